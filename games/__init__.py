@@ -1,0 +1,1 @@
+"""Rules, generators, notation and classical solvers. Internal: import from `zerodojo`."""

@@ -1,0 +1,1 @@
+"""Connect Four: solved, and so the yardstick for how well the trainer learns."""

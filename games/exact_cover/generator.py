@@ -1,0 +1,89 @@
+"""Puzzles with one solution, graded by the deductions that they need."""
+
+import numpy as np
+
+from games.exact_cover import board as boards
+from games.exact_cover.board import SOLVED, STUCK
+from games.exact_cover.solver import Workspace, count_solutions, make_workspace
+from games.exact_cover.table import Table
+from games.game import Array
+from games.jit import inner_kernel, kernel, random_below
+
+SINGLES, LOCKED_CANDIDATES, BACKTRACKING = 1, 2, 3
+_ATTEMPTS = 10_000
+
+
+@inner_kernel
+def _deduce(table: Table, work: Workspace, technique: int) -> int:
+    board = work.stack[0]
+    while True:
+        status, _ = boards.choose_singles(table, board, work.trail, 0)
+        if status != STUCK or technique == SINGLES or not boards.ban_locked(table, board):
+            return status
+
+
+@inner_kernel
+def _is_needed(table: Table, work: Workspace, given: int, technique: int, seed: Array) -> bool:
+    """Whether `technique` fails to finish `work.stack[0]`, the puzzle less one given."""
+    board = work.stack[0]
+    for constraint in table.covers[given]:
+        live = board[constraint] & ~boards.OPEN
+        if not live & (live - 1):
+            return False
+    if technique != BACKTRACKING:
+        return _deduce(table, work, technique) != SOLVED
+    # The puzzle had one solution, so any other must do without this given.
+    boards.ban(table, board, given)
+    return count_solutions(table, work, 1, seed)[0] > 0
+
+
+@inner_kernel
+def _random_solution(table: Table, work: Workspace, empty: Array, seed: Array) -> None:
+    """Fill `work.solution`, in random order."""
+    boards.copy(empty, work.stack[0])
+    count_solutions(table, work, 1, seed)
+    solution = work.solution
+    for index in range(1, len(solution)):
+        other = random_below(seed, index + 1)
+        solution[index], solution[other] = solution[other], solution[index]
+
+
+@kernel
+def generate(table: Table, technique: int, most_blanks: int, count: int, seed: Array) -> Array:
+    """The givens, bool [count, options], of puzzles that `technique` solves and no lesser one does.
+
+    Givens are taken from a random solution, in random order, while the technique still succeeds.
+    """
+    work = make_workspace(table)
+    choices = len(work.solution)
+    givens = np.zeros((count, len(table.covers)), np.bool_)
+    # later[i] is the board of the givens from i on; ANDing it with `kept` rebuilds a puzzle at once.
+    later = np.empty_like(work.stack)
+    kept = np.empty_like(later[0])
+    boards.clear(table, later[choices])
+    made, failures = 0, 0
+    while made < count:
+        _random_solution(table, work, later[choices], seed)
+        solution = work.solution.copy()
+        for index in range(choices - 1, -1, -1):
+            boards.copy(later[index + 1], later[index])
+            boards.choose(table, later[index], solution[index])
+        boards.copy(later[choices], kept)
+        givens[made] = False
+        blanks = 0
+        for index, given in enumerate(solution):
+            for constraint in range(len(kept)):
+                work.stack[0, constraint] = kept[constraint] & later[index + 1, constraint]
+            if blanks == most_blanks or _is_needed(table, work, given, technique, seed):
+                boards.choose(table, kept, given)
+                givens[made, given] = True
+            else:
+                blanks += 1
+        boards.copy(kept, work.stack[0])
+        if technique == SINGLES or _deduce(table, work, technique - 1) != SOLVED:
+            made, failures = made + 1, 0
+        else:
+            failures += 1
+            if failures == _ATTEMPTS:
+                raise ValueError("this table has no puzzles that need the level's technique")
+    return givens

@@ -1,0 +1,73 @@
+"""The exact solver: singles, and backtracking on the constraint with the fewest options."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from games.exact_cover import board as boards
+from games.exact_cover.board import OPEN, SOLVED, STUCK
+from games.exact_cover.table import Table
+from games.game import Array
+from games.jit import bit_count, inner_kernel, kernel, lowest_bit, random_below
+
+
+class Workspace(NamedTuple):
+    stack: Array
+    """A board for each open guess. The caller puts the position into row 0."""
+    lengths: Array
+    trail: Array
+    solution: Array
+    """The options that the solver chose in the first solution."""
+
+
+@kernel
+def make_workspace(table: Table) -> Workspace:
+    constraints = len(table.members)
+    choices = constraints // table.covers.shape[1]
+    return Workspace(
+        np.empty((choices + 1, constraints), np.int64),
+        np.empty(choices + 1, np.int64),
+        np.empty(choices, np.int64),
+        np.empty(choices, np.int64),
+    )
+
+
+@inner_kernel
+def _guess(table: Table, board: Array, seed: Array) -> int:
+    tightest, fewest = 0, 64
+    for constraint in range(len(board)):
+        size = bit_count(board[constraint] & ~OPEN)
+        if 0 < size < fewest:
+            tightest, fewest = constraint, size
+            if size == 2:
+                break
+    live = board[tightest]
+    for _ in range(random_below(seed, fewest)):
+        live &= live - 1
+    return table.members[tightest, lowest_bit(live)]
+
+
+@inner_kernel
+def count_solutions(table: Table, work: Workspace, limit: int, seed: Array) -> tuple[int, int]:
+    """Count the solutions of `work.stack[0]` up to `limit`; also gives the first one's length."""
+    found, solution_length, depth = 0, 0, 0
+    work.lengths[0] = 0
+    while depth >= 0 and found < limit:
+        board = work.stack[depth]
+        status, length = boards.choose_singles(table, board, work.trail, work.lengths[depth])
+        if status == STUCK:
+            option = _guess(table, board, seed)
+            boards.copy(board, work.stack[depth + 1])
+            boards.ban(table, board, option)
+            boards.choose(table, work.stack[depth + 1], option)
+            work.trail[length] = option
+            work.lengths[depth], work.lengths[depth + 1] = length, length + 1
+            depth += 1
+            continue
+        if status == SOLVED:
+            if not found:
+                boards.copy(work.trail, work.solution)
+                solution_length = length
+            found += 1
+        depth -= 1
+    return found, solution_length

@@ -1,0 +1,130 @@
+"""The rules over batches of compact states.
+
+A state is two bit sets over the options, in int64 words: the live ones, then the chosen ones.
+"""
+
+import numpy as np
+
+from games.exact_cover import board as boards
+from games.exact_cover.board import OPEN, STUCK
+from games.exact_cover.solver import count_solutions, make_workspace
+from games.exact_cover.table import Table
+from games.game import NO_MOVE, Array, Transition
+from games.jit import inner_kernel, kernel, lowest_bit
+
+
+def pack(live: Array, chosen: Array) -> Array:
+    """States from bool [N, options] masks."""
+    count, options = live.shape
+    bits = np.zeros((count, 2, -(-options // 64) * 64), bool)
+    bits[:, 0, :options], bits[:, 1, :options] = live, chosen
+    packed = np.packbits(bits, axis=2, bitorder="little")
+    return packed.reshape(count, bits.shape[2] // 4).view(np.int64)
+
+
+def live_options(states: Array, options: int) -> Array:
+    return _unpack(states[:, : states.shape[1] // 2], options)
+
+
+def chosen_options(states: Array, options: int) -> Array:
+    return _unpack(states[:, states.shape[1] // 2 :], options)
+
+
+def _unpack(words: Array, options: int) -> Array:
+    octets = np.ascontiguousarray(words).view(np.uint8)
+    return np.unpackbits(octets, axis=1, count=options, bitorder="little").view(bool)
+
+
+@inner_kernel
+def _load(table: Table, state: Array, board: Array) -> None:
+    half = len(state) // 2
+    board[:] = OPEN
+    for index in range(len(state)):
+        word = state[index]
+        while word:
+            option = 64 * (index if index < half else index - half) + lowest_bit(word)
+            for slot in range(table.covers.shape[1]):
+                if index < half:
+                    board[table.covers[option, slot]] |= table.bits[option, slot]
+                else:
+                    board[table.covers[option, slot]] = 0
+            word &= word - 1
+
+
+@inner_kernel
+def _store(table: Table, board: Array, chosen: Array, state: Array) -> int:
+    """Bring `state` up to `board`, on which `chosen` were played, and give the status."""
+    half = len(state) // 2
+    for option in chosen:
+        state[half + option // 64] |= 1 << option % 64
+    status = boards.status(board)
+    for index in range(half):
+        word = state[index]
+        while word:
+            bit = lowest_bit(word)
+            # A dead end has no live option, so that, like any finished state, it has no move.
+            if status != STUCK or not boards.is_live(table, board, 64 * index + bit):
+                state[index] &= ~(1 << bit)
+            word &= word - 1
+    return status
+
+
+@kernel
+def start(table: Table, states: Array) -> Array:
+    """Rule out the live options that clash with chosen ones, which must not clash themselves."""
+    states = states.copy()
+    board = np.empty(len(table.members), np.int64)
+    nothing = np.empty(0, np.int64)
+    half = states.shape[1] // 2
+    for state in states:
+        boards.clear(table, board)
+        for option in range(len(table.covers)):
+            if state[half + option // 64] >> option % 64 & 1:
+                boards.choose(table, board, option)
+        _store(table, board, nothing, state)
+    return states
+
+
+@kernel
+def step(table: Table, states: Array, moves: Array) -> Transition:
+    """Choose each move; where it is NO_MOVE, choose singles until none is left."""
+    states = states.copy()
+    rewards = np.zeros((len(states), 1), np.float32)
+    done = np.empty(len(states), np.bool_)
+    board = np.empty(len(table.members), np.int64)
+    trail = np.empty(len(table.members), np.int64)
+    for n in range(len(states)):
+        _load(table, states[n], board)
+        if moves[n] == NO_MOVE:
+            _, length = boards.choose_singles(table, board, trail, 0)
+        else:
+            boards.choose(table, board, moves[n])
+            trail[0], length = moves[n], 1
+        status = _store(table, board, trail[:length], states[n])
+        rewards[n, 0], done[n] = status, status != STUCK
+    return states, rewards, done
+
+
+@kernel
+def singles(table: Table, states: Array) -> Array:
+    moves = np.empty(len(states), np.int64)
+    board = np.empty(len(table.members), np.int64)
+    for n in range(len(states)):
+        _load(table, states[n], board)
+        moves[n] = boards.first_single(table, board)
+    return moves
+
+
+@kernel
+def solve(table: Table, states: Array, limit: int) -> tuple[Array, Array]:
+    """The number of solutions [N], up to `limit`, and the states with the first one filled in."""
+    states = states.copy()
+    counts = np.empty(len(states), np.int64)
+    work = make_workspace(table)
+    solved = np.zeros(len(table.members), np.int64)
+    for n in range(len(states)):
+        _load(table, states[n], work.stack[0])
+        counts[n], length = count_solutions(table, work, limit, np.zeros(1, np.int64))
+        if counts[n]:
+            _store(table, solved, work.solution[:length], states[n])
+    return counts, states

@@ -1,0 +1,139 @@
+"""The interface of a game: a few functions over a batch of states."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.errors import InputError, shown
+
+Array = NDArray[Any]
+Transition = tuple[Array, Array, Array]
+"""Next states [N, S], float32 rewards [N, players], and bool done [N]."""
+
+MAX_PLAYERS = 4
+NO_MOVE = -1
+
+
+class Game(ABC):
+    """Rules over batches. A state is one fixed-size row of an array; no method changes its input.
+
+    A player's rewards from any state to the end add up to between -1 and 1.
+    In the shapes below, N is the batch, S the length of a state and A is `actions`.
+    """
+
+    name: str
+    players: int
+    actions: int
+    """Moves are numbered from 0 to `actions` - 1."""
+    max_steps: int
+    """Self-play cuts an episode off after this many moves."""
+    observation_shape: tuple[int, int, int]
+    """Planes, rows, columns."""
+    move_layout: Literal["cells", "columns", "flat"] = "flat"
+    """How moves map to the board: whole planes of cells, one move a column, or not at all."""
+    levels: int = 1
+    """Difficulty runs from 1 to `levels`."""
+    auxiliary_planes: int = 0
+    move_symmetries: Array | None = None
+    """[symmetries, A]: the move that each move becomes. Row 0 is the identity."""
+
+    @abstractmethod
+    def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
+        """Starting states [count, S], none of them finished."""
+
+    @abstractmethod
+    def to_move(self, states: Array) -> Array:
+        """The player to move [N], from 0."""
+
+    @abstractmethod
+    def legal(self, states: Array) -> Array:
+        """Bool [N, A], true where a move is allowed. A finished state allows none."""
+
+    @abstractmethod
+    def step(self, states: Array, moves: Array) -> Transition:
+        """Play one legal move [N] in each state."""
+
+    @abstractmethod
+    def observe(self, states: Array) -> Array:
+        """What the player to move sees: uint8 or float32 [N, *observation_shape]."""
+
+    def forced(self, states: Array) -> Array:
+        """A move [N] that is provably as good as any other, or NO_MOVE."""
+        return np.full(len(states), NO_MOVE)
+
+    def transform(self, states: Array, symmetry: int) -> Array:
+        """The states under the symmetry in row `symmetry` of `move_symmetries`."""
+        raise NotImplementedError(f"{self.name} has move_symmetries but no transform")
+
+    def auxiliary(self, states: Array, finals: Array) -> Array:
+        """Targets in 0..1 drawn from each episode's last state, NaN where there is no label.
+
+        Float32 [N, auxiliary_planes * rows * columns].
+        """
+        raise NotImplementedError(f"{self.name} has auxiliary_planes but no auxiliary")
+
+    def play_forced(self, states: Array) -> Transition:
+        """Play forced moves from unfinished states until none is left. Override only for speed."""
+        return self._play_on(states, self.forced)
+
+    def playout(self, states: Array, rng: np.random.Generator) -> Array:
+        """The returns [N, players] of one random game from each state. Override only for speed."""
+        return self._play_on(states, lambda rows: random_moves(self.legal(rows), rng))[1]
+
+    def parse(self, text: str) -> Array:
+        """The state [S] that a line of text describes; by default, move names from the start."""
+        state = self.reset(1, 1, np.random.default_rng(0))
+        for name in text.split():
+            state = self.step(state, np.array([self.parse_move(state[0], name)]))[0]
+        return state[0]
+
+    def move_name(self, move: int) -> str:
+        return str(move)
+
+    def parse_move(self, state: Array, name: str) -> int:
+        """The legal move with this name."""
+        legal = np.flatnonzero(self.legal(state[None])[0])
+        if not len(legal):
+            raise InputError(f"move {shown(name)} comes after the end of the game")
+        for move in legal:
+            if self.move_name(move).lower() == name.lower():
+                return int(move)
+        raise InputError(f"{shown(name)} is not a legal move here")
+
+    def draw(self, state: Array) -> str:
+        """A picture of one state [S] for the terminal."""
+        return np.array2string(state)
+
+    def _play_on(self, states: Array, choose: Callable[[Array], Array]) -> Transition:
+        states = states.copy()
+        returns = np.zeros((len(states), self.players), np.float32)
+        done = np.zeros(len(states), bool)
+        rows = np.arange(len(states))
+        for _ in range(self.max_steps):
+            if len(rows):
+                moves = choose(states[rows])
+                rows, moves = rows[moves != NO_MOVE], moves[moves != NO_MOVE]
+            if not len(rows):
+                break
+            states[rows], rewards, done[rows] = self.step(states[rows], moves)
+            returns[rows] += rewards
+            rows = rows[~done[rows]]
+        return states, returns, done
+
+
+def random_moves(legal: Array, rng: np.random.Generator) -> Array:
+    """One uniformly random legal move [N] for each mask [N, A]."""
+    return np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)
+
+
+def random_opening(game: Game, states: Array, lengths: Array, rng: np.random.Generator) -> Array:
+    """Play up to `lengths` [N] random moves in each state, leaving out any that end the game."""
+    states = states.copy()
+    for played in range(lengths.max(initial=0)):
+        rows = np.flatnonzero(lengths > played)
+        after, _, done = game.step(states[rows], random_moves(game.legal(states[rows]), rng))
+        states[rows[~done]] = after[~done]
+    return states

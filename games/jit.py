@@ -1,0 +1,48 @@
+"""What Numba kernels share: the decorator, and bit operations that Numba lacks."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and keep the result on disk."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so can skip the atomic reference counts of its arrays."""
+    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+
+
+def _bit_count(_context: Any, word: Any) -> Any:
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(numba.int64), generate
+
+
+def _lowest_bit(_context: Any, word: Any) -> Any:
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], target.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.int64), generate
+
+
+bit_count: Callable[[int], int] = intrinsic(_bit_count)
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+
+
+@inner_kernel
+def random_below(seed: Any, bound: int) -> int:
+    """Advance the generator in int64 `seed` [1] and draw from 0..bound-1.
+
+    Numba's own generator is shared by the whole thread, so a seeded caller could not rely on it.
+    """
+    seed[0] = seed[0] * 6364136223846793005 + 1442695040888963407
+    return ((seed[0] >> 32) & 0x7FFFFFFF) * bound >> 31
