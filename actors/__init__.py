@@ -1,0 +1,1 @@
+"""Everything that plays. Internal: import from `zerodojo`."""

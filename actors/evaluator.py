@@ -1,0 +1,104 @@
+"""Measures the newest weights from time to time, and tells the driver."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from actors.inference.onnx_backend import OnnxBackend
+from actors.players import Player, baseline_player, network_player
+from actors.settings import BASELINES, EvaluationSettings
+from actors.strength import Strength, match_scores, solve_rates
+from games.game import Game
+from learner.nets.model import Model
+from learner.replay.store import Signals, Store
+from learner.replay.timing import Tally
+
+_IDLE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class EvaluatorJob:
+    evaluation: EvaluationSettings
+    seed: int
+    measure_untrained: bool
+
+
+class Evaluator:
+    """`previous` is the weights of the evaluation before; `untrained`, those the run began with."""
+
+    def __init__(self, game: Game, job: EvaluatorJob, store: Store) -> None:
+        self._game, self._job, self._store = game, job, store
+        self._earlier: dict[str, Model] = {}
+        self._last_seconds: float | None = None
+
+    def run(self) -> None:
+        """Evaluate until the driver says stop."""
+        while not (signals := self._store.signals()).orders.stop:
+            self.poll(signals)
+            time.sleep(_IDLE_SECONDS)
+
+    def poll(self, signals: Signals) -> None:
+        """Evaluate if it is time to."""
+        settings, seconds = self._job.evaluation, signals.progress.seconds
+        # Waiting for the first episode leaves the cores to the start of the run.
+        if not signals.progress.cursor:
+            return
+        if self._last_seconds is None:
+            self._last_seconds = seconds
+            self._measure_untrained(signals)
+        elif seconds - self._last_seconds >= settings.every_seconds:
+            self._last_seconds = seconds
+            self._evaluate("during", self._store.get_weights()[1], settings.games, signals)
+
+    def finish(self) -> None:
+        """Measure the final weights."""
+        signals = self._store.signals()
+        if self._last_seconds is None:
+            self._measure_untrained(signals)
+        model = self._store.get_weights()[1]
+        self._evaluate("after", model, self._job.evaluation.final_games, signals)
+
+    def _measure_untrained(self, signals: Signals) -> None:
+        if self._job.measure_untrained:
+            model = self._store.get_untrained()
+            self._evaluate("before", model, self._job.evaluation.final_games, signals)
+
+    def _evaluate(self, stage: str, model: Model, count: int, signals: Signals) -> None:
+        if not count:
+            return
+        tally, level = Tally(), signals.orders.level
+        with tally.cpu("evaluation_cpu"):
+            if self._game.players == 1:
+                predict = OnnxBackend(self._game, model)
+                strength = solve_rates(self._game, predict, count, 0, self._job.seed)
+            else:
+                strength = self._play(model, count, level)
+        if stage == "during":
+            self._earlier["previous"] = model
+        self._store.add_event(
+            "evaluation",
+            stage=stage,
+            level=level,
+            steps=model.info["steps"],
+            seconds=model.info["training_seconds"],
+            strength=strength,
+            totals=tally.take(),
+        )
+
+    def _play(self, model: Model, games: int, level: int) -> Strength:
+        self._earlier["untrained"] = self._store.get_untrained()
+        seed = self._job.seed + model.info["steps"]
+        rng = np.random.default_rng(seed)
+        opponents = {
+            name: baseline_player(name, self._game, rng)
+            if name in BASELINES
+            else self._player(self._earlier[name])
+            for name in self._job.evaluation.opponents
+            if name in BASELINES or name in self._earlier
+        }
+        return match_scores(self._game, self._player(model), opponents, games, seed, level)
+
+    def _player(self, model: Model) -> Player:
+        predict = OnnxBackend(self._game, model)
+        return network_player(self._game, predict, self._job.evaluation.simulations)

@@ -1,0 +1,98 @@
+"""Writes an ONNX graph layer by layer, in fp32 or in int8.
+
+New weights arrive every few seconds. Exporting and quantizing them through torch takes up to a
+second and needs torch loaded; writing the graph directly takes milliseconds and does not.
+"""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from games.game import Array
+
+Ranges = list[tuple[float, float]]
+
+_WEIGHT_LEVELS = 63
+"""Seven bits: without VNNI, full-range products overflow AVX2's 16-bit sums."""
+
+
+class GraphBuilder:
+    """Tensors are names. Given the `ranges` of the tensors in `narrowed`, it writes int8."""
+
+    def __init__(self, weights: dict[str, Array], ranges: Ranges | None = None) -> None:
+        self._weights, self._ranges = weights, ranges
+        self._nodes: list[onnx.NodeProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._constants: list[onnx.TensorProto] = []
+        self._scales: dict[str, np.float32] = {}
+        self.narrowed: list[str] = []
+        """The tensors that int8 rounds, in the same order in both forms of the graph."""
+
+    def input(self, name: str, dtype: Any, *shape: int) -> str:
+        """An input with a first axis of any length, and then `shape`."""
+        element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._inputs.append(helper.make_tensor_value_info(name, element, [None, *shape]))
+        return name
+
+    def constant(self, value: Any) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def weight(self, name: str) -> str:
+        return self.constant(self._weights[name])
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = f"node{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        return name
+
+    def narrow(self, x: str) -> str:
+        """Round to eight bits here. ONNX Runtime fuses a layer between two roundings into int8."""
+        self.narrowed.append(x)
+        if self._ranges is None:
+            return x
+        low, high = self._ranges[len(self.narrowed) - 1]
+        low, high = min(low, 0.0), max(high, 1e-2)
+        scale = np.float32((high - low) / 255)
+        grid = self.constant(scale), self.constant(np.uint8(round(-low / scale)))
+        x = self.op("DequantizeLinear", self.op("QuantizeLinear", x, *grid), *grid)
+        self._scales[x] = scale
+        return x
+
+    def conv(self, x: str, layer: str, outputs: int | None = None) -> str:
+        """The layer, or only its first `outputs` planes."""
+        weight, bias = (self._weights[f"{layer}.{part}"][:outputs] for part in ("weight", "bias"))
+        if x in self._scales:
+            name, scales = self._rounded(weight, 0)
+            scales = scales * self._scales[x]
+            whole = self.constant(np.round(bias / scales).astype(np.int32))
+            operands = name, self.op("DequantizeLinear", whole, self.constant(scales), axis=0)
+        else:
+            operands = self.constant(weight), self.constant(bias)
+        return self.op("Conv", x, *operands, pads=[weight.shape[2] // 2] * 4)
+
+    def linear(self, x: str, layer: str) -> str:
+        weight = self._weights[f"{layer}.weight"].T
+        name = self._rounded(weight, 1)[0] if x in self._scales else self.constant(weight)
+        x = self.op("MatMul", x, name)
+        bias = f"{layer}.bias"
+        return self.op("Add", x, self.weight(bias)) if bias in self._weights else x
+
+    def serialize(self, outputs: list[str]) -> bytes:
+        results = [helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, None) for x in outputs]
+        graph = helper.make_graph(self._nodes, "net", self._inputs, results, self._constants)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+        return bytes(model.SerializeToString())
+
+    def _rounded(self, weight: Array, axis: int) -> tuple[str, Array]:
+        """The weight in int8 with a scale for each index of `axis`, and those scales."""
+        others = tuple(index for index in range(weight.ndim) if index != axis)
+        # The floor keeps the bias of a channel with no weight yet within an int32.
+        scales = np.abs(weight).max(axis=others, keepdims=True).clip(1e-2) / _WEIGHT_LEVELS
+        whole = self.constant(np.round(weight / scales).astype(np.int8))
+        scales = scales.ravel()
+        grid = self.constant(scales), self.constant(np.zeros(len(scales), np.int8))
+        return self.op("DequantizeLinear", whole, *grid, axis=axis), scales

@@ -1,0 +1,116 @@
+"""The ONNX twins of the networks in `learner/nets`. Tests hold each to its torch original."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from actors.inference.builder import GraphBuilder
+from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.game import Array, Game
+from learner.nets.settings import NetSettings, move_planes
+from learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring
+
+_POSITIONS_IN_CACHE = 16
+"""The constraint ResNet does little work per number, so it is fastest on batches that fit the cache."""
+
+
+class NetGraph(Protocol):
+    def write(self, graph: GraphBuilder) -> list[str]:
+        """Add the network's layers, and give its outputs."""
+
+    def feed(self, observations: Array) -> dict[str, Array]: ...
+
+    def run(self, session: Any, observations: Array) -> tuple[Array, Array]:
+        """Logits [N, A] and values [N, players]."""
+
+
+def graph_for(game: Game, settings: NetSettings) -> NetGraph:
+    if settings.kind == "constraint":
+        assert isinstance(game, ExactCoverPuzzle)
+        return _ConstraintGraph(game, settings)
+    return _ConvGraph(game, settings)
+
+
+class _ConvGraph:
+    def __init__(self, game: Game, settings: NetSettings) -> None:
+        self._game, self._settings = game, settings
+
+    def write(self, graph: GraphBuilder) -> list[str]:
+        game, op = self._game, graph.op
+
+        def rectified(x: str) -> str:
+            return graph.narrow(op("Relu", x))
+
+        x = graph.narrow(graph.input("planes", np.float32, *game.observation_shape))
+        x = rectified(graph.conv(x, "stem"))
+        for block in range(self._settings.blocks):
+            hidden = rectified(graph.conv(x, f"blocks.{block}.first"))
+            x = rectified(op("Add", graph.narrow(graph.conv(hidden, f"blocks.{block}.second")), x))
+        board = op("Flatten", graph.narrow(op("GlobalAveragePool", x)))
+        board = op("Relu", graph.linear(board, "pooled"))
+        context = op("Unsqueeze", graph.linear(board, "context"), graph.constant([2, 3]))
+        local = rectified(op("Add", graph.narrow(graph.conv(x, "local")), graph.narrow(context)))
+        logits = graph.narrow(graph.conv(local, "cells", outputs=move_planes(game)))
+        if game.move_layout == "columns":
+            logits = op("ReduceSum", logits, graph.constant([2]))
+        logits = op("Flatten", logits)
+        if game.move_layout == "flat":
+            logits = graph.linear(logits, "moves")
+        return [logits, op("Tanh", graph.linear(board, "value"))]
+
+    def feed(self, observations: Array) -> dict[str, Array]:
+        return {"planes": observations.astype(np.float32, copy=False)}
+
+    def run(self, session: Any, observations: Array) -> tuple[Array, Array]:
+        logits, values = session.run(None, self.feed(observations))
+        return logits, values
+
+
+class _ConstraintGraph:
+    def __init__(self, game: ExactCoverPuzzle, settings: NetSettings) -> None:
+        self._game, self._settings, self._wiring = game, settings, Wiring(game.table)
+
+    def write(self, graph: GraphBuilder) -> list[str]:
+        op, settings = graph.op, self._settings
+        slots = range(self._game.table.covers.shape[1])
+        covers = [graph.input(f"covers{slot}", np.int64) for slot in slots]
+        owners = [op("Unsqueeze", column, graph.constant([1])) for column in covers]
+        floors = graph.input("floors", np.float32, settings.width)
+        x = graph.linear(graph.input("features", np.float32, FEATURES), "stem")
+        for block in range(settings.blocks):
+            name, narrowed = f"blocks.{block}", graph.narrow(x)
+            sent, sums = op("Sigmoid", graph.linear(narrowed, f"{name}.send")), floors
+            for owner in owners:
+                sums = op("ScatterND", sums, owner, sent, reduction="add")
+            constraints = op("Log", sums)
+            received = op("Sum", *(op("Gather", constraints, column) for column in covers))
+            hidden = op(
+                "Add",
+                graph.linear(narrowed, f"{name}.own"),
+                graph.linear(received, f"{name}.receive"),
+            )
+            x = op("Add", x, graph.linear(op("Relu", hidden), f"{name}.update"))
+        local = op("Relu", graph.linear(x, "local"))
+        logits = op("Add", graph.linear(x, "odds"), graph.linear(local, "preference"))
+        # The value layer is linear, so it can come before the mean over a position's options.
+        return [logits, graph.linear(local, "value")]
+
+    def feed(self, observations: Array) -> dict[str, Array]:
+        return self._inputs(self._wiring(observations))
+
+    def _inputs(self, graph: Graph) -> dict[str, Array]:
+        floors = np.full((len(graph.starts) - 1, self._settings.width), LOG_FLOOR, np.float32)
+        covers = {f"covers{slot}": column for slot, column in enumerate(graph.covers.T.copy())}
+        return {"features": graph.features, "floors": floors, **covers}
+
+    def run(self, session: Any, observations: Array) -> tuple[Array, Array]:
+        logits = np.zeros((len(observations), self._game.actions), np.float32)
+        values = np.zeros((len(observations), 1), np.float32)
+        for start in range(0, len(observations), _POSITIONS_IN_CACHE):
+            part = slice(start, start + _POSITIONS_IN_CACHE)
+            graph = self._wiring(observations[part])
+            option_logits, option_values = session.run(None, self._inputs(graph))
+            logits[part].put(graph.places, option_logits)
+            sums = np.bincount(graph.positions, option_values[:, 0])
+            values[part, 0] = np.tanh(sums / np.bincount(graph.positions))
+        return logits, values

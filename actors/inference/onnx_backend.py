@@ -1,0 +1,46 @@
+"""Runs a model in ONNX Runtime on the CPU, in fp32 or int8."""
+
+import os
+
+# ONNX Runtime sends telemetry unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+from actors.inference.builder import GraphBuilder, Ranges
+from actors.inference.graphs import graph_for
+from games.game import Array, Game
+from learner.nets.model import Model
+
+_HEADROOM = 1.15
+"""For activations that the calibration sample did not reach."""
+
+
+class OnnxBackend:
+    """With `calibration` observations it runs in int8, with the ranges that they produce."""
+
+    def __init__(self, game: Game, model: Model, calibration: Array | None = None) -> None:
+        self._graph = graph_for(game, model.net)
+        ranges = None if calibration is None else self._measure(model, calibration)
+        builder = GraphBuilder(model.weights, ranges)
+        self._session = _open(builder.serialize(self._graph.write(builder)))
+
+    def __call__(self, observations: Array) -> tuple[Array, Array]:
+        return self._graph.run(self._session, observations)
+
+    def _measure(self, model: Model, observations: Array) -> Ranges:
+        builder = GraphBuilder(model.weights)
+        self._graph.write(builder)
+        session = _open(builder.serialize(builder.narrowed))
+        tensors = session.run(None, self._graph.feed(observations))
+        return [(float(x.min()) * _HEADROOM, float(x.max()) * _HEADROOM) for x in tensors]
+
+
+def _open(graph: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # An actor has one core; more cores mean more actors.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # Nearly every batch has a new size, so a memory plan per size would only pile up.
+    options.enable_mem_pattern = False
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

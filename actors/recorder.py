@@ -1,0 +1,81 @@
+"""Keeps the steps of games in progress, and turns finished ones into episodes."""
+
+import numpy as np
+
+from games.game import NO_MOVE, Array, Game
+from learner.replay.episodes import FORCED, Episodes
+
+
+class Recorder:
+    """One track for each game that an actor plays at once."""
+
+    def __init__(self, game: Game, like: Array, policy_width: int) -> None:
+        """`like` is [tracks, S], with the shape and type of the states."""
+        shape = len(like), game.max_steps
+        self.lengths = np.zeros(len(like), np.int64)
+        self._states = np.zeros((*shape, like.shape[1]), like.dtype)
+        self._moves = np.zeros(shape, np.int32)
+        self._kinds = np.zeros(shape, np.uint8)
+        self._rewards = np.zeros((*shape, game.players), np.float32)
+        self._values = np.zeros((*shape, game.players), np.float32)
+        self._policy_moves = np.zeros((*shape, policy_width), np.int32)
+        self._policy_weights = np.zeros((*shape, policy_width), np.float32)
+
+    def note_search(
+        self, tracks: Array, kinds: Array, values: Array, moves: Array, weights: Array
+    ) -> None:
+        """What the search found for the step that is about to be added."""
+        at = tracks, self.lengths[tracks]
+        self._kinds[at], self._values[at] = kinds, values
+        self._policy_moves[at], self._policy_weights[at] = moves, weights
+
+    def add(self, tracks: Array, states: Array, moves: Array, rewards: Array) -> None:
+        """A step, which counts as forced unless a search was noted for it."""
+        at = tracks, self.lengths[tracks]
+        self._states[at], self._moves[at], self._rewards[at] = states, moves, rewards
+        self.lengths[tracks] += 1
+
+    def returns(self, tracks: Array) -> Array:
+        return self._rewards[tracks].sum(axis=1)
+
+    def story(self, track: int) -> tuple[Array, Array]:
+        """A track's first state and its moves."""
+        return self._states[track, 0].copy(), self._moves[track, : self.lengths[track]].copy()
+
+    def take(
+        self, tracks: Array, forced_share: float, rng: np.random.Generator, **per_episode: Array
+    ) -> Episodes:
+        """Clear these tracks and give their episodes, with `forced_share` of the forced steps."""
+        played = np.arange(self._kinds.shape[1]) < self.lengths[tracks, None]
+        kept = played & (
+            (self._kinds[tracks] != FORCED) | (rng.random(played.shape) < forced_share)
+        )
+        # With no step at all, an episode could not be trained on or told from another.
+        kept[:, 0] |= ~kept.any(axis=1)
+        episode, step = np.nonzero(kept)
+        at = tracks[episode], step
+
+        to_go = self._rewards[tracks, ::-1].cumsum(axis=1)[:, ::-1][episode, step]
+        rewards = to_go.copy()
+        rewards[:-1] -= to_go[1:] * (episode[1:] == episode[:-1])[:, None]
+
+        kinds, moves = self._kinds[at], self._moves[at]
+        policy_moves, policy_weights = self._policy_moves[at], self._policy_weights[at]
+        forced = kinds == FORCED
+        policy_moves[forced] = NO_MOVE
+        policy_moves[forced, 0], policy_weights[forced, 0] = moves[forced], 1
+        listed = policy_moves != NO_MOVE
+        episodes = Episodes(
+            lengths=kept.sum(axis=1, dtype=np.int32),
+            states=self._states[at],
+            moves=moves,
+            kinds=kinds,
+            rewards=rewards,
+            values=self._values[at] * ~forced[:, None],
+            policy_lengths=listed.sum(axis=1, dtype=np.int32),
+            policy_moves=policy_moves[listed],
+            policy_weights=policy_weights[listed],
+            **per_episode,
+        )
+        self.lengths[tracks], self._kinds[tracks], self._rewards[tracks] = 0, FORCED, 0
+        return episodes

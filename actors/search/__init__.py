@@ -1,0 +1,1 @@
+"""Batched tree search. It knows no particular game and no network."""

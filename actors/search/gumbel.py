@@ -1,0 +1,115 @@
+"""Gumbel search: sequential halving at the root, and the improved policy below it.
+
+After Danihelka et al., "Policy improvement by planning with Gumbel". Q stays on its own -1..1
+scale: stretching it to each node's range makes noise between equal moves look decisive.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from actors.search.tree import NO_NODE, is_lost
+from games.game import Array
+from games.jit import inner_kernel
+
+OUT = -1
+"""The quota of a root move that is no longer a contender."""
+_VISIT_OFFSET = 50
+
+
+@inner_kernel
+def completion(node: Any, edges: Array, value_scale: float) -> tuple[float, float]:
+    """The Q that stands in for unvisited moves, and the factor that turns Q into a logit."""
+    visits, most, mass, weighted = 0, 0, 1e-30, 0.0
+    for slot in range(node.children):
+        edge = edges[slot]
+        if edge.visits:
+            visits += edge.visits
+            most = max(most, edge.visits)
+            mass += edge.prior
+            weighted += edge.prior * edge.q
+    mixed = (node.value[node.player] + visits * weighted / mass) / (1 + visits)
+    return mixed, (_VISIT_OFFSET + most) * value_scale
+
+
+@inner_kernel
+def improve(node: Any, edges: Array, value_scale: float, weights: Array) -> float:
+    """Put the improved policy, unnormalised, into `weights`; gives that of the moves with no edge."""
+    mixed, factor = completion(node, edges, value_scale)
+    top = mixed
+    for slot in range(node.children):
+        if edges[slot].visits:
+            top = max(top, edges[slot].q)
+    unvisited = math.exp(factor * (mixed - top))
+    for slot in range(node.children):
+        edge = edges[slot]
+        boost = math.exp(factor * (edge.q - top)) if edge.visits else unvisited
+        weights[slot] = 0 if is_lost(edge) else edge.prior * boost
+    return node.rest * unvisited
+
+
+@inner_kernel
+def select(node: Any, edges: Array, value_scale: float, weights: Array) -> int:
+    """The move whose share of visits lags the improved policy most."""
+    if node.visits == 1 and not edges[0].pending:
+        return 0
+    improve(node, edges, value_scale, weights)
+    total, tried = 1e-300, 1
+    for slot in range(node.children):
+        total += weights[slot]
+        tried += edges[slot].visits + edges[slot].pending
+    best, best_score = 0, -np.inf
+    for slot in range(node.children):
+        score = weights[slot] / total - (edges[slot].visits + edges[slot].pending) / tried
+        if score > best_score and not is_lost(edges[slot]):
+            best, best_score = slot, score
+    return best
+
+
+@inner_kernel
+def rank_contenders(
+    node: Any, edges: Array, quotas: Array, noise: Array, value_scale: float, scores: Array
+) -> int:
+    """Score the contenders, and the rest -inf. If all have lost, every other move contends again."""
+    contenders = 0
+    for slot in range(node.children):
+        contenders += quotas[slot] != OUT and not is_lost(edges[slot])
+    everyone = contenders == 0
+    mixed, factor = completion(node, edges, value_scale)
+    for slot in range(node.children):
+        edge = edges[slot]
+        scores[slot] = -np.inf
+        if not is_lost(edge) and (everyone or quotas[slot] != OUT):
+            q = edge.q if edge.visits else mixed
+            scores[slot] = noise[slot] + math.log(edge.prior) + factor * q
+            contenders += everyone
+    return contenders
+
+
+@inner_kernel
+def start_phase(root: Any, children: int, contenders: int, scores: Array, quotas: Array) -> None:
+    """Keep the better half of the ranked contenders, and share out the phase's visits."""
+    if root.contenders:
+        keep = max(2, (root.contenders + 1) // 2)
+    else:
+        keep = min(root.considered, root.budget)
+        root.phase_budget = root.budget // max(1, math.ceil(math.log2(min(keep, children))))
+    root.contenders = max(1, min(keep, contenders))
+    quotas[:] = OUT
+    for _ in range(root.contenders):
+        best = NO_NODE
+        for slot in range(children):
+            if quotas[slot] == OUT and (best == NO_NODE or scores[slot] > scores[best]):
+                best = slot
+        quotas[best] = max(1, root.phase_budget // root.contenders)
+
+
+@inner_kernel
+def next_contender(edges: Array, children: int, quotas: Array) -> int:
+    """The contender that is owed the most visits in this phase, or NO_NODE at its end."""
+    best, most = NO_NODE, 0
+    for slot in range(children):
+        if quotas[slot] > most and not edges[slot].proven:
+            best, most = slot, quotas[slot]
+    return best

@@ -1,0 +1,197 @@
+"""Searches many positions at once, calling the game and the evaluator once per wave of leaves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from actors.search import gumbel, tree, waves
+from actors.search.settings import SearchSettings
+from games.game import NO_MOVE, Array, Game
+
+Evaluate = Callable[[Array], tuple[Array, Array]]
+"""States [N, S] to float32 logits [N, A] and values [N, players], the player to move first."""
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    moves: Array
+    """[T]: the move to play."""
+    values: Array
+    """[T, players]: each player's expected return, exact where `proven`."""
+    proven: Array
+    policy_moves: Array
+    """[T, K], padded with NO_MOVE."""
+    policy_weights: Array
+    """[T, K]. What a row lacks of 1 belongs to the legal moves that are not listed."""
+    evaluations: Array
+    """[T]: the positions that each tree asked the evaluator for."""
+
+
+class Search:
+    """One tree per position. `width` is the most leaves that a tree adds to one wave."""
+
+    def __init__(
+        self, game: Game, evaluate: Evaluate, settings: SearchSettings, width: int = 1
+    ) -> None:
+        self.game, self.evaluate, self.settings, self.width = game, evaluate, settings, width
+        self._rule = waves.Rule(
+            settings.kind == "gumbel", float(settings.value_scale), float(settings.c_puct)
+        )
+        self._children = min(settings.children, game.actions)
+        self._storage = self._forest = _make_forest(0, 1, self._children)
+        self._states: Array = np.empty((0, 1, 0))
+
+    def run(
+        self,
+        states: Array,
+        simulations: int | Array,
+        rng: np.random.Generator | None = None,
+        exploration: float = 1.0,
+        reuse: bool = False,
+    ) -> SearchResult:
+        """Search unfinished `states` [T, S], with a number of simulations for all or for each.
+
+        With `rng` the roots get noise, scaled by `exploration`; without it the result is fixed.
+        With `reuse`, tree t keeps what the previous run found below `states[t]`.
+        """
+        most = int(np.max(simulations))
+        self._reserve(states, 2 * most + 2 if reuse else most + 1)
+        forest = self._forest
+        fresh = self._keep_subtrees(states, most + 1) if reuse else np.arange(len(states))
+        self._plant(fresh, states[fresh])
+        forest.roots["budget"] = simulations
+        forest.roots["considered"], forest.roots["contenders"] = self.settings.considered, 0
+        forest.quotas[:] = gumbel.OUT
+        self._add_noise(rng, exploration)
+
+        evaluations = np.bincount(fresh, minlength=len(states))
+        while (wave := waves.collect(forest, self._rule, self.width)).size:
+            done = self._expand(*wave)
+            evaluations += np.bincount(wave[0][~done], minlength=len(states))
+
+        moves, values, listed, weights = waves.conclude(forest, self._rule, self.game.players)
+        proven = forest.nodes["proven"][:, 0].copy()
+        if rng is not None and not self._rule.use_gumbel:
+            sampled = _sample(listed, weights, exploration, rng)
+            moves = np.where(proven, moves, sampled)
+        return SearchResult(moves, values, proven, listed, weights, evaluations)
+
+    def _reserve(self, states: Array, capacity: int) -> None:
+        count = len(states)
+        held, held_capacity = self._storage.nodes.shape
+        if count > held or capacity > held_capacity:
+            shape = max(count, held), max(capacity, held_capacity)
+            self._storage = _make_forest(*shape, self._children)
+            self._states = np.empty((*shape, states.shape[1]), states.dtype)
+        self._forest = waves.Forest(*(array[:count] for array in self._storage))
+
+    def _keep_subtrees(self, states: Array, most: int) -> Array:
+        """Re-root the trees that hold their new position; gives the trees that do not."""
+        nodes, edges, roots = self._forest[:3]
+        fresh = []
+        for index, state in enumerate(states):
+            size = roots["size"][index]
+            same = (self._states[index, :size] == state).all(axis=1)
+            visits = np.where(same, nodes["visits"][index, :size], 0)
+            if not visits.any():
+                fresh.append(index)
+                continue
+            kept = tree.keep_subtree(nodes[index], edges[index], size, visits.argmax(), most)
+            self._states[index, : len(kept)] = self._states[index, kept]
+            roots["size"][index] = len(kept)
+        return np.array(fresh, np.int64)
+
+    def _plant(self, trees: Array, states: Array) -> None:
+        if not len(trees):
+            return
+        forest = self._forest
+        forest.roots["size"][trees] = 1
+        forest.nodes["parent"][trees, 0] = tree.NO_NODE
+        forest.nodes["visits"][trees, 0] = 0
+        legal = self.game.legal(states)
+        if self.settings.follow_forced:
+            forced = self.game.forced(states)[:, None]
+            legal = np.where(forced == NO_MOVE, legal, forced == np.arange(self.game.actions))
+        rewards = np.zeros((len(trees), self.game.players), np.float32)
+        self._grow(trees, np.zeros_like(trees), states, rewards, np.zeros(len(trees), bool), legal)
+
+    def _expand(self, trees: Array, parents: Array, leaves: Array, moves: Array) -> Array:
+        states, rewards, done = self.game.step(self._states[trees, parents], moves)
+        if self.settings.follow_forced:
+            going = np.flatnonzero(~done)
+            states[going], later, done[going] = self.game.play_forced(states[going])
+            rewards[going] += later
+        self._grow(trees, leaves, states, rewards, done)
+        return done
+
+    def _grow(
+        self,
+        trees: Array,
+        leaves: Array,
+        states: Array,
+        rewards: Array,
+        done: Array,
+        legal: Array | None = None,
+    ) -> None:
+        game = self.game
+        self._states[trees, leaves] = states
+        going = states[~done]
+        if len(going):
+            players = game.to_move(going)
+            legal = game.legal(going) if legal is None else legal
+            logits, values = self.evaluate(going)
+        else:
+            players, legal = np.empty(0), np.empty((0, game.actions))
+            logits, values = legal, np.empty((0, game.players))
+        # Fixed types and layouts keep `grow` to the one compiled version, whatever a game returns.
+        tree.grow(
+            self._forest.nodes,
+            self._forest.edges,
+            trees,
+            leaves,
+            np.ascontiguousarray(rewards, np.float32),
+            np.ascontiguousarray(done, bool),
+            np.ascontiguousarray(players, np.int64),
+            np.ascontiguousarray(legal, bool),
+            np.ascontiguousarray(logits, np.float32),
+            np.ascontiguousarray(values, np.float32),
+        )
+
+    def _add_noise(self, rng: np.random.Generator | None, exploration: float) -> None:
+        forest, settings = self._forest, self.settings
+        if rng is None:
+            forest.noise[:] = 0
+        elif self._rule.use_gumbel:
+            forest.noise[:] = exploration * rng.gumbel(size=forest.noise.shape)
+        else:
+            alpha = settings.noise_concentration / forest.nodes["children"][:, :1]
+            share = min(1.0, float(settings.noise_share * exploration))
+            waves.add_root_noise(forest, rng.gamma(alpha, size=forest.noise.shape), share)
+
+
+def moves_needing_no_search(game: Game, states: Array, follow_forced: bool) -> Array:
+    """The game's forced move or the only legal one [N], else NO_MOVE."""
+    moves = game.forced(states) if follow_forced else np.full(len(states), NO_MOVE)
+    rest = np.flatnonzero(moves == NO_MOVE)
+    if len(rest):
+        legal = game.legal(states[rest])
+        moves[rest] = np.where(legal.sum(axis=1) == 1, legal.argmax(axis=1), NO_MOVE)
+    return moves
+
+
+def _make_forest(trees: int, capacity: int, children: int) -> waves.Forest:
+    return waves.Forest(
+        np.zeros((trees, capacity), tree.NODE),
+        np.zeros((trees, capacity, children), tree.EDGE),
+        np.zeros(trees, waves.ROOT),
+        np.zeros((trees, children), np.int64),
+        np.zeros((trees, children)),
+    )
+
+
+def _sample(moves: Array, weights: Array, exploration: float, rng: np.random.Generator) -> Array:
+    """Draw by the square of the visits: by the visits alone, one move in a few is a known blunder."""
+    with np.errstate(divide="ignore"):
+        scores = 2 * np.log(weights) + exploration * rng.gumbel(size=weights.shape)
+    return moves[np.arange(len(moves)), scores.argmax(axis=1)].astype(np.int64)

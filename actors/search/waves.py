@@ -1,0 +1,194 @@
+"""The kernels over a whole forest: collect a wave of leaves, and read the results off the roots."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from actors.search import gumbel, puct
+from actors.search.tree import NO_NODE, back_up, best_proven_slot, is_lost, return_through
+from games.game import MAX_PLAYERS, NO_MOVE, Array
+from games.jit import inner_kernel, kernel
+
+ROOT = np.dtype(
+    [
+        ("size", "i8"),  # nodes in use
+        ("budget", "i8"),  # simulations left
+        ("considered", "i8"),
+        ("contenders", "i8"),
+        ("phase_budget", "i8"),
+    ]
+)
+
+
+class Forest(NamedTuple):
+    """T trees. `quotas` and `noise` are [T, K]: Gumbel's state for the moves of each root."""
+
+    nodes: Array
+    edges: Array
+    roots: Array
+    quotas: Array
+    noise: Array
+
+
+class Rule(NamedTuple):
+    use_gumbel: bool
+    value_scale: float
+    c_puct: float
+
+
+@inner_kernel
+def _gumbel_root_slot(forest: Forest, tree: int, rule: Rule, waiting: bool, scratch: Array) -> int:
+    node, edges, quotas = forest.nodes[tree, 0], forest.edges[tree, 0], forest.quotas[tree]
+    slot = gumbel.next_contender(edges, node.children, quotas)
+    if slot == NO_NODE:
+        if waiting:
+            # Halving needs the results of the leaves that are still out.
+            return NO_NODE
+        noise = forest.noise[tree]
+        contenders = gumbel.rank_contenders(node, edges, quotas, noise, rule.value_scale, scratch)
+        gumbel.start_phase(forest.roots[tree], node.children, contenders, scratch, quotas)
+        slot = gumbel.next_contender(edges, node.children, quotas)
+    if slot == NO_NODE:
+        # Every contender is settled, so the rest of the budget goes where the policy would send it.
+        return gumbel.select(node, edges, rule.value_scale, scratch)
+    quotas[slot] -= 1
+    return slot
+
+
+@inner_kernel
+def _descend(nodes: Array, edges: Array, slot: int, rule: Rule, scratch: Array) -> tuple[int, int]:
+    """From the root's `slot` down to the first edge whose child is new, waiting or proven."""
+    index = 0
+    while True:
+        edge = edges[index, slot]
+        edge.pending += 1
+        if edge.child == NO_NODE or not edge.visits or nodes[edge.child].proven:
+            return index, slot
+        index = edge.child
+        if rule.use_gumbel:
+            slot = gumbel.select(nodes[index], edges[index], rule.value_scale, scratch)
+        else:
+            slot = puct.select(nodes, edges, index, rule.c_puct)
+
+
+@inner_kernel
+def _withdraw(nodes: Array, edges: Array, index: int) -> None:
+    while index:
+        edges[nodes[index].parent, nodes[index].slot].pending -= 1
+        index = nodes[index].parent
+
+
+@kernel
+def collect(forest: Forest, rule: Rule, width: int) -> Array:
+    """Up to `width` new leaves a tree, as rows [4, leaves]: tree, parent, leaf, move."""
+    wave = np.empty((4, len(forest.roots) * width), np.int64)
+    scratch = np.empty(forest.edges.shape[2])
+    returns = np.empty(MAX_PLAYERS, np.float32)
+    return wave[:, : _collect(forest, rule, width, wave, scratch, returns)].copy()
+
+
+@inner_kernel
+def _collect(
+    forest: Forest, rule: Rule, width: int, wave: Array, scratch: Array, returns: Array
+) -> int:
+    count = 0
+    for tree in range(len(forest.roots)):
+        root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
+        first = count
+        while root.budget and count - first < width and not nodes[0].proven:
+            if rule.use_gumbel:
+                slot = _gumbel_root_slot(forest, tree, rule, count > first, scratch)
+            else:
+                slot = puct.select(nodes, edges, np.int64(0), rule.c_puct)
+            if slot == NO_NODE:
+                break
+            index, slot = _descend(nodes, edges, slot, rule, scratch)
+            edge = edges[index, slot]
+            if edge.child == NO_NODE:
+                edge.child = root.size
+                leaf = nodes[root.size]
+                leaf.parent, leaf.slot, leaf.visits = index, slot, 0
+                wave[0, count], wave[1, count] = tree, index
+                wave[2, count], wave[3, count] = root.size, edge.move
+                root.size += 1
+                count += 1
+            elif edge.visits:
+                back_up(nodes, edges, np.int64(edge.child), returns)
+            else:
+                _withdraw(nodes, edges, edge.child)
+                break
+            root.budget -= 1
+    return count
+
+
+@kernel
+def add_root_noise(forest: Forest, gammas: Array, share: float) -> None:
+    for tree in range(len(forest.roots)):
+        puct.add_noise(forest.edges[tree, 0], forest.nodes[tree, 0].children, gammas[tree], share)
+
+
+@inner_kernel
+def _root_policy(nodes: Array, edges: Array, rule: Rule, weights: Array) -> float:
+    """The policy target, unnormalised; gives the weight of the moves with no edge."""
+    node = nodes[0]
+    if rule.use_gumbel and not node.proven:
+        rest = gumbel.improve(node, edges[0], rule.value_scale, weights)
+    else:
+        rest = 0.0
+        for slot in range(node.children):
+            edge = edges[0, slot]
+            if node.proven:
+                weights[slot] = edge.prior * (
+                    edge.proven and edge.q >= node.value[node.player] - 1e-5
+                )
+            else:
+                # The prior breaks ties, and decides alone when nothing was visited.
+                weights[slot] = 0 if is_lost(edge) else edge.visits + 1e-3 * edge.prior
+    return rest
+
+
+@inner_kernel
+def _root_values(nodes: Array, edges: Array, weights: Array, values: Array) -> None:
+    """The visited moves' returns, weighted by the policy: the mean visit would count bad tries."""
+    node = nodes[0]
+    for player in range(len(values)):
+        mass, total = 0.0, 0.0
+        for slot in range(node.children):
+            if edges[0, slot].visits:
+                mass += weights[slot]
+                total += weights[slot] * return_through(nodes[edges[0, slot].child], player)
+        if node.proven:
+            values[player] = node.value[player]
+        else:
+            values[player] = total / mass if mass > 0 else node.total[player] / node.visits
+
+
+@kernel
+def conclude(forest: Forest, rule: Rule, players: int) -> tuple[Array, Array, Array, Array]:
+    """Per tree: the chosen move, the values [players], and the policy's moves and weights [K]."""
+    count, width = forest.quotas.shape
+    chosen = np.empty(count, np.int64)
+    values = np.empty((count, players), np.float32)
+    moves = np.full((count, width), NO_MOVE, np.int32)
+    policy = np.zeros((count, width), np.float32)
+    scores = np.empty(width)
+    for tree in range(count):
+        nodes, edges = forest.nodes[tree], forest.edges[tree]
+        node = nodes[0]
+        total = _root_policy(nodes, edges, rule, scores) + 1e-300
+        for slot in range(node.children):
+            total += scores[slot]
+        for slot in range(node.children):
+            moves[tree, slot], policy[tree, slot] = edges[0, slot].move, scores[slot] / total
+        _root_values(nodes, edges, scores, values[tree])
+        if rule.use_gumbel:
+            quotas, noise = forest.quotas[tree], forest.noise[tree]
+            gumbel.rank_contenders(node, edges[0], quotas, noise, rule.value_scale, scores)
+        best = 0
+        for slot in range(node.children):
+            if scores[slot] > scores[best]:
+                best = slot
+        if node.proven:
+            best = best_proven_slot(nodes, edges, np.int64(0))
+        chosen[tree] = edges[0, best].move
+    return chosen, values, moves, policy

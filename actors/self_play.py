@@ -1,0 +1,141 @@
+"""Many games at once, advanced one searched move a round."""
+
+import secrets
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from actors.recorder import Recorder
+from actors.search.search import Search, moves_needing_no_search
+from actors.settings import ActorSettings
+from games.game import NO_MOVE, Array, Game, random_opening
+from learner.replay.episodes import CHEAP, FULL, Episodes
+from learner.replay.store import Orders
+from learner.replay.timing import Tally
+
+
+@dataclass
+class Round:
+    """What one round finished."""
+
+    episodes: Episodes | None = None
+    results: list[tuple[int, bool]] = field(default_factory=list)
+    """For a puzzle: the level of each first attempt, and whether it was solved."""
+    sample: str = ""
+
+
+class SelfPlay:
+    def __init__(
+        self,
+        game: Game,
+        search: Search,
+        settings: ActorSettings,
+        rng: np.random.Generator,
+        tally: Tally,
+    ) -> None:
+        self._game, self._search, self._settings = game, search, settings
+        self._rng, self._tally = rng, tally
+        count = settings.games
+        self._states = game.reset(1, 1, rng).repeat(count, axis=0)
+        self._starts = self._states.copy()
+        self._recorder = Recorder(game, self._states, min(search.settings.children, game.actions))
+        self._levels = np.ones(count, np.int32)
+        self._attempts = np.zeros(count, np.int64)
+        self._playing = np.zeros(count, bool)
+        self._ended = np.zeros(count, bool)
+        # Not from `rng`: a restarted actor has the same seed, and must not repeat an id.
+        self._next_id = secrets.randbits(62)
+
+    def typical_states(self, count: int) -> Array:
+        """Unfinished states like those that the search meets."""
+        states = self._states[self._playing][:count]
+        if len(states) >= count // 8:
+            return states
+        game, rng = self._game, self._rng
+        starts = game.reset(game.levels, count, rng)
+        return random_opening(game, starts, rng.integers(game.max_steps // 2 + 1, size=count), rng)
+
+    def play_round(self, orders: Orders, version: int) -> Round:
+        self._start_games(orders)
+        self._play_forced_moves()
+        if len(tracks := np.flatnonzero(self._playing)):
+            self._play_searched_moves(tracks, orders.exploration)
+        finished = np.flatnonzero(~self._playing)
+        return self._finish(finished, version) if len(finished) else Round()
+
+    def _start_games(self, orders: Orders) -> None:
+        settings, rng = self._settings, self._rng
+        new = np.flatnonzero(~self._playing & (self._attempts == 0))
+        self._levels[new] = 1 + rng.choice(
+            len(orders.level_shares), len(new), p=orders.level_shares
+        )
+        with self._tally.cpu("generator_cpu"):
+            for level in np.unique(self._levels[new]):
+                tracks = new[self._levels[new] == level]
+                self._starts[tracks] = self._game.reset(int(level), len(tracks), rng)
+        if settings.opening_moves:
+            lengths = rng.integers(1, settings.opening_moves + 1, len(new))
+            lengths *= rng.random(len(new)) < settings.opening_share
+            self._starts[new] = random_opening(self._game, self._starts[new], lengths, rng)
+        self._states[~self._playing] = self._starts[~self._playing]
+        self._playing[:] = True
+
+    def _play_forced_moves(self) -> None:
+        follow = self._search.settings.follow_forced
+        tracks = np.flatnonzero(self._playing)
+        while len(tracks):
+            moves = moves_needing_no_search(self._game, self._states[tracks], follow)
+            tracks, moves = tracks[moves != NO_MOVE], moves[moves != NO_MOVE]
+            if len(tracks):
+                self._play(tracks, moves)
+                tracks = tracks[self._playing[tracks]]
+
+    def _play_searched_moves(self, tracks: Array, exploration: float) -> None:
+        settings = self._search.settings
+        full = self._rng.random(len(tracks)) < settings.full_share
+        cheap = min(settings.cheap_simulations, settings.simulations)
+        budgets = np.where(full, settings.simulations, cheap)
+        with self._tally.cpu("search_cpu"):
+            found = self._search.run(self._states[tracks], budgets, self._rng, exploration)
+        kinds = np.where(full | found.proven, FULL, CHEAP)
+        self._recorder.note_search(
+            tracks, kinds, found.values, found.policy_moves, found.policy_weights
+        )
+        self._tally.add(searches=len(tracks))
+        self._play(tracks, found.moves)
+
+    def _play(self, tracks: Array, moves: Array) -> None:
+        states = self._states[tracks]
+        self._states[tracks], rewards, done = self._game.step(states, moves)
+        self._recorder.add(tracks, states, moves, rewards)
+        self._ended[tracks] = done
+        self._playing[tracks] = ~done & (self._recorder.lengths[tracks] < self._game.max_steps)
+
+    def _finish(self, tracks: Array, version: int) -> Round:
+        finished = Round(sample=self._tell(tracks[0]))
+        if self._game.players == 1:
+            solved = self._recorder.returns(tracks)[:, 0] > 0
+            first = self._attempts[tracks] == 0
+            levels = self._levels[tracks][first].tolist()
+            finished.results = list(zip(levels, solved[first].tolist(), strict=True))
+            # Only a solved episode labels its options; giving up would teach the easy puzzles alone.
+            again = ~solved & (self._attempts[tracks] < self._settings.retries)
+            self._attempts[tracks] = (self._attempts[tracks] + 1) * again
+        self._tally.add(moves=self._recorder.lengths[tracks].sum(), games=len(tracks))
+        finished.episodes = self._recorder.take(
+            tracks,
+            self._settings.forced_share,
+            self._rng,
+            ids=self._next_id + np.arange(len(tracks)),
+            levels=self._levels[tracks],
+            ended=self._ended[tracks],
+            finals=self._states[tracks],
+            versions=np.full(len(tracks), version),
+        )
+        self._next_id += len(tracks)
+        return finished
+
+    def _tell(self, track: int) -> str:
+        start, moves = self._recorder.story(track)
+        names = " ".join(self._game.move_name(move) for move in moves)
+        return f"{self._game.draw(start)}\n\n{names}\n\n{self._game.draw(self._states[track])}"

@@ -1,0 +1,42 @@
+"""The settings under `actors` and `evaluation`."""
+
+from dataclasses import dataclass, field
+
+from games.checks import check_choice, check_range
+
+BASELINES = ("random", "rollouts")
+
+
+@dataclass
+class ActorSettings:
+    count: int = 0
+    games: int = 256
+    opening_share: float = 0.0
+    opening_moves: int = 0
+    forced_share: float = 0.25
+    retries: int = 0
+
+    def check(self) -> None:
+        check_range("actors.count", self.count, 0)
+        check_range("actors.games", self.games, 1, 65_536)
+        check_range("actors.opening_share", self.opening_share, 0, 1)
+        check_range("actors.opening_moves", self.opening_moves, 0, 10_000)
+        check_range("actors.forced_share", self.forced_share, 0, 1)
+        check_range("actors.retries", self.retries, 0, 1_000)
+
+
+@dataclass
+class EvaluationSettings:
+    every_seconds: float = 60.0
+    games: int = 40
+    final_games: int = 100
+    simulations: int = 16
+    opponents: list[str] = field(default_factory=lambda: [*BASELINES, "untrained", "previous"])
+
+    def check(self) -> None:
+        check_range("evaluation.every_seconds", self.every_seconds, 0.1)
+        check_range("evaluation.games", self.games, 0, 100_000)
+        check_range("evaluation.final_games", self.final_games, 0, 100_000)
+        check_range("evaluation.simulations", self.simulations, 0, 100_000)
+        for opponent in self.opponents:
+            check_choice("evaluation.opponents", opponent, (*BASELINES, "untrained", "previous"))

@@ -1,0 +1,34 @@
+"""Plays puzzles to their end, with no undo."""
+
+import numpy as np
+
+from actors.players import Player
+from games.game import Array, Game
+
+
+def play_puzzles(
+    game: Game, states: Array, player: Player | None, follow_forced: bool
+) -> tuple[Array, Array, Array]:
+    """The last states [N, S], whether each is solved, and the network evaluations that each took.
+
+    `follow_forced` plays forced moves without asking the player; with no player, only those.
+    """
+    states = states.copy()
+    returns = np.zeros(len(states))
+    evaluations = np.zeros(len(states), np.int64)
+    rows = np.arange(len(states))
+
+    def advance(after: Array, rewards: Array, done: Array) -> Array:
+        states[rows] = after
+        returns[rows] += rewards[:, 0]
+        return rows[~done]
+
+    for _ in range(game.max_steps):
+        if follow_forced and len(rows):
+            rows = advance(*game.play_forced(states[rows]))
+        if player is None or not len(rows):
+            break
+        choices = player.choose(states[rows])
+        evaluations[rows] += choices.evaluations
+        rows = advance(*game.step(states[rows], choices.moves))
+    return states, returns > 0, evaluations

@@ -1,0 +1,51 @@
+"""Measures a network: solve rates for a puzzle, scores against opponents for a game."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from actors.match import MatchResult, play_match, wilson_interval
+from actors.players import Player, network_player
+from actors.search.cache import Predict
+from actors.solving import play_puzzles
+from games.game import Game
+
+Strength = dict[str, dict[str, Any]]
+"""Figures by level (`level_1`) or by opponent (`vs_random`). Each has `score` and `interval`."""
+
+_EVALUATION_STREAM = 2**31
+"""Keeps the test puzzles and openings apart from those of any actor with the same seed."""
+
+
+def solve_rates(game: Game, predict: Predict, count: int, simulations: int, seed: int) -> Strength:
+    """The share solved of `count` puzzles a level, with no propagation. A seed fixes the puzzles."""
+    player = network_player(game, predict, simulations, follow_forced=False)
+    strength = {}
+    for level in range(1, game.levels + 1):
+        puzzles = game.reset(level, count, np.random.default_rng([seed, _EVALUATION_STREAM, level]))
+        rate = float(play_puzzles(game, puzzles, player, follow_forced=False)[1].mean())
+        interval = wilson_interval(rate, count)
+        strength[f"level_{level}"] = {"score": rate, "interval": interval, "puzzles": count}
+    return strength
+
+
+def match_scores(
+    game: Game, player: Player, opponents: Mapping[str, Player], games: int, seed: int, level: int
+) -> Strength:
+    strength = {}
+    for name, opponent in opponents.items():
+        rng = np.random.default_rng([seed, _EVALUATION_STREAM])
+        strength[f"vs_{name}"] = match_figures(
+            play_match(game, player, opponent, games, rng, level)
+        )
+    return strength
+
+
+def match_figures(result: MatchResult) -> dict[str, Any]:
+    return vars(result) | {
+        "score": result.score,
+        "interval": result.interval,
+        "elo": round(result.elo(result.score), 1),
+        "elo_interval": [round(result.elo(bound), 1) for bound in result.interval],
+    }
