@@ -1,0 +1,1 @@
+"""Everything that learns. Internal: import from `zerodojo`."""

@@ -1,0 +1,61 @@
+"""Everything that the learner needs to carry on, as one block of bytes. Needs no torch."""
+
+from dataclasses import asdict, dataclass, field
+
+from games.game import Array
+from learner import container
+from learner.nets.model import Model
+from learner.nets.settings import NetSettings
+from learner.replay.replay import Intake
+
+FORMAT = 1
+_GROUPS = ("weights", "average", "optimizer")
+
+
+@dataclass
+class Counters:
+    steps: int = 0
+    samples: int = 0
+    seconds: float = 0.0
+    """Of training, from the first episode on."""
+    weights_version: int = 0
+    allowance: float = 0.0
+    backlog: float = 0.0
+    intake: Intake = field(default_factory=Intake)
+
+    def info(self) -> dict[str, float]:
+        """What a model records of its training so far."""
+        return {"steps": self.steps, "training_seconds": round(self.seconds, 1)}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    game: str
+    net: NetSettings
+    counters: Counters
+    weights: dict[str, Array]
+    average: dict[str, Array]
+    """The running average of the weights, which is what plays."""
+    optimizer: dict[str, Array]
+
+    def model(self) -> Model:
+        return Model(self.game, self.net, self.average, self.counters.info())
+
+    def to_bytes(self) -> bytes:
+        arrays = {
+            f"{group}/{name}": array
+            for group in _GROUPS
+            for name, array in getattr(self, group).items()
+        }
+        facts = {"game": self.game, "net": asdict(self.net), "counters": asdict(self.counters)}
+        return container.pack("checkpoint", FORMAT, arrays, facts)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Checkpoint":
+        arrays, facts = container.unpack("checkpoint", FORMAT, data)
+        groups: dict[str, dict[str, Array]] = {group: {} for group in _GROUPS}
+        for path, array in arrays.items():
+            group, _, name = path.partition("/")
+            groups[group][name] = array
+        counters = facts["counters"] | {"intake": Intake(**facts["counters"]["intake"])}
+        return cls(facts["game"], NetSettings(**facts["net"]), Counters(**counters), **groups)

@@ -1,0 +1,1 @@
+"""Networks and model files. Only the modules that define a network import torch."""

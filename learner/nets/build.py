@@ -1,0 +1,33 @@
+"""Makes torch networks from settings and from models."""
+
+import torch
+
+from games.errors import InputError
+from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.game import Game
+from learner.nets.base import Net
+from learner.nets.constraint import ConstraintResNet
+from learner.nets.conv import ConvResNet
+from learner.nets.model import Model
+from learner.nets.settings import NetSettings
+
+
+def build_net(game: Game, settings: NetSettings, seed: int = 0) -> Net:
+    """A network with random weights that depend on `seed` alone."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        if settings.kind == "constraint":
+            assert isinstance(game, ExactCoverPuzzle)
+            return ConstraintResNet(game, settings)
+        return ConvResNet(game, settings)
+
+
+def untrained_model(game: Game, settings: NetSettings, seed: int = 0) -> Model:
+    return Model(game.name, settings, build_net(game, settings, seed).export(), {"steps": 0})
+
+
+def pick_device(name: str) -> torch.device:
+    """`auto` is CUDA where there is a card."""
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("CUDA was asked for, but torch finds no CUDA device")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")

@@ -1,0 +1,45 @@
+"""A model: a network's settings and weights, and where they came from. Needs no torch."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from games.errors import InputError
+from games.game import Array
+from learner import container
+from learner.nets.settings import NetSettings
+
+FORMAT = 1
+MODEL_FILE = "model.safetensors"
+"""Its name in a run folder."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A network for one game. `info` records how it was trained."""
+
+    game: str
+    net: NetSettings
+    weights: dict[str, Array] = field(repr=False)
+    info: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def is_finite(self) -> bool:
+        return all(np.isfinite(weight).all() for weight in self.weights.values())
+
+    def to_bytes(self) -> bytes:
+        facts = {"game": self.game, "net": asdict(self.net), "info": self.info}
+        return container.pack("model", FORMAT, self.weights, facts)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        weights, facts = container.unpack("model", FORMAT, data)
+        try:
+            model = cls(facts["game"], NetSettings(**facts["net"]), weights, facts["info"])
+        except (KeyError, TypeError):
+            raise InputError(
+                "the model's description is damaged or needs a newer zerodojo"
+            ) from None
+        if not model.is_finite():
+            raise InputError("the model has weights that are not finite")
+        return model

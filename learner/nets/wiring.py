@@ -1,0 +1,104 @@
+"""The constraint ResNet's graph for a batch: live options and the constraints that they cover.
+
+A position has about a fifth of its options left, so working on those alone is five times cheaper.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from games.exact_cover.table import Table
+from games.game import Array
+from games.jit import kernel
+
+_SIZES = 8
+FEATURES = _SIZES + 3
+LOG_FLOOR = 0.02
+"""Added to a constraint's sum before its logarithm."""
+
+
+class Graph(NamedTuple):
+    """M live options and C uncovered constraints, numbered across the whole batch."""
+
+    places: Array
+    """[M]: each option's index in the flattened [N, options] batch."""
+    positions: Array
+    """[M]: the position that each option belongs to."""
+    features: Array
+    """[M, FEATURES]"""
+    covers: Array
+    """[M, k]: the constraints of each option."""
+    members: Array
+    """[M * k]: the options of each constraint, one constraint after another."""
+    starts: Array
+    """[C + 1]: where each constraint begins in `members`."""
+
+
+@kernel
+def _renumber(groups: Array, options: Array, positions: Array) -> tuple[Array, Array]:
+    """Number each position's own `groups` [options, k]. Gives those [M, k] and their sizes."""
+    numbered = np.empty((len(options), groups.shape[1]), np.int64)
+    sizes = np.zeros(numbered.size, np.int64)
+    numbers = np.full(groups.size, -1)
+    count, first_of_position = 0, 0
+    for index, option in enumerate(options):
+        if index and positions[index] != positions[index - 1]:
+            first_of_position = count
+        for slot in range(groups.shape[1]):
+            group = groups[option, slot]
+            if numbers[group] < first_of_position:
+                numbers[group] = count
+                count += 1
+            numbered[index, slot] = numbers[group]
+            sizes[numbers[group]] += 1
+    return numbered, sizes[:count]
+
+
+@kernel
+def _list_members(covers: Array, starts: Array) -> Array:
+    members = np.empty(covers.size, np.int64)
+    filled = starts.copy()
+    for index in range(len(covers)):
+        for slot in range(covers.shape[1]):
+            members[filled[covers[index, slot]]] = index
+            filled[covers[index, slot]] += 1
+    return members
+
+
+@kernel
+def _describe(covers: Array, sizes: Array, pairs: Array, pair_sizes: Array) -> Array:
+    """The sizes of an option's constraints, and how far those constraints overlap.
+
+    Sums alone cannot tell that a rival met in two constraints is the same rival.
+    """
+    features = np.zeros((len(covers), FEATURES), np.float32)
+    for index in range(len(covers)):
+        pair = 0
+        for slot in range(covers.shape[1]):
+            size = sizes[covers[index, slot]]
+            features[index, min(size, _SIZES) - 1] += 0.5
+            for other in range(slot + 1, covers.shape[1]):
+                twins = pair_sizes[pairs[index, pair]] - 1
+                share, other_share = twins / size, twins / sizes[covers[index, other]]
+                features[index, _SIZES] += twins
+                features[index, _SIZES + 1] += share + other_share
+                features[index, _SIZES + 2] += 2 * (share**2 + other_share**2)
+                pair += 1
+    return features
+
+
+class Wiring:
+    def __init__(self, table: Table) -> None:
+        self._covers = table.covers.astype(np.int64)
+        first, second = np.triu_indices(table.covers.shape[1], 1)
+        pairs = self._covers[:, first] * len(table.members) + self._covers[:, second]
+        self._pairs = np.unique(pairs, return_inverse=True)[1].reshape(pairs.shape).copy()
+
+    def __call__(self, observations: Array) -> Graph:
+        """The graph of live-option masks [N, ...]."""
+        places = np.flatnonzero(observations != 0)
+        positions, options = np.divmod(places, len(self._covers))
+        covers, sizes = _renumber(self._covers, options, positions)
+        features = _describe(covers, sizes, *_renumber(self._pairs, options, positions))
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        return Graph(places, positions, features, covers, _list_members(covers, starts), starts)

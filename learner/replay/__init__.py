@@ -1,0 +1,1 @@
+"""The store that a run's processes share, and the prioritized sampler."""

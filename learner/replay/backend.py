@@ -1,0 +1,50 @@
+"""The few operations that a store must offer: append-only logs, and tables of bytes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from games.errors import RunFailed
+
+
+class StoreError(RunFailed):
+    """The store cannot be reached, or refuses a command."""
+
+
+@dataclass(frozen=True)
+class StoreAddress:
+    """Enough for any process to open a run's store."""
+
+    backend: str
+    location: str = field(repr=False)
+    """A Redis URL, which may hold a password, or the path of an SQLite file."""
+    run_id: str
+
+
+class Backend(ABC):
+    """A cursor is a positive integer that grows with each entry of a log."""
+
+    @abstractmethod
+    def append(self, log: str, payload: bytes) -> int:
+        """Add an entry and give its cursor. After a lost reply the entry may stand twice."""
+
+    @abstractmethod
+    def read(self, log: str, after: int, limit: int) -> list[tuple[int, bytes]]:
+        """The first `limit` entries past the cursor `after`, oldest first."""
+
+    @abstractmethod
+    def trim(self, log: str, through: int) -> None:
+        """Drop the entries up to and including a cursor."""
+
+    @abstractmethod
+    def put(self, table: str, values: Mapping[str, bytes]) -> None:
+        """Set all of these keys at once."""
+
+    @abstractmethod
+    def get(self, table: str, keys: Sequence[str]) -> list[bytes | None]: ...
+
+    @abstractmethod
+    def delete(self, table: str, keys: Sequence[str]) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...

@@ -1,0 +1,56 @@
+"""Finished episodes, several to a batch, as the actors send them and the log keeps them."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from games.game import Array
+from learner import container
+
+FORMAT = 1
+FORCED, CHEAP, FULL = 0, 1, 2
+"""How a step's move was chosen."""
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """E episodes with T steps in all, one after another, and W policy entries in all.
+
+    Forced moves may be left out; their rewards then count for the step before them.
+    """
+
+    ids: Array
+    """[E] int64, unique across the run."""
+    lengths: Array
+    levels: Array
+    ended: Array
+    """[E]: false where the episode was cut off."""
+    finals: Array
+    """[E, S]: the last state."""
+    versions: Array
+    """[E]: the weights that played the last move."""
+    states: Array
+    """[T, S]"""
+    moves: Array
+    kinds: Array
+    rewards: Array
+    """[T, players]"""
+    values: Array
+    """[T, players]: the search's, and meaningless for a forced move."""
+    policy_lengths: Array
+    """[T]. What a step's weights lack of 1 belongs to the legal moves that it does not list."""
+    policy_moves: Array
+    """[W]"""
+    policy_weights: Array
+
+    @classmethod
+    def join(cls, batches: list["Episodes"]) -> "Episodes":
+        names = [field.name for field in fields(cls)]
+        return cls(*(np.concatenate([getattr(batch, name) for batch in batches]) for name in names))
+
+    def to_bytes(self) -> bytes:
+        return container.pack("episode batch", FORMAT, vars(self), {})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Episodes":
+        return cls(**container.unpack("episode batch", FORMAT, data)[0])

@@ -1,0 +1,74 @@
+"""Prioritized sampling from a ring of positions in memory."""
+
+import numpy as np
+
+from games.game import Array
+from learner.replay.sum_tree import SumTree
+
+MIN_PRIORITY, MAX_PRIORITY = 1e-3, 1e3
+BYTES_PER_PRIORITY = 10
+
+
+class PrioritizedSampler:
+    """Holds the positions numbered `first` to `end`; a position keeps its number for life.
+
+    A position is one record of `dtype`, and is drawn in proportion to `priority ** alpha`.
+    """
+
+    def __init__(self, dtype: np.dtype, capacity: int, alpha: float) -> None:
+        self.capacity, self._alpha = capacity, alpha
+        self.first = self.end = 0
+        # Raw bytes, because NumPy copies records field by field, many times more slowly.
+        self._rows = np.zeros((capacity, dtype.itemsize), np.uint8)
+        self._dtype = dtype
+        self._tree = SumTree(capacity)
+        self._fresh_priority = 1.0
+
+    def __len__(self) -> int:
+        return self.end - self.first
+
+    def add(self, positions: Array, priorities: Array | None = None) -> None:
+        """With no priorities they start high, so that they are seen soon. The oldest make room."""
+        numbers = np.arange(self.end, self.end + len(positions))[-self.capacity :]
+        self.end += len(positions)
+        self.first = max(self.first, self.end - self.capacity)
+        rows = positions.view(np.uint8).reshape(len(positions), self._dtype.itemsize)
+        self._rows[numbers % self.capacity] = rows[-self.capacity :]
+        if priorities is None:
+            priorities = np.full(len(positions), self._fresh_priority)
+        self._tree.set(numbers % self.capacity, self._weights(priorities[-self.capacity :]))
+
+    def drop_before(self, number: int) -> None:
+        numbers = np.arange(self.first, min(number, self.end))
+        self._tree.set(numbers % self.capacity, np.zeros(len(numbers)))
+        self.first += len(numbers)
+
+    def sample(
+        self, count: int, beta: float, rng: np.random.Generator
+    ) -> tuple[Array, Array, Array]:
+        """Positions [count], their numbers, and importance weights with a mean of 1."""
+        slots = self._tree.sample(count, rng)
+        importance = self._tree.get(slots) ** -beta
+        numbers = self.first + (slots - self.first) % self.capacity
+        positions = self._rows.take(slots, axis=0).view(self._dtype)[:, 0]
+        return positions, numbers, (importance / importance.mean()).astype(np.float32)
+
+    def update(self, numbers: Array, priorities: Array) -> None:
+        held = numbers >= self.first
+        self._tree.set(numbers[held] % self.capacity, self._weights(priorities[held]))
+        # The highest priority ever seen, the usual choice, would stay at the level of an outlier.
+        usable = self._usable(priorities)
+        high = float(usable.mean() + usable.std())
+        self._fresh_priority += 0.05 * (high - self._fresh_priority)
+
+    def priorities(self, first: int, end: int) -> Array:
+        weights = self._tree.get(np.arange(first, end) % self.capacity)
+        return weights ** (1 / self._alpha) if self._alpha else weights
+
+    def _usable(self, priorities: Array) -> Array:
+        """Zero must not hide a position for good, nor NaN or infinity hide all the others."""
+        known = np.where(np.isnan(priorities), self._fresh_priority, priorities)
+        return known.clip(MIN_PRIORITY, MAX_PRIORITY)
+
+    def _weights(self, priorities: Array) -> Array:
+        return self._usable(priorities).astype(np.float64) ** self._alpha

@@ -1,0 +1,43 @@
+"""The clocks of the processes around a store: when a chore is due, and where CPU time goes."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Clock = Callable[[], float]
+
+
+class Every:
+    """True once in each period of `clock`, counted from the last time that it was."""
+
+    def __init__(self, seconds: float, clock: Clock = time.monotonic) -> None:
+        self._seconds, self._clock = seconds, clock
+        self._last = clock()
+
+    def due(self) -> bool:
+        now = self._clock()
+        if now - self._last < self._seconds:
+            return False
+        self._last = now
+        return True
+
+
+class Tally:
+    """Counts and CPU seconds since the last report."""
+
+    def __init__(self) -> None:
+        self._totals: Counter[str] = Counter()
+
+    def add(self, **amounts: float) -> None:
+        self._totals.update(amounts)
+
+    @contextmanager
+    def cpu(self, name: str) -> Iterator[None]:
+        started = time.process_time()
+        yield
+        self.add(**{name: time.process_time() - started})
+
+    def take(self) -> dict[str, float]:
+        totals, self._totals = self._totals, Counter()
+        return {name: float(amount) for name, amount in totals.items()}
