@@ -1,0 +1,3 @@
+kind: constraint
+blocks: 16
+width: 16

@@ -1,0 +1,3 @@
+kind: conv
+blocks: 3
+width: 32

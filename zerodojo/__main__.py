@@ -1,0 +1,5 @@
+"""`python -m zerodojo`."""
+
+from zerodojo.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Where the learner, the actors and the evaluator run."""

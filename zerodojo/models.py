@@ -1,0 +1,67 @@
+"""Finds and loads what a user names as a model or a player."""
+
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+
+from actors.inference.onnx_backend import OnnxBackend
+from actors.players import Player, baseline_player, network_player
+from actors.search.cache import Predict
+from actors.settings import BASELINES
+from games.errors import InputError
+from games.game import Game
+from learner.nets.model import MODEL_FILE, Model
+
+MAX_MODEL_BYTES = 2**30
+
+
+def load_model(game: Game, name: str | None) -> Model:
+    """`name` is a model file, a run folder, `untrained`, or `shipped`, which None also means."""
+    if name == "untrained":
+        return _untrained(game)
+    if name in (None, "shipped"):
+        path = Path(str(resources.files("zerodojo"))) / "shipped" / f"{game.name}.safetensors"
+    else:
+        path = Path(str(name)).expanduser()
+    try:
+        path = path / MODEL_FILE if path.is_dir() else path
+        if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
+            raise InputError(f"a model is a file of at most {MAX_MODEL_BYTES // 2**30} GB")
+        model = Model.from_bytes(path.read_bytes())
+        if model.game != game.name:
+            raise InputError(f"the model is for {model.game}, not {game.name}")
+        model.net.check(game)
+    except OSError as error:
+        raise InputError(f"model {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return model
+
+
+def load_network(game: Game, name: str | None) -> Predict:
+    """In fp32: its answers do not depend on a calibration, and it starts without torch."""
+    model = load_model(game, name)
+    try:
+        network = OnnxBackend(game, model)
+        network(game.observe(game.reset(1, 1, np.random.default_rng(0))))
+    except Exception:  # noqa: BLE001 - ONNX Runtime's errors have no common base
+        raise InputError(f"{name}: the model's weights do not fit its description") from None
+    return network
+
+
+def load_player(
+    game: Game, name: str | None, simulations: int, seed: list[int], one_game: bool = False
+) -> Player:
+    if name in BASELINES:
+        return baseline_player(name, game, np.random.default_rng(seed))
+    return network_player(game, load_network(game, name), simulations, one_game=one_game)
+
+
+def _untrained(game: Game) -> Model:
+    """The network that `train` starts from by default."""
+    from learner.nets.build import untrained_model  # noqa: PLC0415 - torch is slow to load
+    from zerodojo.config.loading import load_config  # noqa: PLC0415
+
+    config = load_config([f"game={game.name}"])
+    return untrained_model(game, config.net, config.seed)

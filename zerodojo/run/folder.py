@@ -1,0 +1,136 @@
+"""A run's folder. Only the driver writes to it, so the learner may be on any node."""
+
+import fcntl
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from games.errors import InputError
+from learner.budget import Budget
+from learner.checkpoint import Checkpoint
+from learner.nets.model import MODEL_FILE
+from zerodojo.curriculum import CurriculumState
+from zerodojo.run.files import write_atomically, write_json
+
+FORMAT = 1
+
+
+@dataclass
+class RunState:
+    """What the driver needs to carry on; the learner's share is in the checkpoints."""
+
+    budget: Budget
+    run_id: str = field(default_factory=lambda: secrets.token_hex(6))
+    replay_backend: str | None = None
+    curriculum: CurriculumState = field(default_factory=CurriculumState)
+    strength: dict[str, Any] = field(default_factory=dict)
+    """The newest evaluation of each stage."""
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.metrics = path / "metrics.jsonl"
+        self.summary = path / "summary.json"
+        self.model = path / MODEL_FILE
+        self.report = path / "report.html"
+        self.replay = path / "replay"
+        self._checkpoints = path / "checkpoints"
+        self._state = path / "state.json"
+        self._url = path / ".replay-url"
+
+    def require_unused(self) -> None:
+        """An empty folder will do: scripts often make one first."""
+        try:
+            if self.path.exists() and not self.path.is_dir():
+                raise InputError(f"run.dir {self.path} exists, and is a file")
+            if self.path.exists() and any(file.name != ".lock" for file in self.path.iterdir()):
+                raise InputError(
+                    f"run.dir {self.path} already exists; name another,"
+                    f" or continue it with: zerodojo resume {self.path}"
+                )
+            nearest = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
+        except OSError as error:
+            raise InputError(f"run.dir {self.path}: {error.strerror}") from None
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+            raise InputError(f"run.dir {self.path} cannot be made in {nearest}")
+
+    def require_run(self) -> None:
+        if not self._state.is_file():
+            cause = "is not a run folder" if self.path.exists() else "does not exist"
+            raise InputError(f"{self.path} {cause}")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The lock dies with its process, so a killed run never blocks its own resume."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = (self.path / ".lock").open("a")
+        except OSError as error:
+            raise InputError(f"run.dir {self.path}: {error.strerror}") from None
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"the run in {self.path} is still running") from None
+            yield
+
+    def write_state(self, state: RunState) -> None:
+        write_json(self._state, {"format": FORMAT, **asdict(state)})
+
+    def read_state(self) -> RunState:
+        try:
+            data = json.loads(self._state.read_bytes())
+            if (found := data.pop("format")) > FORMAT:
+                raise InputError(f"{self._state}: format {found} needs a newer zerodojo")
+            data["budget"] = Budget(**data["budget"])
+            data["curriculum"] = CurriculumState(**data["curriculum"])
+            return RunState(**data)
+        except (OSError, json.JSONDecodeError, UnicodeError, AttributeError, KeyError, TypeError):
+            raise InputError(f"{self._state} is damaged") from None
+
+    def write_replay_url(self, url: str | None) -> None:
+        """Kept apart from the config, which people share, and readable by the owner alone."""
+        if url is None:
+            self._url.unlink(missing_ok=True)
+        else:
+            write_atomically(self._url, url.encode(), mode=0o600)
+
+    def read_replay_url(self) -> str | None:
+        return self._url.read_text().strip() if self._url.exists() else None
+
+    def write_checkpoint(self, steps: int, data: bytes, keep: int) -> None:
+        self._checkpoints.mkdir(exist_ok=True)
+        path = self._checkpoints / f"step-{steps:09d}.safetensors"
+        write_atomically(path, data)
+        for old in [file for file in self._checkpoint_files() if file <= path][keep:]:
+            old.unlink()
+
+    def newest_checkpoint(self, warn: Callable[[str], None]) -> Checkpoint | None:
+        """The newest that is whole; None for a run that ended before its first."""
+        files, faults = self._checkpoint_files(), []
+        for file in files:
+            try:
+                checkpoint = Checkpoint.from_bytes(file.read_bytes())
+            except InputError as error:
+                if "newer zerodojo" in str(error):
+                    raise InputError(f"{file}: {error}") from None
+                faults.append(f"{file}: {error}")
+                continue
+            for fault in faults:
+                warn(f"{fault}; using {file.name}")
+            return checkpoint
+        if faults:
+            raise InputError(f"no checkpoint is usable; {faults[0]}")
+        if self.model.exists():
+            raise InputError(f"{self._checkpoints} has no checkpoint to resume from")
+        return None
+
+    def _checkpoint_files(self) -> list[Path]:
+        return sorted(self._checkpoints.glob("step-*.safetensors"), reverse=True)

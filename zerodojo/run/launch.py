@@ -1,0 +1,140 @@
+"""Starts and resumes runs. Everything that can be refused is refused before a file is written."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+
+import yaml
+
+from games.errors import InputError
+from learner.budget import Budget
+from learner.checkpoint import Checkpoint, Counters
+from learner.replay.store import Store
+from zerodojo.cluster.ray_start import ray_session
+from zerodojo.cluster.team import Team, make_jobs
+from zerodojo.config.loading import expand_sweep, load_config, load_saved_config, public_config
+from zerodojo.config.schema import DEFAULT_MINUTES, Config
+from zerodojo.run.driver import Driver
+from zerodojo.run.files import write_atomically
+from zerodojo.run.folder import RunFolder, RunState
+from zerodojo.run.stop_request import StopRequest
+from zerodojo.run.store_host import StoreHost, choose_backend
+from zerodojo.tracking.metrics import Row
+from zerodojo.tracking.terminal import say
+from zerodojo.tracking.wandb_tracker import WandbTracker
+
+
+def plan_runs(overrides: Sequence[str], sweep: bool) -> list[Config]:
+    """The checked config of each run, with its folder. A sweep's runs go in numbered subfolders."""
+    configs = [load_config(run) for run in (expand_sweep(overrides) if sweep else [overrides])]
+    name = "sweep" if sweep else configs[0].game.name
+    root = Path(configs[0].run.dir or _new_folder(name)).expanduser()
+    RunFolder(root).require_unused()
+    for number, config in enumerate(configs):
+        config.run.dir = str(root / str(number) if sweep else root)
+        if sweep:
+            config.wandb.group = config.wandb.group or root.name
+    return configs
+
+
+def train(config: Config) -> Row:
+    """Carry out one of `plan_runs`' runs, and give its summary."""
+    assert config.run.dir is not None
+    folder = RunFolder(Path(config.run.dir))
+    state = RunState(_budget(config, Counters()))
+    state.replay_backend = choose_backend(config.replay, None, say)
+    with StopRequest() as stop, ExitStack() as stack:
+        team = _open_team(config, stack, stop)
+        stack.enter_context(folder.locked())
+        folder.require_unused()
+        return _run(config, folder, state, None, team, stop)
+
+
+def resume(path: Path, overrides: Sequence[str]) -> Row:
+    """A `stop` override counts from here. With none, finish the run, or repeat its last length."""
+    folder = RunFolder(path)
+    folder.require_run()
+    with StopRequest() as stop, folder.locked(), ExitStack() as stack:
+        state = folder.read_state()
+        config = load_saved_config(folder.config, overrides, folder.read_replay_url())
+        config.run.dir = str(path)
+        checkpoint = folder.newest_checkpoint(say)
+        counters = checkpoint.counters if checkpoint else Counters()
+        extended = any(text.lstrip("+").startswith("stop.") for text in overrides)
+        if extended or state.budget.spent(counters.steps, counters.seconds) >= 1:
+            state.budget = _budget(config, counters)
+        state.replay_backend = choose_backend(config.replay, state.replay_backend, say)
+        if after := state.strength.pop("after", None):
+            state.strength["during"] = after
+        return _run(config, folder, state, checkpoint, _open_team(config, stack, stop), stop)
+
+
+def _run(
+    config: Config,
+    folder: RunFolder,
+    state: RunState,
+    checkpoint: Checkpoint | None,
+    team: Team,
+    stop: StopRequest,
+) -> Row:
+    assert state.replay_backend is not None
+    shown_config = public_config(config)
+    write_atomically(folder.config, yaml.safe_dump(shown_config, sort_keys=False).encode())
+    folder.write_replay_url(config.replay.url)
+    folder.write_state(state)
+    with ExitStack() as stack:
+        host = StoreHost(state.replay_backend, config.replay.url, folder.replay, state.run_id)
+        stack.callback(host.close)
+        store = Store(host.address)
+        stack.callback(store.close)
+        store.forget_last_start()
+        if checkpoint:
+            store.put_checkpoint(checkpoint.to_bytes())
+            if checkpoint.counters.intake.store != store.identity:
+                say("This store does not have the run's episodes, so the replay starts empty.")
+        say(
+            f"{'Resuming' if checkpoint else 'Training'} {config.game.name} in {folder.path}:"
+            f" cluster {config.cluster.kind}, actors {team.actor_count}, replay {state.replay_backend}."
+        )
+        driver = Driver(config, folder, state, store, team)
+        tracker = WandbTracker(config.wandb, shown_config, folder.path, state.run_id, say)
+        stack.callback(tracker.close)
+        stack.callback(team.close)
+        unmeasured = "before" not in state.strength
+        team.start(make_jobs(config, host.address, state.budget, team.learner_threads, unmeasured))
+        driver.run(host, tracker, stop)
+    return {"run_dir": str(folder.path), **driver.summary}
+
+
+def _open_team(config: Config, stack: ExitStack, stop: StopRequest) -> Team:
+    # Ray must not load before its session has set the environment, nor torch where none is needed.
+    team: Team
+    if config.cluster.kind == "inline":
+        from zerodojo.cluster.inline import InlineTeam  # noqa: PLC0415
+
+        team = InlineTeam(config)
+    else:
+        stack.enter_context(ray_session(config.cluster))
+        stop.listen()
+        from zerodojo.cluster.ray_team import RayTeam  # noqa: PLC0415
+
+        team = RayTeam(config)
+    if stop.made:
+        raise KeyboardInterrupt
+    return team
+
+
+def _budget(config: Config, start: Counters) -> Budget:
+    minutes, steps = config.stop.minutes, config.stop.steps
+    if minutes is None and steps is None:
+        minutes = DEFAULT_MINUTES
+    return Budget(steps, minutes and 60 * minutes, start.steps, start.seconds)
+
+
+def _new_folder(name: str) -> Path:
+    stem = f"runs/{name}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
+    for suffix in ("", *(f"-{number}" for number in range(2, 100))):
+        if not Path(stem + suffix).exists():
+            return Path(stem + suffix)
+    raise InputError(f"{stem} is taken; set run.dir")

@@ -1,0 +1,99 @@
+"""A private Redis for one run: on loopback, with a password, and with its data in the run folder."""
+
+import contextlib
+import ctypes
+import functools
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import redis
+
+from learner.replay.backend import StoreError
+
+_START_SECONDS, _STOP_SECONDS = 120, 20
+_PR_SET_PDEATHSIG = 1
+
+
+def find_server() -> str | None:
+    return shutil.which("redis-server") or shutil.which("valkey-server")
+
+
+class RedisServer:
+    def __init__(self, program: str, folder: Path) -> None:
+        self._program, self._folder = program, folder
+        self._password = secrets.token_hex(16)
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.url = f"redis://:{self._password}@127.0.0.1:{self.port}"
+        folder.mkdir(parents=True, exist_ok=True)
+        self._process = self._start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def revive(self) -> bool:
+        """Start it again, on the same port and from its own file, if it has died."""
+        if self._process.poll() is None:
+            return False
+        self._process = self._start()
+        return True
+
+    def stop(self) -> None:
+        self._process.terminate()
+        try:
+            self._process.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        settings = f"""
+            bind 127.0.0.1
+            port {self.port}
+            requirepass {self._password}
+            appendonly yes
+            save ""
+            maxmemory-policy noeviction
+        """
+        log = self._folder / "redis.log"
+        with log.open("wb") as output:
+            # The settings go through a pipe, as any user can read a command line.
+            # A session of its own keeps Ctrl-C from stopping it before the last checkpoint.
+            process = subprocess.Popen(
+                [self._program, "-"],
+                cwd=self._folder,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                preexec_fn=_parent_death_hook(),  # noqa: PLW1509 - one system call, no lock
+            )
+        assert process.stdin is not None
+        with contextlib.suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(settings.encode())
+        deadline = time.monotonic() + _START_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(redis.RedisError), redis.Redis.from_url(self.url) as client:
+                client.ping()
+                return process
+            time.sleep(0.02)
+        process.kill()
+        process.wait()
+        last_words = (log.read_text(errors="replace").strip().splitlines() or ["no output"])[-1]
+        raise StoreError(f"{Path(self._program).name} did not start: {last_words}")
+
+
+def _parent_death_hook() -> Callable[[], object] | None:
+    """On Linux, have the kernel end the server when the run is killed outright."""
+    if sys.platform != "linux":
+        return None
+    return functools.partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGKILL))

@@ -1,0 +1,43 @@
+"""Turns Ctrl-C and SIGTERM into a request to save and stop."""
+
+import signal
+import threading
+import time
+from types import FrameType
+from typing import Any
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_INSISTENCE_SECONDS = 1.0
+
+
+class StopRequest:
+    """A context. A second Ctrl-C raises KeyboardInterrupt, for those who will not wait."""
+
+    def __init__(self) -> None:
+        self._made_at: float | None = None
+        self._earlier: dict[int, Any] = {}
+
+    @property
+    def made(self) -> bool:
+        return self._made_at is not None
+
+    def listen(self) -> None:
+        """Take the signals; again after a library has put in handlers of its own."""
+        if threading.current_thread() is threading.main_thread():
+            for number in _SIGNALS:
+                self._earlier.setdefault(number, signal.signal(number, self._handle))
+
+    def __enter__(self) -> "StopRequest":
+        self.listen()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._earlier.items():
+            signal.signal(number, handler)
+
+    def _handle(self, _number: int, _frame: FrameType | None) -> None:
+        if self._made_at is None:
+            self._made_at = time.monotonic()
+        # Under make or uv one key press arrives twice: from the terminal, and passed on.
+        elif time.monotonic() - self._made_at > _INSISTENCE_SECONDS:
+            raise KeyboardInterrupt

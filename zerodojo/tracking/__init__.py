@@ -1,0 +1,1 @@
+"""How a run shows itself: metrics, the terminal, W&B and the report."""

@@ -1,0 +1,80 @@
+"""Turns the workers' reports into rows of metrics, and keeps `metrics.jsonl`."""
+
+import json
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+Row = dict[str, Any]
+
+_RATIOS = {
+    "loss/policy": ("policy", "steps"),
+    "loss/value": ("value", "steps"),
+    "loss/auxiliary": ("auxiliary", "steps"),
+    "learning_rate": ("rate", "steps"),
+    "weights/staleness": ("staleness", "episodes"),
+    "play/moves_per_episode": ("moves", "games"),
+    "play/cache_miss_share": ("predictions", "requests"),
+    "replay/samples_per_position": ("samples", "positions"),
+    "speed/steps_per_second": ("steps", "wall"),
+    "speed/episodes_per_second": ("episodes", "wall"),
+    "speed/positions_per_second": ("positions", "wall"),
+    "speed/evaluations_per_second": ("predictions", "wall"),
+    "waiting/learner": ("learner_waiting", "wall"),
+    "waiting/actors": ("actor_waiting", "wall"),
+}
+
+
+class Meter:
+    """Sums the workers' totals, for the whole start and since the last row."""
+
+    def __init__(self) -> None:
+        self.totals: Counter[str] = Counter()
+        self._recent: Counter[str] = Counter()
+        self._since = time.monotonic()
+
+    def add(self, totals: dict[str, float]) -> None:
+        self.totals.update(totals)
+        self._recent.update(totals)
+
+    def take_rates(self) -> Row:
+        now = time.monotonic()
+        sums: dict[str, float] = {**self._recent, "wall": now - self._since}
+        self._recent, self._since = Counter(), now
+        return {
+            name: float(f"{sums.get(amount, 0) / sums[per]:.5g}")
+            for name, (amount, per) in _RATIOS.items()
+            if sums.get(per)
+        }
+
+
+def strength_row(strength: dict[str, dict[str, Any]]) -> Row:
+    row = {}
+    for name, figures in strength.items():
+        row[f"strength/{name}"] = figures["score"]
+        row[f"strength_low/{name}"], row[f"strength_high/{name}"] = figures["interval"]
+        if "elo" in figures:
+            row[f"elo/{name}"] = figures["elo"]
+    return row
+
+
+def append_row(path: Path, row: Row) -> None:
+    with path.open("a+b") as file:
+        # A crash may have left half a line, which must not swallow this one.
+        torn = file.tell() > 0 and file.seek(-1, 2) >= 0 and file.read(1) != b"\n"
+        file.write(b"\n" * torn + json.dumps({"format": FORMAT, **row}).encode() + b"\n")
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows that are whole."""
+    rows = []
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        try:
+            row = json.loads(line)
+        except ValueError:
+            continue
+        if isinstance(row, dict) and "seconds" in row:
+            rows.append(row)
+    return rows
