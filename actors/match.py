@@ -40,7 +40,7 @@ class MatchResult:
 
 
 def wilson_interval(rate: float, count: int) -> tuple[float, float]:
-    """The 95% interval of a rate. Draws only lower the variance, so for a score it is on the safe side."""
+    """The 95% interval of a rate. For a score it is a little wide, as draws lower the variance."""
     pull = _Z_95**2 / count
     centre = (rate + pull / 2) / (1 + pull)
     half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
@@ -78,7 +78,7 @@ def play_match(
 
 
 def _openings(game: Game, count: int, rng: np.random.Generator, level: int) -> Array:
-    """Distinct openings, as short as can be: without them two fixed players would replay one game."""
+    """Distinct openings, as short as can be. Without them two fixed players replay one game."""
     starts = game.reset(level, 4 * count, rng)
     for length in range(2, max(3, game.max_steps // 4)):
         states = random_opening(game, starts, np.full(len(starts), length), rng)

@@ -118,7 +118,7 @@ class SelfPlay:
             first = self._attempts[tracks] == 0
             levels = self._levels[tracks][first].tolist()
             finished.results = list(zip(levels, solved[first].tolist(), strict=True))
-            # Only a solved episode labels its options; giving up would teach the easy puzzles alone.
+            # Only a solved episode labels its options, so giving up teaches only easy puzzles.
             again = ~solved & (self._attempts[tracks] < self._settings.retries)
             self._attempts[tracks] = (self._attempts[tracks] + 1) * again
         self._tally.add(moves=self._recorder.lengths[tracks].sum(), games=len(tracks))

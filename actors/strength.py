@@ -19,7 +19,7 @@ _EVALUATION_STREAM = 2**31
 
 
 def solve_rates(game: Game, predict: Predict, count: int, simulations: int, seed: int) -> Strength:
-    """The share solved of `count` puzzles a level, with no propagation. A seed fixes the puzzles."""
+    """The share solved, with no propagation, of `count` puzzles a level that `seed` fixes."""
     player = network_player(game, predict, simulations, follow_forced=False)
     strength = {}
     for level in range(1, game.levels + 1):

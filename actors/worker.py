@@ -49,7 +49,7 @@ class SelfPlayWorker:
     def run(self) -> None:
         """Play until the driver says stop."""
         while not (signals := self._store.signals()).orders.stop:
-            if self._must_wait(signals):
+            if self.must_wait(signals):
                 time.sleep(IDLE_SECONDS)
                 self._tally.add(actor_waiting=IDLE_SECONDS * bool(self._version))
             else:
@@ -79,7 +79,7 @@ class SelfPlayWorker:
                 totals=self._tally.take(),
             )
 
-    def _must_wait(self, signals: Signals) -> bool:
+    def must_wait(self, signals: Signals) -> bool:
         unread = len(self._sent) == _UNREAD_BATCHES and signals.progress.cursor < self._sent[0]
         return not signals.weights_version or signals.progress.hold_actors or unread
 

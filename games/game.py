@@ -99,7 +99,7 @@ class Game(ABC):
         if not len(legal):
             raise InputError(f"move {shown(name)} comes after the end of the game")
         for move in legal:
-            if self.move_name(move).lower() == name.lower():
+            if self.move_name(int(move)).lower() == name.lower():
                 return int(move)
         raise InputError(f"{shown(name)} is not a legal move here")
 

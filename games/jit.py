@@ -15,7 +15,7 @@ def kernel(function: Function) -> Function:
 
 
 def inner_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, and so can skip the atomic reference counts of its arrays."""
+    """A kernel that allocates nothing, and so can skip the atomic reference counts of arrays."""
     options: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
     return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
 

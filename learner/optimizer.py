@@ -37,7 +37,7 @@ class Optimizer:
                 self._matrices[f"{len(weight)}x{weight[0].numel()}"].append(weight)
             else:
                 self._others.append(weight)
-        self._decayed = [weight for weight in net.parameters() if weight.ndim > 1]
+        self._decayed: list[Tensor] = [weight for weight in net.parameters() if weight.ndim > 1]
         self._sizes = [weight.numel() for weight in self._others]
         like = self._others[0].detach()
         self.state = {name: like.new_zeros(sum(self._sizes)) for name in ("mean", "square")}

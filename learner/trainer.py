@@ -24,8 +24,8 @@ class Trainer:
         self.device = pick_device(settings.device)
         self._net = build_net(game, net, seed).to(self.device)
         self._average = build_net(game, net, seed).to(self.device)
-        self._weights = list(self._net.parameters())
-        self._averaged = list(self._average.parameters())
+        self._weights: list[torch.Tensor] = list(self._net.parameters())
+        self._averaged: list[torch.Tensor] = list(self._average.parameters())
         self._optimizer = Optimizer(self._net, settings.weight_decay, settings.optimizer == "muon")
 
     def step(self, positions: Array, importance: Array, learning_rate: float, steps: int) -> Array:
@@ -33,7 +33,7 @@ class Trainer:
         losses = torch.stack(self._algo.losses(self._net, positions))
         for weight in self._weights:
             weight.grad = None
-        (losses.sum(dim=0) * self._net.tensor(importance)).mean().backward()  # type: ignore[no-untyped-call]
+        (losses.sum(dim=0) * self._net.tensor(importance)).mean().backward()
         most = self._settings.max_gradient_norm
         if not torch.nn.utils.clip_grad_norm_(self._weights, most, foreach=True).isfinite():
             raise Diverged(

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from games.conformance import check_game
-
     from games.errors import InputError
     from games.game import Game
     from games.registry import make_game

@@ -9,6 +9,7 @@ from actors.search.cache import Predict
 from games.game import Array, Game
 from learner.nets.model import Model
 
+_EXACT = ("onnx", "torch")
 TOLERANCE = 0.03
 """The most that a back end may differ from fp32: mean shifted probability, and mean value error."""
 
@@ -43,15 +44,17 @@ class BackendChooser:
         if self._choice != "auto":
             return make_backend(self._choice, game, model, observations)
         self._ranking = self._ranking or self._rank(model, observations)
-        reference = OnnxBackend(game, model)
-        for name in self._ranking[: self._ranking.index("onnx")]:
+        for name in self._ranking:
             backend = make_backend(name, game, model, observations)
-            outputs = backend(observations), reference(observations)
-            if disagreement(*outputs, game.legal(states)) <= TOLERANCE:
+            if name in _EXACT or self._agrees(backend, model, states):
                 self.name = name
                 return backend
-        self.name = "onnx"
-        return reference
+        raise AssertionError("the ranking has no exact back end")
+
+    def _agrees(self, backend: Predict, model: Model, states: Array) -> bool:
+        observations = self._game.observe(states)
+        outputs = backend(observations), OnnxBackend(self._game, model)(observations)
+        return disagreement(*outputs, self._game.legal(states)) <= TOLERANCE
 
     def _rank(self, model: Model, observations: Array) -> list[str]:
         if not self._timed:

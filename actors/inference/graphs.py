@@ -11,7 +11,7 @@ from learner.nets.settings import NetSettings, move_planes
 from learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring
 
 _POSITIONS_IN_CACHE = 16
-"""The constraint ResNet does little work per number, so it is fastest on batches that fit the cache."""
+"""The constraint ResNet does little work per number, so a batch that fits the cache is fastest."""
 
 
 class NetGraph(Protocol):
@@ -91,9 +91,7 @@ class _ConstraintGraph:
             )
             x = op("Add", x, graph.linear(op("Relu", hidden), f"{name}.update"))
         local = op("Relu", graph.linear(x, "local"))
-        logits = op("Add", graph.linear(x, "odds"), graph.linear(local, "preference"))
-        # The value layer is linear, so it can come before the mean over a position's options.
-        return [logits, graph.linear(local, "value")]
+        return [graph.linear(x, "odds"), graph.linear(local, "value")]
 
     def feed(self, observations: Array) -> dict[str, Array]:
         return self._inputs(self._wiring(observations))

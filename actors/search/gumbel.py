@@ -35,7 +35,7 @@ def completion(node: Any, edges: Array, value_scale: float) -> tuple[float, floa
 
 @inner_kernel
 def improve(node: Any, edges: Array, value_scale: float, weights: Array) -> float:
-    """Put the improved policy, unnormalised, into `weights`; gives that of the moves with no edge."""
+    """Put the improved policy, unnormalised, into `weights`. Gives that of the edgeless moves."""
     mixed, factor = completion(node, edges, value_scale)
     top = mixed
     for slot in range(node.children):
@@ -71,7 +71,7 @@ def select(node: Any, edges: Array, value_scale: float, weights: Array) -> int:
 def rank_contenders(
     node: Any, edges: Array, quotas: Array, noise: Array, value_scale: float, scores: Array
 ) -> int:
-    """Score the contenders, and the rest -inf. If all have lost, every other move contends again."""
+    """Score the contenders, and the rest -inf. If all have lost, the other moves contend again."""
     contenders = 0
     for slot in range(node.children):
         contenders += quotas[slot] != OUT and not is_lost(edges[slot])

@@ -97,7 +97,7 @@ class Search:
             if not visits.any():
                 fresh.append(index)
                 continue
-            kept = tree.keep_subtree(nodes[index], edges[index], size, visits.argmax(), most)
+            kept = tree.keep_subtree(nodes[index], edges[index], size, int(visits.argmax()), most)
             self._states[index, : len(kept)] = self._states[index, kept]
             roots["size"][index] = len(kept)
         return np.array(fresh, np.int64)
@@ -191,7 +191,7 @@ def _make_forest(trees: int, capacity: int, children: int) -> waves.Forest:
 
 
 def _sample(moves: Array, weights: Array, exploration: float, rng: np.random.Generator) -> Array:
-    """Draw by the square of the visits: by the visits alone, one move in a few is a known blunder."""
+    """Draw by the square of the visits; the visits alone would often pick a known blunder."""
     with np.errstate(divide="ignore"):
         scores = 2 * np.log(weights) + exploration * rng.gumbel(size=weights.shape)
     return moves[np.arange(len(moves)), scores.argmax(axis=1)].astype(np.int64)

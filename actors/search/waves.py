@@ -99,7 +99,7 @@ def _collect(
             if rule.use_gumbel:
                 slot = _gumbel_root_slot(forest, tree, rule, count > first, scratch)
             else:
-                slot = puct.select(nodes, edges, np.int64(0), rule.c_puct)
+                slot = puct.select(nodes, edges, 0, rule.c_puct)
             if slot == NO_NODE:
                 break
             index, slot = _descend(nodes, edges, slot, rule, scratch)
@@ -113,7 +113,7 @@ def _collect(
                 root.size += 1
                 count += 1
             elif edge.visits:
-                back_up(nodes, edges, np.int64(edge.child), returns)
+                back_up(nodes, edges, edge.child, returns)
             else:
                 _withdraw(nodes, edges, edge.child)
                 break
@@ -189,6 +189,6 @@ def conclude(forest: Forest, rule: Rule, players: int) -> tuple[Array, Array, Ar
             if scores[slot] > scores[best]:
                 best = slot
         if node.proven:
-            best = best_proven_slot(nodes, edges, np.int64(0))
+            best = best_proven_slot(nodes, edges, 0)
         chosen[tree] = edges[0, best].move
     return chosen, values, moves, policy

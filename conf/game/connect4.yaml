@@ -6,12 +6,13 @@ net:
   blocks: 3
   width: 32
 search:
-  simulations: 48
-  cheap_simulations: 16
-  full_share: 0.5
+  simulations: 96
+  cheap_simulations: 32
+  value_scale: 0.2
 actors:
   games: 256
   opening_share: 0.9
   opening_moves: 14
 learner:
   batch_size: 128
+  learning_rate: 3.0e-3

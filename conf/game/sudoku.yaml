@@ -7,25 +7,29 @@ net:
   width: 16
   head_width: 16
 search:
-  simulations: 8
-  cheap_simulations: 2
+  simulations: 32
+  cheap_simulations: 16
   children: 8
-  considered: 4
+  considered: 8
 actors:
   games: 64
+  # Singles are nine moves in ten, and take few examples to learn.
   forced_share: 0.02
   retries: 3
 algo:
-  policy_weight: 0.03
-  value_weight: 0.03
+  # A solved grid labels every option, which says far more than a search's one move.
   auxiliary_weight: 1.0
+  policy_weight: 0.003
+  value_weight: 0.03
 learner:
   batch_size: 32
-  learning_rate: 6.0e-3
+  learning_rate: 5.0e-3
   weight_decay: 0.02
 replay:
   samples_per_position: 2.0
   min_window: 5000
   min_positions: 500
+  # The constraint ResNet gives the same answer under every symmetry.
+  augment: false
 evaluation:
   games: 25

@@ -74,7 +74,7 @@ def first_single(table: Table, board: Array) -> int:
 
 @inner_kernel
 def choose_singles(table: Table, board: Array, trail: Array, length: int) -> tuple[int, int]:
-    """Choose singles until none is left, adding them to `trail`. Gives the status and its length."""
+    """Choose singles until none is left, adding them to `trail`. Gives status and length."""
     # Once a full turn of the constraints has changed nothing, no single is left.
     constraint, unchanged = 0, 0
     while unchanged < len(board):
@@ -94,7 +94,7 @@ def choose_singles(table: Table, board: Array, trail: Array, length: int) -> tup
 
 @inner_kernel
 def ban_locked(table: Table, board: Array) -> bool:
-    """Locked candidates: if all options of one constraint cover a second, ban the second's others."""
+    """Locked candidates: if all of a constraint's options cover a second, ban its others."""
     banned = False
     for constraint in range(len(board)):
         if not board[constraint] & ~OPEN:

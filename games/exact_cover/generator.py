@@ -57,7 +57,7 @@ def generate(table: Table, technique: int, most_blanks: int, count: int, seed: A
     work = make_workspace(table)
     choices = len(work.solution)
     givens = np.zeros((count, len(table.covers)), np.bool_)
-    # later[i] is the board of the givens from i on; ANDing it with `kept` rebuilds a puzzle at once.
+    # later[i] is the board of the givens from i on; ANDed with `kept` it is a whole puzzle.
     later = np.empty_like(work.stack)
     kept = np.empty_like(later[0])
     boards.clear(table, later[choices])

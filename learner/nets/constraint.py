@@ -60,7 +60,11 @@ class _Block(nn.Module):
 
 
 class ConstraintResNet(Net):
-    """A move's logit starts from the log-odds that its option is right, the auxiliary output."""
+    """A move's logit is also the auxiliary output: the log-odds that its option is right.
+
+    A policy head of its own learns to gamble on moves that a search can check, and then does far
+    worse with no search.
+    """
 
     def __init__(self, game: ExactCoverPuzzle, settings: NetSettings) -> None:
         super().__init__()
@@ -69,9 +73,7 @@ class ConstraintResNet(Net):
         self.blocks = nn.ModuleList(_Block(settings.width) for _ in range(settings.blocks))
         self.odds = nn.Linear(settings.width, 1)
         self.local = nn.Linear(settings.width, settings.head_width)
-        self.preference = nn.Linear(settings.head_width, 1)
         self.value = nn.Linear(settings.head_width, 1)
-        start_at_zero(self.preference)
 
     def forward(self, observations: Array) -> Outputs:
         graph, count = self._wiring(observations), len(observations)
@@ -81,17 +83,9 @@ class ConstraintResNet(Net):
         x = self.stem(self.tensor(graph.features))
         for block in self.blocks:
             x = block(x, members, covers)
-        odds, local = self.odds(x)[:, 0], self.local(x).relu_()
-        logits = odds.detach() + self.preference(local)[:, 0]
-
-        sizes = np.bincount(graph.positions, minlength=count).clip(1).astype(np.float32)
-        pooled = local.new_zeros(count, local.shape[1]).index_add(
-            0, self.tensor(graph.positions), local
-        )
-        values = self.value(pooled / self.tensor(sizes[:, None])).tanh()
-
-        def spread(per_option: Tensor) -> Tensor:
-            grid = per_option.new_zeros(count * self._actions)
-            return grid.index_copy(0, self.tensor(graph.places), per_option).view(count, -1)
-
-        return Outputs(spread(logits), values, spread(odds))
+        logits = x.new_zeros(count * self._actions)
+        logits = logits.index_copy(0, self.tensor(graph.places), self.odds(x)[:, 0]).view(count, -1)
+        votes = self.value(self.local(x).relu_())
+        sums = votes.new_zeros(count, 1).index_add(0, self.tensor(graph.positions), votes)
+        sizes = np.bincount(graph.positions, minlength=count).astype(np.float32)
+        return Outputs(logits, (sums / self.tensor(sizes[:, None])).tanh(), logits)

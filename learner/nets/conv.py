@@ -42,7 +42,7 @@ class ConvResNet(Net):
         self.cells = nn.Conv2d(head, self._move_planes + game.auxiliary_planes, 1)
         if self._layout == "flat":
             self.moves = nn.Linear(self._move_planes * rows * columns, game.actions)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, observations: Array) -> Outputs:
         x = self.tensor(observations).to(torch.float32, memory_format=torch.channels_last)

@@ -1,8 +1,6 @@
 """Finished episodes, several to a batch, as the actors send them and the log keeps them."""
 
-from dataclasses import dataclass, fields
-
-import numpy as np
+from dataclasses import dataclass
 
 from games.game import Array
 from learner import container
@@ -42,11 +40,6 @@ class Episodes:
     policy_moves: Array
     """[W]"""
     policy_weights: Array
-
-    @classmethod
-    def join(cls, batches: list["Episodes"]) -> "Episodes":
-        names = [field.name for field in fields(cls)]
-        return cls(*(np.concatenate([getattr(batch, name) for batch in batches]) for name in names))
 
     def to_bytes(self) -> bytes:
         return container.pack("episode batch", FORMAT, vars(self), {})

@@ -28,7 +28,7 @@ def analyze(
         if not entries:
             return
         states = np.stack([entry.state for entry in entries if entry.state is not None])
-        going = game.legal(states).any(axis=1)
+        going = np.count_nonzero(game.legal(states), axis=1) > 0
         choices = player.choose(states[going]) if going.any() else None
         for entry, row, is_going in zip(entries, np.cumsum(going) - 1, going, strict=True):
             best, value, text = None, None, "the game is over"

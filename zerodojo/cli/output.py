@@ -1,4 +1,4 @@
-"""What the commands that read a file share: results on standard output, faults on standard error."""
+"""Results go to standard output, and the faults of a file's lines to standard error."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""The learner, a pool of actors and the evaluator as Ray actors. Import it inside a `ray_session`."""
+"""The learner, the actors and the evaluator on Ray. Import it inside a `ray_session`."""
 
 from typing import Any
 
@@ -62,7 +62,7 @@ class RayTeam:
     def _spawn(self, role: type, needs: dict[str, float], *arguments: Any) -> Any:
         """If its process dies, Ray starts another and calls `run` again; an exception is final."""
         options = {"max_restarts": -1, "max_task_retries": -1, **needs}
-        handle = ray.remote(role).options(**options).remote(*arguments)
+        handle: Any = ray.remote(role).options(**options).remote(*arguments)
         self._handles.append(handle)
         return handle
 

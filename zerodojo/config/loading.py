@@ -95,8 +95,9 @@ def _apply(config: DictConfig, override: Override) -> None:
     if override.is_sweep_override():
         raise InputError(f"{key} has several values, but resume takes one")
     if key in _GROUPS:
-        preset = yaml.safe_load(_group_files(key)[str(override.value())].read_text())
-        config.merge_with(preset if key == "game" else {key: preset})
+        text = _group_files(key)[str(override.value())].read_text()
+        preset = yaml.safe_load(text)
+        config.merge_with(preset if text.startswith("# @package _global_") else {key: preset})
     else:
         OmegaConf.update(config, key, override.value())
 

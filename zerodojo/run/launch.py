@@ -95,7 +95,8 @@ def _run(
                 say("This store does not have the run's episodes, so the replay starts empty.")
         say(
             f"{'Resuming' if checkpoint else 'Training'} {config.game.name} in {folder.path}:"
-            f" cluster {config.cluster.kind}, actors {team.actor_count}, replay {state.replay_backend}."
+            f" cluster {config.cluster.kind}, actors {team.actor_count},"
+            f" replay {state.replay_backend}."
         )
         driver = Driver(config, folder, state, store, team)
         tracker = WandbTracker(config.wandb, shown_config, folder.path, state.run_id, say)

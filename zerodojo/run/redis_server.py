@@ -1,4 +1,4 @@
-"""A private Redis for one run: on loopback, with a password, and with its data in the run folder."""
+"""A private Redis for one run: on loopback, with a password, its data in the run folder."""
 
 import contextlib
 import ctypes

@@ -14,7 +14,7 @@ from zerodojo.run.redis_server import RedisServer, find_server
 def choose_backend(
     settings: ReplaySettings, earlier: str | None, say: Callable[[str], None]
 ) -> str:
-    """`redis` or `sqlite`, refusing what cannot work. Under `auto` a run keeps its `earlier` one."""
+    """`redis` or `sqlite`, refusing what cannot work. With `auto` a run keeps `earlier`."""
     if settings.url is not None:
         _check_server(settings.url)
         return "redis"

@@ -30,10 +30,13 @@ _MOST_POINTS = 400
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
 body { max-width: 64rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-main { display: grid; gap: 1.5rem; grid-template-columns: repeat(auto-fill, minmax(min(24rem, 100%), 1fr)) }
-figure { margin: 0 } figcaption { font-weight: 600 } small { margin-right: 1em; white-space: nowrap }
+main { display: grid; gap: 1.5rem;
+  grid-template-columns: repeat(auto-fill, minmax(min(24rem, 100%), 1fr)) }
+figure { margin: 0 } figcaption { font-weight: 600 }
+small { margin-right: 1em; white-space: nowrap }
 text { fill: currentColor; font-size: 11px } line { stroke: #8884 } pre { overflow-x: auto }
-table { border-collapse: collapse; margin-bottom: 1.5rem } td, th { padding: .1rem 1.5rem .1rem 0; text-align: left }
+table { border-collapse: collapse; margin-bottom: 1.5rem }
+td, th { padding: .1rem 1.5rem .1rem 0; text-align: left }
 """
 
 

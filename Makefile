@@ -1,0 +1,31 @@
+# `make train` and `make test` need only Python 3.11-3.13: they set up .venv on first use.
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
+	$$p -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null \
+	&& echo $$p && break; done)
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: train test lint install
+
+train: $(READY)
+	$(BIN)/zerodojo train game=sudoku stop.minutes=2 $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(READY)
+
+# uv installs torch several times faster than pip. An environment that uv made has no pip.
+$(READY): pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "zerodojo needs Python 3.11, 3.12 or 3.13" >&2; exit 1; }
+	$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e ".[dev]"
+	touch $@

@@ -1,0 +1,186 @@
+"""Checks that a game keeps the promises of the Game interface, by playing it at random."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from games.game import MAX_PLAYERS, NO_MOVE, Array, Game, random_moves
+
+_TOLERANCE = 1e-4
+
+
+class _Fault(Exception):
+    pass
+
+
+def check_game(game: Game, games: int = 32, seed: int = 0) -> list[str]:
+    """Play `games` random games at each level. Gives the faults found, each with an example."""
+    if not 1 <= game.players <= MAX_PLAYERS:
+        return [f"players must be 1 to {MAX_PLAYERS}, not {game.players}"]
+    faults = []
+    for level in range(1, game.levels + 1):
+        try:
+            _Checker(game, level, games, seed).run()
+        except _Fault as fault:
+            faults.append(f"level {level}: {fault}")
+    return faults
+
+
+class _Checker:
+    def __init__(self, game: Game, level: int, count: int, seed: int) -> None:
+        self._game, self._level, self._count, self._seed = game, level, count, seed
+        self._rng = np.random.default_rng(seed)
+        self._rows = np.arange(count)
+        self._history: list[list[int]] = [[] for _ in range(count)]
+
+    def run(self) -> None:
+        game = self._game
+        self._check_declarations()
+        states = self._reset()
+        starts, finals = states.copy(), states.copy()
+        rewards = np.zeros((self._count, game.max_steps, game.players))
+        for ply in range(game.max_steps):
+            legal = self._check_position(states)
+            moves = random_moves(legal, self._rng)
+            self._check_forced(states, legal)
+            after, reward, done = self._check_step(states, moves)
+            self._check_symmetries(states, legal, moves, (after, reward, done))
+            for row, move in zip(self._rows, moves, strict=True):
+                self._history[row].append(int(move))
+            has_moves = self._call(game.legal, after).any(axis=1)
+            self._require(~(done & has_moves), "a finished state still has legal moves")
+            rewards[self._rows, ply], finals[self._rows] = reward, after
+            states, self._rows = after[~done], self._rows[~done]
+            if not len(states):
+                break
+        self._require(np.zeros(len(states), bool), f"no end within max_steps, {game.max_steps}")
+        self._rows = np.arange(self._count)
+        to_go = rewards[:, ::-1].cumsum(axis=1)
+        self._require(np.abs(to_go) <= 1 + _TOLERANCE, "a player's return is outside -1..1")
+        self._check_extras(starts, finals)
+
+    def _check_declarations(self) -> None:
+        game = self._game
+        if len(game.observation_shape) != 3:
+            raise _Fault("observation_shape must be (planes, rows, columns)")
+        _, rows, columns = game.observation_shape
+        fits = {"cells": game.actions % (rows * columns) == 0, "columns": game.actions == columns}
+        if not fits.get(game.move_layout, game.move_layout == "flat"):
+            raise _Fault(f"move_layout {game.move_layout} does not fit {game.actions} actions")
+        if game.move_symmetries is not None:
+            identity = np.arange(game.actions)
+            if not all(np.array_equal(np.sort(row), identity) for row in game.move_symmetries):
+                raise _Fault("a row of move_symmetries is not a permutation of the moves")
+            if not np.array_equal(game.move_symmetries[0], identity):
+                raise _Fault("row 0 of move_symmetries is not the identity")
+
+    def _reset(self) -> Array:
+        first, second = (
+            self._call(
+                self._game.reset, self._level, self._count, np.random.default_rng(self._seed)
+            )
+            for _ in range(2)
+        )
+        if np.ndim(first) != 2 or len(first) != self._count:
+            raise _Fault(f"reset gave shape {np.shape(first)}, not one row for each state")
+        self._require(first == second, "reset gives different states for the same generator")
+        return first
+
+    def _check_position(self, states: Array) -> Array:
+        game, count = self._game, len(states)
+        legal = self._shaped(game.legal, (count, game.actions), "b", states)
+        self._require(legal.any(axis=1), "an unfinished state has no legal move")
+        players = self._shaped(game.to_move, (count,), "iu", states)
+        self._require((players >= 0) & (players < game.players), "to_move is not a player")
+        seen = self._shaped(game.observe, (count, *game.observation_shape), "uf", states)
+        self._require(np.isfinite(seen), "an observation is not finite")
+        alone = self._call(game.observe, states[-1:]), self._call(game.legal, states[-1:])
+        if not (np.array_equal(alone[0], seen[-1:]) and np.array_equal(alone[1], legal[-1:])):
+            raise _Fault("observe or legal depends on the other states of the batch")
+        return legal
+
+    def _check_step(self, states: Array, moves: Array) -> tuple[Array, Array, Array]:
+        game, count = self._game, len(states)
+        after, rewards, done = self._call(game.step, states, moves)
+        if np.shape(after) != states.shape or after.dtype != states.dtype:
+            raise _Fault("step changes the shape or the type of the states")
+        _require_shape("step's rewards", rewards, (count, game.players), "f")
+        _require_shape("step's done", done, (count,), "b")
+        again = self._call(game.step, states[::-1].copy(), moves[::-1].copy())
+        for one, other in zip((after, rewards, done), again, strict=True):
+            self._require(one == other[::-1], "step gives different results for the same move")
+        return after, rewards, done
+
+    def _check_forced(self, states: Array, legal: Array) -> None:
+        game = self._game
+        forced = self._shaped(game.forced, (len(states),), "i", states)
+        allowed = legal[np.arange(len(states)), forced.clip(0, game.actions - 1)]
+        self._require((forced == NO_MOVE) | allowed, "a forced move is not legal")
+        quick = self._call(game.play_forced, states)
+        _, returns, done = plain = Game.play_forced(game, states)
+        # Forced moves in another order may reach a lost end at another point, but not miss it.
+        same = (quick[0] == plain[0]).all(axis=1) | done
+        same &= (quick[2] == done) & np.isclose(quick[1], returns, atol=_TOLERANCE).all(axis=1)
+        self._require(same, "play_forced differs from playing the forced moves one by one")
+
+    def _check_symmetries(
+        self, states: Array, legal: Array, moves: Array, outcome: tuple[Array, Array, Array]
+    ) -> None:
+        game, (after, rewards, done) = self._game, outcome
+        for index, images in enumerate(
+            [] if game.move_symmetries is None else game.move_symmetries
+        ):
+            turned = self._call(game.transform, states, index)
+            fault = f"symmetry {index} does not commute with"
+            self._require(self._call(game.legal, turned)[:, images] == legal, f"{fault} legal")
+            expected = self._call(game.transform, after, index), rewards, done
+            found = self._call(game.step, turned, images[moves])
+            for one, other in zip(found, expected, strict=True):
+                self._require(one == other, f"{fault} the next move")
+
+    def _check_extras(self, starts: Array, finals: Array) -> None:
+        game, count = self._game, self._count
+        returns = self._shaped(game.playout, (count, game.players), "f", starts, self._rng)
+        self._require(np.abs(returns) <= 1 + _TOLERANCE, "a playout's return is outside -1..1")
+        if game.auxiliary_planes:
+            _, rows, columns = game.observation_shape
+            shape = count, game.auxiliary_planes * rows * columns
+            labels = self._shaped(game.auxiliary, shape, "f", starts, finals)
+            self._require(~((labels < 0) | (labels > 1)), "an auxiliary target is outside 0..1")
+        for move in np.flatnonzero(game.legal(starts[:1])[0])[:16]:
+            if self._call(game.parse_move, starts[0], game.move_name(int(move))) != move:
+                raise _Fault(f"parse_move does not read back the name of move {move}")
+        self._call(game.draw, starts[0])
+
+    def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
+        copies = [array.copy() for array in arrays]
+        try:
+            result = method(*arguments)
+        except Exception as error:
+            raise _Fault(f"{method.__name__} raised {type(error).__name__}: {error}") from error
+        if not all(map(np.array_equal, arrays, copies)):
+            raise _Fault(f"{method.__name__} changes its input")
+        return result
+
+    def _shaped(
+        self, method: Callable[..., Any], shape: tuple[int, ...], kinds: str, *arguments: Any
+    ) -> Array:
+        result = self._call(method, *arguments)
+        _require_shape(method.__name__, result, shape, kinds)
+        return result
+
+    def _require(self, holds: Any, fault: str) -> None:
+        """`holds` has a first axis over the games still being played."""
+        if not holds.all():
+            row = self._rows[np.argwhere(~holds)[0, 0]]
+            names = " ".join(map(self._game.move_name, self._history[row])) or "none"
+            raise _Fault(f"{fault} (game {row} of seed {self._seed}; moves so far: {names})")
+
+
+def _require_shape(what: str, array: Array, shape: tuple[int, ...], kinds: str) -> None:
+    if np.shape(array) != shape:
+        raise _Fault(f"{what} has shape {np.shape(array)}, not {shape}")
+    if np.asarray(array).dtype.kind not in kinds:
+        raise _Fault(f"{what} has the wrong type, {np.asarray(array).dtype}")

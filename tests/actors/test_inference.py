@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import torch
+
+from actors.inference import chooser
+from actors.inference.chooser import BackendChooser, disagreement, make_backend
+from learner.nets.build import untrained_model
+from learner.nets.settings import NetSettings
+from tests.support import random_states
+from tests.toy_games import DoubleNim
+from zerodojo import make_game
+
+CASES = {
+    "columns": (make_game("connect4"), NetSettings("conv", 2, 16, 16)),
+    "cells": (make_game("sudoku"), NetSettings("conv", 1, 16, 8)),
+    "flat": (DoubleNim(), NetSettings("conv", 1, 8, 8)),
+    "constraint": (make_game("sudoku"), NetSettings("constraint", 3, 8, 8)),
+}
+cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+def random_model(game, settings):
+    """With no layer at zero, so that every layer counts."""
+    model, rng = untrained_model(game, settings), np.random.default_rng(0)
+    for weight in model.weights.values():
+        weight[:] += rng.normal(0, 0.05, weight.shape)
+    return model
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    ("backend", "tolerance"),
+    [("onnx", 1e-5), ("onnx-int8", 0.02), pytest.param("torch-cuda", 2e-3, marks=cuda)],
+)
+def test_each_back_end_agrees_with_the_torch_network(case, backend, tolerance):
+    game, settings = CASES[case]
+    model, states = random_model(game, settings), random_states(game, 40)
+    calibration, observations = game.observe(random_states(game, 64, 1)), game.observe(states)
+    expected = make_backend("torch", game, model, calibration)(observations)
+    found = make_backend(backend, game, model, calibration)(observations)
+    assert (found[0].shape, found[1].shape) == ((40, game.actions), (40, game.players))
+    assert disagreement(found, expected, game.legal(states)) < tolerance
+
+
+@pytest.mark.parametrize(
+    ("int8_error", "chosen"), [(0.0, "onnx-int8"), (0.5, "torch"), (np.nan, "torch")]
+)
+def test_auto_takes_the_fastest_that_agrees(monkeypatch, int8_error, chosen):
+    def make(name, *arguments):
+        real = make_backend(name, *arguments)
+
+        def backend(observations):
+            logits, values = real(observations)
+            return logits, values + (int8_error if name == "onnx-int8" else 0)
+
+        backend.seconds = {"onnx-int8": 1, "torch": 2}.get(name, 3)
+        return backend
+
+    monkeypatch.setattr(chooser, "make_backend", make)
+    monkeypatch.setattr(chooser, "_best_time", lambda backend, _: backend.seconds)
+    game, settings = CASES["columns"]
+    auto = BackendChooser(game, "auto")
+    auto.load(random_model(game, settings), random_states(game, 32))
+    assert auto.name == chosen

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from actors.match import MatchResult, play_match, wilson_interval
+from actors.players import RandomPlayer, network_player, rollouts_player
+from actors.solving import play_puzzles
+from tests.support import constant_evaluator
+from zerodojo import make_game
+
+CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
+
+
+def test_a_fixed_player_against_itself_scores_a_half_over_varied_openings():
+    player = network_player(CONNECT4, constant_evaluator(CONNECT4), 4)
+    result = play_match(CONNECT4, player, player, 200, np.random.default_rng(0), 1)
+    assert (result.games, result.score, result.distinct_games) == (200, 0.5, 100)
+
+
+def test_rollouts_beat_random_from_either_side_of_the_table():
+    rng = np.random.default_rng(0)
+    strong, weak = rollouts_player(CONNECT4, rng), RandomPlayer(CONNECT4, rng)
+    assert play_match(CONNECT4, strong, weak, 11, rng, 1).wins == 11
+    assert play_match(CONNECT4, weak, strong, 11, rng, 1).losses == 11
+
+
+def test_intervals_and_elo_have_their_textbook_values():
+    assert wilson_interval(0.5, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
+    assert wilson_interval(1.0, 10) == pytest.approx((0.7225, 1.0), abs=1e-4)
+    result = MatchResult(70, 10, 20, 100)
+    assert result.elo(result.score) == pytest.approx(190.8, abs=0.1)
+    assert np.isfinite(result.elo(1.0))
+
+
+def test_with_no_simulations_the_network_gets_no_help():
+    player = network_player(CONNECT4, constant_evaluator(CONNECT4), 0)
+    assert player.choose(CONNECT4.parse("112233")[None]).moves[0] == 0
+
+    puzzles = SUDOKU.reset(2, 20, np.random.default_rng(0))
+    player = network_player(SUDOKU, constant_evaluator(SUDOKU), 0)
+    finals, solved, evaluations = play_puzzles(SUDOKU, puzzles, player, follow_forced=False)
+    assert not solved.any()
+    assert (evaluations == (SUDOKU.chosen(finals) ^ SUDOKU.chosen(puzzles)).sum(axis=1)).all()

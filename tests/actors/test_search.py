@@ -1,0 +1,217 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from actors.search.cache import EvaluationCache
+from actors.search.search import Search, moves_needing_no_search
+from actors.search.settings import SearchSettings
+from tests.support import constant_evaluator, random_states
+from tests.toy_games import Corridor, DoubleNim, RandomTree, perfect_returns
+from zerodojo import make_game
+
+CONNECT4 = make_game("connect4")
+both_kinds = pytest.mark.parametrize("kind", ["gumbel", "puct"])
+
+
+def make_search(game, kind, evaluate=None, width=1, **settings):
+    settings = SearchSettings(kind=kind, **{"follow_forced": False} | settings)
+    return Search(game, evaluate or constant_evaluator(game), settings, width)
+
+
+@both_kinds
+@pytest.mark.parametrize("follow_forced", [False, True])
+@pytest.mark.parametrize("width", [1, 8])
+def test_connect_four_wins_and_blocks_at_four(kind, follow_forced, width):
+    states = np.stack([CONNECT4.parse("112233"), CONNECT4.parse("11223")])
+    found = make_search(CONNECT4, kind, width=width, follow_forced=follow_forced).run(states, 200)
+    assert [CONNECT4.move_name(move) for move in found.moves] == ["4", "4"]
+    assert found.proven.tolist() == [True, False]
+    assert found.values[0].tolist() == [1, -1]
+    assert (found.policy_weights[found.policy_moves == 3] > 0.8).all()
+
+
+@both_kinds
+def test_a_player_who_moves_twice_is_searched_perfectly(kind):
+    game = DoubleNim()
+    states = np.array([[stones, ply] for stones in range(1, 10) for ply in range(4)])
+    found = make_search(game, kind).run(states, 2000)
+    assert found.proven.all()
+    assert set(found.values[:, 0]) == {-1, 1}
+    for state, move, values in zip(states, found.moves, found.values, strict=True):
+        returns, mover = perfect_returns(game, state), game.to_move(state[None])[0]
+        assert values[mover] == returns[move][mover] == max(r[mover] for r in returns.values())
+
+
+@both_kinds
+@given(players=st.integers(1, 4), seed=st.integers(0, 10**6), width=st.sampled_from([1, 4]))
+def test_proofs_are_exact_for_any_players_turns_and_rewards(kind, players, seed, width):
+    game = RandomTree(players, seed)
+    root = game.reset(1, 1, None)
+    search = make_search(game, kind, width=width, c_puct=20.0, value_scale=0.0)
+    found = search.run(root, 3000)
+    returns, mover = perfect_returns(game, root[0]), game.to_move(root)[0]
+    best = max(returns, key=lambda move: returns[move][mover])
+    assert found.proven[0]
+    assert found.moves[0] == best
+    np.testing.assert_allclose(found.values[0], returns[best], atol=1e-5)
+
+
+@both_kinds
+@pytest.mark.parametrize("simulations", range(2, 12))
+@pytest.mark.parametrize("value", [0.5, -0.5])
+def test_a_puzzles_value_keeps_its_sign_at_every_depth(kind, simulations, value):
+    game = Corridor(50)
+
+    def evaluate(states):
+        logits = np.tile(np.float32([-30, 0]), (len(states), 1))
+        return logits, np.full((len(states), 1), value, np.float32)
+
+    found = make_search(game, kind, evaluate).run(game.reset(1, 1, None), simulations)
+    assert found.moves[0] == 1
+    assert found.values[0, 0] == pytest.approx(value)
+
+
+@both_kinds
+@pytest.mark.parametrize("length", range(1, 7))
+def test_a_puzzles_solution_is_proven_at_every_depth(kind, length):
+    game = Corridor(length)
+    found = make_search(game, kind).run(game.reset(1, 1, None), 100)
+    assert (found.moves[0], found.values[0, 0], found.proven[0]) == (1, 1, True)
+
+
+@both_kinds
+@pytest.mark.parametrize("name", ["connect4", "sudoku"])
+@pytest.mark.parametrize("simulations", [0, 1, 20])
+def test_an_illegal_move_with_a_huge_logit_is_never_played(kind, name, simulations):
+    game = make_game(name)
+    states = random_states(game, 16)
+    if name == "connect4":
+        states[:] = game.parse("444444")
+
+    def evaluate(leaves):
+        return np.where(game.legal(leaves), 0, 1000.0), np.zeros((len(leaves), game.players))
+
+    found = make_search(game, kind, evaluate).run(states, simulations, np.random.default_rng(0))
+    legal = game.legal(states)
+    assert legal[np.arange(16), found.moves].all()
+    rows, slots = np.nonzero(found.policy_moves >= 0)
+    assert legal[rows, found.policy_moves[rows, slots]].all()
+    assert np.isfinite(found.policy_weights).all()
+
+
+def test_only_the_best_children_are_stored_and_the_rest_keep_their_share():
+    def evaluate(states):
+        return np.tile(np.log([1, 2, 3, 10, 1, 2.5, 0.5]), (len(states), 1)), 0.0 * states
+
+    found = make_search(CONNECT4, "gumbel", evaluate, children=3).run(CONNECT4.parse("-")[None], 0)
+    assert found.policy_moves.tolist() == [[3, 2, 5]]
+    np.testing.assert_allclose(found.policy_weights, [[0.5, 0.15, 0.125]], rtol=1e-5)
+
+
+@both_kinds
+def test_a_loss_is_not_proven_while_some_moves_have_no_edge(kind):
+    game = Corridor(1)
+    found = make_search(game, kind, children=1).run(game.reset(1, 1, None), 10)
+    assert not found.proven[0]
+
+
+def test_sequential_halving_shares_the_visits_as_published():
+    search = make_search(CONNECT4, "gumbel", considered=4)
+    search.run(CONNECT4.parse("-")[None], 32, np.random.default_rng(0))
+    assert sorted(search._forest.edges["visits"][0, 0]) == [0, 0, 0, 4, 4, 12, 12]
+
+
+def test_gumbel_with_equal_values_samples_from_the_prior():
+    prior = np.array([0.05, 0.1, 0.15, 0.4, 0.15, 0.1, 0.05])
+    search = make_search(CONNECT4, "gumbel", lambda s: (np.tile(np.log(prior), (len(s), 1)), 0 * s))
+    found = search.run(CONNECT4.reset(1, 4000, None), 4, np.random.default_rng(0))
+    np.testing.assert_allclose(np.bincount(found.moves) / 4000, prior, atol=0.025)
+
+
+@both_kinds
+def test_each_tree_has_its_own_budget_and_ignores_its_neighbours(kind):
+    states, budgets = np.stack([CONNECT4.parse(text) for text in ("4", "44", "17")]), [3, 12, 7]
+    search = make_search(CONNECT4, kind)
+    together = search.run(states, np.array(budgets))
+    assert together.evaluations.tolist() == [4, 13, 8]
+    alone = search.run(states[1:2], 12)
+    assert alone.policy_weights[0].tolist() == together.policy_weights[1].tolist()
+
+
+@both_kinds
+def test_noise_varies_the_moves_and_without_it_they_are_fixed(kind):
+    search, states = make_search(CONNECT4, kind), CONNECT4.reset(1, 64, None)
+    assert len(set(search.run(states, 16).moves)) == 1
+    assert len(set(search.run(states, 16, np.random.default_rng(0)).moves)) == 7
+
+
+@both_kinds
+def test_a_wide_wave_takes_distinct_leaves_and_leaves_no_virtual_loss(kind):
+    sizes = []
+
+    def evaluate(states):
+        sizes.append(len(states))
+        return constant_evaluator(CONNECT4)(states)
+
+    search = make_search(CONNECT4, kind, evaluate, width=16)
+    search.run(CONNECT4.parse("4")[None], 400)
+    assert max(sizes) == 16
+    assert len(sizes) < 80
+    assert not search._forest.edges["pending"].any()
+    assert search._forest.nodes["visits"][0, 0] == 401
+
+
+@both_kinds
+def test_a_tree_is_reused_through_a_whole_game(kind):
+    search = make_search(CONNECT4, kind, width=4, follow_forced=True)
+    state, done, root_visits = CONNECT4.parse("-")[None], [False], []
+    while not done[0]:
+        found = search.run(state, 150, reuse=True)
+        assert CONNECT4.legal(state)[0, found.moves[0]]
+        root_visits.append(search._forest.nodes["visits"][0, 0])
+        state, _, done = CONNECT4.step(state, found.moves)
+    assert root_visits[0] == 151
+    assert min(root_visits[1:4]) > 151
+
+
+def test_a_reused_tree_that_had_to_be_cut_still_finds_the_win():
+    game = Corridor(30)
+    search, state = make_search(game, "puct"), game.reset(1, 1, None)
+    for simulations in (200, *[2] * 29):
+        state, rewards, _ = game.step(state, search.run(state, simulations, reuse=True).moves)
+    assert rewards[0, 0] == 1
+
+
+def test_forced_moves_and_only_moves_need_no_search():
+    states = np.stack([CONNECT4.parse("11223"), CONNECT4.parse("44")])
+    assert moves_needing_no_search(CONNECT4, states, True).tolist() == [3, -1]
+    assert moves_needing_no_search(CONNECT4, states, False).tolist() == [-1, -1]
+    assert moves_needing_no_search(DoubleNim(), np.array([[1, 0]]), False).tolist() == [0]
+
+
+def fingerprint(offset):
+    def predict(observations):
+        code = observations.reshape(len(observations), -1) @ np.arange(8 * 42) ** 2 % 1009 + offset
+        return np.float32(code[:, None] + np.arange(7)), np.float32(-code[:, None] - np.arange(2))
+
+    return predict
+
+
+def test_the_cache_merges_equal_leaves_and_forgets_old_weights():
+    cache = EvaluationCache(CONNECT4, fingerprint(0), 1)
+    states = np.stack([CONNECT4.parse(text) for text in ("123", "321", "4", "123")])
+    before = cache(states)[0]
+    cache(states)
+    assert (cache.requests, cache.predictions) == (8, 2)
+    cache.use(fingerprint(1))
+    assert (cache(states)[0] == before + 1).all()
+
+
+@pytest.mark.parametrize("megabytes", [0, 0.001, 1])
+def test_a_cache_of_any_size_gives_the_networks_answers(megabytes):
+    cache = EvaluationCache(CONNECT4, fingerprint(0), megabytes)
+    for seed in (0, 1, 0, 1):
+        states = random_states(CONNECT4, 200, seed)
+        expected = fingerprint(0)(CONNECT4.observe(states))
+        assert all(map(np.array_equal, cache(states), expected))

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+
+from actors.inference.settings import InferenceSettings
+from actors.search.settings import SearchSettings
+from actors.settings import ActorSettings
+from actors.worker import SelfPlayWorker, WorkerJob
+from learner.nets.build import untrained_model
+from learner.nets.settings import NetSettings
+from learner.replay.episodes import CHEAP, FORCED, FULL
+from learner.replay.store import Orders, Progress
+from tests.support import joined, make_self_play, play_episodes
+from tests.toy_games import DoubleNim
+from zerodojo import make_game
+
+CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
+HARDEST = Orders(4, [0, 0, 0, 1])
+
+
+@pytest.mark.parametrize("game", [CONNECT4, SUDOKU, DoubleNim()], ids=lambda game: game.name)
+def test_episodes_replay_move_for_move(game):
+    orders = HARDEST if game is SUDOKU else None
+    episodes = joined(play_episodes(game, orders=orders, forced_share=1.0))
+    after, rewards, done = game.step(episodes.states, episodes.moves)
+    last = np.cumsum(episodes.lengths) - 1
+    assert np.flatnonzero(done).tolist() == last.tolist()
+    assert (after[last] == episodes.finals).all()
+    assert (after[:-1] == episodes.states[1:])[~done[:-1]].all()
+    assert (rewards == episodes.rewards).all()
+    assert episodes.ended.all()
+    assert len(set(episodes.ids)) == len(episodes.ids)
+    assert set(episodes.kinds) >= {FORCED, FULL}
+    steps = np.repeat(np.arange(len(done)), episodes.policy_lengths)
+    assert game.legal(episodes.states)[steps, episodes.policy_moves].all()
+
+
+def test_most_moves_get_a_cheap_search():
+    kinds = joined(play_episodes(CONNECT4)).kinds
+    assert (kinds == CHEAP).sum() > (kinds == FULL).sum() > 0
+
+
+def test_leaving_out_forced_steps_keeps_the_outcome():
+    episodes = joined(play_episodes(SUDOKU, 8, HARDEST, forced_share=0.0))
+    assert (episodes.kinds != FORCED).all()
+    returns = np.add.reduceat(
+        episodes.rewards[:, 0], np.cumsum(episodes.lengths) - episodes.lengths
+    )
+    assert (returns == np.where(SUDOKU.solved(episodes.finals), 1, -1)).all()
+
+
+def test_a_game_that_runs_too_long_is_cut_off():
+    game = DoubleNim()
+    game.max_steps = 3
+    episodes = joined(play_episodes(game, forced_share=1.0))
+    assert episodes.lengths.max() == 3
+    assert (episodes.ended == (episodes.finals[:, 0] == 0)).all()
+    assert not episodes.ended.all()
+
+
+def test_retries_are_played_but_do_not_count_for_the_curriculum():
+    self_play = make_self_play(SUDOKU, retries=100, forced_share=0.0)
+    rounds = [self_play.play_round(HARDEST, 1) for _ in range(20)]
+    episodes = joined([finished.episodes for finished in rounds if finished.episodes])
+    starts = episodes.states[np.cumsum(episodes.lengths) - episodes.lengths]
+    results = [result for finished in rounds for result in finished.results]
+    assert len(results) == len(np.unique(starts, axis=0)) < len(starts)
+
+
+def test_levels_and_openings_follow_the_settings():
+    levels = joined(play_episodes(SUDOKU, 30, Orders(2, [0.25, 0.75]))).levels
+    assert (levels == 1).mean() == pytest.approx(0.25, abs=0.06)
+    episodes = joined(play_episodes(CONNECT4, opening_share=1.0, opening_moves=6))
+    assert episodes.states[:, 1].all()
+
+
+@pytest.fixture
+def worker(store):
+    job = WorkerJob(ActorSettings(games=32), SearchSettings(simulations=2), InferenceSettings(), 0)
+    store.put_weights(1, untrained_model(CONNECT4, NetSettings(blocks=1, width=8)))
+    return SelfPlayWorker(CONNECT4, job, store)
+
+
+def test_an_actor_takes_new_weights_between_moves(store, worker):
+    for version in range(1, 25):
+        store.put_weights(version, untrained_model(CONNECT4, NetSettings(blocks=1), version))
+        cursor = max([0, *(entry[0] for entry in store.read_episodes(0))])
+        worker.play_round(store.signals())
+        for _, episodes, _ in store.read_episodes(cursor):
+            assert set(episodes.versions) == {version}
+    assert store.read_episodes(0)
+
+
+def test_an_actor_waits_for_a_learner_that_has_stopped_reading(store, worker):
+    for _ in range(500):
+        if worker.must_wait(signals := store.signals()):
+            break
+        worker.play_round(signals)
+    unread = store.read_episodes(0, 1000)
+    assert len(unread) == 64
+    store.put_progress(Progress(cursor=unread[-1][0]))
+    assert not worker.must_wait(store.signals())
+    store.put_progress(Progress(cursor=unread[-1][0], hold_actors=True))
+    assert worker.must_wait(store.signals())

@@ -1,0 +1,45 @@
+import pytest
+from hypothesis import settings
+
+from learner.replay.backend import StoreAddress
+from learner.replay.store import Store
+from tests.support import SHARED_DATA, need
+from zerodojo.run.redis_server import RedisServer, find_server
+
+# A first call may compile a kernel, so no example has a deadline.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def redis_program():
+    return need(find_server(), "redis-server or valkey-server")
+
+
+@pytest.fixture
+def redis_server(redis_program, tmp_path):
+    server = RedisServer(redis_program, tmp_path / "redis")
+    yield server
+    server.stop()
+
+
+@pytest.fixture(params=["redis", "sqlite"])
+def address(request, tmp_path):
+    """Every test that takes this, or `store`, runs against both stores."""
+    if request.param == "redis":
+        return StoreAddress("redis", request.getfixturevalue("redis_server").url, "test")
+    return StoreAddress("sqlite", str(tmp_path / "replay.sqlite"), "test")
+
+
+@pytest.fixture
+def store(address):
+    store = Store(address)
+    yield store
+    store.close()
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the outside test data in ../shared/data is absent")
+    return SHARED_DATA

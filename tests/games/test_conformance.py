@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from games.connect4.game import ConnectFour
+from games.registry import game_names
+from tests.toy_games import Corridor, DoubleNim, RandomTree
+from zerodojo import InputError, check_game, make_game
+
+
+@pytest.mark.parametrize("name", game_names())
+def test_every_built_in_game_conforms_and_its_symmetries_commute(name):
+    game = make_game(name)
+    assert len(game.move_symmetries) > 1
+    assert check_game(game) == []
+
+
+@pytest.mark.parametrize("game", [DoubleNim(), Corridor(5), RandomTree(4, 0)])
+def test_games_in_plain_numpy_conform(game):
+    assert check_game(game) == []
+
+
+class NeverEnds(DoubleNim):
+    def step(self, states, moves):
+        return states.copy(), np.zeros((len(states), 2), np.float32), np.zeros(len(states), bool)
+
+
+class ChangesItsInput(DoubleNim):
+    def step(self, states, moves):
+        result = super().step(states, moves)
+        states[:] = result[0]
+        return result
+
+
+class OneReward(DoubleNim):
+    def step(self, states, moves):
+        after, rewards, done = super().step(states, moves)
+        return after, rewards[:, :1], done
+
+
+class LargeRewards(DoubleNim):
+    def step(self, states, moves):
+        after, rewards, done = super().step(states, moves)
+        return after, 100 * rewards, done
+
+
+class InvertedMask(DoubleNim):
+    def legal(self, states):
+        return ~super().legal(states)
+
+
+class IgnoresItsGenerator(DoubleNim):
+    def reset(self, level, count, rng):
+        return super().reset(level, count, np.random.default_rng())
+
+
+class Raises(DoubleNim):
+    def observe(self, states):
+        raise KeyError("oops")
+
+
+class MirrorsOnlyMoves(ConnectFour):
+    def transform(self, states, symmetry):
+        return states
+
+
+class ForcesFullColumns(ConnectFour):
+    def forced(self, states):
+        return np.where(self.legal(states)[:, 0], super().forced(states), 0)
+
+    def play_forced(self, states):
+        return super(ConnectFour, self).play_forced(states)
+
+
+@pytest.mark.parametrize(
+    ("game", "fault"),
+    [
+        (NeverEnds, "no end within max_steps"),
+        (ChangesItsInput, "step changes its input"),
+        (OneReward, "rewards has shape (32, 1), not (32, 2)"),
+        (LargeRewards, "return is outside -1..1"),
+        (InvertedMask, "unfinished state has no legal move"),
+        (IgnoresItsGenerator, "reset gives different states"),
+        (Raises, "observe raised KeyError"),
+        (MirrorsOnlyMoves, "symmetry 1 does not commute"),
+        (ForcesFullColumns, "forced move is not legal"),
+    ],
+)
+def test_a_faulty_game_is_caught(game, fault):
+    (found,) = check_game(game())
+    assert fault in found
+
+
+def test_an_unknown_game_is_refused_with_the_known_ones():
+    with pytest.raises(InputError, match=r"'chess'.*connect4, sudoku"):
+        make_game("chess")

@@ -1,0 +1,112 @@
+"""Real `zerodojo` processes, for the tests that need them."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+
+from tests.support import wait_for
+from zerodojo.tracking.metrics import read_rows
+
+SMALL = (
+    "game=connect4",
+    "net.blocks=1",
+    "net.width=16",
+    "actors.games=64",
+    "search.simulations=8",
+    "inference.backend=onnx",
+    "learner.batch_size=32",
+    "learner.publish_seconds=0.5",
+    "learner.checkpoint_seconds=1",
+    "replay.min_positions=100",
+    "run.log_seconds=0.5",
+    "evaluation.games=0",
+    "evaluation.final_games=0",
+    "wandb.mode=disabled",
+)
+_MARK = "ZERODOJO_TEST_MARK"
+
+
+class Command:
+    """Every process that it starts inherits a mark, by which even an orphan can be found."""
+
+    def __init__(self, folder, arguments, env=None, prefix=()):
+        self.run_dir = folder / "run"
+        self._mark = secrets.token_hex(8)
+        self._out, self._err = folder / f"{self._mark}.out", folder / f"{self._mark}.err"
+        self._seen = set()
+        with self._out.open("w") as out, self._err.open("w") as err:
+            self.process = subprocess.Popen(
+                [*prefix, sys.executable, "-m", "zerodojo", *map(str, arguments)],
+                cwd=folder,
+                env=os.environ | {_MARK: self._mark} | (env or {}),
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+
+    @property
+    def out(self):
+        return self._out.read_text()
+
+    @property
+    def err(self):
+        return self._err.read_text()
+
+    def family(self):
+        """Its live processes. Those that rename themselves hide the mark, so ask while it runs."""
+        with suppress(psutil.NoSuchProcess):
+            if self.process.poll() is None:
+                self._seen.update(psutil.Process(self.process.pid).children(recursive=True))
+        alive = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                ours = process in self._seen or process.environ().get(_MARK) == self._mark
+                if ours and process.status() != psutil.STATUS_ZOMBIE:
+                    alive.append(process)
+        return alive
+
+    def named(self, title):
+        found = []
+        for process in self.family():
+            with suppress(psutil.Error):
+                if title in " ".join(process.cmdline()[:1]):
+                    found.append(process)
+        return found
+
+    def summary(self):
+        path = self.run_dir / "summary.json"
+        return json.loads(path.read_text()) if path.exists() else {}
+
+    def latest(self, key):
+        rows = [row for row in read_rows(self.run_dir / "metrics.jsonl") if key in row]
+        return rows[-1][key] if rows else 0
+
+    def wait_until(self, condition, what, seconds=120):
+        def holds():
+            result = condition()
+            assert result or self.process.poll() is None, self.err
+            return result
+
+        return wait_for(holds, what, seconds)
+
+    def wait_for_more(self, key, amount):
+        target = self.latest(key) + amount
+        self.wait_until(lambda: self.latest(key) >= target, f"{amount} more {key}")
+        self.family()
+
+    def finish(self, status=0):
+        assert self.process.wait(240) == status, self.err
+        assert "Traceback" not in self.err
+        return self
+
+    def kill_all(self):
+        for process in self.family():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait()

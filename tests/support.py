@@ -1,0 +1,70 @@
+"""Helpers that tests share."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from actors.search.search import Search
+from actors.search.settings import SearchSettings
+from actors.self_play import SelfPlay
+from actors.settings import ActorSettings
+from games.game import random_opening
+from learner.replay.episodes import Episodes
+from learner.replay.store import Orders
+from learner.replay.timing import Tally
+
+ROOT = Path(__file__).parent.parent
+SHARED_DATA = ROOT.parent / "shared" / "data"
+
+
+def need(thing, name):
+    """Skip where a program is missing, except in CI, where nothing may."""
+    if not thing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return thing
+
+
+def wait_for(condition, what, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def constant_evaluator(game, value=0.0):
+    def evaluate(states):
+        logits = np.zeros((len(states), game.actions), np.float32)
+        return logits, np.full((len(states), game.players), value, np.float32)
+
+    return evaluate
+
+
+def random_states(game, count, seed=0):
+    rng = np.random.default_rng(seed)
+    lengths = rng.integers(game.max_steps // 3 + 1, size=count)
+    return random_opening(game, game.reset(game.levels, count, rng), lengths, rng)
+
+
+def make_self_play(game, seed=0, **settings):
+    search = Search(game, constant_evaluator(game), SearchSettings(simulations=8))
+    actors = ActorSettings(**{"games": 16} | settings)
+    return SelfPlay(game, search, actors, np.random.default_rng(seed), Tally())
+
+
+def play_episodes(game, rounds=40, orders=None, **settings):
+    self_play = make_self_play(game, **settings)
+    finished = [self_play.play_round(orders or Orders(), 1).episodes for _ in range(rounds)]
+    return [batch for batch in finished if batch is not None]
+
+
+def joined(batches):
+    return Episodes(**{k: np.concatenate([vars(b)[k] for b in batches]) for k in vars(batches[0])})

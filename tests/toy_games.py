@@ -1,0 +1,103 @@
+"""Small games in plain NumPy, whose right answers can be worked out."""
+
+import numpy as np
+
+from zerodojo import Game
+
+
+class DoubleNim(Game):
+    """Take one or two stones; the last stone wins. Each player moves twice in a row."""
+
+    name, players, actions, max_steps = "double_nim", 2, 2, 12
+    observation_shape = (2, 1, 13)
+
+    def reset(self, level, count, rng):
+        return np.stack([rng.integers(3, 13, count), np.zeros(count, int)], axis=1)
+
+    def to_move(self, states):
+        return states[:, 1] // 2 % 2
+
+    def legal(self, states):
+        return states[:, :1] >= [1, 2]
+
+    def step(self, states, moves):
+        after = np.stack([states[:, 0] - moves - 1, states[:, 1] + 1], axis=1)
+        done = after[:, 0] == 0
+        signs = np.where(self.to_move(states)[:, None] == [0, 1], 1, -1)
+        return after, (signs * done[:, None]).astype(np.float32), done
+
+    def observe(self, states):
+        rows = np.stack([states[:, 0], states[:, 1] % 2], axis=1)
+        return (rows[:, :, None, None] == np.arange(13)).astype(np.uint8)
+
+
+class Corridor(Game):
+    """A puzzle: move 1 goes on and solves it after `length` moves; move 0 is a dead end."""
+
+    name, players, actions = "corridor", 1, 2
+    observation_shape = (1, 1, 1)
+
+    def __init__(self, length):
+        self.max_steps = length
+
+    def reset(self, level, count, rng):
+        return np.full((count, 1), self.max_steps)
+
+    def to_move(self, states):
+        return np.zeros(len(states), int)
+
+    def legal(self, states):
+        return (states > 0).repeat(2, axis=1)
+
+    def step(self, states, moves):
+        after = (states - 1) * moves[:, None]
+        rewards = np.where(moves[:, None] == 0, -1, after == 0).astype(np.float32)
+        return after, rewards, after[:, 0] == 0
+
+    def observe(self, states):
+        return states.astype(np.float32).reshape(-1, 1, 1, 1)
+
+
+class RandomTree(Game):
+    """A state is a node of a random tree: any player may move next, and every move pays."""
+
+    name, actions, max_steps = "random_tree", 3, 4
+    observation_shape = (1, 1, 1)
+
+    def __init__(self, players, seed):
+        self.players = players
+        rng = np.random.default_rng(seed)
+        nodes, inner = (3**5 - 1) // 2, (3**4 - 1) // 2
+        self._movers = rng.integers(players, size=nodes)
+        self._rewards = rng.uniform(-0.24, 0.24, (nodes, players)).astype(np.float32)
+        self._legal = rng.random((nodes, 3)) < 0.7
+        self._legal[0, 0], self._legal[inner:] = True, False
+
+    def reset(self, level, count, rng):
+        return np.zeros((count, 1), np.int32)
+
+    def to_move(self, states):
+        return self._movers[states[:, 0]]
+
+    def legal(self, states):
+        return self._legal[states[:, 0]]
+
+    def step(self, states, moves):
+        after = (3 * states + 1 + moves[:, None]).astype(np.int32)
+        return after, self._rewards[after[:, 0]], ~self.legal(after).any(axis=1)
+
+    def observe(self, states):
+        return states.astype(np.float32).reshape(-1, 1, 1, 1)
+
+
+def perfect_returns(game, state):
+    """{move: returns of each player} under perfect play, by trying everything."""
+    returns = {}
+    for move in np.flatnonzero(game.legal(state[None])[0]):
+        after, rewards, done = game.step(state[None], np.array([move]))
+        returns[move] = rewards[0]
+        if not done[0]:
+            mover = game.to_move(after)[0]
+            later = perfect_returns(game, after[0]).values()
+            returns[move] = rewards[0] + max(later, key=lambda values: values[mover])
+    return returns

@@ -1,0 +1,57 @@
+import io
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from tests.runs import Command
+from zerodojo.cli.main import main
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, typed=""):
+        monkeypatch.setattr(sys, "argv", ["zerodojo", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Outcome(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def refused(cli):
+    """Checks for exit status 2 with one short line, and gives that line."""
+
+    def run(*arguments):
+        status, out, err = cli(*arguments)
+        assert (status, out) == (2, ""), err
+        assert len(err.splitlines()) == 1, err
+        assert len(err) < 400
+        return err
+
+    return run
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the command as a process of its own, and ends whatever a test leaves of it."""
+    commands = []
+
+    def run(*arguments, **options):
+        commands.append(Command(tmp_path, arguments, **options))
+        return commands[-1]
+
+    yield run
+    for command in commands:
+        command.kill_all()

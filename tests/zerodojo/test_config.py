@@ -1,0 +1,100 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from games.registry import game_names
+from tests.support import ROOT
+from zerodojo import InputError
+from zerodojo.config.loading import expand_sweep, load_config, public_config
+
+
+@pytest.mark.parametrize("name", game_names())
+def test_each_game_has_a_tuned_file(name):
+    assert load_config([f"game={name}"]).game.name == name
+
+
+@pytest.mark.parametrize(
+    "preset",
+    [
+        f"{p.parent.name}={p.stem}"
+        for p in sorted(ROOT.glob("conf/*/*.yaml"))
+        if p.parent.name != "game"
+    ],
+)
+def test_every_preset_loads(preset):
+    config = load_config(["game=sudoku", preset, "replay.url=redis://127.0.0.1:1"])
+    assert config.game.name == "sudoku"
+
+
+def test_an_override_beats_a_preset_and_a_preset_beats_the_games_file():
+    config = load_config(["game=sudoku", "net.width=24", "net=conv"])
+    assert (config.net.kind, config.net.width) == ("conv", 24)
+
+
+@pytest.mark.parametrize("path", ["my runs/é (1)", "a=b,c", "it's", "back\\slash\\", "2026"])
+def test_a_folder_may_have_any_name(path):
+    assert load_config(["game=sudoku", f"run.dir={path}"]).run.dir == path
+
+
+def test_a_sweep_is_every_combination():
+    runs = expand_sweep(["game=sudoku,connect4", "seed=range(3)", "stop.steps=5"])
+    found = {(config.game.name, config.seed) for config in map(load_config, runs)}
+    assert found == {(game, seed) for game in ("sudoku", "connect4") for seed in range(3)}
+    with pytest.raises(InputError, match="1,000 runs"):
+        expand_sweep(["game=sudoku", "seed=range(1000000000)"])
+
+
+def test_a_shown_config_has_no_password():
+    for url in ("redis://:s3cr@t@127.0.0.1:1/0", "unix:///socket?password=s3cr"):
+        assert "s3cr" not in str(public_config(load_config(["game=sudoku", f"replay.url={url}"])))
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("game=chess", "unknown game 'chess'"),
+        ("stop.minuets=1", "did you mean stop.minutes"),
+        ("+typo=1", "unknown key 'typo'"),
+        ("~seed", "seed cannot be deleted"),
+        ("seed", "not an override"),
+        ("seed=1,2", "add -m"),
+        ("seed=abc", "seed"),
+        ("seed=-1", "seed must be"),
+        ("stop.minutes=-1", "stop.minutes must be"),
+        ("stop.minutes=nan", "stop.minutes must be"),
+        ("stop.steps=0", "stop.steps must be"),
+        ("learner.batch_size=0", "learner.batch_size must be"),
+        ("learner.batch_size=null", "learner.batch_size"),
+        ("search.simulations=1.5", "search.simulations"),
+        ("cluster=cloud", "unknown cluster 'cloud'"),
+        ("cluster=attach", "needs replay.url"),
+        ("replay.backend=mongo", "replay.backend must be one of"),
+        ("replay.url=localhost", "must start with redis://"),
+        ("wandb.mode=loud", "wandb.mode must be one of"),
+        ("net=constraint", "needs an exact-cover puzzle"),
+        ("curriculum.start_level=9", "curriculum.start_level must be"),
+        ("replay.max_mb=1e9", "replay.max_mb"),
+        ("learner.threads=4096", "the cluster has"),
+        ("run.dir=/dev/null/run", "run.dir"),
+    ],
+)
+def test_a_bad_override_is_refused_before_anything_is_written(refused, tmp_path, override, cause):
+    assert cause in refused("train", "game=connect4", "cluster=inline", override)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_game_must_be_named(refused):
+    assert "game=sudoku" in refused("train")
+
+
+@given(
+    st.sampled_from(
+        ["seed", "stop.minutes", "net", "evaluation.opponents", "run.dir", "wandb.group"]
+    ),
+    st.text() | st.text("${}[]:,.01a'\\?"),
+)
+def test_any_value_is_taken_or_refused_in_one_line(key, value):
+    try:
+        assert load_config(["game=connect4", f"{key}={value}"]).game.name == "connect4"
+    except InputError as error:
+        assert "\n" not in str(error)

@@ -1,0 +1,156 @@
+"""Whole runs in one process."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from learner.checkpoint import Checkpoint
+from tests.runs import SMALL
+from tests.support import json_lines
+from zerodojo.run import store_host
+from zerodojo.tracking.metrics import read_rows
+
+INLINE = (*SMALL, "cluster=inline")
+SQLITE = (*INLINE, "replay.backend=sqlite", "run.dir=run")
+
+
+def run(cli, *arguments):
+    status, out, err = cli(*arguments, "--json")
+    assert status == 0, err
+    return json_lines(out)[-1]
+
+
+def checkpoints(folder):
+    return sorted((folder / "checkpoints").iterdir())
+
+
+def newest(folder):
+    return Checkpoint.from_bytes(checkpoints(folder)[-1].read_bytes())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("inference.backend=auto",),
+        ("search=puct", "search.simulations=8", "inference.backend=torch"),
+        ("game=sudoku", "curriculum.window=20", "replay.samples_per_position=1"),
+    ],
+    ids=["gumbel", "puct", "sudoku"],
+)
+def test_one_seed_and_a_step_limit_give_the_same_weights(cli, tmp_path, options):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        limits = f"run.dir={name}", f"seed={seed}", "stop.steps=60", "replay.backend=sqlite"
+        assert run(cli, "train", *INLINE, *options, *limits)["steps"] == 60
+    first, same, other = (newest(tmp_path / name).average["stem.weight"] for name in "abc")
+    assert np.array_equal(first, same)
+    assert not np.array_equal(first, other)
+
+
+def test_a_short_connect_four_run_beats_the_untrained_network(cli):
+    measures = "evaluation.final_games=200", "evaluation.opponents=[untrained]"
+    summary = run(cli, "train", *SQLITE, "stop.steps=400", *measures, "evaluation.simulations=0")
+    assert summary["strength"]["before"]["vs_untrained"]["score"] == 0.5
+    assert summary["strength"]["after"]["vs_untrained"]["interval"][0] > 0.75
+
+
+def test_a_short_sudoku_run_beats_the_untrained_network_and_keeps_its_level(cli):
+    sudoku = "game=sudoku", "net.blocks=4", "curriculum.window=20", "evaluation.final_games=30"
+    summary = run(cli, "train", *SQLITE, *sudoku, "stop.steps=200")
+    before, after = (
+        summary["strength"][stage]["level_2"]["score"] for stage in ("before", "after")
+    )
+    assert before < 0.2
+    assert after > 0.8
+    assert summary["level"] >= 3
+    again = run(cli, "resume", "run", "stop.steps=1", "evaluation.final_games=0")
+    assert again["level"] >= summary["level"]
+
+
+@pytest.mark.parametrize("backend", ["redis", "sqlite"])
+def test_resume_restores_the_optimizer_the_counters_and_the_replay(
+    cli, tmp_path, redis_program, backend
+):
+    first = run(cli, "train", *INLINE, f"replay.backend={backend}", "run.dir=run", "stop.steps=40")
+    shutil.move(tmp_path / "run", moved := tmp_path / "moved here")
+    before = newest(moved)
+    second = run(cli, "resume", moved, "stop.steps=1", "replay.backend=auto")
+    after = newest(moved)
+    assert (second["steps"], second["replay_backend"]) == (41, backend)
+    assert after.optimizer["steps"][0] == 41
+    assert second["episodes"] >= first["episodes"] > 0
+    assert second["weights_version"] > first["weights_version"]
+    assert read_rows(moved / "metrics.jsonl")[-1]["replay/positions"] == second["positions"]
+    assert 0 < np.abs(after.weights["stem.weight"] - before.weights["stem.weight"]).max() < 0.02
+
+
+def test_resume_refuses_what_would_spoil_the_run(cli, refused, tmp_path):
+    run(cli, "train", *SQLITE, "stop.steps=5")
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = contents()
+    assert "net.width cannot change" in refused("resume", "run", "net.width=8")
+    assert "cannot change" in refused("resume", "run", "game=sudoku")
+    assert "unknown key" in refused("resume", "run", "typo=1")
+    assert "already exists" in refused("train", *SQLITE)
+    assert contents() == before
+
+
+def test_a_truncated_checkpoint_falls_back_to_the_one_before(cli, refused, tmp_path):
+    run(cli, "train", *SQLITE, "stop.steps=10")
+    run(cli, "resume", "run", "learner.checkpoint_seconds=1000")
+    last = checkpoints(tmp_path / "run")[-1]
+    last.write_bytes(last.read_bytes()[:-100])
+    status, out, err = cli("resume", "run", "stop.steps=3", "--json")
+    assert f"{last.name}: the checkpoint is cut short" in err
+    assert (status, json_lines(out)[0]["steps"]) == (0, 13)
+
+    for path in checkpoints(tmp_path / "run"):
+        path.write_bytes(b"")
+    assert "no checkpoint is usable" in refused("resume", "run")
+
+
+def test_with_no_server_auto_says_that_it_uses_sqlite_and_redis_is_refused(
+    cli, refused, monkeypatch
+):
+    monkeypatch.setattr(store_host, "find_server", lambda: None)
+    assert "redis-server" in refused("train", *INLINE, "replay.backend=redis")
+    _, out, err = cli("train", *INLINE, "stop.steps=1", "--json")
+    assert json_lines(out)[0]["replay_backend"] == "sqlite"
+    assert err.count("SQLite") == 1
+
+
+def test_a_named_redis_is_used_and_its_password_is_kept_private(
+    cli, refused, redis_server, tmp_path
+):
+    wrong = f"replay.url=redis://:wrong@127.0.0.1:{redis_server.port}"
+    assert "cannot be used" in refused("train", *INLINE, wrong)
+    url = f"replay.url={redis_server.url}"
+    run(cli, "train", *INLINE, url, "run.dir=run", "stop.steps=5")
+    status, _, err = cli("resume", "run")
+    assert (status, "starts empty" in err) == (0, False)
+    password = redis_server.url.split(":")[2].split("@")[0].encode()
+    files = [path for path in (tmp_path / "run").rglob("*") if path.is_file()]
+    (holder,) = [path for path in files if password in path.read_bytes()]
+    assert holder.stat().st_mode & 0o077 == 0
+
+
+def test_a_sweep_gives_each_run_a_folder(cli, refused, tmp_path):
+    assert "seed must be" in refused("train", "-m", *SQLITE, "seed=1,-1")
+    assert not (tmp_path / "run").exists()
+    assert cli("train", "-m", *SQLITE, "stop.steps=2,3").status == 0
+    summaries = [json.loads((tmp_path / f"run/{n}/summary.json").read_text()) for n in (0, 1)]
+    assert [summary["steps"] for summary in summaries] == [2, 3]
+
+
+def test_the_evaluator_reports_during_the_run_against_earlier_weights(cli, tmp_path):
+    often = "evaluation.every_seconds=0.5", "evaluation.games=6", "evaluation.simulations=0"
+    run(cli, "train", *SQLITE, "stop.steps=80", *often, "evaluation.opponents=[random,previous]")
+    rows = [row for row in read_rows(tmp_path / "run/metrics.jsonl") if "elo/vs_previous" in row]
+    assert len(rows) >= 2
+    for row in rows:
+        low, score, high = (row[f"strength{part}/vs_random"] for part in ("_low", "", "_high"))
+        assert low <= score <= high

@@ -1,0 +1,94 @@
+"""Whole runs on real Ray and a real Redis."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import redis
+
+from tests.runs import SMALL
+from tests.support import json_lines, need
+
+pytestmark = pytest.mark.usefixtures("redis_program")
+
+
+def test_a_default_run_stays_on_loopback_and_leaves_all_of_its_records(start, tmp_path):
+    trace = tmp_path / "trace.txt"
+    strace = need(shutil.which("strace"), "strace"), "-f", "--seccomp-bpf", "-o", trace
+    calls = "-e", "trace=connect,bind,sendto,sendmsg,sendmmsg"
+    (home := tmp_path / "home").mkdir()
+    env = {"HOME": str(home), "WANDB_API_KEY": ""}
+    options = "wandb.mode=auto", "evaluation.final_games=2", "inference.backend=auto"
+    command = "train", *SMALL, *options, "run.dir=run", "stop.steps=100", "--json"
+    run = start(*command, prefix=(*strace, *calls), env=env).finish()
+
+    addresses = set(re.findall(r'inet_(?:addr|pton)\([^"]*"([^"]+)"', trace.read_text()))
+    assert "127.0.0.1" in addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert not (home / "ray_bootstrap_config.yaml").exists()
+
+    (summary,) = json_lines(run.out)
+    assert summary.items() >= run.summary().items()
+    assert (summary["cluster"], summary["replay_backend"], summary["steps"]) == (
+        "local",
+        "redis",
+        100,
+    )
+    assert min(summary[key] for key in ("episodes", "positions", "weights_version", "level")) > 0
+    assert set(summary["strength"]["after"]) == {"vs_random", "vs_rollouts", "vs_untrained"}
+    for name in ("config.yaml", "metrics.jsonl", "checkpoints", "model.safetensors", "report.html"):
+        assert (run.run_dir / name).exists()
+    assert "\x1b" not in run.err
+
+    (offline,) = (run.run_dir / "wandb").glob("offline-run-*")
+    keys = "loss/policy,level,weights/staleness,speed/positions_per_second"
+    wandb = Path(sys.executable).with_name("wandb"), "leet", "history", offline, "--keys", keys
+    quiet = os.environ | env | {"WANDB_ERROR_REPORTING": "false"}
+    history = subprocess.check_output(wandb, text=True, env=quiet)
+    assert all(key in history for key in keys.split(","))
+    record = next(offline.glob("*.wandb")).read_bytes()
+    for logged in (b"strength/vs_random", b"sample_game", b"model.safetensors", b"batch_size"):
+        assert logged in record
+
+
+def test_ctrl_c_saves_and_leaves_nothing_behind_and_resume_goes_on(start, refused):
+    run = start("train", *SMALL, "run.dir=run", "learner.checkpoint_seconds=1000")
+    run.wait_for_more("steps", 50)
+    assert "still running" in refused("resume", "run")
+    (server,) = run.named("redis-server") or run.named("valkey-server")
+    (listener,) = {one.laddr for one in server.net_connections() if one.status == "LISTEN"}
+    assert listener.ip == "127.0.0.1"
+    with pytest.raises(redis.AuthenticationError):
+        redis.Redis(*listener, retry=None).ping()
+
+    seen = run.latest("steps")
+    os.killpg(run.process.pid, signal.SIGINT)
+    stopped = run.finish().summary()
+    assert run.family() == []
+    assert stopped["status"] == "interrupted"
+    assert stopped["steps"] >= seen
+
+    resumed = start("resume", "run", "stop.steps=20").finish()
+    assert resumed.summary()["steps"] == stopped["steps"] + 20
+    assert "starts empty" not in resumed.err
+
+
+def test_more_actors_than_the_cluster_has_are_refused(start, tmp_path):
+    run = start("train", *SMALL, "run.dir=run", "actors.count=4096").finish(2)
+    assert re.fullmatch(r"error: actors.count is 4096, but the cluster has \d+ CPUs\n", run.err)
+    assert not run.run_dir.exists()
+    assert run.family() == []
+
+
+def test_a_second_start_compiles_nothing(start):
+    for name in ("first", "second"):
+        sudoku = "game=sudoku", "curriculum=uniform", "cluster=inline", "stop.steps=10"
+        run = start("train", *SMALL, *sudoku, f"run.dir={name}", env={"NUMBA_DEBUG_CACHE": "1"})
+        run.finish()
+    assert "data loaded from" in run.out
+    assert "data saved to" not in run.out
