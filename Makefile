@@ -6,13 +6,22 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: train test lint install
+.PHONY: train test test-slow test-gpu test-cluster lint install
 
 train: $(READY)
 	$(BIN)/zerodojo train game=sudoku stop.minutes=2 $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest $(ARGS)
+
+test-slow: $(READY)
+	$(BIN)/pytest -m slow $(ARGS)
+
+test-gpu: $(READY)
+	$(BIN)/pytest -m cuda tests/actors tests/learner $(ARGS)
+
+test-cluster: $(READY)
+	$(BIN)/pytest -m docker $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -27,5 +36,5 @@ $(READY): pyproject.toml constraints.txt
 	@test -n "$(PYTHON)" || { echo "zerodojo needs Python 3.11, 3.12 or 3.13" >&2; exit 1; }
 	$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e ".[dev]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt -e ".[dev]"
 	touch $@

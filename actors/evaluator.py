@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actors.inference.onnx_backend import OnnxBackend
+from actors.inference.chooser import exact_backend
 from actors.players import Player, baseline_player, network_player
 from actors.settings import BASELINES, EvaluationSettings
 from actors.strength import Strength, match_scores, solve_rates
@@ -25,7 +25,7 @@ class EvaluatorJob:
 
 
 class Evaluator:
-    """`previous` is the weights of the evaluation before; `untrained`, those the run began with."""
+    """`previous` is the weights of the evaluation before; `untrained`, the seed's own."""
 
     def __init__(self, game: Game, job: EvaluatorJob, store: Store) -> None:
         self._game, self._job, self._store = game, job, store
@@ -61,7 +61,7 @@ class Evaluator:
 
     def _measure_untrained(self, signals: Signals) -> None:
         if self._job.measure_untrained:
-            model = self._store.get_untrained()
+            model = self._store.get_model("first")
             self._evaluate("before", model, self._job.evaluation.final_games, signals)
 
     def _evaluate(self, stage: str, model: Model, count: int, signals: Signals) -> None:
@@ -70,7 +70,7 @@ class Evaluator:
         tally, level = Tally(), signals.orders.level
         with tally.cpu("evaluation_cpu"):
             if self._game.players == 1:
-                predict = OnnxBackend(self._game, model)
+                predict = exact_backend(self._game, model)
                 strength = solve_rates(self._game, predict, count, 0, self._job.seed)
             else:
                 strength = self._play(model, count, level)
@@ -87,7 +87,7 @@ class Evaluator:
         )
 
     def _play(self, model: Model, games: int, level: int) -> Strength:
-        self._earlier["untrained"] = self._store.get_untrained()
+        self._earlier["untrained"] = self._store.get_model("untrained")
         seed = self._job.seed + model.info["steps"]
         rng = np.random.default_rng(seed)
         opponents = {
@@ -100,5 +100,5 @@ class Evaluator:
         return match_scores(self._game, self._player(model), opponents, games, seed, level)
 
     def _player(self, model: Model) -> Player:
-        predict = OnnxBackend(self._game, model)
+        predict = exact_backend(self._game, model)
         return network_player(self._game, predict, self._job.evaluation.simulations)

@@ -20,6 +20,8 @@ class Choices:
     values: Array
     """[N]: for the player to move; NaN where the player has no opinion."""
     evaluations: Array
+    proven: Array
+    """[N]: whether the value is exact."""
 
 
 class Player(Protocol):
@@ -33,7 +35,9 @@ class RandomPlayer:
 
     def choose(self, states: Array) -> Choices:
         moves = random_moves(self._game.legal(states), self._rng)
-        return Choices(moves, np.full(len(states), np.nan), np.zeros_like(moves))
+        return Choices(
+            moves, np.full(len(states), np.nan), np.zeros_like(moves), np.zeros(len(states), bool)
+        )
 
 
 class SearchPlayer:
@@ -48,12 +52,12 @@ class SearchPlayer:
             self._search.run(states[start : start + size], self._simulations, reuse=self._reuse)
             for start in range(0, len(states), size)
         ]
-        moves, values, evaluations = (
+        moves, values, evaluations, proven = (
             np.concatenate([getattr(part, name) for part in found])
-            for name in ("moves", "values", "evaluations")
+            for name in ("moves", "values", "evaluations", "proven")
         )
         movers = self._search.game.to_move(states)
-        return Choices(moves, values[np.arange(len(states)), movers], evaluations)
+        return Choices(moves, values[np.arange(len(states)), movers], evaluations, proven)
 
 
 def network_player(

@@ -9,10 +9,11 @@ from learner.replay.episodes import FORCED, Episodes
 class Recorder:
     """One track for each game that an actor plays at once."""
 
-    def __init__(self, game: Game, like: Array, policy_width: int) -> None:
+    def __init__(self, game: Game, like: Array, policy_width: int, discount: float) -> None:
         """`like` is [tracks, S], with the shape and type of the states."""
         shape = len(like), game.max_steps
         self.lengths = np.zeros(len(like), np.int64)
+        self._discount = discount
         self._states = np.zeros((*shape, like.shape[1]), like.dtype)
         self._moves = np.zeros(shape, np.int32)
         self._kinds = np.zeros(shape, np.uint8)
@@ -35,9 +36,6 @@ class Recorder:
         self._states[at], self._moves[at], self._rewards[at] = states, moves, rewards
         self.lengths[tracks] += 1
 
-    def returns(self, tracks: Array) -> Array:
-        return self._rewards[tracks].sum(axis=1)
-
     def story(self, track: int) -> tuple[Array, Array]:
         """A track's first state and its moves."""
         return self._states[track, 0].copy(), self._moves[track, : self.lengths[track]].copy()
@@ -55,10 +53,7 @@ class Recorder:
         episode, step = np.nonzero(kept)
         at = tracks[episode], step
 
-        to_go = self._rewards[tracks, ::-1].cumsum(axis=1)[:, ::-1][episode, step]
-        rewards = to_go.copy()
-        rewards[:-1] -= to_go[1:] * (episode[1:] == episode[:-1])[:, None]
-
+        rewards, discounts = _fold(self._rewards[tracks], played, kept, self._discount)
         kinds, moves = self._kinds[at], self._moves[at]
         policy_moves, policy_weights = self._policy_moves[at], self._policy_weights[at]
         forced = kinds == FORCED
@@ -71,6 +66,7 @@ class Recorder:
             moves=moves,
             kinds=kinds,
             rewards=rewards,
+            discounts=discounts,
             values=self._values[at] * ~forced[:, None],
             policy_lengths=listed.sum(axis=1, dtype=np.int32),
             policy_moves=policy_moves[listed],
@@ -79,3 +75,13 @@ class Recorder:
         )
         self.lengths[tracks], self._kinds[tracks], self._rewards[tracks] = 0, FORCED, 0
         return episodes
+
+
+def _fold(rewards: Array, played: Array, kept: Array, discount: float) -> tuple[Array, Array]:
+    """For each kept step, its discounted rewards up to the next one, and the discount to there."""
+    counted = played & (kept.cumsum(axis=1) > 0)
+    firsts = np.flatnonzero(kept[counted])
+    spans = np.diff(firsts, append=counted.sum())
+    delays = np.arange(spans.sum()) - firsts.repeat(spans)
+    folded = np.add.reduceat(rewards[counted] * discount ** delays[:, None], firsts)
+    return folded.astype(np.float32), (discount**spans).astype(np.float32)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from actors.movers import Mover
 from actors.recorder import Recorder
-from actors.search.search import Search, moves_needing_no_search
+from actors.search.search import moves_needing_no_search
 from actors.settings import ActorSettings
+from games.exact_cover.shaping import Shaping
 from games.game import NO_MOVE, Array, Game, random_opening
-from learner.replay.episodes import CHEAP, FULL, Episodes
+from learner.replay.episodes import Episodes
 from learner.replay.store import Orders
 from learner.replay.timing import Tally
 
@@ -20,7 +22,7 @@ class Round:
 
     episodes: Episodes | None = None
     results: list[tuple[int, bool]] = field(default_factory=list)
-    """For a puzzle: the level of each first attempt, and whether it was solved."""
+    """For a puzzle: the level of each first attempt with no random move, and if it was solved."""
     sample: str = ""
 
 
@@ -28,17 +30,21 @@ class SelfPlay:
     def __init__(
         self,
         game: Game,
-        search: Search,
+        mover: Mover,
         settings: ActorSettings,
         rng: np.random.Generator,
         tally: Tally,
+        shaping: Shaping | None = None,
     ) -> None:
-        self._game, self._search, self._settings = game, search, settings
-        self._rng, self._tally = rng, tally
+        self._game, self._mover, self._settings = game, mover, settings
+        self._rng, self._tally, self._shaping = rng, tally, shaping
         count = settings.games
         self._states = game.reset(1, 1, rng).repeat(count, axis=0)
         self._starts = self._states.copy()
-        self._recorder = Recorder(game, self._states, min(search.settings.children, game.actions))
+        discount = shaping.settings.discount if shaping else 1.0
+        self._recorder = Recorder(game, self._states, mover.policy_width, discount)
+        self._outcomes = np.zeros(count)
+        self._explored = np.zeros(count, bool)
         self._levels = np.ones(count, np.int32)
         self._attempts = np.zeros(count, np.int64)
         self._playing = np.zeros(count, bool)
@@ -59,7 +65,7 @@ class SelfPlay:
         self._start_games(orders)
         self._play_forced_moves()
         if len(tracks := np.flatnonzero(self._playing)):
-            self._play_searched_moves(tracks, orders.exploration)
+            self._play_chosen_moves(tracks, orders)
         finished = np.flatnonzero(~self._playing)
         return self._finish(finished, version) if len(finished) else Round()
 
@@ -78,10 +84,11 @@ class SelfPlay:
             lengths *= rng.random(len(new)) < settings.opening_share
             self._starts[new] = random_opening(self._game, self._starts[new], lengths, rng)
         self._states[~self._playing] = self._starts[~self._playing]
+        self._outcomes[~self._playing] = self._explored[~self._playing] = 0
         self._playing[:] = True
 
     def _play_forced_moves(self) -> None:
-        follow = self._search.settings.follow_forced
+        follow = self._mover.follow_forced
         tracks = np.flatnonzero(self._playing)
         while len(tracks):
             moves = moves_needing_no_search(self._game, self._states[tracks], follow)
@@ -90,23 +97,23 @@ class SelfPlay:
                 self._play(tracks, moves)
                 tracks = tracks[self._playing[tracks]]
 
-    def _play_searched_moves(self, tracks: Array, exploration: float) -> None:
-        settings = self._search.settings
-        full = self._rng.random(len(tracks)) < settings.full_share
-        cheap = min(settings.cheap_simulations, settings.simulations)
-        budgets = np.where(full, settings.simulations, cheap)
+    def _play_chosen_moves(self, tracks: Array, orders: Orders) -> None:
         with self._tally.cpu("search_cpu"):
-            found = self._search.run(self._states[tracks], budgets, self._rng, exploration)
-        kinds = np.where(full | found.proven, FULL, CHEAP)
+            found = self._mover.decide(self._states[tracks], orders, self._rng)
         self._recorder.note_search(
-            tracks, kinds, found.values, found.policy_moves, found.policy_weights
+            tracks, found.kinds, found.values, found.policy_moves, found.policy_weights
         )
+        self._explored[tracks] |= found.at_random
         self._tally.add(searches=len(tracks))
         self._play(tracks, found.moves)
 
     def _play(self, tracks: Array, moves: Array) -> None:
         states = self._states[tracks]
         self._states[tracks], rewards, done = self._game.step(states, moves)
+        self._outcomes[tracks] += rewards[:, 0]
+        if self._shaping:
+            shaped = self._shaping(states, moves, self._states[tracks], rewards[:, 0])
+            rewards = shaped[:, None] / self._shaping.settings.scale
         self._recorder.add(tracks, states, moves, rewards)
         self._ended[tracks] = done
         self._playing[tracks] = ~done & (self._recorder.lengths[tracks] < self._game.max_steps)
@@ -114,8 +121,8 @@ class SelfPlay:
     def _finish(self, tracks: Array, version: int) -> Round:
         finished = Round(sample=self._tell(tracks[0]))
         if self._game.players == 1:
-            solved = self._recorder.returns(tracks)[:, 0] > 0
-            first = self._attempts[tracks] == 0
+            solved = self._outcomes[tracks] > 0
+            first = (self._attempts[tracks] == 0) & ~self._explored[tracks]
             levels = self._levels[tracks][first].tolist()
             finished.results = list(zip(levels, solved[first].tolist(), strict=True))
             # Only a solved episode labels its options, so giving up teaches only easy puzzles.

@@ -10,6 +10,8 @@ BASELINES = ("random", "rollouts")
 @dataclass
 class ActorSettings:
     count: int = 0
+    per_gpu: int = 4
+    lanes: int = 1
     games: int = 256
     opening_share: float = 0.0
     opening_moves: int = 0
@@ -19,6 +21,8 @@ class ActorSettings:
     def check(self) -> None:
         check_range("actors.count", self.count, 0)
         check_range("actors.games", self.games, 1, 65_536)
+        check_range("actors.per_gpu", self.per_gpu, 1, 100)
+        check_range("actors.lanes", self.lanes, 1, min(8, self.games))
         check_range("actors.opening_share", self.opening_share, 0, 1)
         check_range("actors.opening_moves", self.opening_moves, 0, 10_000)
         check_range("actors.forced_share", self.forced_share, 0, 1)

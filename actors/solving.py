@@ -2,12 +2,17 @@
 
 import numpy as np
 
+from actors.journal import Journal
 from actors.players import Player
 from games.game import Array, Game
 
 
 def play_puzzles(
-    game: Game, states: Array, player: Player | None, follow_forced: bool
+    game: Game,
+    states: Array,
+    player: Player | None,
+    follow_forced: bool,
+    journal: Journal | None = None,
 ) -> tuple[Array, Array, Array]:
     """The last states [N, S], whether each is solved, and the network evaluations that each took.
 
@@ -25,10 +30,14 @@ def play_puzzles(
 
     for _ in range(game.max_steps):
         if follow_forced and len(rows):
+            if journal:
+                journal.note_forced(rows, states[rows])
             rows = advance(*game.play_forced(states[rows]))
         if player is None or not len(rows):
             break
         choices = player.choose(states[rows])
+        if journal:
+            journal.note_choices(rows, choices)
         evaluations[rows] += choices.evaluations
         rows = advance(*game.step(states[rows], choices.moves))
     return states, returns > 0, evaluations

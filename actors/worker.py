@@ -2,17 +2,22 @@
 
 import time
 from collections import deque
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from actors.inference.chooser import BackendChooser
 from actors.inference.settings import InferenceSettings
+from actors.movers import EpsilonGreedyMover, Mover, SearchMover
 from actors.search.cache import EvaluationCache
 from actors.search.search import Search
 from actors.search.settings import SearchSettings
-from actors.self_play import SelfPlay
+from actors.self_play import Round, SelfPlay
 from actors.settings import ActorSettings
+from games.errors import RunFailed
+from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.exact_cover.shaping import RewardSettings, Shaping
 from games.game import Array, Game
 from learner.replay.store import Signals, Store
 from learner.replay.timing import Every, Tally
@@ -30,58 +35,113 @@ class WorkerJob:
     inference: InferenceSettings
     seed: int
     reproducible: bool = False
+    epsilon_greedy: bool = False
+    reward: RewardSettings = field(default_factory=RewardSettings)
+    reward_source: str | None = None
+
+
+class _Lane:
+    """A share of an actor's games, with all that a thread needs to play them on its own."""
+
+    def __init__(self, game: Game, job: WorkerJob, rng: np.random.Generator) -> None:
+        self.cache = EvaluationCache(game, _no_weights, job.search.cache_mb)
+        self.tally = Tally(time.thread_time)
+        mover: Mover = SearchMover(Search(game, self.cache, job.search))
+        if job.epsilon_greedy:
+            mover = EpsilonGreedyMover(game, self.cache, job.search.follow_forced)
+        shaping = None
+        if job.reward.active:
+            assert isinstance(game, ExactCoverPuzzle)
+            shaping = Shaping(game, job.reward, job.reward_source)
+        settings = replace(job.actors, games=job.actors.games // job.actors.lanes)
+        self.self_play = SelfPlay(game, mover, settings, rng, self.tally, shaping)
+
+    def take_totals(self) -> dict[str, float]:
+        self.tally.add(requests=self.cache.requests, predictions=self.cache.predictions)
+        self.cache.requests = self.cache.predictions = 0
+        return self.tally.take()
 
 
 class SelfPlayWorker:
+    """With several lanes, one works on its trees while another waits for the GPU."""
+
     def __init__(self, game: Game, job: WorkerJob, store: Store, index: int = 0) -> None:
         self._store, self._index = store, index
         self._chooser = BackendChooser(game, job.inference.backend, timed=not job.reproducible)
-        self._cache = EvaluationCache(game, _no_weights, job.search.cache_mb)
-        self._tally = Tally()
         # A restarted or resumed actor must not play the same games again.
         rng = np.random.default_rng([job.seed, index, store.signals().weights_version])
-        search = Search(game, self._cache, job.search)
-        self._self_play = SelfPlay(game, search, job.actors, rng, self._tally)
-        self._version = 0
+        self._lanes = [_Lane(game, job, own) for own in rng.spawn(job.actors.lanes)]
+        self._each = ThreadPoolExecutor(len(self._lanes)).map if len(self._lanes) > 1 else map
+        self._tally = Tally()
+        self._version, self._delay, self._sample = 0, 0.0, ""
         self._sent: deque[int] = deque(maxlen=_UNREAD_BATCHES)
         self._report = Every(1.0)
 
     def run(self) -> None:
         """Play until the driver says stop."""
         while not (signals := self._store.signals()).orders.stop:
-            if self.must_wait(signals):
-                time.sleep(IDLE_SECONDS)
-                self._tally.add(actor_waiting=IDLE_SECONDS * bool(self._version))
-            else:
+            if not self.must_wait(signals):
                 self.play_round(signals)
+                continue
+            self._take_weights(signals)
+            time.sleep(IDLE_SECONDS)
+            self._tally.add(actor_waiting=IDLE_SECONDS * bool(self._version))
+            if self._report.due():
+                self.report()
 
     def play_round(self, signals: Signals) -> None:
         """One move in every game, with the newest weights."""
-        if signals.weights_version != self._version:
-            self._version, model = self._store.get_weights()
-            states = self._self_play.typical_states(_CALIBRATION_STATES)
-            self._cache.use(self._chooser.load(model, states))
-        finished = self._self_play.play_round(signals.orders, self._version)
-        if finished.episodes is None:
-            return
-        self._sent.append(self._store.add_episodes(finished.episodes))
-        self._store.add_event(
-            "episodes", count=len(finished.episodes.ids), results=finished.results
-        )
+        self._take_weights(signals)
+        orders, version = signals.orders, self._version
+        for finished in self._each(
+            lambda lane: lane.self_play.play_round(orders, version), self._lanes
+        ):
+            self._send(finished)
         if self._report.due():
-            self._tally.add(requests=self._cache.requests, predictions=self._cache.predictions)
-            self._cache.requests = self._cache.predictions = 0
-            self._store.add_event(
-                "actor",
-                index=self._index,
-                backend=self._chooser.name,
-                sample=finished.sample,
-                totals=self._tally.take(),
-            )
+            self.report()
 
     def must_wait(self, signals: Signals) -> bool:
         unread = len(self._sent) == _UNREAD_BATCHES and signals.progress.cursor < self._sent[0]
         return not signals.weights_version or signals.progress.hold_actors or unread
+
+    def report(self) -> None:
+        """Send the driver its figures, which are also the sign that the actor is alive."""
+        for lane in self._lanes:
+            self._tally.add(**lane.take_totals())
+        self._store.add_event(
+            "actor",
+            index=self._index,
+            backend=self._chooser.name,
+            weights_version=self._version,
+            weights_delay=self._delay,
+            sample=self._sample,
+            totals=self._tally.take(),
+        )
+        self._delay = 0.0
+
+    def _take_weights(self, signals: Signals) -> None:
+        if signals.weights_version in (0, self._version):
+            return
+        is_update = self._version > 0
+        self._version, model = self._store.get_weights()
+        states = self._lanes[0].self_play.typical_states(_CALIBRATION_STATES)
+        backend = self._chooser.load(model, states)
+        for lane in self._lanes:
+            lane.cache.use(backend)
+        if is_update:
+            self._delay = max(
+                self._delay, time.time() - model.info.get("published_at", time.time())
+            )
+
+    def _send(self, finished: Round) -> None:
+        if finished.episodes is None:
+            return
+        # Once stored, such an episode would spoil every resume too.
+        if not finished.episodes.is_finite():
+            raise RunFailed("a reward of the game or a value of the network is not finite")
+        self._sent.append(self._store.add_episodes(finished.episodes))
+        count, self._sample = len(finished.episodes.ids), finished.sample
+        self._store.add_event("episodes", count=count, results=finished.results)
 
 
 def _no_weights(observations: Array) -> tuple[Array, Array]:

@@ -5,7 +5,9 @@ defaults:
   - game: ???
   - net: null
   - search: null
+  - mode: null
   - algo: null
+  - reward: null
   - curriculum: null
   - replay: null
   - cluster: local

@@ -1,7 +1,8 @@
-"""Range checks for the settings of every part."""
+"""Checks for the settings of every part."""
 
 import math
 from collections.abc import Collection
+from importlib.util import find_spec
 
 from games.errors import InputError, shown
 
@@ -16,3 +17,9 @@ def check_range(key: str, value: float | None, low: float, high: float = math.in
 def check_choice(key: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         raise InputError(f"{key} must be one of {', '.join(choices)}, not {shown(value)}")
+
+
+def require_extra(extra: str, feature: str, *modules: str) -> None:
+    """Refuse a feature whose optional libraries are not installed."""
+    if missing := [name for name in modules if find_spec(name) is None]:
+        raise InputError(f"{feature} needs {missing[0]}: pip install 'zerodojo[{extra}]'")

@@ -1,7 +1,7 @@
 """The interface of a game: a few functions over a batch of states."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +12,10 @@ from games.errors import InputError, shown
 Array = NDArray[Any]
 Transition = tuple[Array, Array, Array]
 """Next states [N, S], float32 rewards [N, players], and bool done [N]."""
+Lines = Iterator[tuple[int, str]]
+"""A file's lines, with their numbers."""
+Record = tuple[int, str | InputError]
+"""The line where a position starts, and its text for `parse` or the reason that it has none."""
 
 MAX_PLAYERS = 4
 NO_MOVE = -1
@@ -36,6 +40,7 @@ class Game(ABC):
     """How moves map to the board: whole planes of cells, one move a column, or not at all."""
     levels: int = 1
     """Difficulty runs from 1 to `levels`."""
+    level_names: tuple[str, ...] = ()
     auxiliary_planes: int = 0
     move_symmetries: Array | None = None
     """[symmetries, A]: the move that each move becomes. Row 0 is the identity."""
@@ -90,6 +95,16 @@ class Game(ABC):
             state = self.step(state, np.array([self.parse_move(state[0], name)]))[0]
         return state[0]
 
+    def records(self, lines: Lines) -> Iterator[Record]:
+        """The positions of a file; by default one a line, less blank lines and comments."""
+        for number, line in lines:
+            if line.strip(' \t,;"') and not line.lstrip().startswith(("#", "//")):
+                yield number, line.strip()
+
+    def variant_for(self, text: str) -> "Game":
+        """The game that can parse a record, where a file may mix several sizes."""
+        return self
+
     def move_name(self, move: int) -> str:
         return str(move)
 
@@ -137,3 +152,14 @@ def random_opening(game: Game, states: Array, lengths: Array, rng: np.random.Gen
         after, _, done = game.step(states[rows], random_moves(game.legal(states[rows]), rng))
         states[rows[~done]] = after[~done]
     return states
+
+
+def level_number(game: Game, level: int | str, key: str) -> int:
+    """The level with this number or name. `key` is what the user set it with."""
+    text, names = str(level).lower(), game.level_names
+    if text in names:
+        return names.index(text) + 1
+    if text not in map(str, range(1, game.levels + 1)):
+        named = f" or one of {', '.join(names)}" if names else ""
+        raise InputError(f"{key} must be between 1 and {game.levels}{named}, not {shown(text)}")
+    return int(text)

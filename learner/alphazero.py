@@ -1,7 +1,5 @@
 """AlphaZero's targets and losses: episodes become positions, and positions become a loss."""
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,22 +7,21 @@ from torch.nn import functional
 
 from games.game import Array, Game
 from games.jit import kernel
-from learner.nets.base import Net
+from learner.algorithm import Algorithm, Losses
+from learner.nets.base import Arrays, Net, Tensors
 from learner.replay.episodes import CHEAP, FORCED, Episodes
 from learner.settings import AlgoSettings
 
 
-class Losses(NamedTuple):
-    """Each is [N]."""
-
-    policy: Tensor
-    value: Tensor
-    auxiliary: Tensor
-
-
 @kernel
 def value_targets(
-    lengths: Array, ended: Array, searched: Array, rewards: Array, values: Array, share: float
+    lengths: Array,
+    ended: Array,
+    searched: Array,
+    rewards: Array,
+    discounts: Array,
+    values: Array,
+    share: float,
 ) -> Array:
     """[T, players]: `share` of a step's search value, and the rest from its reward and next target.
 
@@ -37,7 +34,7 @@ def value_targets(
         for player in range(rewards.shape[1]):
             target, known = 0.0, ended[episode]
             for step in range(end - 1, end - length - 1, -1):
-                target += rewards[step, player]
+                target = rewards[step, player] + discounts[step] * target
                 if searched[step]:
                     # The future of an episode that was cut off is known only to the search.
                     weight = share if known else 1.0
@@ -46,10 +43,12 @@ def value_targets(
     return targets
 
 
-class AlphaZero:
+class AlphaZero(Algorithm):
+    state_fields, move_field = ("state", "final"), "policy_moves"
+
     def __init__(self, game: Game, settings: AlgoSettings, policy_width: int) -> None:
         """`policy_width` is the most moves that a policy target keeps."""
-        self._game, self._settings, self._width = game, settings, policy_width
+        self.game, self._settings, self._width = game, settings, policy_width
         state = game.reset(1, 1, np.random.default_rng(0))[0]
         self.dtype = np.dtype(
             [
@@ -72,11 +71,12 @@ class AlphaZero:
             episodes.ended,
             episodes.kinds != FORCED,
             episodes.rewards,
+            episodes.discounts,
             episodes.values,
             float(self._settings.search_value_share),
         )
-        players = self._game.players
-        order = (self._game.to_move(episodes.states)[:, None] + np.arange(players)) % players
+        players = self.game.players
+        order = (self.game.to_move(episodes.states)[:, None] + np.arange(players)) % players
         positions["value"] = np.take_along_axis(targets, order, axis=1).clip(-1, 1)
 
         lengths = episodes.policy_lengths
@@ -88,63 +88,72 @@ class AlphaZero:
         positions["policy_weights"][steps[kept], slots[kept]] = episodes.policy_weights[kept]
         return positions
 
-    def augment(self, positions: Array, rng: np.random.Generator) -> None:
-        """Put each position, in place, under a random one of the game's symmetries."""
-        game = self._game
-        if game.move_symmetries is None:
-            return
-        symmetries = rng.integers(len(game.move_symmetries), size=len(positions))
-        moves = positions["policy_moves"]
-        moves[:] = np.where(moves < 0, moves, game.move_symmetries[symmetries[:, None], moves])
-        for symmetry in range(1, len(game.move_symmetries)):
-            if len(rows := np.flatnonzero(symmetries == symmetry)):
-                for name in ("state", "final"):
-                    positions[name][rows] = game.transform(positions[name][rows], symmetry)
-
-    def losses(self, net: Net, positions: Array) -> Losses:
-        """The weighted losses of each position."""
-        game, settings = self._game, self._settings
+    def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
+        game, settings = self.game, self._settings
         states = positions["state"].copy()
-        outputs = net(game.observe(states))
-        weights = np.where(positions["cheap"], settings.cheap_policy_weight, 1).astype(np.float32)
-        policy = self._policy_loss(net, outputs.logits, game.legal(states), positions)
-        value = (outputs.values - net.tensor(positions["value"].copy())).square().mean(dim=1)
-        auxiliary = torch.zeros_like(value)
+        cheapness = np.where(positions["cheap"], settings.cheap_policy_weight, 1)
+        batch = {
+            "inputs": net.encode(game.observe(states)),
+            "policy": _policy_targets(game.legal(states), positions),
+            "value": {"target": positions["value"].copy()},
+        }
+        batch["policy"]["weight"] = (cheapness * settings.policy_weight).astype(np.float32)
         if game.auxiliary_planes and settings.auxiliary_weight:
-            labels = game.auxiliary(states, positions["final"].copy())
-            auxiliary = _auxiliary_loss(net, outputs.auxiliary, labels)
+            batch["auxiliary"] = _labels(game.auxiliary(states, positions["final"].copy()))
+        return batch
+
+    def losses(self, net: Net, average: Net, batch: dict[str, Tensors]) -> Losses:
+        settings, outputs = self._settings, net(batch["inputs"])
+        value = (outputs.values - batch["value"]["target"]).square().mean(dim=1)
+        auxiliary = torch.zeros_like(value)
+        if "auxiliary" in batch:
+            auxiliary = _auxiliary_loss(outputs.auxiliary, **batch["auxiliary"])
         return Losses(
-            policy * net.tensor(weights * settings.policy_weight),
+            _policy_loss(outputs.logits, **batch["policy"]),
             value * settings.value_weight,
             auxiliary * settings.auxiliary_weight,
         )
 
-    def _policy_loss(self, net: Net, logits: Tensor, legal: Array, positions: Array) -> Tensor:
-        """The KL divergence over the listed moves and, as one more outcome, all other legal moves.
 
-        Unlike the cross-entropy it is zero where the network is right, so it makes a fair priority.
-        """
-        moves, weights = positions["policy_moves"].astype(np.int64), positions["policy_weights"]
-        others = legal.copy()
-        rows, slots = np.nonzero(moves >= 0)
-        others[rows, moves[rows, slots]] = False
-        rest = (1 - weights.sum(axis=1)).clip(0) * others.any(axis=1)
-        target = net.tensor(np.column_stack([weights, rest]))
-
-        log_policy = logits.masked_fill(net.tensor(~legal), -1e9).log_softmax(dim=1)
-        listed = log_policy.gather(1, net.tensor(moves.clip(0)))
-        unlisted = log_policy.masked_fill(net.tensor(~others), -1e9).logsumexp(dim=1, keepdim=True)
-        return (target.xlogy(target) - target * torch.cat([listed, unlisted], dim=1)).sum(dim=1)
+def _policy_targets(legal: Array, positions: Array) -> Arrays:
+    moves, weights = positions["policy_moves"].astype(np.int64), positions["policy_weights"]
+    others = legal.copy()
+    rows, slots = np.nonzero(moves >= 0)
+    others[rows, moves[rows, slots]] = False
+    rest = (1 - weights.sum(axis=1)).clip(0) * others.any(axis=1)
+    target = np.column_stack([weights, rest])
+    return {"illegal": ~legal, "moves": moves.clip(0), "listed": ~others, "target": target}
 
 
-def _auxiliary_loss(net: Net, logits: Tensor, labels: Array) -> Tensor:
-    """The mean cross-entropy over each position's labels."""
+def _policy_loss(
+    logits: Tensor, illegal: Tensor, moves: Tensor, listed: Tensor, target: Tensor, weight: Tensor
+) -> Tensor:
+    """The KL divergence over the listed moves and, as one more outcome, all other legal moves.
+
+    Unlike the cross-entropy it is zero where the network is right, so it makes a fair priority.
+    """
+    log_policy = logits.masked_fill(illegal, -1e9).log_softmax(dim=1)
+    others = log_policy.masked_fill(listed, -1e9).logsumexp(dim=1, keepdim=True)
+    predicted = torch.cat([log_policy.gather(1, moves), others], dim=1)
+    return (target.xlogy(target) - target * predicted).sum(dim=1) * weight
+
+
+def _labels(labels: Array) -> Arrays:
     places = np.flatnonzero(~np.isnan(labels))
     rows = places // labels.shape[1]
+    return {
+        "places": places,
+        "rows": rows,
+        "labels": labels.ravel()[places].astype(np.float32),
+        "weight": (1 / np.bincount(rows)[rows]).astype(np.float32),
+    }
+
+
+def _auxiliary_loss(
+    logits: Tensor, places: Tensor, rows: Tensor, labels: Tensor, weight: Tensor
+) -> Tensor:
+    """The mean cross-entropy over each position's labels."""
     errors = functional.binary_cross_entropy_with_logits(
-        logits.flatten().index_select(0, net.tensor(places)),
-        net.tensor(labels.ravel()[places].astype(np.float32)),
-        weight=net.tensor((1 / np.bincount(rows)[rows]).astype(np.float32)),
-        reduction="none",
+        logits.flatten().index_select(0, places), labels, weight=weight, reduction="none"
     )
-    return errors.new_zeros(len(labels)).index_add(0, net.tensor(rows), errors)
+    return errors.new_zeros(len(logits)).index_add(0, rows, errors)

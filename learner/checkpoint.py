@@ -2,6 +2,8 @@
 
 from dataclasses import asdict, dataclass, field
 
+import numpy as np
+
 from games.game import Array
 from learner import container
 from learner.nets.model import Model
@@ -37,6 +39,14 @@ class Checkpoint:
     average: dict[str, Array]
     """The running average of the weights, which is what plays."""
     optimizer: dict[str, Array]
+
+    @classmethod
+    def starting_from(cls, model: Model) -> "Checkpoint":
+        return cls(model.game, model.net, Counters(), model.weights, model.weights, {})
+
+    def is_finite(self) -> bool:
+        groups = (getattr(self, group).values() for group in _GROUPS)
+        return all(np.isfinite(array).all() for group in groups for array in group)
 
     def model(self) -> Model:
         return Model(self.game, self.net, self.average, self.counters.info())

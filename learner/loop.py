@@ -1,12 +1,12 @@
 """The learner: reads episodes, trains, and sends out weights, checkpoints and its figures."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
-import torch
 
-from games.game import Game
-from learner.alphazero import AlphaZero
+from games.game import Array, Game
 from learner.checkpoint import Checkpoint, Counters
 from learner.nets.model import Model
 from learner.replay.limiter import RateLimiter
@@ -20,24 +20,27 @@ NOMINAL_STEP_SECONDS = 0.03
 """A reproducible run tells the time by its steps, at this rate."""
 _SYNC_SECONDS, _REPORT_SECONDS, _IDLE_SECONDS = 0.25, 1.0, 0.02
 _FINAL_RATE_SHARE = 0.02
+_MOST_ROLLBACKS, _CLEAN_STEPS = 2, 1_000
+"""A third fault stops the run, unless this many steps past the last one have gone well."""
 
 
 class Learner:
     """Starts from the store's checkpoint if it has one, and rebuilds the replay from its log."""
 
-    def __init__(self, game: Game, job: LearnerJob, store: Store) -> None:
-        torch.set_num_threads(job.threads)
-        # Denormal gradients of a confident network are many times slower to multiply.
-        torch.set_flush_denormal(True)
+    def __init__(
+        self, game: Game, job: LearnerJob, store: Store, trainer: Trainer | None = None
+    ) -> None:
         self._game, self._job, self._store = game, job, store
-        self._algo = AlphaZero(game, job.algo, job.policy_width)
-        self._trainer = Trainer(game, job.net, job.learner, self._algo, job.seed)
+        self._trainer = trainer or Trainer(game, job)
+        self._algo = self._trainer.algo
         self.counters = counters = Counters()
-        store.put_untrained(self._finite_model())
+        store.put_model("untrained", self._finite_model())
         if data := store.get_checkpoint():
             checkpoint = Checkpoint.from_bytes(data)
             self._trainer.restore(checkpoint)
             self.counters = counters = checkpoint.counters
+        if not counters.steps:
+            store.put_model("first", self._finite_model())
         # After a crash the actors may hold later weights than the checkpoint knows of.
         counters.weights_version = max(counters.weights_version, store.signals().weights_version)
         self._rng = np.random.default_rng([job.seed, counters.steps])
@@ -48,6 +51,8 @@ class Learner:
         self._tally = Tally()
         self._ticked: float | None = None
         self._stop_ordered = False
+        self._staged: tuple[Array, Array] | None = None
+        self._rollbacks = self._faulty_step = 0
         self._publish = Every(job.learner.publish_seconds, self.clock)
         self._save = Every(job.learner.checkpoint_seconds)
         self._report = Every(_REPORT_SECONDS)
@@ -80,28 +85,68 @@ class Learner:
                 self._tally.add(learner_waiting=_IDLE_SECONDS)
             if not self.can_train or sync.due():
                 self.sync()
+            if self.finished:
+                self.check_weights()
         self.finish()
 
+    def check_weights(self) -> None:
+        """The last step's fault shows in no later loss. A rollback leaves more steps to take."""
+        with self._rolling_back():
+            self._finite_checkpoint()
+
     def train_step(self) -> None:
-        job, counters, sampler = self._job, self.counters, self._replay.sampler
+        with self._rolling_back():
+            self._train()
+            if self._publish.due():
+                self._publish_weights()
+
+    def _train(self) -> None:
+        job, counters = self._job, self.counters
         share = job.budget.scheduled(counters.steps, counters.seconds, job.reproducible)
+        rate = self._learning_rate(share)
+        with self._tally.cpu("training_cpu"):
+            numbers, importance = self._staged or self._stage(share)
+            self._trainer.launch(rate, counters.steps)
+            self._staged = self._stage(share)
+            losses = self._trainer.collect()
+        self._replay.sampler.update(numbers, self._algo.priorities(losses))
+        self._limiter.sampled(len(numbers))
+        counters.steps += 1
+        counters.samples += len(numbers)
+        policy, value, auxiliary = (losses * importance).mean(axis=1).tolist()
+        self._tally.add(steps=1, samples=len(numbers))
+        self._tally.add(policy=policy, value=value, auxiliary=auxiliary, rate=rate)
+        self._tick()
+
+    def _stage(self, share: float) -> tuple[Array, Array]:
+        """Hand the trainer its next batch. Gives the positions' numbers and importance."""
+        job, sampler = self._job, self._replay.sampler
         beta = job.replay.beta + (1 - job.replay.beta) * share
         positions, numbers, importance = sampler.sample(job.learner.batch_size, beta, self._rng)
         if job.replay.augment:
             self._algo.augment(positions, self._rng)
-        rate = self._learning_rate(share)
-        with self._tally.cpu("training_cpu"):
-            losses = self._trainer.step(positions, importance, rate, counters.steps)
-        sampler.update(numbers, losses.sum(axis=0))
-        self._limiter.sampled(len(positions))
-        counters.steps += 1
-        counters.samples += len(positions)
-        policy, value, auxiliary = (losses * importance).mean(axis=1).tolist()
-        self._tally.add(steps=1, samples=len(positions))
-        self._tally.add(policy=policy, value=value, auxiliary=auxiliary, rate=rate)
-        self._tick()
-        if self._publish.due():
-            self._publish_weights()
+        self._trainer.stage(positions, importance)
+        return numbers, importance
+
+    @contextmanager
+    def _rolling_back(self) -> Iterator[None]:
+        """On a number that is not finite, go back to the last checkpoint's weights."""
+        try:
+            yield
+        except Diverged as error:
+            steps = self.counters.steps
+            recent = steps < self._faulty_step + _CLEAN_STEPS
+            self._rollbacks, self._faulty_step = self._rollbacks * recent + 1, steps
+            if self._rollbacks > _MOST_ROLLBACKS:
+                raise Diverged(
+                    f"{error} at step {steps:,}, even after {_MOST_ROLLBACKS} rollbacks; lower"
+                    " learner.learning_rate, or check the game's observations"
+                ) from None
+            checkpoint = Checkpoint.from_bytes(self._saved)
+            self._trainer.restore(checkpoint)
+            self.counters.steps = checkpoint.counters.steps
+            back = f"going back to the checkpoint of step {self.counters.steps:,}"
+            self._store.add_event("notice", text=f"At step {steps:,} {error}; {back}.")
 
     def sync(self) -> None:
         """Exchange news with the store."""
@@ -113,11 +158,14 @@ class Learner:
         self._stop_ordered = self._store.signals().orders.stop
         if self._report.due():
             self._send_report()
+            self._trainer.idle()
         if self._save.due():
-            self._save_checkpoint()
+            with self._rolling_back():
+                self._save_checkpoint()
 
     def finish(self) -> None:
         self._follow()
+        self.check_weights()
         self._publish_weights()
         self._send_report()
         self._save_checkpoint()
@@ -151,19 +199,27 @@ class Learner:
             self._game.name, self._job.net, self._trainer.average_weights(), self.counters.info()
         )
         if not model.is_finite():
-            raise Diverged(f"the weights at step {self.counters.steps} are not finite")
+            raise Diverged("the weights are not finite")
         return model
 
+    def _finite_checkpoint(self) -> Checkpoint:
+        checkpoint = self._trainer.checkpoint(self.counters)
+        if not checkpoint.is_finite():
+            raise Diverged("the weights are not finite")
+        return checkpoint
+
     def _publish_weights(self) -> None:
+        model = self._finite_model()
+        model.info["published_at"] = time.time()
         self.counters.weights_version += 1
-        self._store.put_weights(self.counters.weights_version, self._finite_model())
+        self._store.put_weights(self.counters.weights_version, model)
 
     def _save_checkpoint(self) -> None:
-        self._finite_model()
         self.counters.allowance = self._limiter.allowance
         self.counters.backlog = self._limiter.backlog
+        self._saved = self._finite_checkpoint().to_bytes()
         self._replay.save_priorities()
-        self._store.put_checkpoint(self._trainer.checkpoint(self.counters).to_bytes())
+        self._store.put_checkpoint(self._saved)
         self._store.add_event("checkpoint")
 
     def _send_report(self) -> None:

@@ -47,7 +47,8 @@ class Optimizer:
 
     @torch.no_grad()
     def step(self, learning_rate: float) -> None:
-        torch._foreach_mul_(self._decayed, 1 - learning_rate * self._weight_decay)
+        if self._decayed:
+            torch._foreach_mul_(self._decayed, 1 - learning_rate * self._weight_decay)
         self._adam_step(learning_rate)
         for shape, group in self._matrices.items():
             gradients = torch.stack([_gradient(weight).flatten(1) for weight in group])

@@ -16,9 +16,14 @@ class AlgoSettings:
     cheap_policy_weight: float = 0.5
     value_weight: float = 1.0
     auxiliary_weight: float = 0.3
+    epsilon_decay: float = 0.995
+    epsilon_floor: float = 0.01
+    epsilon_boost: float = 0.3
 
     def check(self) -> None:
-        check_choice("algo.kind", self.kind, ("alphazero",))
+        check_choice("algo.kind", self.kind, ("alphazero", "dqn"))
+        for name in ("epsilon_decay", "epsilon_floor", "epsilon_boost"):
+            check_range(f"algo.{name}", getattr(self, name), 0, 1)
         check_range("algo.search_value_share", self.search_value_share, 0, 1)
         for name in ("policy_weight", "cheap_policy_weight", "value_weight", "auxiliary_weight"):
             check_range(f"algo.{name}", getattr(self, name), 0)
@@ -28,6 +33,9 @@ class AlgoSettings:
 class LearnerSettings:
     device: str = "auto"
     threads: int = 0
+    workers: int = 1
+    precision: str = "auto"
+    compile: bool = False
     batch_size: int = 128
     optimizer: str = "muon"
     learning_rate: float = 4e-3
@@ -43,7 +51,9 @@ class LearnerSettings:
         check_choice("learner.device", self.device, ("auto", "cpu", "cuda"))
         check_choice("learner.optimizer", self.optimizer, ("muon", "adamw"))
         check_range("learner.threads", self.threads, 0)
+        check_choice("learner.precision", self.precision, ("auto", "fp32", "bf16"))
         check_range("learner.batch_size", self.batch_size, 1, 65_536)
+        check_range("learner.workers", self.workers, 1, self.batch_size)
         check_range("learner.learning_rate", self.learning_rate, 1e-9, 1)
         check_range("learner.warmup_steps", self.warmup_steps, 0)
         check_range("learner.decay_share", self.decay_share, 0, 1)

@@ -1,15 +1,22 @@
 """The network in training, its optimizer, and the running average of its weights."""
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
 import torch
+from torch import Tensor
 
 from games.errors import RunFailed
 from games.game import Array, Game
+from learner.algorithm import Algorithm, Losses
 from learner.alphazero import AlphaZero
 from learner.checkpoint import Checkpoint, Counters
+from learner.dqn import Dqn
+from learner.nets.base import Tensors, to_tensors
 from learner.nets.build import build_net, pick_device
-from learner.nets.settings import NetSettings
 from learner.optimizer import Optimizer
-from learner.settings import LearnerSettings
+from learner.settings import LearnerJob
 
 
 class Diverged(RunFailed):
@@ -17,34 +24,77 @@ class Diverged(RunFailed):
 
 
 class Trainer:
-    def __init__(
-        self, game: Game, net: NetSettings, settings: LearnerSettings, algo: AlphaZero, seed: int
-    ) -> None:
-        self._game, self._net_settings, self._settings, self._algo = game, net, settings, algo
-        self.device = pick_device(settings.device)
-        self._net = build_net(game, net, seed).to(self.device)
-        self._average = build_net(game, net, seed).to(self.device)
-        self._weights: list[torch.Tensor] = list(self._net.parameters())
-        self._averaged: list[torch.Tensor] = list(self._average.parameters())
-        self._optimizer = Optimizer(self._net, settings.weight_decay, settings.optimizer == "muon")
+    """A step is `launch`, then `stage` for the next one, then `collect`.
 
-    def step(self, positions: Array, importance: Array, learning_rate: float, steps: int) -> Array:
-        """One update, after `steps` earlier ones. Gives the losses [3, N] from before it."""
-        losses = torch.stack(self._algo.losses(self._net, positions))
+    Only `collect` waits for a GPU, so the next batch is built and copied while this one trains.
+    """
+
+    def __init__(self, game: Game, job: LearnerJob) -> None:
+        torch.set_num_threads(job.threads)
+        # Denormal gradients of a confident network are many times slower to multiply.
+        torch.set_flush_denormal(True)
+        self._game, self._job = game, job
+        settings = job.learner
+        self.algo: Algorithm = (
+            Dqn(game, job.algo)
+            if job.algo.kind == "dqn"
+            else AlphaZero(game, job.algo, job.policy_width)
+        )
+        self.device = pick_device(settings.device)
+        on_gpu = self.device.type == "cuda"
+        self._bf16 = settings.precision == "bf16" or (
+            settings.precision == "auto" and on_gpu and torch.cuda.is_bf16_supported(False)
+        )
+        self._copy_stream = torch.cuda.Stream() if on_gpu else None
+        self._net = build_net(game, job.net, job.seed).to(self.device)
+        self._average = build_net(game, job.net, job.seed).to(self.device)
+        self._weights: list[Tensor] = list(self._net.parameters())
+        self._averaged: list[Tensor] = list(self._average.parameters())
+        self._optimizer = Optimizer(self._net, settings.weight_decay, settings.optimizer == "muon")
+        if settings.compile:
+            # Only the convolutional network's inputs keep their shapes from batch to batch.
+            self._net.compile(dynamic=job.net.kind != "conv")
+        self._staged: dict[str, Tensors] = {}
+        self._results: tuple[Tensor, Tensor] | None = None
+
+    def stage(self, positions: Array, importance: Array) -> None:
+        self._stage_share(positions, importance / len(positions))
+
+    def launch(self, learning_rate: float, steps: int) -> None:
+        """Start one update on the staged batch, after `steps` earlier ones."""
+        settings, batch = self._job.learner, self._staged
+        if self._copy_stream is not None:
+            torch.cuda.current_stream().wait_stream(self._copy_stream)
+            for group in batch.values():
+                for tensor in group.values():
+                    tensor.record_stream(torch.cuda.current_stream())
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
+            losses = torch.stack(self.algo.losses(self._net, self._average, batch))
         for weight in self._weights:
             weight.grad = None
-        (losses.sum(dim=0) * self._net.tensor(importance)).mean().backward()
-        most = self._settings.max_gradient_norm
-        if not torch.nn.utils.clip_grad_norm_(self._weights, most, foreach=True).isfinite():
-            raise Diverged(
-                f"the gradient at step {steps} is not finite; lower learner.learning_rate"
-            )
+        (losses.sum(dim=0) * batch["sample"]["weight"]).sum().backward()
+        losses = self._combine(losses.detach())
+        most = settings.max_gradient_norm
+        self._results = losses, torch.nn.utils.clip_grad_norm_(self._weights, most, foreach=True)
         self._optimizer.step(learning_rate)
         with torch.no_grad():
             # Early on the weights change too fast for a long average to be any good.
-            span = min(self._settings.average_steps, 1 + steps / 10)
+            span = min(settings.average_steps, 1 + steps / 10)
             torch._foreach_lerp_(self._averaged, self._weights, 1 / span)
-        return losses.detach().cpu().numpy()
+
+    def collect(self) -> Array:
+        """The losses [3, N] from before the update. After Diverged the weights are spoilt."""
+        assert self._results is not None
+        losses, gradient_norm = (result.cpu().numpy() for result in self._results)
+        for name, loss in zip(Losses._fields, losses, strict=True):
+            if not np.isfinite(loss).all():
+                raise Diverged(f"the {name} loss is not finite")
+        if not np.isfinite(gradient_norm):
+            raise Diverged("the gradient is not finite")
+        return losses
+
+    def idle(self) -> None:
+        """Called now and then while there is nothing to train on."""
 
     def average_weights(self) -> dict[str, Array]:
         return self._average.export()
@@ -52,12 +102,23 @@ class Trainer:
     def checkpoint(self, counters: Counters) -> Checkpoint:
         optimizer = {name: value.cpu().numpy() for name, value in self._optimizer.state.items()}
         weights, average = self._net.export(), self._average.export()
-        return Checkpoint(
-            self._game.name, self._net_settings, counters, weights, average, optimizer
-        )
+        return Checkpoint(self._game.name, self._job.net, counters, weights, average, optimizer)
 
     def restore(self, checkpoint: Checkpoint) -> None:
+        """A checkpoint made from a model has no optimizer, which then starts afresh."""
         self._net.adopt(checkpoint.weights)
         self._average.adopt(checkpoint.average)
         for name, value in self._optimizer.state.items():
-            value.copy_(torch.tensor(checkpoint.optimizer[name]))
+            value.copy_(torch.tensor(checkpoint.optimizer[name] if checkpoint.optimizer else 0))
+
+    def _stage_share(self, positions: Array, weights: Array) -> None:
+        batch = self.algo.prepare(self._net, positions) | {"sample": {"weight": weights}}
+        stream: AbstractContextManager[Any] = nullcontext()
+        if self._copy_stream is not None:
+            stream = torch.cuda.stream(self._copy_stream)
+        with stream:
+            self._staged = {name: to_tensors(group, self.device) for name, group in batch.items()}
+
+    def _combine(self, losses: Tensor) -> Tensor:
+        """Between the backward pass and the update, where several workers would meet."""
+        return losses

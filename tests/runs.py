@@ -5,11 +5,12 @@ import os
 import secrets
 import subprocess
 import sys
+import textwrap
 from contextlib import suppress
 
 import psutil
 
-from tests.support import wait_for
+from tests.support import ROOT, wait_for
 from zerodojo.tracking.metrics import read_rows
 
 SMALL = (
@@ -34,8 +35,8 @@ _MARK = "ZERODOJO_TEST_MARK"
 class Command:
     """Every process that it starts inherits a mark, by which even an orphan can be found."""
 
-    def __init__(self, folder, arguments, env=None, prefix=()):
-        self.run_dir = folder / "run"
+    def __init__(self, folder, arguments, env=None, prefix=(), name="run"):
+        self.run_dir = folder / name
         self._mark = secrets.token_hex(8)
         self._out, self._err = folder / f"{self._mark}.out", folder / f"{self._mark}.err"
         self._seen = set()
@@ -79,6 +80,17 @@ class Command:
                     found.append(process)
         return found
 
+    def the(self, title):
+        """Its one process with this in its title, once there is one."""
+        (process,) = self.wait_until(lambda: self.named(title), title)
+        return process
+
+    def wait_to_say(self, text):
+        self.wait_until(lambda: text in self.err, repr(text))
+
+    def rows(self):
+        return [row for row in read_rows(self.run_dir / "metrics.jsonl") if "episodes" in row]
+
     def summary(self):
         path = self.run_dir / "summary.json"
         return json.loads(path.read_text()) if path.exists() else {}
@@ -105,8 +117,19 @@ class Command:
         assert "Traceback" not in self.err
         return self
 
+    def stop(self):
+        self.process.terminate()
+        return self.finish()
+
     def kill_all(self):
         for process in self.family():
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         self.process.wait()
+
+
+def injected(folder, code):
+    """An environment in which every Python process first runs `code`."""
+    (site := folder / "injected").mkdir(exist_ok=True)
+    (site / "sitecustomize.py").write_text(textwrap.dedent(code))
+    return {"PYTHONPATH": os.pathsep.join([str(site), str(ROOT)])}

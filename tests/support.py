@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from actors.movers import SearchMover
 from actors.search.search import Search
 from actors.search.settings import SearchSettings
 from actors.self_play import SelfPlay
@@ -54,10 +55,12 @@ def random_states(game, count, seed=0):
     return random_opening(game, game.reset(game.levels, count, rng), lengths, rng)
 
 
-def make_self_play(game, seed=0, **settings):
+def make_self_play(game, seed=0, shaping=None, **settings):
     search = Search(game, constant_evaluator(game), SearchSettings(simulations=8))
     actors = ActorSettings(**{"games": 16} | settings)
-    return SelfPlay(game, search, actors, np.random.default_rng(seed), Tally())
+    return SelfPlay(
+        game, SearchMover(search), actors, np.random.default_rng(seed), Tally(), shaping
+    )
 
 
 def play_episodes(game, rounds=40, orders=None, **settings):

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from games.errors import InputError
     from games.game import Game
     from games.registry import make_game
+    from zerodojo.envs import make_curriculum, register_envs
 
-__all__ = ["Game", "InputError", "check_game", "make_game"]
+__all__ = ["Game", "InputError", "check_game", "make_curriculum", "make_game", "register_envs"]
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `zerodojo --help` need not wait for NumPy and Numba.
@@ -21,6 +22,8 @@ _MODULES = {
     "InputError": "games.errors",
     "check_game": "games.conformance",
     "make_game": "games.registry",
+    "make_curriculum": "zerodojo.envs",
+    "register_envs": "zerodojo.envs",
 }
 
 

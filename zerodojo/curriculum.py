@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from games.checks import check_choice, check_range
 from learner.replay.store import Orders
+from learner.settings import AlgoSettings
 
 
 @dataclass
@@ -38,14 +39,25 @@ class CurriculumState:
     streak: int = 0
     boosted_episodes: int = 0
     """How many more episodes the boost of the last promotion lasts."""
+    epsilon: float = 1.0
 
 
 class Curriculum:
-    def __init__(self, settings: CurriculumSettings, levels: int, state: CurriculumState) -> None:
-        self._settings, self.state = settings, state
+    def __init__(
+        self,
+        settings: CurriculumSettings,
+        levels: int,
+        state: CurriculumState,
+        algo: AlgoSettings | None = None,
+    ) -> None:
+        self._settings, self.state, self._algo = settings, state, algo or AlgoSettings()
         self._top = settings.top_level or levels
         lowest = self._top if settings.mode == "uniform" else settings.start_level
         state.level = min(max(state.level, lowest), self._top)
+
+    @property
+    def level(self) -> int:
+        return self.state.level
 
     @property
     def success_rate(self) -> float | None:
@@ -62,17 +74,20 @@ class Curriculum:
         state.streak = state.streak + 1 if success >= 1 else 0
         if state.level == self._top or not self._has_mastered():
             return False
-        self.state = CurriculumState(level + 1, boosted_episodes=settings.boost_episodes)
+        epsilon = max(state.epsilon, self._algo.epsilon_boost)
+        self.state = CurriculumState(level + 1, [], 0, settings.boost_episodes, epsilon)
         return True
 
     def count_episodes(self, episodes: int) -> None:
-        self.state.boosted_episodes = max(0, self.state.boosted_episodes - episodes)
+        state, algo = self.state, self._algo
+        state.boosted_episodes = max(0, state.boosted_episodes - episodes)
+        state.epsilon = max(algo.epsilon_floor, state.epsilon * algo.epsilon_decay**episodes)
 
     def orders(self, stop: bool = False) -> Orders:
         settings, state = self._settings, self.state
         left = min(1.0, state.boosted_episodes / settings.boost_episodes)
         exploration = 1 + (settings.exploration_boost - 1) * left
-        return Orders(state.level, self._level_shares(), exploration, stop)
+        return Orders(state.level, self._level_shares(), exploration, stop, state.epsilon)
 
     def _has_mastered(self) -> bool:
         settings, state = self._settings, self.state

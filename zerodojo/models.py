@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from actors.inference.onnx_backend import OnnxBackend
+from actors.inference.chooser import exact_backend
 from actors.players import Player, baseline_player, network_player
 from actors.search.cache import Predict
 from actors.settings import BASELINES
@@ -16,7 +16,7 @@ from learner.nets.model import MODEL_FILE, Model
 MAX_MODEL_BYTES = 2**30
 
 
-def load_model(game: Game, name: str | None) -> Model:
+def load_model(game: Game, name: str | None, must_fit: bool = False) -> Model:
     """`name` is a model file, a run folder, `untrained`, or `shipped`, which None also means."""
     if name == "untrained":
         return _untrained(game)
@@ -36,17 +36,24 @@ def load_model(game: Game, name: str | None) -> Model:
         raise InputError(f"model {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    if must_fit:
+        _network(game, model, name)
     return model
 
 
 def load_network(game: Game, name: str | None) -> Predict:
-    """In fp32: its answers do not depend on a calibration, and it starts without torch."""
-    model = load_model(game, name)
+    return _network(game, load_model(game, name), name)
+
+
+def _network(game: Game, model: Model, name: str | None) -> Predict:
     try:
-        network = OnnxBackend(game, model)
-        network(game.observe(game.reset(1, 1, np.random.default_rng(0))))
+        network = exact_backend(game, model)
+        logits = network(game.observe(game.reset(1, 1, np.random.default_rng(0))))[0]
+        fits = logits.shape == (1, game.actions)
     except Exception:  # noqa: BLE001 - ONNX Runtime's errors have no common base
-        raise InputError(f"{name}: the model's weights do not fit its description") from None
+        fits = False
+    if not fits:
+        raise InputError(f"{name}: the model's weights do not fit its description or this size")
     return network
 
 

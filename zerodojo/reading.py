@@ -1,7 +1,8 @@
-"""Reads positions, one a line, from text files as people really save them."""
+"""Reads positions from text files as people really save them."""
 
 import codecs
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,18 +10,20 @@ from dataclasses import dataclass
 from typing import IO
 
 from games.errors import InputError
-from games.game import Array, Game
+from games.game import Array, Game, Lines
 
-MAX_LINE = 10_000
+MAX_LINE = 100_000
 _MOST_TITLE_LINES = 5
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A line that should hold a position, with its state or with the reason that it has none."""
+    """What should be a position, with its state or with the reason that it has none."""
 
     source: str
     line: int
+    game: Game
+    """The size of the game that it belongs to."""
     state: Array | None = None
     error: InputError | None = None
 
@@ -30,16 +33,19 @@ def read_positions(game: Game, path: str) -> Iterator[Entry]:
     name = "standard input" if path == "-" else path
     titles: list[Entry] = []
     started = False
-    for number, text in _lines(path, name):
-        if not text.strip(' \t,;"') or text.startswith(("#", "//")):
-            continue
-        try:
-            entry = Entry(name, number, game.parse(text))
-        except InputError as error:
-            entry = Entry(name, number, error=error)
-        if entry.error and not started and _is_title(text) and len(titles) < _MOST_TITLE_LINES:
-            titles.append(entry)
-            continue
+    for number, record in game.records(read_lines(path, name)):
+        if isinstance(record, InputError):
+            entry = Entry(name, number, game, error=record)
+        else:
+            variant = game.variant_for(record)
+            try:
+                entry = Entry(name, number, variant, variant.parse(record))
+            except InputError as error:
+                entry = Entry(name, number, variant, error=error)
+                may_be_title = type(error) is InputError and _is_title(record)
+                if may_be_title and not started and len(titles) < _MOST_TITLE_LINES:
+                    titles.append(entry)
+                    continue
         started = True
         yield entry
     if not started:
@@ -51,18 +57,26 @@ def read_positions(game: Game, path: str) -> Iterator[Entry]:
 def _is_title(text: str) -> bool:
     """Words, as opposed to a position with a slip in it."""
     visible = "".join(text.split())
-    return text.lstrip("\"'")[:1].isalpha() and 3 * sum(map(str.isalpha, visible)) > len(visible)
+    has_a_word = re.search(r"[^\W\d]{3}", text) is not None
+    return (
+        has_a_word
+        and text.lstrip("\"'")[:1].isalpha()
+        and 3 * sum(map(str.isalpha, visible)) > len(visible)
+    )
 
 
-def _lines(path: str, name: str) -> Iterator[tuple[int, str]]:
+def read_lines(path: str, name: str, longest: int = MAX_LINE) -> Lines:
     with _open_text(path, name) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+        for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
             if "\0" in line:
                 raise InputError(f"{name}, line {number}: this is not a text file")
-            if len(line.rstrip("\n")) > MAX_LINE:
-                raise InputError(f"{name}, line {number}: longer than {MAX_LINE:,} characters")
+            if len(line.rstrip("\n")) > longest:
+                raise InputError(f"{name}, line {number}: longer than {longest:,} characters")
             # Files that were joined carry a byte order mark each; DOS ends one with Ctrl-Z.
-            yield number, line.replace("\ufeff", "").replace("\x1a", "").strip()
+            yield (
+                number,
+                line.replace("\ufeff", "").replace("\x1a", "").replace("\xa0", " ").rstrip("\n"),
+            )
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Gives each version of the weights its back end: the fastest that agrees with fp32."""
 
 import time
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +18,16 @@ TOLERANCE = 0.03
 def make_backend(name: str, game: Game, model: Model, observations: Array) -> Predict:
     if name.startswith("onnx"):
         return OnnxBackend(game, model, observations if name == "onnx-int8" else None)
-    from actors.inference.torch_backend import TorchBackend  # noqa: PLC0415 - slow to load
+    # Both load torch, which takes seconds.
+    from actors.inference.cuda_backend import CudaBackend  # noqa: PLC0415
+    from actors.inference.torch_backend import TorchBackend  # noqa: PLC0415
 
-    return TorchBackend(game, model, "cuda" if name == "torch-cuda" else "cpu")
+    return (CudaBackend if name == "torch-cuda" else TorchBackend)(game, model)
+
+
+def exact_backend(game: Game, model: Model) -> Predict:
+    """In fp32: its answers depend on no calibration, and where it can it starts without torch."""
+    return make_backend("onnx" if model.net.has_onnx_twin else "torch", game, model, np.empty(0))
 
 
 def disagreement(one: tuple[Array, Array], other: tuple[Array, Array], legal: Array) -> float:
@@ -35,6 +43,7 @@ class BackendChooser:
         """Without `timed`, `auto` goes by what is usually fastest, and so is the same every run."""
         self._game, self._choice, self._timed = game, choice, timed
         self._ranking: list[str] = []
+        self._on_gpu: Any = None
         self.name = choice
 
     def load(self, model: Model, states: Array) -> Predict:
@@ -42,27 +51,36 @@ class BackendChooser:
         game = self._game
         observations = game.observe(states)
         if self._choice != "auto":
-            return make_backend(self._choice, game, model, observations)
+            return self._make(self._choice, model, observations)
         self._ranking = self._ranking or self._rank(model, observations)
         for name in self._ranking:
-            backend = make_backend(name, game, model, observations)
+            backend = self._make(name, model, observations)
             if name in _EXACT or self._agrees(backend, model, states):
                 self.name = name
                 return backend
         raise AssertionError("the ranking has no exact back end")
 
+    def _make(self, name: str, model: Model, observations: Array) -> Predict:
+        if name != "torch-cuda":
+            return make_backend(name, self._game, model, observations)
+        if self._on_gpu is None:
+            self._on_gpu = make_backend(name, self._game, model, observations)
+        self._on_gpu.adopt(model)
+        return self._on_gpu
+
     def _agrees(self, backend: Predict, model: Model, states: Array) -> bool:
         observations = self._game.observe(states)
-        outputs = backend(observations), OnnxBackend(self._game, model)(observations)
+        outputs = backend(observations), exact_backend(self._game, model)(observations)
         return disagreement(*outputs, self._game.legal(states)) <= TOLERANCE
 
     def _rank(self, model: Model, observations: Array) -> list[str]:
+        in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else []
         if not self._timed:
-            return ["onnx-int8", "onnx"] if model.net.kind == "conv" else ["onnx"]
+            return in_onnx[model.net.kind != "conv" :] or ["torch"]
         from actors.inference.torch_backend import has_cuda  # noqa: PLC0415 - slow to load
 
-        names = ["onnx", "onnx-int8", "torch", *["torch-cuda"] * has_cuda()]
-        backends = {name: make_backend(name, self._game, model, observations) for name in names}
+        names = [*in_onnx, "torch", *["torch-cuda"] * has_cuda()]
+        backends = {name: self._make(name, model, observations) for name in names}
         return sorted(names, key=lambda name: _best_time(backends[name], observations))
 
 

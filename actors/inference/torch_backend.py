@@ -1,9 +1,9 @@
-"""Runs a model in torch, on the CPU or on CUDA."""
+"""Runs a model in torch, on the CPU in fp32."""
 
 import torch
 
 from games.game import Array, Game
-from learner.nets.build import build_net, pick_device
+from learner.nets.build import build_net
 from learner.nets.model import Model
 
 
@@ -12,11 +12,11 @@ def has_cuda() -> bool:
 
 
 class TorchBackend:
-    def __init__(self, game: Game, model: Model, device: str = "cpu") -> None:
-        self._net = build_net(game, model.net).to(pick_device(device)).eval()
+    def __init__(self, game: Game, model: Model) -> None:
+        self._net = build_net(game, model.net).eval()
         self._net.adopt(model.weights)
 
     def __call__(self, observations: Array) -> tuple[Array, Array]:
         with torch.inference_mode():
-            outputs = self._net(observations)
-        return outputs.logits.cpu().numpy(), outputs.values.cpu().numpy()
+            outputs = self._net.predict(observations)
+        return outputs.logits.numpy(), outputs.values.numpy()

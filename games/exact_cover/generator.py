@@ -11,6 +11,8 @@ from games.jit import inner_kernel, kernel, random_below
 
 SINGLES, LOCKED_CANDIDATES, BACKTRACKING = 1, 2, 3
 _ATTEMPTS = 10_000
+_PROOF_GUESSES = 64
+"""A given stays unless this many guesses prove it spare; on 16x16 a proof can take minutes."""
 
 
 @inner_kernel
@@ -34,14 +36,19 @@ def _is_needed(table: Table, work: Workspace, given: int, technique: int, seed: 
         return _deduce(table, work, technique) != SOLVED
     # The puzzle had one solution, so any other must do without this given.
     boards.ban(table, board, given)
-    return count_solutions(table, work, 1, seed)[0] > 0
+    return count_solutions(table, work, 1, _PROOF_GUESSES, seed)[0] != 0
 
 
 @inner_kernel
-def _random_solution(table: Table, work: Workspace, empty: Array, seed: Array) -> None:
+def random_solution(table: Table, work: Workspace, empty: Array, seed: Array) -> None:
     """Fill `work.solution`, in random order."""
-    boards.copy(empty, work.stack[0])
-    count_solutions(table, work, 1, seed)
+    for _ in range(_ATTEMPTS):
+        # An unlucky start is quicker to abandon than to refute.
+        boards.copy(empty, work.stack[0])
+        if count_solutions(table, work, 1, 8 * len(work.solution), seed)[0] == 1:
+            break
+    else:
+        raise ValueError("this table has no solution, or none that is easy to find")
     solution = work.solution
     for index in range(1, len(solution)):
         other = random_below(seed, index + 1)
@@ -63,7 +70,7 @@ def generate(table: Table, technique: int, most_blanks: int, count: int, seed: A
     boards.clear(table, later[choices])
     made, failures = 0, 0
     while made < count:
-        _random_solution(table, work, later[choices], seed)
+        random_solution(table, work, later[choices], seed)
         solution = work.solution.copy()
         for index in range(choices - 1, -1, -1):
             boards.copy(later[index + 1], later[index])

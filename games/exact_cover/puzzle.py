@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,12 @@ from games.exact_cover import states as rules
 from games.exact_cover.table import make_table
 from games.game import NO_MOVE, Array, Game, Transition
 
+MOST_GUESSES = 2_000_000
+"""The exact solver gives up after this many: seconds on 16x16, and more than a 9x9 needs."""
+
 
 class Unsolvable(InputError):
-    """A well-formed puzzle whose givens clash."""
+    """A well-formed puzzle whose givens clash, or leave some constraint no option."""
 
     def __init__(self, puzzle: str, reason: str) -> None:
         super().__init__(reason)
@@ -29,11 +33,20 @@ class Level:
     """At most this share of the solution is left for the player."""
 
 
+class Demand(NamedTuple):
+    """A constraint in words: `item` must stand once in `unit`. With no item, the unit is a cell."""
+
+    item: str | None
+    unit: str
+
+
 class ExactCoverPuzzle(Game):
     """A move chooses a live option. Covering everything gives 1; a dead end gives -1."""
 
     players = 1
     move_layout = "cells"
+    LIVE, CHOSEN = 1, 2
+    """An option's mark in an observation; 0 is one that is ruled out."""
 
     def __init__(self, covers: Array, shape: tuple[int, int, int], grades: Sequence[Level]) -> None:
         """`covers` is [options, k]; `shape` lays the options out as planes, rows and columns."""
@@ -49,6 +62,9 @@ class ExactCoverPuzzle(Game):
     def format(self, state: Array) -> str:
         """One line that `parse` reads back."""
 
+    def demand(self, constraint: int) -> Demand:
+        return Demand(None, f"constraint {constraint}")
+
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
         grade = self.grades[level - 1]
         blanks = round(grade.blank_share * self.max_steps)
@@ -57,14 +73,44 @@ class ExactCoverPuzzle(Game):
             generator.generate(self.table, grade.technique, blanks, int(count), seed)
         )
 
-    def from_givens(self, givens: Array) -> Array:
-        """States from bool [N, options] givens that do not clash."""
-        return rules.start(self.table, rules.pack(~givens, givens))
+    def from_givens(self, givens: Array, allowed: Array | bool = True) -> Array:
+        """States from bool [N, options] givens that do not clash, and the options to consider."""
+        return rules.start(self.table, rules.pack(~givens & allowed, givens))
 
-    def clash(self, givens: Array) -> int | None:
-        """A constraint that bool [options] givens cover twice."""
-        doubled = np.flatnonzero(np.bincount(self.table.covers[givens].ravel()) > 1)
-        return int(doubled[0]) if len(doubled) else None
+    def with_chosen(self, states: Array, chosen: Array) -> Array:
+        """The states with these [N, options] chosen in place of their own, and the same notes."""
+        return np.hstack([self.from_givens(chosen), rules.notes(states, self.actions)])
+
+    def checked_start(self, text: str, givens: Array, allowed: Array | bool = True) -> Array:
+        """The state [S] of one puzzle as a user gave it, unless it plainly has no solution."""
+        covers, constraints = self.table.covers, len(self.table.members)
+        covered = np.bincount(covers[givens].ravel(), minlength=constraints)
+        if covered.max() > 1:
+            item, unit = self.demand(int(covered.argmax()))
+            raise Unsolvable(text, f"{item or 'a value'} is given twice in {unit}")
+        states = self.from_givens(givens[None], allowed)
+        if not covered.all() and not self.legal(states).any():
+            live = ~covered[covers].any(axis=1) & allowed
+            reachable = covered + np.bincount(covers[live].ravel(), minlength=constraints)
+            item, unit = self.demand(int(reachable.argmin()))
+            raise Unsolvable(
+                text, f"no place for {item} in {unit}" if item else f"nothing fits {unit}"
+            )
+        return states[0]
+
+    def explain_forced(self, state: Array, move: int) -> str:
+        """Why `move`, a single in the state [S], has to be played."""
+        live = np.append(self.legal(state[None])[0], False)
+        constraints = self.table.covers[move]
+        sizes = live[self.table.members[constraints]].sum(axis=1)
+        item, unit = self.demand(int(constraints[sizes.argmin()]))
+        return f"only place for {item} in {unit}" if item else f"only option left for {unit}"
+
+    def naked_singles(self, states: Array) -> Array:
+        """Bool [N, cells]: one option is left. An option's first constraint is its cell."""
+        cells = self.table.members[np.unique(self.table.covers[:, 0])]
+        live = np.pad(self.legal(states), ((0, 0), (0, 1)))
+        return live[:, cells].sum(axis=2) == 1
 
     def chosen(self, states: Array) -> Array:
         """Bool [N, options]: the givens and the moves so far."""
@@ -74,8 +120,8 @@ class ExactCoverPuzzle(Game):
         return self.chosen(states).sum(axis=1) == self.max_steps
 
     def solve_exactly(self, states: Array, limit: int = 2) -> tuple[Array, Array]:
-        """The number of solutions [N], up to `limit`, and the first of each as a state."""
-        return rules.solve(self.table, states, limit)
+        """The number of solutions [N], up to `limit` or UNKNOWN, and the first as a state."""
+        return rules.solve(self.table, states, limit, MOST_GUESSES)
 
     def to_move(self, states: Array) -> Array:
         return np.zeros(len(states), np.int64)
@@ -87,8 +133,13 @@ class ExactCoverPuzzle(Game):
         return rules.step(self.table, states, np.ascontiguousarray(moves, np.int64))
 
     def observe(self, states: Array) -> Array:
-        """The live options, which are all that the rest of the puzzle depends on."""
-        return self.legal(states).view(np.uint8).reshape(-1, *self.observation_shape)
+        marks = self.legal(states).view(np.uint8) + self.CHOSEN * self.chosen(states).view(np.uint8)
+        return marks.reshape(-1, *self.observation_shape)
+
+    def one_hot(self, states: Array) -> Array:
+        """The grid as a person sees it, bool [N, planes, rows, columns]: blanks, then symbols."""
+        chosen = self.chosen(states).reshape(-1, *self.observation_shape)
+        return np.concatenate([~chosen.any(axis=1, keepdims=True), chosen], axis=1)
 
     def forced(self, states: Array) -> Array:
         """A naked or a hidden single."""
@@ -106,3 +157,11 @@ class ExactCoverPuzzle(Game):
         """Whether each live option is in the final grid, if the player itself solved it."""
         labelled = self.legal(states) & self.solved(finals)[:, None]
         return np.where(labelled, self.chosen(finals), np.float32("nan"))
+
+
+def square_symmetries(shape: tuple[int, int, int], transposable: bool = True) -> Array:
+    """The `move_symmetries` of options laid out as planes of a square: its turns and mirrors."""
+    options = np.arange(np.prod(shape)).reshape(shape)
+    views = [options, options.transpose(0, 2, 1)] if transposable else [options]
+    flips = (), (1,), (2,), (1, 2)
+    return np.array([np.flip(view, axes).ravel() for view in views for axes in flips])

@@ -10,6 +10,9 @@ from games.exact_cover.table import Table
 from games.game import Array
 from games.jit import bit_count, inner_kernel, kernel, lowest_bit, random_below
 
+UNKNOWN = -1
+"""The count of a search that ran out of guesses."""
+
 
 class Workspace(NamedTuple):
     stack: Array
@@ -48,7 +51,9 @@ def _guess(table: Table, board: Array, seed: Array) -> int:
 
 
 @inner_kernel
-def count_solutions(table: Table, work: Workspace, limit: int, seed: Array) -> tuple[int, int]:
+def count_solutions(
+    table: Table, work: Workspace, limit: int, guesses: int, seed: Array
+) -> tuple[int, int]:
     """Count the solutions of `work.stack[0]` up to `limit`; also gives the first one's length."""
     found, solution_length, depth = 0, 0, 0
     work.lengths[0] = 0
@@ -56,6 +61,9 @@ def count_solutions(table: Table, work: Workspace, limit: int, seed: Array) -> t
         board = work.stack[depth]
         status, length = boards.choose_singles(table, board, work.trail, work.lengths[depth])
         if status == STUCK:
+            if not guesses:
+                return UNKNOWN, solution_length
+            guesses -= 1
             option = _guess(table, board, seed)
             boards.copy(board, work.stack[depth + 1])
             boards.ban(table, board, option)

@@ -1,6 +1,7 @@
 """The rules over batches of compact states.
 
 A state is two bit sets over the options, in int64 words: the live ones, then the chosen ones.
+Any further words are the puzzle's own notes, which the rules only carry along.
 """
 
 import numpy as np
@@ -23,23 +24,32 @@ def pack(live: Array, chosen: Array) -> Array:
 
 
 def live_options(states: Array, options: int) -> Array:
-    return _unpack(states[:, : states.shape[1] // 2], options)
+    return unpack(states, options)
 
 
 def chosen_options(states: Array, options: int) -> Array:
-    return _unpack(states[:, states.shape[1] // 2 :], options)
+    return unpack(states[:, -(-options // 64) :], options)
 
 
-def _unpack(words: Array, options: int) -> Array:
+def notes(states: Array, options: int) -> Array:
+    return states[:, 2 * -(-options // 64) :]
+
+
+def unpack(words: Array, options: int) -> Array:
     octets = np.ascontiguousarray(words).view(np.uint8)
     return np.unpackbits(octets, axis=1, count=options, bitorder="little").view(bool)
 
 
 @inner_kernel
+def _words(table: Table) -> int:
+    return (len(table.covers) + 63) // 64
+
+
+@inner_kernel
 def _load(table: Table, state: Array, board: Array) -> None:
-    half = len(state) // 2
+    half = _words(table)
     board[:] = OPEN
-    for index in range(len(state)):
+    for index in range(2 * half):
         word = state[index]
         while word:
             option = 64 * (index if index < half else index - half) + lowest_bit(word)
@@ -54,7 +64,7 @@ def _load(table: Table, state: Array, board: Array) -> None:
 @inner_kernel
 def _store(table: Table, board: Array, chosen: Array, state: Array) -> int:
     """Bring `state` up to `board`, on which `chosen` were played, and give the status."""
-    half = len(state) // 2
+    half = _words(table)
     for option in chosen:
         state[half + option // 64] |= 1 << option % 64
     status = boards.status(board)
@@ -75,12 +85,14 @@ def start(table: Table, states: Array) -> Array:
     states = states.copy()
     board = np.empty(len(table.members), np.int64)
     nothing = np.empty(0, np.int64)
-    half = states.shape[1] // 2
+    half = _words(table)
     for state in states:
         boards.clear(table, board)
         for option in range(len(table.covers)):
             if state[half + option // 64] >> option % 64 & 1:
                 boards.choose(table, board, option)
+            elif not state[option // 64] >> option % 64 & 1:
+                boards.ban(table, board, option)
         _store(table, board, nothing, state)
     return states
 
@@ -116,7 +128,7 @@ def singles(table: Table, states: Array) -> Array:
 
 
 @kernel
-def solve(table: Table, states: Array, limit: int) -> tuple[Array, Array]:
+def solve(table: Table, states: Array, limit: int, guesses: int) -> tuple[Array, Array]:
     """The number of solutions [N], up to `limit`, and the states with the first one filled in."""
     states = states.copy()
     counts = np.empty(len(states), np.int64)
@@ -124,7 +136,7 @@ def solve(table: Table, states: Array, limit: int) -> tuple[Array, Array]:
     solved = np.zeros(len(table.members), np.int64)
     for n in range(len(states)):
         _load(table, states[n], work.stack[0])
-        counts[n], length = count_solutions(table, work, limit, np.zeros(1, np.int64))
-        if counts[n]:
+        counts[n], length = count_solutions(table, work, limit, guesses, np.zeros(1, np.int64))
+        if length:
             _store(table, solved, work.solution[:length], states[n])
     return counts, states

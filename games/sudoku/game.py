@@ -1,76 +1,82 @@
-"""Sudoku's table, levels and notation. Option `81 * digit + cell` writes a digit into a cell."""
+"""Sudoku's table, levels and notation. Option `cells * digit + cell` writes a digit into a cell."""
 
-import re
+from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
-from games.errors import InputError, shown
+from games.errors import InputError
 from games.exact_cover.generator import BACKTRACKING, LOCKED_CANDIDATES, SINGLES
-from games.exact_cover.puzzle import ExactCoverPuzzle, Level, Unsolvable
-from games.game import Array
+from games.exact_cover.ladder import Ladder
+from games.exact_cover.puzzle import Demand, ExactCoverPuzzle, Level, square_symmetries
+from games.game import Array, Game, Lines, Record
+from games.sudoku.cells import BOXES, DIGITS, SIZE_OF_GRID, one_line
+from games.sudoku.files import read_puzzles
 
-BOX = 3
-SIZE = BOX * BOX
-CELLS = SIZE * SIZE
-_DIGITS = "123456789"
-_BLANKS = ".0_*-"
 _LEVELS = (Level(SINGLES, 0.4), Level(SINGLES), Level(LOCKED_CANDIDATES), Level(BACKTRACKING))
+_SMALLEST_LEVELS = tuple(Level(SINGLES, share) for share in (0.4, 0.55, 0.65, 1.0))
+"""Singles solve every 4x4 that has one solution, so only the blanks can grade it."""
+
+
+@cache
+def sudoku(size: int = 9, start_size: int | None = None) -> ExactCoverPuzzle:
+    if start_size is None or start_size == size:
+        return Sudoku(size)
+    if start_size > size:
+        raise InputError(f"the start_size of sudoku, {start_size}, is above its size, {size}")
+    return Ladder([sudoku(rung) for rung in BOXES if start_size <= rung <= size])
 
 
 class Sudoku(ExactCoverPuzzle):
     name = "sudoku"
+    level_names = ("easy", "medium", "hard", "expert")
 
-    def __init__(self) -> None:
-        digit, row, column = np.indices((SIZE, SIZE, SIZE)).reshape(3, -1)
-        box = row // BOX * BOX + column // BOX
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._symbols = np.frombuffer(DIGITS[:size].encode(), np.uint8)
+        height, width = BOXES[size]
+        digit, row, column = np.indices((size,) * 3).reshape(3, -1)
+        box = row // height * height + column // width
         pairs = [(row, column), (row, digit), (column, digit), (box, digit)]
-        covers = [kind * CELLS + unit * SIZE + item for kind, (unit, item) in enumerate(pairs)]
-        super().__init__(np.stack(covers, axis=1), (SIZE, SIZE, SIZE), _LEVELS)
-        options = np.arange(self.actions).reshape(self.observation_shape)
-        self.move_symmetries = np.array(
-            [
-                np.rot90(view, turns, axes=(1, 2)).ravel()
-                for view in (options, options.transpose(0, 2, 1))
-                for turns in range(4)
-            ]
-        )
+        covers = [(kind * size + unit) * size + item for kind, (unit, item) in enumerate(pairs)]
+        levels = _SMALLEST_LEVELS if size == min(BOXES) else _LEVELS
+        super().__init__(np.stack(covers, axis=1), (size, size, size), levels)
+        self.move_symmetries = square_symmetries(self.observation_shape, height == width)
+
+    def demand(self, constraint: int) -> Demand:
+        kind, unit, item = map(int, np.unravel_index(constraint, (4, self.size, self.size)))
+        if kind == 0:
+            return Demand(None, f"r{unit + 1}c{item + 1}")
+        return Demand(DIGITS[item], f"{('row', 'column', 'box')[kind - 1]} {unit + 1}")
+
+    def records(self, lines: Lines) -> Iterator[Record]:
+        return read_puzzles(lines)
+
+    def variant_for(self, text: str) -> Game:
+        return sudoku(SIZE_OF_GRID[len(text)])
 
     def parse(self, text: str) -> Array:
-        """The line's first field of 81 cells, row by row. Other fields are ignored."""
-        cells = _puzzle_field(text)
-        puzzle = "".join("." if cell in _BLANKS else cell for cell in cells)
-        givens = (np.array(list(puzzle)) == np.array(list(_DIGITS))[:, None]).ravel()
-        constraint = self.clash(givens)
-        if constraint is not None:
-            kind, unit, digit = np.unravel_index(constraint, (4, SIZE, SIZE))
-            where = ("cell", "row", "column", "box")[kind]
-            raise Unsolvable(puzzle, f"{_DIGITS[digit]} is given twice in {where} {unit + 1}")
-        return self.from_givens(givens[None])[0]
+        """The line's first field that is a grid, row by row. Other fields are ignored."""
+        puzzle = one_line(text)
+        if len(puzzle) != self.size**2:
+            raise InputError(f"a puzzle is {self.size**2} cells, but this has {len(puzzle)}")
+        givens = np.frombuffer(puzzle.encode(), np.uint8) == self._symbols[:, None]
+        return self.checked_start(puzzle, givens.ravel())
 
     def format(self, state: Array) -> str:
-        chosen = self.chosen(state[None]).reshape(SIZE, CELLS)
-        symbols = np.where(chosen.any(axis=0), chosen.argmax(axis=0) + ord("1"), ord("."))
+        chosen = self.chosen(state[None]).reshape(self.size, -1)
+        symbols = np.where(chosen.any(axis=0), self._symbols[chosen.argmax(axis=0)], ord("."))
         return symbols.astype(np.uint8).tobytes().decode()
 
     def move_name(self, move: int) -> str:
-        digit, cell = divmod(int(move), CELLS)
-        return f"r{cell // SIZE + 1}c{cell % SIZE + 1}={_DIGITS[digit]}"
+        digit, row, column = np.unravel_index(move, self.observation_shape)
+        return f"r{row + 1}c{column + 1}={DIGITS[digit]}"
 
     def draw(self, state: Array) -> str:
-        grid = np.array(list(self.format(state))).reshape(BOX, BOX, BOX, BOX)
+        height, width = BOXES[self.size]
+        grid = np.array(list(self.format(state))).reshape(width, height, height, width)
         bands = (
             "\n".join(" | ".join(" ".join(cells) for cells in row) for row in band) for band in grid
         )
-        return "\n------+-------+------\n".join(bands)
-
-
-def _puzzle_field(text: str) -> str:
-    fields = re.split(r"""[\s,;:"'#]+""", text)
-    # The first long field is the puzzle even if it is faulty: the next may be its solution.
-    cells = next((field for field in fields if len(field) > CELLS // 2), max(fields, key=len))
-    if len(cells) != CELLS:
-        raise InputError(f"a puzzle is {CELLS} cells on one line, but this has {len(cells)}")
-    for index, cell in enumerate(cells, 1):
-        if cell not in _DIGITS + _BLANKS:
-            raise InputError(f"cell {index} is {shown(cell)}, not a digit or a blank")
-    return cells
+        rule = "-+-".join(["-" * (2 * width - 1)] * height)
+        return f"\n{rule}\n".join(bands)

@@ -1,4 +1,4 @@
-"""What the learner and the torch back end need from any network."""
+"""What the learner and the torch back ends need from any network."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,13 @@ from torch import Tensor, nn
 
 from games.game import Array
 
+Arrays = dict[str, Array]
+Tensors = dict[str, Tensor]
+
 
 class Outputs(NamedTuple):
     logits: Tensor
-    """[N, actions]; those of illegal moves mean nothing."""
+    """[N, actions]; those of illegal moves mean nothing. Under DQN they are the moves' values."""
     values: Tensor
     """[N, players] in -1..1, the player to move first."""
     auxiliary: Tensor
@@ -18,17 +21,42 @@ class Outputs(NamedTuple):
 
 
 class Net(nn.Module):
-    """A policy-value network. Calling it on a NumPy batch of observations gives `Outputs`."""
+    """A policy-value network, in two halves: `encode` on the CPU, and `forward` on the device.
 
-    def tensor(self, array: Array) -> Tensor:
-        """The array on the network's device."""
-        return torch.from_numpy(array).to(next(self.parameters()).device, non_blocking=True)
+    That lets the next batch be prepared while a GPU works, and a CUDA graph replay `forward`.
+    """
 
-    def export(self) -> dict[str, Array]:
+    def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
+        """The inputs of `forward`. With `moves` [N], no other logit of a position will be used."""
+        return {"planes": observations}
+
+    def encode_padded(self, observations: Array) -> Arrays:
+        """Inputs in one of a few shapes. The outputs then have rows to spare at their end."""
+        return self.encode(observations.take(range(bucket(len(observations))), 0, mode="wrap"))
+
+    def predict(self, observations: Array) -> Outputs:
+        device = next(self.parameters()).device
+        outputs: Outputs = self(to_tensors(self.encode(observations), device))
+        return outputs
+
+    def export(self) -> Arrays:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
 
-    def adopt(self, weights: dict[str, Array]) -> None:
+    def adopt(self, weights: Arrays) -> None:
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+
+def to_tensors(arrays: Arrays, device: torch.device) -> Tensors:
+    """From pinned memory a copy to a GPU need not wait for the GPU, nor the CPU for the copy."""
+    tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    if device.type == "cpu":
+        return tensors
+    return {name: x.pin_memory().to(device, non_blocking=True) for name, x in tensors.items()}
+
+
+def bucket(count: int) -> int:
+    """The next power of two."""
+    return 1 << max(3, (count - 1).bit_length())
 
 
 def start_at_zero(layer: nn.Linear | nn.Conv2d) -> None:

@@ -6,6 +6,7 @@ from games.errors import InputError
 from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.game import Game
 from learner.nets.base import Net
+from learner.nets.baselines import AfterstateMlp, QTable
 from learner.nets.constraint import ConstraintResNet
 from learner.nets.conv import ConvResNet
 from learner.nets.model import Model
@@ -16,10 +17,12 @@ def build_net(game: Game, settings: NetSettings, seed: int = 0) -> Net:
     """A network with random weights that depend on `seed` alone."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        if settings.kind == "constraint":
-            assert isinstance(game, ExactCoverPuzzle)
-            return ConstraintResNet(game, settings)
-        return ConvResNet(game, settings)
+        if settings.kind == "conv":
+            return ConvResNet(game, settings)
+        assert isinstance(game, ExactCoverPuzzle)
+        kinds = {"constraint": ConstraintResNet, "mlp": AfterstateMlp, "table": QTable}
+        net: Net = kinds[settings.kind](game, settings)
+        return net
 
 
 def untrained_model(game: Game, settings: NetSettings, seed: int = 0) -> Model:

@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.game import Array
-from learner.nets.base import Net, Outputs, start_at_zero
+from learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
 from learner.nets.settings import NetSettings
-from learner.nets.wiring import FEATURES, LOG_FLOOR, Wiring
+from learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring, padded
 
 Bags = tuple[Tensor, Tensor]
 """Row indices, and where each sum begins among them."""
@@ -54,8 +54,32 @@ class _Block(nn.Module):
         sum_rows: Any = _SumRows.apply
         constraints = (sum_rows(self.send(x).sigmoid_(), members, covers) + LOG_FLOOR).log()
         received = sum_rows(constraints, covers, members)
-        hidden = self.own(x).addmm_(received, self.receive.weight.T).relu_()
+        hidden = torch.addmm(self.own(x), received, self.receive.weight.T).relu_()
         updated: Tensor = self.update(hidden).add_(x)
+        return updated
+
+
+class _Attention(nn.Module):
+    """Self-attention among the live options of each position."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self._heads = heads
+        self.norm = nn.LayerNorm(width)
+        self.project = nn.Linear(width, 3 * width)
+        self.update = nn.Linear(width, width)
+        start_at_zero(self.update)
+
+    def forward(self, x: Tensor, seats: Tensor, taken: Tensor) -> Tensor:
+        """`seats` [M] puts each option into `taken` [N, longest], or into one spare seat."""
+        parts = self.project(self.norm(x))
+        seated = parts.new_zeros(taken.numel() + 1, parts.shape[1]).index_copy(0, seats, parts)
+        queries, keys, values = (
+            seated[:-1].view(*taken.shape, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
+        )
+        mixed = functional.scaled_dot_product_attention(queries, keys, values, taken[:, None, None])
+        mixed = functional.pad(mixed.transpose(1, 2).reshape(taken.numel(), -1), (0, 0, 0, 1))
+        updated: Tensor = x + self.update(mixed.index_select(0, seats))
         return updated
 
 
@@ -69,23 +93,52 @@ class ConstraintResNet(Net):
     def __init__(self, game: ExactCoverPuzzle, settings: NetSettings) -> None:
         super().__init__()
         self._wiring, self._actions = Wiring(game.table), game.actions
+        self._constraints = len(game.table.members)
         self.stem = nn.Linear(FEATURES, settings.width)
         self.blocks = nn.ModuleList(_Block(settings.width) for _ in range(settings.blocks))
         self.odds = nn.Linear(settings.width, 1)
         self.local = nn.Linear(settings.width, settings.head_width)
         self.value = nn.Linear(settings.head_width, 1)
+        heads = settings.attention_heads
+        self.attention = _Attention(settings.width, heads) if heads else None
 
-    def forward(self, observations: Array) -> Outputs:
-        graph, count = self._wiring(observations), len(observations)
-        members = self.tensor(graph.members), self.tensor(graph.starts)
-        option_starts = np.arange(0, graph.covers.size + 1, graph.covers.shape[1])
-        covers = self.tensor(graph.covers.ravel()), self.tensor(option_starts)
-        x = self.stem(self.tensor(graph.features))
-        for block in self.blocks:
+    def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
+        return self._inputs(self._wiring(observations), len(observations))
+
+    def encode_padded(self, observations: Array) -> Arrays:
+        graph, count = self._wiring(observations), bucket(len(observations))
+        shape = bucket(len(graph.places)), count, self._constraints, self._actions
+        return self._inputs(padded(graph, *shape), count, round_up=True)
+
+    def _inputs(self, graph: Graph, count: int, round_up: bool = False) -> Arrays:
+        sizes = np.bincount(graph.positions, minlength=count + 1)
+        inputs = graph._asdict() | {
+            "covers": graph.covers.ravel(),
+            "option_starts": np.arange(0, graph.covers.size + 1, graph.covers.shape[1]),
+            "sizes": sizes[:count, None].clip(1).astype(np.float32),
+        }
+        if self.attention is not None:
+            longest = int(sizes[:count].max())
+            longest = bucket(longest) if round_up else longest
+            ranks = np.arange(len(graph.places)) - (np.cumsum(sizes) - sizes)[graph.positions]
+            inputs["seats"] = (graph.positions * longest + ranks).clip(max=count * longest)
+            inputs["taken"] = np.arange(longest) < inputs["sizes"]
+        return inputs
+
+    def forward(self, inputs: Tensors) -> Outputs:
+        members = inputs["members"], inputs["starts"]
+        covers = inputs["covers"], inputs["option_starts"]
+        x = self.stem(inputs["features"])
+        for index, block in enumerate(self.blocks):
+            if self.attention is not None and index == len(self.blocks) // 2:
+                x = self.attention(x, inputs["seats"], inputs["taken"])
             x = block(x, members, covers)
-        logits = x.new_zeros(count * self._actions)
-        logits = logits.index_copy(0, self.tensor(graph.places), self.odds(x)[:, 0]).view(count, -1)
-        votes = self.value(self.local(x).relu_())
-        sums = votes.new_zeros(count, 1).index_add(0, self.tensor(graph.positions), votes)
-        sizes = np.bincount(graph.positions, minlength=count).astype(np.float32)
-        return Outputs(logits, (sums / self.tensor(sizes[:, None])).tanh(), logits)
+        odds, votes = self.odds(x).float(), self.value(self.local(x).relu_()).float()
+        # The one extra place and position take the padding.
+        count = len(inputs["sizes"])
+        logits = odds.new_zeros(count * self._actions + 1).index_copy(
+            0, inputs["places"], odds[:, 0]
+        )
+        logits = logits[:-1].view(count, -1)
+        sums = votes.new_zeros(count + 1, 1).index_add(0, inputs["positions"], votes)
+        return Outputs(logits, (sums[:-1] / inputs["sizes"]).tanh(), logits)

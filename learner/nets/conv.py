@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from games.game import Array, Game
-from learner.nets.base import Net, Outputs, start_at_zero
+from games.game import Game
+from learner.nets.base import Net, Outputs, Tensors, start_at_zero
 from learner.nets.settings import NetSettings, move_planes
 
 
@@ -44,8 +44,8 @@ class ConvResNet(Net):
             self.moves = nn.Linear(self._move_planes * rows * columns, game.actions)
         self.to(memory_format=torch.channels_last)
 
-    def forward(self, observations: Array) -> Outputs:
-        x = self.tensor(observations).to(torch.float32, memory_format=torch.channels_last)
+    def forward(self, inputs: Tensors) -> Outputs:
+        x = inputs["planes"].to(torch.float32, memory_format=torch.channels_last)
         x = self.stem(x).relu_()
         for block in self.blocks:
             x = block(x)
@@ -55,4 +55,5 @@ class ConvResNet(Net):
         if self._layout == "columns":
             logits = logits.sum(dim=2)
         logits = self.moves(logits.flatten(1)) if self._layout == "flat" else logits.flatten(1)
-        return Outputs(logits, self.value(board).tanh(), cells[:, self._move_planes :].flatten(1))
+        auxiliary = cells[:, self._move_planes :].flatten(1)
+        return Outputs(logits.float(), self.value(board).float().tanh(), auxiliary.float())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from games.checks import check_choice, check_range
 from games.errors import InputError
+from games.exact_cover.ladder import Ladder
 from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.game import Game
 
@@ -14,14 +15,30 @@ class NetSettings:
     blocks: int = 3
     width: int = 32
     head_width: int = 32
+    attention_heads: int = 0
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.kind in ("mlp", "table")
+
+    @property
+    def has_onnx_twin(self) -> bool:
+        return not (self.is_baseline or self.attention_heads)
 
     def check(self, game: Game) -> None:
-        check_choice("net.kind", self.kind, ("conv", "constraint"))
+        check_choice("net.kind", self.kind, ("conv", "constraint", "mlp", "table"))
         check_range("net.blocks", self.blocks, 1, 64)
         check_range("net.width", self.width, 1, 512)
         check_range("net.head_width", self.head_width, 1, 512)
-        if self.kind == "constraint" and not isinstance(game, ExactCoverPuzzle):
-            raise InputError(f"net.kind=constraint needs an exact-cover puzzle, not {game.name}")
+        check_range("net.attention_heads", self.attention_heads, 0, self.width)
+        if self.kind != "conv" and not isinstance(game, ExactCoverPuzzle):
+            raise InputError(f"net.kind={self.kind} needs an exact-cover puzzle, not {game.name}")
+        if self.kind != "constraint" and isinstance(game, Ladder):
+            raise InputError("only net=constraint can climb through sizes")
+        if self.attention_heads and (
+            self.kind != "constraint" or self.width % self.attention_heads
+        ):
+            raise InputError("net.attention_heads needs net=constraint, and must divide net.width")
 
 
 def move_planes(game: Game) -> int:

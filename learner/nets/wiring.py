@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.exact_cover.table import Table
 from games.game import Array
 from games.jit import kernel
@@ -95,10 +96,33 @@ class Wiring:
         self._pairs = np.unique(pairs, return_inverse=True)[1].reshape(pairs.shape).copy()
 
     def __call__(self, observations: Array) -> Graph:
-        """The graph of live-option masks [N, ...]."""
-        places = np.flatnonzero(observations != 0)
+        """The graph of observations [N, ...]."""
+        places = np.flatnonzero(observations == ExactCoverPuzzle.LIVE)
         positions, options = np.divmod(places, len(self._covers))
         covers, sizes = _renumber(self._covers, options, positions)
         features = _describe(covers, sizes, *_renumber(self._pairs, options, positions))
         starts = np.concatenate([[0], np.cumsum(sizes)])
         return Graph(places, positions, features, covers, _list_members(covers, starts), starts)
+
+
+def padded(graph: Graph, options: int, positions: int, constraints: int, actions: int) -> Graph:
+    """The graph with `options` options, and shapes that depend on nothing else but `positions`.
+
+    The added options belong to one more position, and to one last constraint of their own.
+    """
+    spare, slots = options - len(graph.places), graph.covers.shape[1]
+    last = min(positions * constraints, options * slots)
+
+    def grown(array: Array, rows: int, value: int) -> Array:
+        return np.concatenate([array, np.full((rows, *array.shape[1:]), value, array.dtype)])
+
+    starts = grown(graph.starts, last + 2 - len(graph.starts), len(graph.members))
+    starts[-1] = options * slots
+    return Graph(
+        grown(graph.places, spare, positions * actions),
+        grown(graph.positions, spare, positions),
+        grown(graph.features, spare, 0),
+        grown(graph.covers, spare, last),
+        grown(graph.members, spare * slots, options - 1),
+        starts,
+    )

@@ -1,7 +1,7 @@
 """The few operations that a store must offer: append-only logs, and tables of bytes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from games.errors import RunFailed
@@ -9,6 +9,14 @@ from games.errors import RunFailed
 
 class StoreError(RunFailed):
     """The store cannot be reached, or refuses a command."""
+
+
+OnOutage = Callable[[float, Exception], None]
+"""Told, before each new try, for how many seconds the store has been away. Raises to give up."""
+
+
+def keep_waiting(_seconds: float, _cause: Exception) -> None:
+    """For actors and the learner: it is the driver that decides when to give up."""
 
 
 @dataclass(frozen=True)
@@ -47,4 +55,12 @@ class Backend(ABC):
     def delete(self, table: str, keys: Sequence[str]) -> None: ...
 
     @abstractmethod
+    def erase(self, names: Sequence[str]) -> None:
+        """Drop these logs and tables whole."""
+
+    @abstractmethod
     def close(self) -> None: ...
+
+    def unsafe_setting(self) -> str | None:
+        """A setting under which the store may drop data by itself."""
+        return None

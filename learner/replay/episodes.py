@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from games.game import Array
 from learner import container
 
@@ -33,6 +35,8 @@ class Episodes:
     kinds: Array
     rewards: Array
     """[T, players]"""
+    discounts: Array
+    """[T]: what a return from the next step is worth at this one."""
     values: Array
     """[T, players]: the search's, and meaningless for a forced move."""
     policy_lengths: Array
@@ -40,6 +44,10 @@ class Episodes:
     policy_moves: Array
     """[W]"""
     policy_weights: Array
+
+    def is_finite(self) -> bool:
+        numbers = self.rewards, self.values, self.policy_weights
+        return all(np.isfinite(array).all() for array in numbers)
 
     def to_bytes(self) -> bytes:
         return container.pack("episode batch", FORMAT, vars(self), {})

@@ -1,67 +1,88 @@
 """Logs as Redis Streams and tables as hashes, under one prefix per run."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import redis
-from redis.backoff import ExponentialBackoff
+from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from learner.replay.backend import Backend, StoreError
+from learner.replay.backend import Backend, OnOutage, StoreError
 
 _SEQUENCE_BITS = 20
+_TIMEOUT_SECONDS = 5
 
 
 class RedisBackend(Backend):
-    """A lost connection is tried again `retries` times, about a second apart."""
+    """While the server is away, a command is tried again for as long as `on_outage` allows."""
 
-    def __init__(self, url: str, run_id: str, retries: int = 60) -> None:
-        self._prefix = f"zerodojo:{run_id}:"
-        retry = Retry(ExponentialBackoff(cap=1.0, base=0.05), retries)
-        self._client: Any = redis.Redis.from_url(url, retry=retry, socket_connect_timeout=5)
+    def __init__(self, url: str, run_id: str, on_outage: OnOutage) -> None:
+        self._prefix, self._on_outage = f"zerodojo:{run_id}:", on_outage
+        self._client: Any = redis.Redis.from_url(
+            url,
+            retry=Retry(NoBackoff(), 0),
+            socket_connect_timeout=_TIMEOUT_SECONDS,
+            socket_timeout=_TIMEOUT_SECONDS,
+        )
 
-    def eviction_policy(self) -> str:
-        with _explained():
-            return str(self._client.info("memory").get("maxmemory_policy", "noeviction"))
+    def unsafe_setting(self) -> str | None:
+        policy = self._call("info", "memory").get("maxmemory_policy", "noeviction")
+        return (
+            None if policy == "noeviction" else f"its maxmemory-policy is {policy}, not noeviction"
+        )
+
+    def memory_limit(self) -> int:
+        """In bytes; 0 if it has none."""
+        return int(self._call("info", "memory").get("maxmemory", 0))
 
     def append(self, log: str, payload: bytes) -> int:
-        with _explained():
-            return _cursor(self._client.xadd(self._prefix + log, {"data": payload}))
+        return _cursor(self._call("xadd", self._prefix + log, {"data": payload}))
 
     def read(self, log: str, after: int, limit: int) -> list[tuple[int, bytes]]:
-        with _explained():
-            entries = self._client.xrange(self._prefix + log, _entry_id(after + 1), count=limit)
+        entries = self._call("xrange", self._prefix + log, _entry_id(after + 1), count=limit)
         return [(_cursor(entry_id), fields[b"data"]) for entry_id, fields in entries]
 
     def trim(self, log: str, through: int) -> None:
-        with _explained():
-            self._client.xtrim(self._prefix + log, minid=_entry_id(through + 1), approximate=False)
+        self._call("xtrim", self._prefix + log, minid=_entry_id(through + 1), approximate=False)
 
     def put(self, table: str, values: Mapping[str, bytes]) -> None:
         if values:
-            with _explained():
-                self._client.hset(self._prefix + table, mapping=values)
+            self._call("hset", self._prefix + table, mapping=values)
 
     def get(self, table: str, keys: Sequence[str]) -> list[bytes | None]:
-        with _explained():
-            return list(self._client.hmget(self._prefix + table, keys)) if keys else []
+        return list(self._call("hmget", self._prefix + table, keys)) if keys else []
 
     def delete(self, table: str, keys: Sequence[str]) -> None:
         if keys:
-            with _explained():
-                self._client.hdel(self._prefix + table, *keys)
+            self._call("hdel", self._prefix + table, *keys)
+
+    def erase(self, names: Sequence[str]) -> None:
+        self._call("delete", *(self._prefix + name for name in names))
 
     def close(self) -> None:
         self._client.close()
 
+    def _call(self, command: str, *arguments: Any, **options: Any) -> Any:
+        started, pause = time.monotonic(), 0.05
+        while True:
+            try:
+                return getattr(self._client, command)(*arguments, **options)
+            except redis.RedisError as error:
+                away = isinstance(error, redis.ConnectionError | redis.TimeoutError)
+                if not away or isinstance(error, redis.AuthenticationError):
+                    raise StoreError(_explain(error)) from error
+                self._on_outage(time.monotonic() - started, error)
+            time.sleep(pause)
+            pause = min(1.0, 2 * pause)
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except redis.RedisError as error:
-        raise StoreError(f"Redis: {error}") from error
+
+def _explain(error: redis.RedisError) -> str:
+    if isinstance(error, redis.OutOfMemoryError):
+        return "Redis is out of memory; raise its maxmemory, or lower replay.max_mb"
+    if "No space left" in str(error):
+        return "Redis cannot write its file: the disk is full"
+    return f"Redis: {error}"
 
 
 def _cursor(entry_id: bytes) -> int:

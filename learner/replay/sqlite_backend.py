@@ -64,5 +64,11 @@ class SqliteBackend(Backend):
         with self._transaction() as database:
             database.executemany("DELETE FROM tables WHERE name = ? AND key = ?", rows)
 
+    def erase(self, names: Sequence[str]) -> None:
+        rows = [(self._prefix + name,) for name in names]
+        with self._transaction() as database:
+            database.executemany("DELETE FROM logs WHERE log = ?", rows)
+            database.executemany("DELETE FROM tables WHERE name = ?", rows)
+
     def close(self) -> None:
         self._database.close()

@@ -4,18 +4,20 @@ import json
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from games.errors import InputError
 from games.game import Array
 from learner.nets.model import Model
-from learner.replay.backend import Backend, StoreAddress
+from learner.replay.backend import Backend, OnOutage, StoreAddress, StoreError, keep_waiting
 from learner.replay.episodes import Episodes
 from learner.replay.sqlite_backend import SqliteBackend
 
 FORMAT = 1
+Landmark = Literal["untrained", "first"]
+"""The two differ only in a run that starts from a model."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Orders:
     """The share of new episodes at each level, from level 1."""
     exploration: float = 1.0
     stop: bool = False
+    epsilon: float = 0.0
+    """The chance of a random move, for an algorithm that explores so."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,10 @@ class Signals:
 
 
 class Store:
-    def __init__(self, address: StoreAddress) -> None:
-        self._backend = _open(address)
+    def __init__(self, address: StoreAddress, on_outage: OnOutage = keep_waiting) -> None:
+        self._backend = _open(address, on_outage)
+        self._sender, self._sent = secrets.token_hex(4), 0
+        self._heard: dict[str, int] = {}
         self.identity = self._claim()
         """Tells this store from an earlier one of the same run, whose cursors mean nothing here."""
 
@@ -63,6 +69,17 @@ class Store:
         if facts["version"] > FORMAT:
             raise InputError(f"replay format {facts['version']} needs a newer zerodojo")
         return str(facts["identity"])
+
+    def check(self) -> None:
+        """Raise if the store has lost the run's data, or is now set up so that it may."""
+        if fault := self._backend.unsafe_setting():
+            raise StoreError(f"Redis would drop episodes: {fault}")
+        if json.loads(self._get("stamp") or "{}").get("identity") != self.identity:
+            raise StoreError("the store has lost this run's data, as if it had been emptied")
+
+    def erase(self) -> None:
+        """Delete all that the run has stored."""
+        self._backend.erase(["episodes", "events", "priorities", "run"])
 
     def close(self) -> None:
         self._backend.close()
@@ -97,11 +114,12 @@ class Store:
         assert version and data, "asked for weights before any were out"
         return int(version), Model.from_bytes(data)
 
-    def put_untrained(self, model: Model) -> None:
-        self._backend.put("run", {"untrained": model.to_bytes()})
+    def put_model(self, name: Landmark, model: Model) -> None:
+        self._backend.put("run", {name: model.to_bytes()})
 
-    def get_untrained(self) -> Model:
-        data = self._get("untrained")
+    def get_model(self, name: Landmark) -> Model:
+        """A run that was resumed into an empty store no longer has its first weights."""
+        data = self._get(name) or self._get("untrained")
         assert data, "asked for weights before any were out"
         return Model.from_bytes(data)
 
@@ -135,21 +153,29 @@ class Store:
 
     def add_event(self, kind: str, **facts: Any) -> None:
         """Tell the driver something."""
-        self._backend.append("events", json.dumps({"kind": kind, **facts}).encode())
+        self._sent += 1
+        message = self._sender, self._sent, {"kind": kind, **facts}
+        self._backend.append("events", json.dumps(message).encode())
 
     def take_events(self) -> list[dict[str, Any]]:
         entries = self._backend.read("events", 0, 10_000)
         if entries:
             self._backend.trim("events", entries[-1][0])
-        return [json.loads(data) for _, data in entries]
+        events = []
+        for sender, number, event in (json.loads(data) for _, data in entries):
+            # A client that lost the reply to a write sends it again.
+            if number > self._heard.get(sender, 0):
+                self._heard[sender] = number
+                events.append(event)
+        return events
 
     def _get(self, key: str) -> bytes | None:
         return self._backend.get("run", [key])[0]
 
 
-def _open(address: StoreAddress) -> Backend:
+def _open(address: StoreAddress, on_outage: OnOutage) -> Backend:
     if address.backend == "sqlite":
         return SqliteBackend(address.location, address.run_id)
     from learner.replay.redis_backend import RedisBackend  # noqa: PLC0415 - not always installed
 
-    return RedisBackend(address.location, address.run_id)
+    return RedisBackend(address.location, address.run_id, on_outage)

@@ -26,7 +26,8 @@ class Every:
 class Tally:
     """Counts and CPU seconds since the last report."""
 
-    def __init__(self) -> None:
+    def __init__(self, cpu_clock: Clock = time.process_time) -> None:
+        self._cpu_clock = cpu_clock
         self._totals: Counter[str] = Counter()
 
     def add(self, **amounts: float) -> None:
@@ -34,9 +35,9 @@ class Tally:
 
     @contextmanager
     def cpu(self, name: str) -> Iterator[None]:
-        started = time.process_time()
+        started = self._cpu_clock()
         yield
-        self.add(**{name: time.process_time() - started})
+        self.add(**{name: self._cpu_clock() - started})
 
     def take(self) -> dict[str, float]:
         totals, self._totals = self._totals, Counter()

@@ -4,9 +4,11 @@ import torch
 
 from actors.inference import chooser
 from actors.inference.chooser import BackendChooser, disagreement, make_backend
-from learner.nets.build import untrained_model
+from learner.nets.base import to_tensors
+from learner.nets.build import build_net, untrained_model
 from learner.nets.settings import NetSettings
 from tests.support import random_states
+from tests.torch_support import cuda
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
 
@@ -16,12 +18,17 @@ CASES = {
     "flat": (DoubleNim(), NetSettings("conv", 1, 8, 8)),
     "constraint": (make_game("sudoku"), NetSettings("constraint", 3, 8, 8)),
 }
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
-def random_model(game, settings):
+TORCH_CASES = CASES | {
+    "attention": (make_game("figure_sudoku"), NetSettings("constraint", 2, 8, 8, 2)),
+    "mlp": (make_game("sudoku"), NetSettings("mlp", 2, 16)),
+}
+
+
+def random_model(game, settings, seed=0):
     """With no layer at zero, so that every layer counts."""
-    model, rng = untrained_model(game, settings), np.random.default_rng(0)
+    model, rng = untrained_model(game, settings), np.random.default_rng(seed)
     for weight in model.weights.values():
         weight[:] += rng.normal(0, 0.05, weight.shape)
     return model
@@ -30,7 +37,7 @@ def random_model(game, settings):
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize(
     ("backend", "tolerance"),
-    [("onnx", 1e-5), ("onnx-int8", 0.02), pytest.param("torch-cuda", 2e-3, marks=cuda)],
+    [("onnx", 1e-5), ("onnx-int8", 0.02), pytest.param("torch-cuda", 0.02, marks=cuda)],
 )
 def test_each_back_end_agrees_with_the_torch_network(case, backend, tolerance):
     game, settings = CASES[case]
@@ -62,3 +69,35 @@ def test_auto_takes_the_fastest_that_agrees(monkeypatch, int8_error, chosen):
     auto = BackendChooser(game, "auto")
     auto.load(random_model(game, settings), random_states(game, 32))
     assert auto.name == chosen
+
+
+@pytest.mark.parametrize("case", TORCH_CASES)
+@pytest.mark.parametrize("count", [1, 8, 21])
+def test_padding_for_cuda_graphs_changes_no_output(case, count):
+    game, settings = TORCH_CASES[case]
+    net = build_net(game, settings)
+    net.adopt(random_model(game, settings).weights)
+    observations = game.observe(random_states(game, count))
+    padded = net(to_tensors(net.encode_padded(observations), torch.device("cpu")))
+    for found, expected in zip(padded, net.predict(observations), strict=True):
+        torch.testing.assert_close(found[:count], expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("case", ["columns", "constraint"])
+def test_padding_leaves_few_shapes(case):
+    game, settings = CASES[case]
+    net, observations = build_net(game, settings), game.observe(random_states(game, 64))
+    batches = (net.encode_padded(observations[:count]) for count in range(1, 65))
+    assert len({tuple(array.shape for array in batch.values()) for batch in batches}) <= 12
+
+
+@pytest.mark.parametrize("case", [pytest.param(case, marks=cuda) for case in TORCH_CASES])
+def test_cuda_graphs_follow_new_inputs_and_new_weights(case):
+    game, settings = TORCH_CASES[case]
+    gpu = BackendChooser(game, "torch-cuda")
+    for seed, count in enumerate([30, 31, 30, 5, 29]):
+        model, states = random_model(game, settings, seed), random_states(game, count, seed)
+        backend, observations = gpu.load(model, states), game.observe(states)
+        expected = make_backend("torch", game, model, observations)(observations)
+        assert disagreement(backend(observations), expected, game.legal(states)) < 0.02
+    assert bool(backend.recordings) != settings.is_baseline

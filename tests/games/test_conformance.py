@@ -91,5 +91,5 @@ def test_a_faulty_game_is_caught(game, fault):
 
 
 def test_an_unknown_game_is_refused_with_the_known_ones():
-    with pytest.raises(InputError, match=r"'chess'.*connect4, sudoku"):
+    with pytest.raises(InputError, match=r"'chess'.*connect4, figure_sudoku, sudoku"):
         make_game("chess")

@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -13,16 +14,16 @@ from learner.nets.base import Net, Outputs
 from learner.nets.build import build_net
 from learner.nets.settings import NetSettings
 from learner.nets.wiring import Wiring
-from learner.replay.settings import ReplaySettings
+from learner.optimizer import Optimizer
 from learner.replay.store import Orders
-from learner.settings import AlgoSettings, LearnerJob, LearnerSettings
-from learner.trainer import Trainer
+from learner.settings import AlgoSettings, LearnerSettings
+from learner.trainer import Diverged, Trainer
 from tests.support import joined, play_episodes, random_states
+from tests.torch_support import JOB, cuda, losses_of, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 def test_value_targets_blend_searches_skip_forced_moves_and_bootstrap_a_cut():
@@ -31,6 +32,7 @@ def test_value_targets_blend_searches_skip_forced_moves_and_bootstrap_a_cut():
         np.array([True, False]),
         np.array([True, False, True, True, True]),
         np.float32([[0], [0], [1], [0.1], [0]]),
+        np.ones(5, np.float32),
         np.float32([[0], [9], [0.5], [0.2], [-0.4]]),
         0.6,
     )
@@ -73,7 +75,7 @@ class FixedNet(Net):
         super().__init__()
         self.logits = torch.nn.Parameter(torch.tensor([logits]))
 
-    def forward(self, observations):
+    def forward(self, inputs):
         return Outputs(self.logits, torch.zeros(1, 2), torch.zeros(1, 84))
 
 
@@ -83,20 +85,21 @@ def test_the_policy_loss_ignores_illegal_moves_and_lumps_the_unlisted():
     position["state"] = CONNECT4.parse("111111")
     position["policy_moves"], position["policy_weights"] = [3, 2, -1], [0.5, 0.1, 0]
     right = FixedNet([1000.0, *np.log([0.3, 0.1, 0.5, 0.05, 0.03, 0.02]).tolist()])
-    assert algo.losses(right, position).policy.item() == pytest.approx(0, abs=1e-5)
+    assert losses_of(algo, right, position).policy.item() == pytest.approx(0, abs=1e-5)
     expected = 0.5 * np.log(0.5 * 6) + 0.1 * np.log(0.1 * 6) + 0.4 * np.log(0.4 * 6 / 4)
-    assert algo.losses(FixedNet([0.0] * 7), position).policy.item() == pytest.approx(expected)
+    assert losses_of(algo, FixedNet([0.0] * 7), position).policy.item() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
-@pytest.mark.parametrize("optimizer", ["muon", "adamw"])
+@pytest.mark.parametrize(
+    ("optimizer", "precision"), [("muon", "auto"), ("adamw", "auto"), ("muon", "bf16")]
+)
 @pytest.mark.parametrize(("game", "kind"), [(CONNECT4, "conv"), (SUDOKU, "constraint")])
-def test_training_lowers_every_loss(game, kind, optimizer, device):
-    algo, positions = positions_of(game, 7)
-    settings = LearnerSettings(device=device, optimizer=optimizer)
-    trainer = Trainer(game, NetSettings(kind, 2, 16, 16), settings, algo, 0)
-    batch, weights = positions[:32], np.ones(32, np.float32)
-    losses = [trainer.step(batch, weights, 5e-3, step).mean(axis=1) for step in range(60)]
+def test_training_lowers_every_loss(game, kind, optimizer, precision, device):
+    _, positions = positions_of(game, 7)
+    settings = LearnerSettings(device=device, optimizer=optimizer, precision=precision)
+    trainer = Trainer(game, replace(JOB, net=NetSettings(kind, 2, 16, 16), learner=settings))
+    losses = [take_step(trainer, positions[:32], step).mean(axis=1) for step in range(60)]
     assert (losses[-1] < losses[0]).all()
 
 
@@ -108,27 +111,17 @@ def test_the_constraint_sums_have_the_right_gradient():
     assert torch.autograd.gradcheck(lambda x: constraint._SumRows.apply(x, members, covers), x)
 
 
-def test_the_constraint_net_ignores_symmetries_and_its_batch():
-    net = build_net(SUDOKU, NetSettings("constraint", 2, 8, 8))
+@pytest.mark.parametrize("attention_heads", [0, 2])
+def test_the_constraint_net_ignores_symmetries_and_its_batch(attention_heads):
+    net = build_net(SUDOKU, NetSettings("constraint", 2, 8, 8, attention_heads))
     for weight in net.parameters():
         weight.data.normal_(0, 0.3)
     states = random_states(SUDOKU, 3)
-    plain = net(SUDOKU.observe(states))
-    turned = net(SUDOKU.observe(SUDOKU.transform(states[1:2], 5)))
+    plain = net.predict(SUDOKU.observe(states))
+    turned = net.predict(SUDOKU.observe(SUDOKU.transform(states[1:2], 5)))
     images = SUDOKU.move_symmetries[5]
     torch.testing.assert_close(turned.logits[0, images], plain.logits[1], atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(turned.values[0], plain.values[1], atol=1e-4, rtol=1e-4)
-
-
-JOB = LearnerJob(
-    NetSettings(blocks=1, width=8),
-    AlgoSettings(),
-    LearnerSettings(batch_size=16, device="cpu"),
-    ReplaySettings(min_positions=10),
-    Budget(steps=20, seconds=None),
-    policy_width=7,
-    seed=0,
-)
 
 
 def test_a_new_learner_carries_on_from_the_checkpoint(store):
@@ -151,3 +144,53 @@ def test_the_budget_ends_with_whichever_comes_first():
     assert budget.spent(1050, 615) == 0.5
     assert budget.spent(1010, 660) == 1
     assert budget.scheduled(1010, 660, reproducible=True) == 0.1
+
+
+def spoil_steps(monkeypatch, faulty):
+    """Make a weight NaN in those updates, counted from 1, for which `faulty` holds."""
+    step, calls = Optimizer.step, itertools.count(1)
+
+    def spoilt(optimizer, learning_rate):
+        step(optimizer, learning_rate)
+        if faulty(next(calls)):
+            optimizer._others[0].data.fill_(np.nan)
+
+    monkeypatch.setattr(Optimizer, "step", spoilt)
+
+
+@pytest.mark.parametrize("faulty_step", [7, 20])
+def test_weights_that_are_not_finite_are_rolled_back_and_never_sent(
+    store, monkeypatch, faulty_step
+):
+    spoil_steps(monkeypatch, lambda call: call == faulty_step)
+    sent = []
+    monkeypatch.setattr(store, "put_weights", lambda _, model: sent.append(model))
+    store.add_episodes(joined(play_episodes(CONNECT4)))
+    every_step = replace(JOB.learner, publish_seconds=0)
+    Learner(CONNECT4, replace(JOB, learner=every_step), store).run()
+    assert len(sent) > 20
+    assert all(model.is_finite() for model in sent)
+    (notice,) = [event["text"] for event in store.take_events() if event["kind"] == "notice"]
+    assert "not finite; going back to the checkpoint of step 0" in notice
+    assert Checkpoint.from_bytes(store.get_checkpoint()).counters.steps == 20
+
+
+def test_a_fault_that_recurs_stops_the_learner_and_spares_the_checkpoint(store, monkeypatch):
+    spoil_steps(monkeypatch, lambda call: call % 5 == 0)
+    store.add_episodes(joined(play_episodes(CONNECT4)))
+    with pytest.raises(Diverged, match="policy loss is not finite at step 4, even after 2"):
+        Learner(CONNECT4, JOB, store).run()
+    assert Checkpoint.from_bytes(store.get_checkpoint()).is_finite()
+
+
+@pytest.mark.parametrize(
+    "device", [pytest.param("cpu", marks=pytest.mark.slow), pytest.param("cuda", marks=cuda)]
+)
+@pytest.mark.parametrize(("game", "kind"), [(CONNECT4, "conv"), (SUDOKU, "constraint")])
+def test_a_compiled_network_trains_like_the_plain_one(game, kind, device):
+    positions, runs = positions_of(game, 7)[1], []
+    for compiled in (False, True):
+        settings = LearnerSettings(device=device, precision="fp32", compile=compiled)
+        trainer = Trainer(game, replace(JOB, net=NetSettings(kind, 1, 8, 8), learner=settings))
+        runs.append([take_step(trainer, positions[step : step + 8], step) for step in range(4)])
+    np.testing.assert_allclose(*runs, atol=2e-3, rtol=2e-2)

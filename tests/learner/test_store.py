@@ -9,6 +9,7 @@ import pytest
 from learner.alphazero import AlphaZero
 from learner.nets.build import untrained_model
 from learner.nets.settings import NetSettings
+from learner.replay.backend import StoreError
 from learner.replay.replay import Intake, Replay
 from learner.replay.settings import ReplaySettings
 from learner.replay.store import Orders, Progress, Store
@@ -132,3 +133,23 @@ def test_a_store_of_a_later_format_is_refused(address, store):
     store._backend.put("run", {"stamp": b'{"version": 99, "identity": "x"}'})
     with pytest.raises(InputError, match="needs a newer zerodojo"):
         Store(address)
+
+
+def test_an_event_that_was_sent_twice_is_taken_once(store):
+    store.add_event("first")
+    store._backend.append("events", store._backend.read("events", 0, 1)[0][1])
+    store.add_event("second")
+    assert [event["kind"] for event in store.take_events()] == ["first", "second"]
+
+
+def test_runs_in_one_store_see_nothing_of_each_other_and_are_erased_apart(address, store, batch):
+    other = Store(replace(address, run_id="other"))
+    store.add_episodes(batch)
+    assert other.read_episodes(0) == []
+    other.add_episodes(batch)
+    other.erase()
+    assert (len(other.read_episodes(0)), len(store.read_episodes(0))) == (0, 1)
+    store.check()
+    with pytest.raises(StoreError, match="lost this run's data"):
+        other.check()
+    other.close()

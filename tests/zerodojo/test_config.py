@@ -22,7 +22,7 @@ def test_each_game_has_a_tuned_file(name):
     ],
 )
 def test_every_preset_loads(preset):
-    config = load_config(["game=sudoku", preset, "replay.url=redis://127.0.0.1:1"])
+    config = load_config(["game=sudoku", "algo=dqn", preset, "replay.url=redis://127.0.0.1:1"])
     assert config.game.name == "sudoku"
 
 

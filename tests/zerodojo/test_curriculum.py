@@ -51,3 +51,12 @@ def test_uniform_mode_plays_every_level_and_never_promotes():
     curriculum = make(mode="uniform")
     assert curriculum.orders().level_shares == [0.25] * 4
     assert promotions(curriculum, [1] * 50, level=4) == []
+
+
+def test_epsilon_decays_with_each_episode_and_a_promotion_boosts_it():
+    curriculum, epsilons = make(), []
+    for episodes in (0, 100, 10_000):
+        curriculum.count_episodes(episodes)
+        epsilons.append(curriculum.orders().epsilon)
+    promotions(curriculum, [1] * 10)
+    assert [*epsilons, curriculum.orders().epsilon] == pytest.approx([1, 0.995**100, 0.01, 0.3])

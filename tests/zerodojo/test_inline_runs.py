@@ -5,10 +5,13 @@ import shutil
 
 import numpy as np
 import pytest
+from tensorboardX.proto.event_pb2 import Event
 
 from learner.checkpoint import Checkpoint
 from tests.runs import SMALL
-from tests.support import json_lines
+from tests.support import ROOT, json_lines
+from zerodojo import make_game
+from zerodojo.models import load_model
 from zerodojo.run import store_host
 from zerodojo.tracking.metrics import read_rows
 
@@ -154,3 +157,87 @@ def test_the_evaluator_reports_during_the_run_against_earlier_weights(cli, tmp_p
     for row in rows:
         low, score, high = (row[f"strength{part}/vs_random"] for part in ("_low", "", "_high"))
         assert low <= score <= high
+
+
+PUZZLE = (*SQLITE, "game=sudoku", "game.size=4", "net.blocks=2", "curriculum.window=20")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("mode=pure", "reward=shaped"),
+        ("net.attention_heads=2", "inference.backend=auto"),
+        ("algo=dqn", "mode=pure", "reward=shaped", "algo.epsilon_decay=0.98"),
+        ("actors.lanes=2",),
+    ],
+    ids=["pure-shaped", "attention", "dqn", "lanes"],
+)
+def test_each_way_to_train_beats_the_untrained_network(cli, options):
+    summary = run(cli, "train", *PUZZLE, *options, "stop.steps=300", "evaluation.final_games=100")
+    before, after = (summary["strength"][stage]["level_4"] for stage in ("before", "after"))
+    assert after["interval"][0] > before["interval"][1]
+
+
+@pytest.mark.parametrize("net", ["mlp", "table"])
+def test_a_baseline_trains_resumes_and_solves(cli, tmp_path, net):
+    run(cli, "train", *PUZZLE, "algo=dqn", f"net={net}", "inference.backend=auto", "stop.steps=20")
+    assert run(cli, "resume", "run")["steps"] == 40
+    epsilons = [row["curriculum/exploration"] for row in read_rows(tmp_path / "run/metrics.jsonl")]
+    assert 1 > epsilons[0] >= epsilons[-1] > 0
+    (tmp_path / "puzzle").write_text("123434122143432.")
+    assert (
+        run(cli, "solve", "sudoku", "puzzle", "--method", "net", "--model", "run")["evaluations"]
+        == 1
+    )
+
+
+def test_a_curriculum_climbs_from_one_size_to_the_next(cli):
+    ladder = "game.start_size=4", "game.size=6", "curriculum.start_level=hard-4"
+    assert run(cli, "train", *PUZZLE, *ladder, "mode=pure", "stop.steps=200")["level"] >= 5
+    assert run(cli, "eval", "sudoku", "--model", "run", "--games", 1)["test"] == "level_4"
+
+
+def test_a_run_from_a_model_starts_with_its_network_and_records_where_it_came_from(
+    cli, refused, tmp_path
+):
+    tuning = "game=sudoku", "game.size=6", "run.from_model=shipped", "cluster=inline", "run.dir=run"
+    assert "fixes the network" in refused("train", *tuning, "net.width=8")
+    assert "not sudoku" in refused(
+        "train", *tuning, f"run.from_model={ROOT}/zerodojo/shipped/connect4.safetensors"
+    )
+    quick = (
+        "stop.steps=2",
+        "replay.min_positions=10",
+        "evaluation.final_games=10",
+        "wandb.mode=disabled",
+    )
+    summary = run(cli, "train", *tuning, *quick, "replay.backend=sqlite")
+    assert summary["strength"]["before"]["level_2"]["score"] == 1
+    parent, child = (load_model(make_game("sudoku"), name) for name in ("shipped", "run"))
+    assert (child.net, child.info["started_from"], child.info["steps"]) == (
+        parent.net,
+        parent.info,
+        2,
+    )
+    np.testing.assert_allclose(
+        child.weights["stem.weight"], parent.weights["stem.weight"], atol=0.01
+    )
+
+
+def test_tensorboard_gets_the_metrics(cli, tmp_path):
+    run(cli, "train", *SQLITE, "run.tensorboard=true", "stop.steps=20")
+    (events,) = (tmp_path / "run/tensorboard").iterdir()
+    data, scalars = events.read_bytes(), {}
+    while data:
+        length = int.from_bytes(data[:8], "little")
+        event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
+        scalars |= {(value.tag, event.step): value.simple_value for value in event.summary.value}
+    row = [row for row in read_rows(tmp_path / "run/metrics.jsonl") if "loss/value" in row][-1]
+    assert scalars["loss/value", row["steps"]] == pytest.approx(row["loss/value"])
+
+
+def test_a_run_that_was_killed_just_after_writing_its_config_resumes(cli, tmp_path):
+    run(cli, "train", *SQLITE, "stop.steps=3")
+    (early := tmp_path / "early").mkdir()
+    shutil.copy(tmp_path / "run/config.yaml", early)
+    assert run(cli, "resume", early)["steps"] == 3

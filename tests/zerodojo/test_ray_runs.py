@@ -11,25 +11,30 @@ from pathlib import Path
 import pytest
 import redis
 
-from tests.runs import SMALL
-from tests.support import json_lines, need
+from tests.runs import SMALL, injected
+from tests.support import ROOT, json_lines, need, wait_for
 
 pytestmark = pytest.mark.usefixtures("redis_program")
+LOOPBACK = {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def traced(folder):
+    strace = need(shutil.which("strace"), "strace"), "-f", "--seccomp-bpf", "-o", folder / "trace"
+    return *strace, "-e", "trace=connect,bind,sendto,sendmsg,sendmmsg"
+
+
+def traced_addresses(folder):
+    return set(re.findall(r'inet_(?:addr|pton)\([^"]*"([^"]+)"', (folder / "trace").read_text()))
 
 
 def test_a_default_run_stays_on_loopback_and_leaves_all_of_its_records(start, tmp_path):
-    trace = tmp_path / "trace.txt"
-    strace = need(shutil.which("strace"), "strace"), "-f", "--seccomp-bpf", "-o", trace
-    calls = "-e", "trace=connect,bind,sendto,sendmsg,sendmmsg"
     (home := tmp_path / "home").mkdir()
     env = {"HOME": str(home), "WANDB_API_KEY": ""}
     options = "wandb.mode=auto", "evaluation.final_games=2", "inference.backend=auto"
     command = "train", *SMALL, *options, "run.dir=run", "stop.steps=100", "--json"
-    run = start(*command, prefix=(*strace, *calls), env=env).finish()
+    run = start(*command, prefix=traced(tmp_path), env=env).finish()
 
-    addresses = set(re.findall(r'inet_(?:addr|pton)\([^"]*"([^"]+)"', trace.read_text()))
-    assert "127.0.0.1" in addresses
-    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert {"127.0.0.1"} <= traced_addresses(tmp_path) <= LOOPBACK
     assert not (home / "ray_bootstrap_config.yaml").exists()
 
     (summary,) = json_lines(run.out)
@@ -92,3 +97,55 @@ def test_a_second_start_compiles_nothing(start):
         run.finish()
     assert "data loaded from" in run.out
     assert "data saved to" not in run.out
+
+
+@pytest.mark.parametrize("kill", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_two_learner_workers_train_through_ray_train_on_loopback(start, tmp_path, kill):
+    measures = "evaluation.final_games=200", "evaluation.opponents=[untrained]"
+    options = "learner.workers=2", "evaluation.simulations=0", f"stop.steps={300 + 900 * kill}"
+    run = start("train", *SMALL, *measures, *options, "run.dir=run", prefix=traced(tmp_path))
+    run.wait_for_more("steps", 1)
+    ranks = run.named("RayTrainWorker")
+    assert len(ranks) == 2
+    if kill:
+        ranks[0].kill()
+    summary = run.finish().summary()
+    assert summary["strength"]["after"]["vs_untrained"]["interval"][0] > 0.7
+    assert traced_addresses(tmp_path) <= LOOPBACK | {"::", "0.0.0.0"}
+    assert run.family() == []
+
+
+def test_a_detached_run_outlives_its_command_and_stop_saves_it(start, cli, refused):
+    inline = "cluster=inline", "run.dir=run", "learner.checkpoint_seconds=1000"
+    launcher = start("train", "--detach", *SMALL, *inline, "--json").finish()
+    pid = json_lines(launcher.out)[0]["pid"]
+    assert os.getsid(pid) == pid
+    wait_for(lambda: launcher.latest("steps"), "a step")
+    assert "still running" in refused("resume", "run", "--detach")
+    assert "still running" in refused("clean", "run")
+    assert cli("stop", "run").status == 0
+    assert (launcher.summary()["status"], launcher.summary()["steps"] > 0) == ("interrupted", True)
+    assert "not running" in refused("stop", "run")
+    assert "Training connect4" in (launcher.run_dir / "train.log").read_text()
+    assert "unknown key" in refused("resume", "run", "--detach", "typo=1")
+
+    assert cli("clean", "run").status == 0
+    assert "starts empty" in cli("resume", "run", "stop.steps=1").err
+
+
+def test_bench_and_the_cuda_tests_need_neither_ray_nor_redis(start, tmp_path):
+    env = injected(tmp_path, "import sys; sys.modules['ray'] = sys.modules['redis'] = None")
+    bench = start("bench", *SMALL, "actors.lanes=2", "--seconds", 0.3, "--json", env=env).finish()
+    playing, training = json_lines(bench.out)
+    assert min(playing["evaluations_per_second"], training["samples_per_second"]) > 0
+    command = (
+        sys.executable,
+        "-m",
+        "pytest",
+        "-m",
+        "cuda",
+        "--collect-only",
+        "tests/actors",
+        "tests/learner",
+    )
+    subprocess.run(command, cwd=ROOT, env=os.environ | env, check=True, capture_output=True)

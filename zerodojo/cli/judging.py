@@ -1,6 +1,7 @@
 """`analyze`, `match` and `eval`."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from actors.strength import match_figures, match_scores, solve_rates
 from games.errors import InputError
 from games.registry import make_game
 from zerodojo.cli.output import answer_in_batches, emit
-from zerodojo.models import load_network, load_player
+from zerodojo.models import load_model, load_network, load_player
 from zerodojo.reading import Entry, read_positions
 from zerodojo.tracking.terminal import describe_strength
 
@@ -21,15 +22,15 @@ DEFAULT_SIMULATIONS = 200
 def analyze(
     name: str, path: str, player_name: str | None, simulations: int, seed: int, as_json: bool
 ) -> None:
-    game = make_game(name)
-    player = load_player(game, player_name, simulations, [seed])
+    player_for = cache(lambda game: load_player(game, player_name, simulations, [seed]))
+    if player_name not in BASELINES:
+        load_model(make_game(name), player_name)
 
     def answer(entries: Sequence[Entry]) -> None:
-        if not entries:
-            return
+        game = entries[0].game
         states = np.stack([entry.state for entry in entries if entry.state is not None])
         going = np.count_nonzero(game.legal(states), axis=1) > 0
-        choices = player.choose(states[going]) if going.any() else None
+        choices = player_for(game).choose(states[going]) if going.any() else None
         for entry, row, is_going in zip(entries, np.cumsum(going) - 1, going, strict=True):
             best, value, text = None, None, "the game is over"
             if choices and is_going:
@@ -40,7 +41,8 @@ def analyze(
                     text += f"  value {value:+.2f}"
             emit({"best": best, "value": value}, f"line {entry.line}: {text}", as_json)
 
-    answer_in_batches(read_positions(game, path), answer, lambda entry: entry.error is not None)
+    entries = read_positions(make_game(name), path)
+    answer_in_batches(entries, answer, lambda entry: entry.error is not None)
 
 
 def match(
@@ -63,10 +65,16 @@ def match(
 
 
 def evaluate(
-    name: str, model: str | None, count: int, simulations: int | None, seed: int, as_json: bool
+    name: str,
+    size: int | None,
+    model: str | None,
+    count: int,
+    simulations: int | None,
+    seed: int,
+    as_json: bool,
 ) -> None:
     """The model beside the untrained network, on the same cases and the same budget."""
-    game = make_game(name)
+    game = make_game(name, size)
     if simulations is None:
         simulations = 0 if game.players == 1 else DEFAULT_SIMULATIONS
     results = []

@@ -1,5 +1,6 @@
 """The commands and their options. Each loads its code only when it runs, so `--help` is quick."""
 
+import errno
 import os
 import sys
 from pathlib import Path
@@ -21,7 +22,7 @@ app = typer.Typer(
 _MODEL = "A model file, a run folder, or untrained. By default, the shipped model."
 _PLAYER = "A model, shipped, random or rollouts."
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="The game's name.")]
-File = Annotated[str, typer.Argument(help="One position a line; - reads standard input.")]
+File = Annotated[str, typer.Argument(help="A file of positions; - is standard input.")]
 Overrides = Annotated[list[str] | None, typer.Argument(help="Hydra overrides: key=value.")]
 RunDir = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 ModelName = Annotated[str | None, typer.Option("--model", help=_MODEL)]
@@ -29,6 +30,9 @@ PlayerName = Annotated[str | None, typer.Option("--player", help=_PLAYER)]
 _SIMULATIONS = typer.Option(min=0, max=100_000, help="A move; 0 is the network alone.")
 Simulations = Annotated[int, _SIMULATIONS]
 Seed = Annotated[int, typer.Option(min=0)]
+Size = Annotated[int | None, typer.Option(help="The side of the grid.")]
+Level = Annotated[str, typer.Option(help="A number, or a name such as easy or expert.")]
+Detach = Annotated[bool, typer.Option("--detach", "-d", help="Go on after the terminal closes.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
 
@@ -53,20 +57,51 @@ def train(
     sweep: Annotated[
         bool, typer.Option("-m", "--multirun", help="Sweep over a,b,c values.")
     ] = False,
+    detach: Detach = False,
     as_json: Json = False,
 ) -> None:
     """Train a network by self-play, as in: train game=sudoku stop.minutes=10."""
     from zerodojo.cli import training
 
-    training.train(overrides or [], sweep, as_json)
+    training.train(overrides or [], sweep, detach, as_json)
 
 
 @app.command()
-def resume(folder: RunDir, overrides: Overrides = None, as_json: Json = False) -> None:
+def resume(
+    folder: RunDir, overrides: Overrides = None, detach: Detach = False, as_json: Json = False
+) -> None:
     """Continue a run. stop.minutes and stop.steps count from here."""
     from zerodojo.cli import training
 
-    training.resume(folder, overrides or [], as_json)
+    training.resume(folder, overrides or [], detach, as_json)
+
+
+@app.command()
+def stop(folder: RunDir) -> None:
+    """Make a run save and stop, and wait until it has."""
+    from zerodojo.run import control
+
+    control.stop(folder)
+
+
+@app.command()
+def clean(folder: RunDir) -> None:
+    """Drop a run's replay, from its folder or a shared Redis. Its checkpoints stay."""
+    from zerodojo.run import control
+
+    control.clean(folder)
+
+
+@app.command()
+def bench(
+    overrides: Overrides = None,
+    seconds: Annotated[float, typer.Option(min=0, max=3600, help="For each test.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """Time self-play and training here, as in: bench game=connect4_gpu."""
+    from zerodojo.cli import training
+
+    training.bench(overrides or [], seconds, as_json)
 
 
 @app.command()
@@ -74,23 +109,56 @@ def solve(
     game: GameName,
     file: File,
     model: ModelName = None,
-    method: Annotated[str, typer.Option(help="net, search, logic, hybrid or exact.")] = "hybrid",
+    method: Annotated[
+        str, typer.Option(help="net, search, logic, hybrid, exact, qubo or polynomial.")
+    ] = "hybrid",
     simulations: Simulations = 100,
+    steps: Annotated[bool, typer.Option("--steps", help="Give each move and its reason.")] = False,
+    time_limit: Annotated[float, typer.Option(help="qubo, polynomial: seconds a puzzle.")] = 1.0,
+    starts: Annotated[int | None, typer.Option(min=1, help="qubo, polynomial: at most.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="qubo, polynomial: energy by time.")] = None,
+    sampler: Annotated[str | None, typer.Option(help="qubo: a dimod module:Class.")] = None,
+    sampler_option: Annotated[list[str] | None, typer.Option(help="qubo: key=value.")] = None,
+    form: Annotated[str, typer.Option(help="polynomial: or product-sum.")] = "power-sums",
+    seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Solve the puzzles in a file."""
     from zerodojo.cli import puzzles
+    from zerodojo.solving import SolveOptions
 
-    puzzles.solve(game, file, model, method, simulations, as_json)
+    sampling = sampler, puzzles.key_values(sampler_option or [])
+    options = SolveOptions(
+        method, model, simulations, steps, time_limit, starts, seed, form, *sampling
+    )
+    puzzles.solve(game, file, options, plot, as_json)
+
+
+@app.command()
+def qubo(
+    game: GameName,
+    file: File,
+    index: Annotated[int | None, typer.Option(min=1, help="Which puzzle of the file.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write OUT.bqm and OUT.txt.")] = None,
+    decode: Annotated[str | None, typer.Option(help="A file with a sample to read back.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Export a puzzle as a QUBO, or decode a sample of it."""
+    from zerodojo.optimising import require_classical
+
+    require_classical("qubo")
+    from zerodojo.cli.qubo import run
+
+    run(game, file, index, out, decode, as_json)
 
 
 @app.command()
 def generate(
     game: GameName,
-    level: int = 1,
+    level: Level = "1",
     count: Annotated[int, typer.Option(min=0)] = 1,
     seed: Seed = 0,
-    size: Annotated[int | None, typer.Option(help="The side of the grid.")] = None,
+    size: Size = None,
     as_json: Json = False,
 ) -> None:
     """Make puzzles that have one solution."""
@@ -139,13 +207,14 @@ def evaluate(
         int, typer.Option(min=1, max=100_000, help="Puzzles a level, or games an opponent.")
     ] = 100,
     simulations: Annotated[int | None, _SIMULATIONS] = None,
+    size: Size = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Measure a model beside the untrained network."""
     from zerodojo.cli import judging
 
-    judging.evaluate(game, model, games, simulations, seed, as_json)
+    judging.evaluate(game, size, model, games, simulations, seed, as_json)
 
 
 @app.command()
@@ -155,13 +224,14 @@ def play(
     model: ModelName = None,
     simulations: Simulations = 600,
     second: Annotated[bool, typer.Option("--second", help="Let the opponent start.")] = False,
-    level: int = 1,
+    level: Level = "1",
+    size: Size = None,
     seed: Annotated[int | None, typer.Option(min=0)] = None,
 ) -> None:
     """Play in the terminal."""
     from zerodojo.cli.play import play as play_game
 
-    play_game(game, _one_of(player, model), simulations, second, level, seed)
+    play_game(game, size, _one_of(player, model), simulations, second, level, seed)
 
 
 @app.command()
@@ -209,6 +279,8 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            message = f"the disk is full ({message}); what was saved before is intact"
     except RunFailed as error:
         message = str(error)
     if message:

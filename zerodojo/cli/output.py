@@ -3,12 +3,13 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from games.errors import InputError
 from zerodojo.reading import Entry
 
-_BATCH = 256
+BATCH = 256
 _MOST_FAULTS_SHOWN = 10
 
 
@@ -20,23 +21,34 @@ def answer_in_batches(
     entries: Iterator[Entry],
     answer: Callable[[Sequence[Entry]], None],
     is_fault: Callable[[Entry], bool],
+    batch_size: int = BATCH,
 ) -> None:
-    """A faulty line costs none of the others their answers, and makes the exit status 2."""
-    faults, batch = 0, []
+    """A faulty line costs none of the others their answers, and makes the exit status 2.
+
+    `answer` gets entries of one size of the game, and at least one.
+    """
+    faults = 0
+    batch: list[Entry] = []
+
+    def answer_batch() -> None:
+        for _, same_size in groupby(batch, lambda entry: entry.game):
+            answer(list(same_size))
+        batch.clear()
+        sys.stdout.flush()
+
     try:
         for entry in entries:
             if not is_fault(entry):
                 batch.append(entry)
             elif (faults := faults + 1) <= _MOST_FAULTS_SHOWN:
                 print(f"error: {entry.source}, line {entry.line}: {entry.error}", file=sys.stderr)
-            if len(batch) == _BATCH:
-                answer(batch)
-                batch = []
-                sys.stdout.flush()
+            if len(batch) == batch_size:
+                answer_batch()
     except InputError:
-        answer(batch)
+        if len(batch) < batch_size:
+            answer_batch()
         raise
-    answer(batch)
+    answer_batch()
     if faults > _MOST_FAULTS_SHOWN:
         raise InputError(f"and {faults - _MOST_FAULTS_SHOWN:,} more faulty lines")
     if faults:

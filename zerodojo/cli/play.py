@@ -5,18 +5,23 @@ import sys
 import numpy as np
 
 from actors.players import Player
-from games.checks import check_range
 from games.errors import InputError
-from games.game import Array, Game
+from games.game import Array, Game, level_number
 from games.registry import make_game
 from zerodojo.models import load_player
 
 
 def play(
-    name: str, player_name: str | None, simulations: int, second: bool, level: int, seed: int | None
+    name: str,
+    size: int | None,
+    player_name: str | None,
+    simulations: int,
+    second: bool,
+    level_name: str,
+    seed: int | None,
 ) -> None:
-    game = make_game(name)
-    check_range("--level", level, 1, game.levels)
+    game = make_game(name, size)
+    level = level_number(game, level_name, "--level")
     if second and game.players == 1:
         raise InputError(f"--second needs an opponent, and {name} has one player")
     rng = np.random.default_rng(seed)

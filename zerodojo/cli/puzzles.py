@@ -1,98 +1,97 @@
 """`solve` and `generate`."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from actors.players import Player, network_player
-from actors.solving import play_puzzles
-from games.checks import check_choice, check_range
-from games.errors import InputError
+from games.errors import InputError, shown
 from games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
-from games.game import Array
+from games.game import level_number
 from games.registry import make_game
-from zerodojo.cli.output import answer_in_batches, emit
-from zerodojo.models import load_model, load_network
+from zerodojo.cli.output import BATCH, answer_in_batches, emit
+from zerodojo.optimising import PLOT_SUFFIXES, Optimiser
 from zerodojo.reading import Entry, read_positions
+from zerodojo.solving import Answer, SolveOptions, answer, make_solver
 
-METHODS = ("net", "search", "logic", "hybrid", "exact")
 _GENERATED_AT_ONCE = 256
 
 
-def solve(
-    name: str, path: str, model: str | None, method: str, simulations: int, as_json: bool
-) -> None:
-    game = _puzzle(name, "solve")
-    check_choice("--method", method, METHODS)
-    player = None
-    if method in ("net", "search", "hybrid"):
-        budget = 0 if method == "net" else simulations
-        player = network_player(game, load_network(game, model), budget, method == "hybrid")
-    elif model is not None:
-        load_model(game, model)
+def solve(name: str, path: str, options: SolveOptions, plot: Path | None, as_json: bool) -> None:
+    game = puzzle_game(name, "solve")
+    solver = make_solver(game, options)
+    optimiser = solver if isinstance(solver, Optimiser) else None
+    if plot and not optimiser:
+        raise InputError("--plot is for --method qubo and --method polynomial")
+    if plot and (plot.suffix.lower() not in PLOT_SUFFIXES or not plot.parent.is_dir()):
+        raise InputError(f"--plot must be a {' or '.join(PLOT_SUFFIXES)} in a folder that exists")
 
-    def answer(entries: Sequence[Entry]) -> None:
-        states = [entry.state for entry in entries if entry.state is not None]
-        records = iter(_solve_states(game, np.stack(states), method, player) if states else [])
+    def respond(entries: Sequence[Entry]) -> None:
+        sized, states = entries[0].game, [one.state for one in entries if one.state is not None]
+        assert isinstance(sized, ExactCoverPuzzle)
+        answers = iter(solver(sized, np.stack(states)) if states else [])
         for entry in entries:
             if isinstance(entry.error, Unsolvable):
-                record = _record(entry.error.puzzle, "unsolvable", reason=str(entry.error))
+                show(answer(entry.error.puzzle, "unsolvable", reason=str(entry.error)), as_json)
             else:
-                record = next(records)
-            detail = record["solution"] or record.get("reason", "")
-            emit(record, f"{record['puzzle']} {record['status']} {detail}".rstrip(), as_json)
+                show(next(answers), as_json)
 
     def is_fault(entry: Entry) -> bool:
         return entry.error is not None and not isinstance(entry.error, Unsolvable)
 
-    answer_in_batches(read_positions(game, path), answer, is_fault)
+    try:
+        answer_in_batches(read_positions(game, path), respond, is_fault, 1 if optimiser else BATCH)
+    except SystemExit:
+        _plot(optimiser, plot)
+        raise
+    _plot(optimiser, plot)
 
 
-def generate(name: str, level: int, count: int, seed: int, size: int | None, as_json: bool) -> None:
-    game = _puzzle(name, "generate")
-    check_range("--level", level, 1, game.levels)
-    if size not in (None, rows := game.observation_shape[1]):
-        raise InputError(f"--size must be {rows} for {game.name}, not {size}")
+def show(one: Answer, as_json: bool) -> None:
+    parts = one["puzzle"], one["status"], one["solution"], one.get("reason")
+    steps = (
+        f"{number:>5}  {step['move']:<9}{step['tier']:<9}{step['reason']}"
+        for number, step in enumerate(one.get("steps", ()), 1)
+    )
+    emit(one, "\n".join([" ".join(filter(None, parts)), *steps]), as_json)
+
+
+def key_values(texts: Sequence[str]) -> dict[str, Any]:
+    """Each `key=value`, where a value is JSON or else plain text."""
+    options = {}
+    for text in texts:
+        key, is_pair, value = text.partition("=")
+        if not is_pair:
+            raise InputError(f"--sampler-option takes key=value, not {shown(text)}")
+        try:
+            options[key] = json.loads(value)
+        except ValueError:
+            options[key] = value
+    return options
+
+
+def generate(
+    name: str, level_name: str, count: int, seed: int, size: int | None, as_json: bool
+) -> None:
+    game = puzzle_game(name, "generate", size)
+    level = level_number(game, level_name, "--level")
     rng = np.random.default_rng([seed, level])
     for start in range(0, count, _GENERATED_AT_ONCE):
         puzzles = game.reset(level, min(_GENERATED_AT_ONCE, count - start), rng)
-        for puzzle, solution in zip(puzzles, game.solve_exactly(puzzles)[1], strict=True):
+        for puzzle, solution in zip(puzzles, game.solve_exactly(puzzles, 1)[1], strict=True):
             lines = {"puzzle": game.format(puzzle), "solution": game.format(solution)}
             emit(lines | {"level": level}, " ".join(lines.values()), as_json)
 
 
-def _puzzle(name: str, command: str) -> ExactCoverPuzzle:
-    game = make_game(name)
+def puzzle_game(name: str, command: str, size: int | None = None) -> ExactCoverPuzzle:
+    game = make_game(name, size)
     if not isinstance(game, ExactCoverPuzzle):
         raise InputError(f"{command} is for puzzles, and {name} is not one")
     return game
 
 
-def _solve_states(
-    game: ExactCoverPuzzle, states: Array, method: str, player: Player | None
-) -> list[dict[str, Any]]:
-    finals, evaluations = states.copy(), np.zeros(len(states), np.int64)
-    if method == "exact":
-        finals = game.solve_exactly(states, limit=1)[1]
-    else:
-        rows = np.flatnonzero(game.legal(states).any(axis=1))
-        propagate = method in ("logic", "hybrid")
-        finals[rows], _, evaluations[rows] = play_puzzles(game, states[rows], player, propagate)
-    solved = game.solved(finals)
-    # Only to tell the method's failure from the puzzle's: the solver's answer is thrown away.
-    solvable = solved.copy()
-    solvable[~solved] = game.solve_exactly(states[~solved], limit=1)[0] > 0
-    records = []
-    for row, state in enumerate(states):
-        record = _record(game.format(state), "failed", evaluations=int(evaluations[row]))
-        if solved[row]:
-            record |= {"status": "solved", "solution": game.format(finals[row])}
-        elif not solvable[row]:
-            record |= {"status": "unsolvable", "reason": "no solution fits the givens"}
-        records.append(record)
-    return records
-
-
-def _record(puzzle: str, status: str, **more: Any) -> dict[str, Any]:
-    return {"puzzle": puzzle, "status": status, "solution": None, "evaluations": 0} | more
+def _plot(optimiser: Optimiser | None, path: Path | None) -> None:
+    if optimiser and path:
+        optimiser.plot(path)

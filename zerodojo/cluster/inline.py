@@ -5,10 +5,9 @@ import torch
 
 from actors.evaluator import Evaluator
 from actors.worker import SelfPlayWorker
-from games.registry import make_game
 from learner.loop import Learner
 from learner.replay.store import Store
-from zerodojo.cluster.team import Jobs, check_resources, usable_cores
+from zerodojo.cluster.team import Jobs, blamed, check_resources, usable_cores
 from zerodojo.config.schema import Config
 
 _STEPS_A_TURN = 8
@@ -21,33 +20,43 @@ class InlineTeam:
         gpus = torch.cuda.device_count()
         check_resources(config, usable_cores(), gpus, psutil.virtual_memory().total)
         self.learner_threads = config.learner.threads or 1
-        self._store: Store | None = None
+        self._learner_works = False
 
-    def start(self, jobs: Jobs) -> None:
-        game, store = make_game(jobs.game), Store(jobs.store)
-        self._store = store
-        self._learner = Learner(game, jobs.learner, store)
-        self._worker = SelfPlayWorker(game, jobs.worker, store)
-        self._evaluator = Evaluator(game, jobs.evaluator, store)
+    def start(self, jobs: Jobs, store: Store) -> None:
+        game, self._store = jobs.game.make(), store
+        with blamed("the start"):
+            self._learner = Learner(game, jobs.learner, store)
+            self._worker = SelfPlayWorker(game, jobs.worker, store)
+            self._evaluator = Evaluator(game, jobs.evaluator, store)
 
     def advance(self) -> bool:
-        assert self._store is not None
         learner, signals = self._learner, self._store.signals()
-        self._evaluator.poll(signals)
+        with blamed("the evaluator"):
+            self._evaluator.poll(signals)
         if not learner.can_train:
-            self._worker.play_round(signals)
-        for _ in range(_STEPS_A_TURN):
-            if learner.can_train and not learner.finished:
-                learner.train_step()
-        learner.sync()
-        if learner.finished:
-            learner.finish()
-        return not learner.finished
+            with blamed("actor 0"):
+                self._worker.play_round(signals)
+        self._learner_works = False
+        with blamed("the learner"):
+            for _ in range(_STEPS_A_TURN):
+                if learner.can_train and not learner.finished:
+                    learner.train_step()
+            learner.sync()
+            if learner.finished:
+                learner.check_weights()
+            if finished := learner.finished:
+                learner.finish()
+        self._learner_works = True
+        return not finished
 
     def evaluate_final(self) -> bool:
-        self._evaluator.finish()
+        with blamed("the evaluator"):
+            self._evaluator.finish()
         return False
 
+    def salvage(self) -> None:
+        if self._learner_works:
+            self._learner.finish()
+
     def close(self) -> None:
-        if self._store:
-            self._store.close()
+        pass

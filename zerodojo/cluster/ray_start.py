@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import site
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
@@ -43,7 +44,9 @@ def ray_session(settings: ClusterSettings) -> Iterator[None]:
 
 @contextmanager
 def _attached(address: str) -> Iterator[None]:
-    os.environ.update(_QUIET)
+    # The driver takes its node's address from the cluster. With this variable it does not also
+    # look for one by aiming a socket at a public address.
+    os.environ.update(_QUIET | _LOOPBACK_ONLY)
     import ray  # noqa: PLC0415 - reads the environment as it loads
 
     try:
@@ -68,6 +71,9 @@ def _local() -> Iterator[None]:
     # Without this file in its home, Ray asks the cloud providers' metadata addresses where it runs.
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
     private = {
+        "TMPDIR": str(home),
+        "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
+        "NCCL_SOCKET_IFNAME": "lo",
         "HOME": str(home),
         # Both follow HOME unless they are set: Numba's fallback cache, and `pip install --user`.
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache")),

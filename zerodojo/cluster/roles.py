@@ -1,30 +1,49 @@
 """The bodies of the Ray actors. Each takes its state from the store, so a restart needs no care."""
 
+import os
+
 from actors.evaluator import Evaluator
 from actors.worker import SelfPlayWorker
-from games.registry import make_game
 from learner.replay.store import Store
-from zerodojo.cluster.team import Jobs
+from zerodojo.cluster.capacity import Needs
+from zerodojo.cluster.team import Jobs, blamed
 
 
 class LearnerRole:
-    def run(self, jobs: Jobs) -> None:
-        from learner.loop import Learner  # noqa: PLC0415 - only this process needs to load torch
+    def run(self, jobs: Jobs, each_worker: Needs) -> None:
+        with blamed("the learner"):
+            # Only this process needs torch at once, and only a parallel learner Ray Train.
+            if jobs.learner.learner.workers > 1:
+                from zerodojo.cluster.ray_train import train_in_parallel  # noqa: PLC0415
 
-        Learner(make_game(jobs.game), jobs.learner, Store(jobs.store)).run()
+                train_in_parallel(jobs, each_worker)
+            else:
+                from learner.loop import Learner  # noqa: PLC0415
+
+                Learner(jobs.game.make(), jobs.learner, Store(jobs.store)).run()
 
 
 class SelfPlayRole:
-    def run(self, jobs: Jobs, index: int) -> None:
-        SelfPlayWorker(make_game(jobs.game), jobs.worker, Store(jobs.store), index).run()
+    def run(self, jobs: Jobs, index: int, has_gpu: bool) -> None:
+        if not has_gpu:
+            # Every actor of a node would otherwise try the card, and keep memory on it.
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        with blamed(f"actor {index}"):
+            SelfPlayWorker(jobs.game.make(), jobs.worker, Store(jobs.store), index).run()
 
 
 class EvaluatorRole:
-    def __init__(self, jobs: Jobs) -> None:
-        self._evaluator = Evaluator(make_game(jobs.game), jobs.evaluator, Store(jobs.store))
+    _evaluator: Evaluator | None = None
 
-    def run(self) -> None:
-        self._evaluator.run()
+    def run(self, jobs: Jobs) -> None:
+        with blamed("the evaluator"):
+            self._open(jobs).run()
 
-    def finish(self) -> None:
-        self._evaluator.finish()
+    def finish(self, jobs: Jobs) -> None:
+        with blamed("the evaluator"):
+            self._open(jobs).finish()
+
+    def _open(self, jobs: Jobs) -> Evaluator:
+        if self._evaluator is None:
+            self._evaluator = Evaluator(jobs.game.make(), jobs.evaluator, Store(jobs.store))
+        return self._evaluator

@@ -1,22 +1,26 @@
 """What the driver needs from a cluster, and the jobs that it hands out."""
 
 import os
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Protocol
 
 from actors.evaluator import EvaluatorJob
 from actors.worker import WorkerJob
-from games.errors import InputError
-from games.registry import make_game
+from games.errors import InputError, RunFailed
 from learner.budget import Budget
 from learner.replay.backend import StoreAddress
+from learner.replay.store import Store
 from learner.settings import LearnerJob
-from zerodojo.config.schema import Config
+from zerodojo.config.schema import Config, GameSettings
 
 
 @dataclass(frozen=True)
 class Jobs:
-    game: str
+    game: GameSettings
     store: StoreAddress
     learner: LearnerJob
     worker: WorkerJob
@@ -31,7 +35,8 @@ class Team(Protocol):
     @property
     def actor_count(self) -> int: ...
 
-    def start(self, jobs: Jobs) -> None: ...
+    def start(self, jobs: Jobs, store: Store) -> None:
+        """`store` is the driver's own connection."""
 
     def advance(self) -> bool:
         """Work or wait for a moment. False once the learner has saved its last checkpoint."""
@@ -39,7 +44,27 @@ class Team(Protocol):
     def evaluate_final(self) -> bool:
         """After the order to stop: work or wait for a moment. False once the result is out."""
 
+    def salvage(self) -> None:
+        """After a failure and the order to stop: let a learner that still works save."""
+
     def close(self) -> None: ...
+
+
+@contextmanager
+def blamed(who: str, passing: type[BaseException] = KeyboardInterrupt) -> Iterator[None]:
+    """Turns any other exception into a one-line RunFailed, with the traceback as its note."""
+    try:
+        yield
+    except passing:
+        raise
+    except Exception as error:  # noqa: BLE001 - the traceback travels as a note
+        cause = str(error)
+        if not isinstance(error, RunFailed | InputError):
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__}: {cause} ({Path(place.filename).name}:{place.lineno})"
+        failure = RunFailed(f"{who} failed: {' '.join(cause.split())[:300]}")
+        failure.add_note(traceback.format_exc())
+        raise failure from None
 
 
 def make_jobs(
@@ -48,21 +73,29 @@ def make_jobs(
     inline = config.cluster.kind == "inline"
     learner = LearnerJob(
         config.net,
-        config.algo,
+        # The search backs up outcomes, which are not on the scale of shaped returns.
+        replace(config.algo, search_value_share=0.0) if config.reward.active else config.algo,
         config.learner,
         # In one process neither side can idle, so the ratio can be exact.
         replace(config.replay, url=None, tolerance=1.0 if inline else config.replay.tolerance),
         budget,
-        min(config.search.children, make_game(config.game.name).actions),
+        min(config.search.children, config.game.make().actions),
         config.seed,
         threads,
         config.reproducible,
     )
     worker = WorkerJob(
-        config.actors, config.search, config.inference, config.seed, config.reproducible
+        config.actors,
+        config.search,
+        config.inference,
+        config.seed,
+        config.reproducible,
+        config.algo.kind == "dqn",
+        config.reward,
+        config.reward.source(),
     )
     evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained)
-    return Jobs(config.game.name, store, learner, worker, evaluator)
+    return Jobs(config.game, store, learner, worker, evaluator)
 
 
 def usable_cores() -> int:
@@ -74,9 +107,12 @@ def check_resources(config: Config, cores: int, gpus: int, memory_bytes: float) 
     for key, wanted in (
         ("actors.count", config.actors.count),
         ("learner.threads", config.learner.threads),
+        ("learner.workers", config.learner.workers),
     ):
         if wanted > cores:
             raise InputError(f"{key} is {wanted}, but the cluster has {cores} CPUs")
+    if gpus and config.learner.device != "cpu" and config.learner.workers > gpus:
+        raise InputError(f"learner.workers is {config.learner.workers}, but there are {gpus} GPUs")
     if not gpus:
         if config.learner.device == "cuda":
             raise InputError("learner.device is cuda, but the cluster has no GPU")

@@ -1,6 +1,7 @@
 """Turns Hydra overrides and saved files into a checked Config."""
 
 import difflib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,13 +21,18 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from games.errors import InputError, shown
+from games.game import level_number
 from games.registry import game_names
-from zerodojo.config.schema import FORMAT, Config
+from zerodojo.config.schema import FORMAT, Config, GameSettings
 
 MAX_SWEEP = 1_000
-_GROUPS = ("game", "net", "search", "algo", "curriculum", "replay", "cluster")
-_FIXED_ON_RESUME = ("game", "net", "seed", "run.dir", "learner.optimizer", "format")
-_PLAIN_TEXT_KEYS = ("run.dir", "replay.url")
+_GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
+_FIXED_ON_RESUME = (
+    *("game", "net", "reward", "seed", "format"),
+    *("run.dir", "run.from_model", "algo.kind", "learner.optimizer"),
+)
+_PLAIN_TEXT_KEYS = ("run.dir", "run.from_model", "replay.url", "reward.function")
+_LEVEL_KEYS = ("curriculum.start_level", "curriculum.top_level")
 
 ConfigStore.instance().store(name="zerodojo_schema", node=Config)
 
@@ -37,8 +43,27 @@ def load_config(overrides: Sequence[str]) -> Config:
         raise InputError(f"{swept[0].key_or_group} has several values; add -m to sweep over them")
     if not any(override.key_or_group == "game" for override in parsed):
         raise InputError(f"name a game: game={' or game='.join(game_names())}")
+    if (cluster := os.environ.get("ZERODOJO_CLUSTER")) and not any(
+        override.key_or_group == "cluster" for override in parsed
+    ):
+        parsed = _parse([f"cluster={cluster}"]) + parsed
+    # What a level's name stands for depends on the game, so it can only be set afterwards.
+    levels = [override for override in parsed if override.key_or_group in _LEVEL_KEYS]
+    lines = [override.input_line or "" for override in parsed if override not in levels]
     with _explained(), initialize_config_module("conf", version_base="1.3"):
-        return _checked(compose("config", [override.input_line or "" for override in parsed]))
+        config = compose("config", lines)
+        for override in levels:
+            _apply(config, override)
+        return _checked(config)
+
+
+def cluster_replay_url() -> str | None:
+    """The Redis that comes with this node's cluster, as in the compose file."""
+    path = os.environ.get("ZERODOJO_REPLAY_URL_FILE")
+    try:
+        return Path(path).read_text().strip() if path else None
+    except OSError as error:
+        raise InputError(f"ZERODOJO_REPLAY_URL_FILE {path}: {error.strerror}") from None
 
 
 def expand_sweep(overrides: Sequence[str]) -> list[list[str]]:
@@ -95,9 +120,13 @@ def _apply(config: DictConfig, override: Override) -> None:
     if override.is_sweep_override():
         raise InputError(f"{key} has several values, but resume takes one")
     if key in _GROUPS:
+        if key == "game" and override.value() != config.game.name:
+            raise InputError("game cannot change when a run is resumed")
         text = _group_files(key)[str(override.value())].read_text()
         preset = yaml.safe_load(text)
         config.merge_with(preset if text.startswith("# @package _global_") else {key: preset})
+    elif key in _LEVEL_KEYS and isinstance(name := override.value(), str):
+        OmegaConf.update(config, key, level_number(GameSettings(**config.game).make(), name, key))
     else:
         OmegaConf.update(config, key, override.value())
 
@@ -157,6 +186,8 @@ def _flatten(data: Any, prefix: str = "") -> dict[str, Any]:
 def _checked(composed: Any) -> Config:
     config = OmegaConf.to_object(composed)
     assert isinstance(config, Config)
+    if config.cluster.kind == "attach" and config.replay.backend != "sqlite":
+        config.replay.url = config.replay.url or cluster_replay_url()
     config.check()
     return config
 

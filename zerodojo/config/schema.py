@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from actors.inference.settings import InferenceSettings
 from actors.search.settings import SearchSettings
 from actors.settings import ActorSettings, EvaluationSettings
-from games.checks import check_choice, check_range
+from games.checks import check_choice, check_range, require_extra
 from games.errors import InputError
+from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.exact_cover.shaping import RewardSettings, Shaping
 from games.game import Game
 from games.registry import make_game
 from learner.nets.settings import NetSettings
@@ -22,13 +24,22 @@ _MOST_TREE_BYTES = 8 * 2**30
 @dataclass
 class GameSettings:
     name: str = "???"
+    size: int | None = None
+    start_size: int | None = None
+
+    def make(self) -> Game:
+        return make_game(self.name, self.size, self.start_size)
 
 
 @dataclass
 class RunSettings:
     dir: str | None = None
+    from_model: str | None = None
     keep_checkpoints: int = 3
     log_seconds: float = 5.0
+    stall_seconds: float = 60.0
+    give_up_minutes: float = 30.0
+    tensorboard: bool = False
 
 
 @dataclass
@@ -64,6 +75,7 @@ class Config:
     actors: ActorSettings = field(default_factory=ActorSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
     algo: AlgoSettings = field(default_factory=AlgoSettings)
+    reward: RewardSettings = field(default_factory=RewardSettings)
     learner: LearnerSettings = field(default_factory=LearnerSettings)
     replay: ReplaySettings = field(default_factory=ReplaySettings)
     curriculum: CurriculumSettings = field(default_factory=CurriculumSettings)
@@ -77,27 +89,49 @@ class Config:
 
     def check(self) -> None:
         """Refuse values that have the right type but cannot work."""
-        game = make_game(self.game.name)
+        game = self.game.make()
         check_range("format", self.format, 1, FORMAT)
         check_range("seed", self.seed, 0, 2**32 - 1)
         check_range("run.keep_checkpoints", self.run.keep_checkpoints, 2)
         check_range("run.log_seconds", self.run.log_seconds, 0.1)
+        check_range("run.stall_seconds", self.run.stall_seconds, 1)
+        check_range("run.give_up_minutes", self.run.give_up_minutes, 0.01)
         check_range("stop.minutes", self.stop.minutes, 0.001)
         check_range("stop.steps", self.stop.steps, 1)
         check_choice("cluster.kind", self.cluster.kind, ("local", "attach", "inline"))
         check_choice("wandb.mode", self.wandb.mode, ("auto", "online", "offline", "disabled"))
         self.net.check(game)
+        self.reward.check(game)
         self.curriculum.check(game.levels)
         parts = self.search, self.actors, self.inference, self.algo, self.learner, self.replay
         for part in (*parts, self.evaluation):
             part.check()
+        self._check_cluster()
         self._check_combinations(game)
 
-    def _check_combinations(self, game: Game) -> None:
+    def _check_cluster(self) -> None:
         if self.cluster.kind == "attach" and self.replay.url is None:
             raise InputError("cluster=attach needs replay.url, a Redis that every node can reach")
         if self.cluster.kind == "inline" and self.actors.count > 1:
             raise InputError(f"actors.count is {self.actors.count}, but cluster=inline has one")
+        if self.cluster.address.startswith("ray://"):
+            raise InputError("cluster.address cannot be a Ray Client address; start on a node")
+        if self.learner.workers > 1:
+            if self.cluster.kind == "inline":
+                raise InputError("learner.workers needs Ray, and cluster=inline has none")
+            require_extra("parallel", "learner.workers", "pandas", "pyarrow", "pydantic")
+        if self.run.tensorboard:
+            require_extra("tensorboard", "run.tensorboard", "tensorboardX")
+
+    def _check_combinations(self, game: Game) -> None:
+        if self.net.is_baseline and self.algo.kind != "dqn":
+            raise InputError(f"net={self.net.kind} has no policy, and needs algo=dqn")
+        if self.algo.kind == "dqn" and game.players > 2:
+            raise InputError(f"algo=dqn is for one or two players, not {game.players}")
+        if self.inference.backend.startswith("onnx") and not self.net.has_onnx_twin:
+            raise InputError("this network runs in torch alone; set inference.backend=auto")
+        if self.reward.function and isinstance(game, ExactCoverPuzzle):
+            Shaping(game, self.reward, self.reward.source())
         if game.players > 1 and game.levels > 1:
             check_choice("curriculum.baseline", self.curriculum.baseline, self.evaluation.opponents)
         node_bytes = 80 + 24 * min(self.search.children, game.actions)

@@ -1,13 +1,15 @@
 """The driver: follows the team's events, steers the curriculum, and keeps the run folder."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import psutil
 
-from games.registry import make_game
+from games.errors import RunFailed
 from learner.checkpoint import Checkpoint
+from learner.replay.backend import StoreError
 from learner.replay.store import Orders, Store
 from learner.replay.timing import Every
 from zerodojo.cluster.team import Team
@@ -17,24 +19,31 @@ from zerodojo.run.files import write_atomically, write_json
 from zerodojo.run.folder import FORMAT, RunFolder, RunState
 from zerodojo.run.provenance import provenance
 from zerodojo.run.stop_request import StopRequest
-from zerodojo.run.store_host import StoreHost
+from zerodojo.run.watchdog import Watchdog
 from zerodojo.tracking.metrics import Meter, Row, append_row, strength_row
 from zerodojo.tracking.report import write_report
 from zerodojo.tracking.terminal import TerminalView, say
-from zerodojo.tracking.wandb_tracker import WandbTracker
+from zerodojo.tracking.trackers import Trackers
 
-_REDRAW_SECONDS, _SAMPLE_SECONDS = 1.0, 60.0
+_REDRAW_SECONDS, _STORE_CHECK_SECONDS, _SAMPLE_SECONDS = 1.0, 2.0, 60.0
 
 
 class Driver:
     def __init__(
-        self, config: Config, folder: RunFolder, state: RunState, store: Store, team: Team
+        self,
+        config: Config,
+        folder: RunFolder,
+        state: RunState,
+        store: Store,
+        team: Team,
+        watchdog: Watchdog,
     ) -> None:
         self._config, self._folder, self._state = config, folder, state
-        self._store, self._team = store, team
-        levels = make_game(config.game.name).levels
-        self._curriculum = Curriculum(config.curriculum, levels, state.curriculum)
-        self._provenance = provenance(config)
+        self._store, self._team, self._watchdog = store, team, watchdog
+        levels = config.game.make().levels
+        self._curriculum = Curriculum(config.curriculum, levels, state.curriculum, config.algo)
+        self._provenance = provenance(config) | state.origin
+        self._weights_delay = 0.0
         self._meter = Meter()
         self._orders: Orders | None = None
         self._learner: Row = {"steps": 0, "seconds": 0.0}
@@ -44,31 +53,51 @@ class Driver:
         self.summary: Row = {}
         self._send_orders()
 
-    def run(self, host: StoreHost, tracker: WandbTracker, stop: StopRequest) -> None:
+    def run(self, tracker: Trackers, stop: StopRequest) -> None:
         """Follow a team that has been started, until it has finished or been stopped."""
-        self._host, self._tracker, self._view = host, tracker, TerminalView()
+        self._tracker, self._view = tracker, TerminalView()
         try:
             self._train(stop)
             self._send_orders(stop=True)
+            self._watchdog.mark("trained")
             while not stop.made and self._team.evaluate_final():
                 self._take_events()
+                self._watchdog.check("the final evaluation has not ended")
             self._take_events()
-            self._facts["status"] = "interrupted" if stop.made else "finished"
+        except BaseException as error:
+            self._record_failure(error)
+            raise
         finally:
             self._view.close()
-            if self._facts["status"] == "running":
-                self._facts["status"] = "failed"
-            if self._saved:
-                self._write_summary()
+        self._facts["status"] = "interrupted" if stop.made else "finished"
+        self._write_summary()
         tracker.log_sample(self._learner["steps"], self._sample)
         tracker.log_model(self._folder.model)
 
+    def _record_failure(self, error: BaseException) -> None:
+        """Keep what can be kept. What went wrong may well go wrong again here."""
+        if isinstance(error, RunFailed) and not isinstance(error, StoreError):
+            with suppress(RunFailed, OSError):
+                self._store.put_orders(self._curriculum.orders(stop=True))
+                self._team.salvage()
+                self._take_events()
+        self._facts |= {"status": "failed", "error": str(error) or type(error).__name__}
+        with suppress(OSError):
+            if notes := getattr(error, "__notes__", None):
+                write_atomically(self._folder.error_log, "\n".join(notes).encode(errors="replace"))
+                say(f"The traceback is in {self._folder.error_log}")
+            if self._saved:
+                self._write_summary()
+
     def _train(self, stop: StopRequest) -> None:
         log, redraw = Every(self._config.run.log_seconds), Every(_REDRAW_SECONDS)
-        sample = Every(_SAMPLE_SECONDS)
+        sample, store_check = Every(_SAMPLE_SECONDS), Every(_STORE_CHECK_SECONDS)
         while self._team.advance():
             self._take_events()
             self._send_orders(stop.made)
+            self._watchdog.check()
+            if store_check.due():
+                self._store.check()
             if redraw.due():
                 self._view.show_progress(self._spent(), self._position())
             if self._meter.totals["episodes"] and log.due():
@@ -96,8 +125,6 @@ class Driver:
             self._orders = orders
 
     def _take_events(self) -> None:
-        if self._host.server and self._host.server.revive():
-            say("Redis had died, and was started again from its file.")
         for event in self._store.take_events():
             self._meter.add(event.get("totals", {}))
             getattr(self, f"_on_{event['kind']}")(event)
@@ -105,9 +132,20 @@ class Driver:
     def _on_learner(self, event: dict[str, Any]) -> None:
         self._learner = event["state"]
         self._facts["device"] = self._learner["device"]
+        self._watchdog.hear_learner((self._learner["steps"], self._learner["episodes"]))
+
+    def _on_notice(self, event: dict[str, Any]) -> None:
+        say(event["text"])
+
+    def _on_failure(self, event: dict[str, Any]) -> None:
+        failure = RunFailed(event["text"])
+        failure.__notes__ = event["notes"]
+        raise failure
 
     def _on_actor(self, event: dict[str, Any]) -> None:
         self._sample, self._facts["inference_backend"] = event["sample"], event["backend"]
+        self._weights_delay = max(self._weights_delay, event["weights_delay"])
+        self._watchdog.hear_actor(event["index"])
 
     def _on_episodes(self, event: dict[str, Any]) -> None:
         waited = round(time.time() - psutil.Process().create_time(), 1)
@@ -127,6 +165,7 @@ class Driver:
                 self._record(event["level"], success)
 
     def _on_checkpoint(self, _event: dict[str, Any]) -> None:
+        self._store.check()
         data = self._store.get_checkpoint()
         assert data is not None
         checkpoint = Checkpoint.from_bytes(data)
@@ -151,7 +190,14 @@ class Driver:
         row = self._position() | self._meter.take_rates()
         row["replay/positions"] = self._learner.get("replay_positions", 0)
         row["replay/megabytes"] = round(self._learner.get("replay_bytes", 0) / 2**20, 2)
-        row["curriculum/exploration"] = round(self._curriculum.orders().exploration, 3)
+        row["actors/wanted"], row["actors/alive"] = (
+            self._team.actor_count,
+            self._watchdog.live_actors,
+        )
+        row["weights/delay_seconds"], self._weights_delay = round(self._weights_delay, 3), 0.0
+        orders = self._curriculum.orders()
+        exploration = orders.epsilon if self._config.algo.kind == "dqn" else orders.exploration
+        row["curriculum/exploration"] = round(exploration, 3)
         if (rate := self._curriculum.success_rate) is not None:
             row["curriculum/success"] = round(rate, 3)
         self._log(row)

@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from zerodojo.curriculum import CurriculumState
 from zerodojo.run.files import write_atomically, write_json
 
 FORMAT = 1
+LOG_FILE = "train.log"
+_BEFORE_THE_CONFIG = (".lock", ".stop", ".replay-url", LOG_FILE)
 
 
 @dataclass
@@ -30,6 +32,8 @@ class RunState:
     curriculum: CurriculumState = field(default_factory=CurriculumState)
     strength: dict[str, Any] = field(default_factory=dict)
     """The newest evaluation of each stage."""
+    origin: dict[str, Any] = field(default_factory=dict)
+    """What a model records about the one that its run started from."""
 
 
 class RunFolder:
@@ -41,6 +45,8 @@ class RunFolder:
         self.model = path / MODEL_FILE
         self.report = path / "report.html"
         self.replay = path / "replay"
+        self.error_log = path / "error.log"
+        self.stop_file = path / ".stop"
         self._checkpoints = path / "checkpoints"
         self._state = path / "state.json"
         self._url = path / ".replay-url"
@@ -50,7 +56,7 @@ class RunFolder:
         try:
             if self.path.exists() and not self.path.is_dir():
                 raise InputError(f"run.dir {self.path} exists, and is a file")
-            if self.path.exists() and any(file.name != ".lock" for file in self.path.iterdir()):
+            if self.path.exists() and not all(map(_is_scratch, self.path.iterdir())):
                 raise InputError(
                     f"run.dir {self.path} already exists; name another,"
                     f" or continue it with: zerodojo resume {self.path}"
@@ -62,7 +68,7 @@ class RunFolder:
             raise InputError(f"run.dir {self.path} cannot be made in {nearest}")
 
     def require_run(self) -> None:
-        if not self._state.is_file():
+        if not (self._state.is_file() or self.config.is_file()):
             cause = "is not a run folder" if self.path.exists() else "does not exist"
             raise InputError(f"{self.path} {cause}")
 
@@ -79,12 +85,26 @@ class RunFolder:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(f"the run in {self.path} is still running") from None
+            self.stop_file.unlink(missing_ok=True)
+            for partial in self._checkpoints.glob(".*.partial"):
+                partial.unlink()
             yield
+
+    def is_running(self) -> bool:
+        with suppress(FileNotFoundError), (self.path / ".lock").open() as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
 
     def write_state(self, state: RunState) -> None:
         write_json(self._state, {"format": FORMAT, **asdict(state)})
 
-    def read_state(self) -> RunState:
+    def read_state(self) -> RunState | None:
+        """None for a run that was killed just after writing its config."""
+        if not (self._state.exists() or self._checkpoints.exists()):
+            return None
         try:
             data = json.loads(self._state.read_bytes())
             if (found := data.pop("format")) > FORMAT:
@@ -134,3 +154,8 @@ class RunFolder:
 
     def _checkpoint_files(self) -> list[Path]:
         return sorted(self._checkpoints.glob("step-*.safetensors"), reverse=True)
+
+
+def _is_scratch(file: Path) -> bool:
+    """What a run that was killed before it had a config may leave."""
+    return file.name in _BEFORE_THE_CONFIG or file.match(".*.partial")

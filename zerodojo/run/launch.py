@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
@@ -13,21 +14,29 @@ from learner.checkpoint import Checkpoint, Counters
 from learner.replay.store import Store
 from zerodojo.cluster.ray_start import ray_session
 from zerodojo.cluster.team import Team, make_jobs
-from zerodojo.config.loading import expand_sweep, load_config, load_saved_config, public_config
+from zerodojo.config.loading import (
+    cluster_replay_url,
+    expand_sweep,
+    load_config,
+    load_saved_config,
+    public_config,
+)
 from zerodojo.config.schema import DEFAULT_MINUTES, Config
+from zerodojo.models import load_model
 from zerodojo.run.driver import Driver
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.store_host import StoreHost, choose_backend
+from zerodojo.run.watchdog import Watchdog
 from zerodojo.tracking.metrics import Row
 from zerodojo.tracking.terminal import say
-from zerodojo.tracking.wandb_tracker import WandbTracker
+from zerodojo.tracking.trackers import Trackers
 
 
 def plan_runs(overrides: Sequence[str], sweep: bool) -> list[Config]:
     """The checked config of each run, with its folder. A sweep's runs go in numbered subfolders."""
-    configs = [load_config(run) for run in (expand_sweep(overrides) if sweep else [overrides])]
+    configs = [_plan(run) for run in (expand_sweep(overrides) if sweep else [overrides])]
     name = "sweep" if sweep else configs[0].game.name
     root = Path(configs[0].run.dir or _new_folder(name)).expanduser()
     RunFolder(root).require_unused()
@@ -38,13 +47,26 @@ def plan_runs(overrides: Sequence[str], sweep: bool) -> list[Config]:
     return configs
 
 
+def _plan(overrides: Sequence[str]) -> Config:
+    """A run that starts from a model has that model's network."""
+    config = load_config(overrides)
+    if config.run.from_model is None:
+        return config
+    net = load_model(config.game.make(), config.run.from_model, must_fit=True).net
+    inherited = [f"net.{key}={value}" for key, value in asdict(net).items()]
+    named = any(text.startswith("net=") for text in overrides) and config.net.kind != net.kind
+    if named or (config := load_config([*inherited, *overrides])).net != net:
+        raise InputError(f"run.from_model fixes the network: {' '.join(inherited)}")
+    return config
+
+
 def train(config: Config) -> Row:
     """Carry out one of `plan_runs`' runs, and give its summary."""
     assert config.run.dir is not None
     folder = RunFolder(Path(config.run.dir))
     state = RunState(_budget(config, Counters()))
     state.replay_backend = choose_backend(config.replay, None, say)
-    with StopRequest() as stop, ExitStack() as stack:
+    with StopRequest(folder.stop_file) as stop, ExitStack() as stack:
         team = _open_team(config, stack, stop)
         stack.enter_context(folder.locked())
         folder.require_unused()
@@ -55,9 +77,10 @@ def resume(path: Path, overrides: Sequence[str]) -> Row:
     """A `stop` override counts from here. With none, finish the run, or repeat its last length."""
     folder = RunFolder(path)
     folder.require_run()
-    with StopRequest() as stop, folder.locked(), ExitStack() as stack:
+    with StopRequest(folder.stop_file) as stop, folder.locked(), ExitStack() as stack:
         state = folder.read_state()
         config = load_saved_config(folder.config, overrides, folder.read_replay_url())
+        state = state or RunState(_budget(config, Counters()))
         config.run.dir = str(path)
         checkpoint = folder.newest_checkpoint(say)
         counters = checkpoint.counters if checkpoint else Counters()
@@ -79,32 +102,42 @@ def _run(
     stop: StopRequest,
 ) -> Row:
     assert state.replay_backend is not None
-    shown_config = public_config(config)
-    write_atomically(folder.config, yaml.safe_dump(shown_config, sort_keys=False).encode())
-    folder.write_replay_url(config.replay.url)
+    resuming = checkpoint is not None
+    if not resuming and config.run.from_model is not None:
+        model = load_model(config.game.make(), config.run.from_model)
+        checkpoint, state.origin = Checkpoint.starting_from(model), {"started_from": model.info}
+    # The cluster's own Redis is looked up at every start, as its password may change.
+    folder.write_replay_url(
+        None if config.replay.url == cluster_replay_url() else config.replay.url
+    )
+    write_atomically(folder.config, yaml.safe_dump(public_config(config), sort_keys=False).encode())
     folder.write_state(state)
     with ExitStack() as stack:
-        host = StoreHost(state.replay_backend, config.replay.url, folder.replay, state.run_id)
+        host = StoreHost(state.replay_backend, config.replay.url, folder.replay, state.run_id, say)
         stack.callback(host.close)
-        store = Store(host.address)
+        watchdog = Watchdog(config.run, say)
+        store = Store(
+            host.address, lambda seconds, cause: watchdog.on_outage(seconds, cause, stop.made)
+        )
         stack.callback(store.close)
         store.forget_last_start()
         if checkpoint:
             store.put_checkpoint(checkpoint.to_bytes())
-            if checkpoint.counters.intake.store != store.identity:
+            if checkpoint.counters.intake.store not in (store.identity, ""):
                 say("This store does not have the run's episodes, so the replay starts empty.")
         say(
-            f"{'Resuming' if checkpoint else 'Training'} {config.game.name} in {folder.path}:"
+            f"{'Resuming' if resuming else 'Training'} {config.game.name} in {folder.path}:"
             f" cluster {config.cluster.kind}, actors {team.actor_count},"
             f" replay {state.replay_backend}."
         )
-        driver = Driver(config, folder, state, store, team)
-        tracker = WandbTracker(config.wandb, shown_config, folder.path, state.run_id, say)
+        driver = Driver(config, folder, state, store, team, watchdog)
+        tracker = Trackers(config, folder.path, state.run_id, say)
         stack.callback(tracker.close)
         stack.callback(team.close)
         unmeasured = "before" not in state.strength
-        team.start(make_jobs(config, host.address, state.budget, team.learner_threads, unmeasured))
-        driver.run(host, tracker, stop)
+        jobs = make_jobs(config, host.address, state.budget, team.learner_threads, unmeasured)
+        team.start(jobs, store)
+        driver.run(tracker, stop)
     return {"run_dir": str(folder.path), **driver.summary}
 
 
@@ -121,7 +154,7 @@ def _open_team(config: Config, stack: ExitStack, stop: StopRequest) -> Team:
         from zerodojo.cluster.ray_team import RayTeam  # noqa: PLC0415
 
         team = RayTeam(config)
-    if stop.made:
+    if stop.signalled:
         raise KeyboardInterrupt
     return team
 

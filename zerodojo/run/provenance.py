@@ -14,6 +14,8 @@ def provenance(config: Config) -> dict[str, Any]:
     # Models get passed around; where this one was made is nobody else's business.
     recorded["run"]["dir"] = recorded["replay"]["url"] = None
     recorded["cluster"]["address"] = "auto"
+    for section, key in (("run", "from_model"), ("reward", "function")):
+        recorded[section][key] = recorded[section][key] and Path(recorded[section][key]).name
     facts = {"version": zerodojo.__version__, "commit": _commit(), "seed": config.seed}
     return facts | {"config": recorded}
 

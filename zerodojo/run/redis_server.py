@@ -13,8 +13,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import redis
-
 from learner.replay.backend import StoreError
 
 _START_SECONDS, _STOP_SECONDS = 120, 20
@@ -56,7 +54,11 @@ class RedisServer:
             self._process.wait()
 
     def _start(self) -> "subprocess.Popen[bytes]":
+        import redis  # noqa: PLC0415 - a run on SQLite does without it
+
+        # Under `everysec`, a slow disk makes Redis reply before it has written.
         settings = f"""
+            appendfsync no
             bind 127.0.0.1
             port {self.port}
             requirepass {self._password}
@@ -89,7 +91,8 @@ class RedisServer:
         process.kill()
         process.wait()
         last_words = (log.read_text(errors="replace").strip().splitlines() or ["no output"])[-1]
-        raise StoreError(f"{Path(self._program).name} did not start: {last_words}")
+        remedy = "if its files are damaged, `zerodojo clean` drops the replay and keeps the rest"
+        raise StoreError(f"{Path(self._program).name} did not start: {last_words}; {remedy}")
 
 
 def _parent_death_hook() -> Callable[[], object] | None:

@@ -1,8 +1,9 @@
-"""Turns Ctrl-C and SIGTERM into a request to save and stop."""
+"""Turns Ctrl-C, SIGTERM and `zerodojo stop` into a request to save and stop."""
 
 import signal
 import threading
 import time
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -13,13 +14,18 @@ _INSISTENCE_SECONDS = 1.0
 class StopRequest:
     """A context. A second Ctrl-C raises KeyboardInterrupt, for those who will not wait."""
 
-    def __init__(self) -> None:
+    def __init__(self, stop_file: Path) -> None:
+        self._stop_file = stop_file
         self._made_at: float | None = None
         self._earlier: dict[int, Any] = {}
 
     @property
-    def made(self) -> bool:
+    def signalled(self) -> bool:
         return self._made_at is not None
+
+    @property
+    def made(self) -> bool:
+        return self.signalled or self._stop_file.exists()
 
     def listen(self) -> None:
         """Take the signals; again after a library has put in handlers of its own."""

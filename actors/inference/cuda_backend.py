@@ -1,0 +1,80 @@
+"""Runs a model on a GPU, in half precision, by replaying CUDA graphs.
+
+A small network is hundreds of tiny kernels, and launching them takes longer than running them. A
+graph launches them all at once, but only for the shapes that it was recorded with.
+"""
+
+import threading
+from typing import NamedTuple
+
+import torch
+
+from games.game import Array, Game
+from learner.nets.base import Arrays, Outputs, Tensors, to_tensors
+from learner.nets.build import build_net, pick_device
+from learner.nets.model import Model
+
+_MOST_GRAPHS = 64
+
+
+class _Recording(NamedTuple):
+    graph: torch.cuda.CUDAGraph
+    inputs: Tensors
+    outputs: Outputs
+
+
+class CudaBackend:
+    """Threads may share it: one waits here for the card while another works on its trees."""
+
+    def __init__(self, game: Game, model: Model) -> None:
+        self._device = pick_device("cuda")
+        self._net = build_net(game, model.net).to(self._device).eval()
+        self._net.adopt(model.weights)
+        # The baselines have a row for each legal move, and so never the same shape twice.
+        self._most_graphs = 0 if model.net.is_baseline else _MOST_GRAPHS
+        self._pool = torch.cuda.graph_pool_handle()
+        self._card = threading.Lock()
+        self.recordings: dict[tuple[tuple[int, ...], ...], _Recording] = {}
+
+    def adopt(self, model: Model) -> None:
+        """Take new weights in place, which keeps the graphs valid."""
+        with self._card:
+            self._net.adopt(model.weights)
+
+    def __call__(self, observations: Array) -> tuple[Array, Array]:
+        arrays, count = self._net.encode_padded(observations), len(observations)
+        with self._card, torch.no_grad():
+            outputs = self._run(arrays)
+            return outputs.logits[:count].cpu().numpy(), outputs.values[:count].cpu().numpy()
+
+    def _run(self, arrays: Arrays) -> Outputs:
+        shapes = tuple(array.shape for array in arrays.values())
+        if shapes not in self.recordings:
+            if len(self.recordings) >= self._most_graphs:
+                return self._forward(to_tensors(arrays, self._device))
+            self.recordings[shapes] = self._record(to_tensors(arrays, self._device))
+        graph, inputs, outputs = self.recordings[shapes]
+        for name, array in arrays.items():
+            inputs[name].copy_(torch.from_numpy(array).pin_memory(), non_blocking=True)
+        graph.replay()
+        return outputs
+
+    def _record(self, inputs: Tensors) -> _Recording:
+        # Libraries set themselves up on first use, which cannot be recorded.
+        warm_up = torch.cuda.Stream()
+        warm_up.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(warm_up):
+            for _ in range(3):
+                self._forward(inputs)
+        torch.cuda.current_stream().wait_stream(warm_up)
+        graph = torch.cuda.CUDAGraph()
+        # One pool serves all graphs, as each one's outputs are copied out before another runs.
+        with torch.cuda.graph(graph, pool=self._pool, capture_error_mode="thread_local"):
+            outputs = self._forward(inputs)
+        return _Recording(graph, inputs, outputs)
+
+    def _forward(self, inputs: Tensors) -> Outputs:
+        # A cached cast of the weights would be recorded as a constant, and miss their updates.
+        with torch.autocast("cuda", torch.float16, cache_enabled=False):
+            outputs: Outputs = self._net(inputs)
+        return outputs

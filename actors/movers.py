@@ -1,0 +1,64 @@
+"""How self-play picks its moves: by a noisy search, or greedily with a chance of a random move."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from actors.search.search import Evaluate, Search
+from games.game import Array, Game, random_moves
+from learner.replay.episodes import CHEAP, FULL
+from learner.replay.store import Orders
+
+
+class Decisions(NamedTuple):
+    """For N states. The policy's moves and weights are [N, policy_width]."""
+
+    moves: Array
+    kinds: Array
+    values: Array
+    policy_moves: Array
+    policy_weights: Array
+    at_random: Array
+    """Where the move says nothing of the network's skill."""
+
+
+class Mover(Protocol):
+    policy_width: int
+    follow_forced: bool
+
+    def decide(self, states: Array, orders: Orders, rng: np.random.Generator) -> Decisions: ...
+
+
+class SearchMover:
+    """A full search for some moves, and a cheap one for most."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self.policy_width = min(search.settings.children, search.game.actions)
+        self.follow_forced = search.settings.follow_forced
+
+    def decide(self, states: Array, orders: Orders, rng: np.random.Generator) -> Decisions:
+        settings = self._search.settings
+        full = rng.random(len(states)) < settings.full_share
+        cheap = min(settings.cheap_simulations, settings.simulations)
+        budgets = np.where(full, settings.simulations, cheap)
+        found = self._search.run(states, budgets, rng, orders.exploration)
+        kinds = np.where(full | found.proven, FULL, CHEAP)
+        policy = found.policy_moves, found.policy_weights
+        return Decisions(found.moves, kinds, found.values, *policy, np.zeros(len(states), bool))
+
+
+class EpsilonGreedyMover:
+    policy_width = 1
+
+    def __init__(self, game: Game, evaluate: Evaluate, follow_forced: bool) -> None:
+        self._game, self._evaluate, self.follow_forced = game, evaluate, follow_forced
+
+    def decide(self, states: Array, orders: Orders, rng: np.random.Generator) -> Decisions:
+        count, legal = len(states), self._game.legal(states)
+        moves = np.where(legal, self._evaluate(states)[0], -np.inf).argmax(axis=1)
+        at_random = rng.random(count) < orders.epsilon
+        moves[at_random] = random_moves(legal[at_random], rng)
+        values = np.zeros((count, self._game.players), np.float32)
+        policy = moves[:, None], np.ones((count, 1), np.float32)
+        return Decisions(moves, np.full(count, FULL), values, *policy, at_random)

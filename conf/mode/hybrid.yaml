@@ -1,0 +1,3 @@
+# @package _global_
+search:
+  follow_forced: true

@@ -1,0 +1,9 @@
+# @package _global_
+net:
+  kind: mlp
+  blocks: 2
+  width: 256
+learner:
+  learning_rate: 1.0e-3
+replay:
+  augment: true

@@ -1,0 +1,46 @@
+ARG PYTHON_IMAGE=python:3.12-slim
+FROM ${PYTHON_IMAGE}
+
+# An index to take torch from, such as one with a CPU build. Empty takes the usual build, with CUDA.
+ARG TORCH_INDEX=""
+# Debian packages to add. `learner.compile=true` needs g++.
+ARG APT_PACKAGES=""
+
+RUN if [ -n "$APT_PACKAGES" ]; then \
+        apt-get update && apt-get install -y --no-install-recommends $APT_PACKAGES \
+        && rm -rf /var/lib/apt/lists/*; \
+    fi
+
+ENV VIRTUAL_ENV=/opt/venv PATH=/opt/venv/bin:$PATH UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
+WORKDIR /opt/zerodojo
+
+# The libraries come first, so that a change to the code does not install them again.
+COPY pyproject.toml constraints.txt ./
+RUN python -m venv /opt/venv && pip install --no-cache-dir uv \
+    && if [ -n "$TORCH_INDEX" ]; then \
+        uv pip install -c constraints.txt --default-index "$TORCH_INDEX" torch; \
+    fi \
+    && uv pip install -c constraints.txt -r pyproject.toml \
+        --extra classical --extra parallel --extra tensorboard
+
+ENV HOME=/home/zerodojo USER=zerodojo NUMBA_CACHE_DIR=/var/cache/zerodojo \
+    ORT_DISABLE_TELEMETRY=1 WANDB_ERROR_REPORTING=false \
+    RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:1/ RAY_AUTH_MODE=token
+
+# Without ray_bootstrap_config.yaml in its home, Ray asks the cloud providers' metadata addresses
+# where it runs. The short runs compile the kernels once, for all containers. The folders are open
+# to all because the compose file may run the image as any user.
+COPY . .
+RUN UV_COMPILE_BYTECODE=0 uv pip install --no-deps -e . && python -m compileall -q . \
+    && useradd --uid 1000 --create-home zerodojo \
+    && echo "{}" > "$HOME/ray_bootstrap_config.yaml" \
+    && for game in connect4 sudoku figure_sudoku; do \
+        zerodojo bench game=$game --seconds 0 || exit 1; \
+    done \
+    && mkdir -p /work/runs && chmod -R a+rwX "$HOME" "$NUMBA_CACHE_DIR" /work
+
+USER 1000:1000
+WORKDIR /work
+HEALTHCHECK --interval=10s --start-period=60s \
+    CMD ["python", "/opt/zerodojo/docker/node.py", "check"]
+CMD ["python", "/opt/zerodojo/docker/node.py", "worker"]

@@ -1,0 +1,58 @@
+"""A container's Ray node: `head` or `worker` starts it, and `check` tells whether it is well."""
+
+import os
+import socket
+import sys
+
+import psutil
+
+_OBJECT_STORE_BYTES = 80 * 2**20
+"""Ray's minimum: episodes and weights go through Redis."""
+
+
+def head_address() -> tuple[str, int]:
+    host, _, port = os.environ["ZERODOJO_HEAD"].rpartition(":")
+    return socket.gethostbyname(host), int(port)
+
+
+def own_address() -> str:
+    """The address by which the head sees this node. Ray would aim at a public host to find one."""
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.connect(head_address())
+        return str(probe.getsockname()[0])
+
+
+def start(role: str) -> None:
+    host, port = head_address()
+    # Every container sees all of the machine's cores; the default three take a third each.
+    cpus = os.environ.get("ZERODOJO_CPUS") or str(max(1, len(os.sched_getaffinity(0)) // 3))
+    options = [
+        "--block",
+        "--disable-usage-stats",
+        f"--node-ip-address={own_address()}",
+        f"--object-store-memory={_OBJECT_STORE_BYTES}",
+        # Any free ports, so that several nodes can share the host's network.
+        "--min-worker-port=0",
+        "--max-worker-port=0",
+        "--dashboard-agent-listen-port=0",
+    ]
+    if cpus != "all":
+        options.append(f"--num-cpus={cpus}")
+    if role == "head":
+        options += ["--head", f"--port={port}", "--include-dashboard=false"]
+    else:
+        options.append(f"--address={host}:{port}")
+    os.execvp("ray", ["ray", "start", *options])
+
+
+def check() -> None:
+    socket.create_connection(head_address(), timeout=3).close()
+    raylets = [
+        process for process in psutil.process_iter(["name"]) if process.info["name"] == "raylet"
+    ]
+    if not any(one.status == "LISTEN" for raylet in raylets for one in raylet.net_connections()):
+        sys.exit("the raylet is not listening")
+
+
+if __name__ == "__main__":
+    check() if sys.argv[1] == "check" else start(sys.argv[1])

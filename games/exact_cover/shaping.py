@@ -1,0 +1,104 @@
+"""Shaped rewards: credit for progress within a puzzle, on top of its outcome."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from games.checks import check_range
+from games.errors import InputError, RunFailed, shown
+from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.game import Array, Game
+
+RewardFunction = Callable[[Any, Array, Array, Array, Array], Array]
+"""The game, states [N, S], moves, next states and outcomes [N] (1, -1 or 0), to rewards [N]."""
+
+
+@dataclass
+class RewardSettings:
+    shaped: bool = False
+    step: float = 0.5
+    empty_share: float = 0.0
+    candidate: float = 0.05
+    naked_single: float = 2.0
+    solved: float = 100.0
+    failed: float = -100.0
+    illegal: float = -0.5
+    discount: float = 0.95
+    scale: float = 200.0
+    function: str | None = None
+
+    @property
+    def active(self) -> bool:
+        return self.shaped or self.function is not None
+
+    def check(self, game: Game) -> None:
+        for name in ("step", "empty_share", "candidate", "naked_single", "solved", "failed"):
+            check_range(f"reward.{name}", getattr(self, name), -1e6, 1e6)
+        check_range("reward.discount", self.discount, 0, 1)
+        check_range("reward.scale", self.scale, 1e-6)
+        if self.active and not isinstance(game, ExactCoverPuzzle):
+            raise InputError(f"shaped rewards are for puzzles, and {game.name} is not one")
+
+    def source(self) -> str | None:
+        """The text of the function's file, so that workers with no copy of it can run it."""
+        place = (self.function or "").rpartition(":")[0]
+        try:
+            return (
+                Path(place).expanduser().read_text("utf-8-sig") if place.endswith(".py") else None
+            )
+        except (OSError, UnicodeError) as error:
+            cause = getattr(error, "strerror", "it is not UTF-8")
+            raise InputError(f"reward.function {place}: {cause}") from None
+
+
+class Shaping:
+    """Gives the rewards of a step in the settings' own units."""
+
+    def __init__(
+        self, game: ExactCoverPuzzle, settings: RewardSettings, source: str | None = None
+    ) -> None:
+        self._game, self.settings = game, settings
+        self._function = _load(settings.function, source) if settings.function else None
+
+    def __call__(self, states: Array, moves: Array, after: Array, outcomes: Array) -> Array:
+        if self._function is None:
+            return self._by_weights(states, after, outcomes).astype(np.float32)
+        rewards = np.asarray(self._function(self._game, states, moves, after, outcomes), np.float32)
+        if rewards.shape != outcomes.shape or not np.isfinite(rewards).all():
+            raise RunFailed("reward.function must give one finite number for each state")
+        return rewards
+
+    def _by_weights(self, states: Array, after: Array, outcomes: Array) -> Array:
+        game, settings = self._game, self.settings
+        empty = 1 - game.chosen(after).sum(axis=1) / game.max_steps
+        rewards = settings.step + settings.empty_share * empty
+        # A dead end clears every candidate, which is no achievement.
+        going = outcomes == 0
+        if settings.candidate:
+            removed = game.legal(states).sum(axis=1) - 1 - game.legal(after).sum(axis=1)
+            rewards += settings.candidate * removed * going
+        if settings.naked_single:
+            revealed = game.naked_singles(after) & ~game.naked_singles(states)
+            rewards += settings.naked_single * revealed.sum(axis=1) * going
+        return rewards + settings.solved * (outcomes > 0) + settings.failed * (outcomes < 0)
+
+
+def _load(reference: str, source: str | None) -> RewardFunction:
+    place, _, name = reference.rpartition(":")
+    if not place:
+        raise InputError(f"reward.function must be file.py:name or module:name, not {shown(name)}")
+    try:
+        names: dict[str, Any] = {"__name__": "reward_function"}
+        if source is None:
+            names = vars(import_module(place))
+        else:
+            exec(compile(source, place, "exec"), names)
+    except Exception as error:  # noqa: BLE001 - the user's own code may raise anything
+        raise InputError(f"reward.function {place}: {type(error).__name__}: {error}") from None
+    if not callable(names.get(name)):
+        raise InputError(f"reward.function: {place} has no function {shown(name)}")
+    return names[name]

@@ -1,0 +1,57 @@
+"""What the learner needs from an algorithm: episodes become positions, and positions a loss."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from games.game import Array, Game
+from learner.nets.base import Arrays, Net, Tensors
+from learner.replay.episodes import Episodes
+
+
+class Losses(NamedTuple):
+    """Each is [N], and weighted. Their sum is what training lowers."""
+
+    policy: Tensor
+    value: Tensor
+    auxiliary: Tensor
+
+
+class Algorithm(ABC):
+    """A position is one record of `dtype`. A batch is named groups of arrays or tensors."""
+
+    game: Game
+    dtype: np.dtype
+    state_fields: tuple[str, ...]
+    move_field: str
+
+    @abstractmethod
+    def to_positions(self, episodes: Episodes) -> Array:
+        """One position for each step."""
+
+    @abstractmethod
+    def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
+        """All the work on a batch that is not the device's."""
+
+    @abstractmethod
+    def losses(self, net: Net, average: Net, batch: dict[str, Tensors]) -> Losses:
+        """`average` is the running average of `net`'s weights."""
+
+    def priorities(self, losses: Array) -> Array:
+        """[N], from the losses [3, N]."""
+        return losses.sum(axis=0)
+
+    def augment(self, positions: Array, rng: np.random.Generator) -> None:
+        """Put each position, in place, under a random one of the game's symmetries."""
+        game = self.game
+        if game.move_symmetries is None:
+            return
+        symmetries = rng.integers(len(game.move_symmetries), size=len(positions))
+        moves = positions[self.move_field]
+        moves[:] = np.where(moves < 0, moves, game.move_symmetries[symmetries[:, None], moves])
+        for symmetry in range(1, len(game.move_symmetries)):
+            if len(rows := np.flatnonzero(symmetries == symmetry)):
+                for name in self.state_fields:
+                    positions[name][rows] = game.transform(positions[name][rows], symmetry)

@@ -1,0 +1,116 @@
+"""Data-parallel training in a torch process group that someone else has set up.
+
+Rank 0 is the whole learner, replay included. It sends each batch of compact positions to all ranks;
+each builds and trains its own share, and the gradients are summed. So N ranks take the very step
+that one would take.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, distributed
+
+from games.game import Array, Game
+from learner.checkpoint import Checkpoint
+from learner.settings import LearnerJob
+from learner.trainer import Trainer
+
+
+class PeerLost(Exception):
+    """Another rank has died. The whole group must start again from the checkpoint."""
+
+
+class _Command(IntEnum):
+    IDLE = 0
+    STAGE = 1
+    LAUNCH = 2
+    RESTORE = 3
+    STOP = 4
+
+
+class ParallelTrainer(Trainer):
+    """Rank 0 uses it as any trainer, and then calls `dismiss`. The other ranks call `follow`."""
+
+    def __init__(self, game: Game, job: LearnerJob) -> None:
+        super().__init__(game, job)
+        self.rank, self._ranks = distributed.get_rank(), distributed.get_world_size()
+        # Commands are on the CPU, which NCCL cannot send from.
+        self._commands: Any = distributed.new_group(backend="gloo")
+        self._share, self._count = slice(0), 0
+
+    def follow(self) -> None:
+        while True:
+            command, (rate, steps), data = self._exchange()
+            if command == _Command.STAGE:
+                count = len(data) // (self.algo.dtype.itemsize + 4)
+                importance = np.frombuffer(data, np.float32, count)
+                self.stage(np.frombuffer(data, self.algo.dtype, offset=4 * count), importance)
+            elif command == _Command.LAUNCH:
+                self.launch(rate, int(steps))
+            elif command == _Command.RESTORE:
+                self.restore(Checkpoint.from_bytes(data))
+            elif command == _Command.STOP:
+                return
+
+    def dismiss(self) -> None:
+        self._tell(_Command.STOP)
+
+    def idle(self) -> None:
+        """A rank that hears nothing for long enough takes the group for dead."""
+        self._tell(_Command.IDLE)
+
+    def stage(self, positions: Array, importance: Array) -> None:
+        self._tell(_Command.STAGE, data=importance.tobytes() + positions.tobytes())
+        self._count = count = len(positions)
+        self._share = slice(*(rank * count // self._ranks for rank in (self.rank, self.rank + 1)))
+        self._stage_share(positions[self._share], importance[self._share] / count)
+
+    def launch(self, learning_rate: float, steps: int) -> None:
+        self._tell(_Command.LAUNCH, (learning_rate, steps))
+        super().launch(learning_rate, steps)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self._tell(_Command.RESTORE, data=checkpoint.to_bytes())
+        super().restore(checkpoint)
+
+    def _combine(self, losses: Tensor) -> Tensor:
+        """One message carries all the gradients, and each rank's losses in their own columns."""
+        everyones = losses.new_zeros(len(losses), self._count)
+        everyones[:, self._share] = losses
+        parts = [everyones, *(weight.grad for weight in self._weights if weight.grad is not None)]
+        flat = torch.cat([part.flatten() for part in parts])
+        with _in_group():
+            distributed.all_reduce(flat)
+        for part, total in zip(parts, flat.split([part.numel() for part in parts]), strict=True):
+            part.copy_(total.view(part.shape))
+        return everyones
+
+    def _tell(
+        self, command: _Command, numbers: tuple[float, float] = (0, 0), data: bytes = b""
+    ) -> None:
+        if self.rank == 0:
+            self._exchange(command, numbers, data)
+
+    def _exchange(
+        self, command: int = 0, numbers: tuple[float, float] = (0, 0), data: bytes = b""
+    ) -> tuple[int, list[float], bytes]:
+        """Rank 0's arguments, on every rank."""
+        head = torch.tensor([command, len(data), *numbers], dtype=torch.float64)
+        with _in_group():
+            distributed.broadcast(head, 0, self._commands)
+            body = bytearray(data or int(head[1]))
+            if body:
+                distributed.broadcast(torch.frombuffer(body, dtype=torch.uint8), 0, self._commands)
+        return int(head[0]), head[2:].tolist(), bytes(body)
+
+
+@contextmanager
+def _in_group() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise PeerLost(str(error)) from error

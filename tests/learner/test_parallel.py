@@ -1,0 +1,70 @@
+"""Two real processes in a gloo group on loopback, against one."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+from torch import distributed
+
+from learner.checkpoint import Checkpoint, Counters
+from learner.parallel import ParallelTrainer
+from learner.trainer import Trainer
+from tests.support import ROOT, joined, play_episodes
+from tests.torch_support import JOB
+from zerodojo import make_game
+
+GAME = make_game("connect4")
+PARALLEL_JOB = replace(JOB, net=replace(JOB.net, width=16))
+
+
+def train(trainer):
+    """Uneven batches, uneven importance, and a rollback halfway. Gives losses and weights."""
+    rng, losses = np.random.default_rng(0), []
+    positions = trainer.algo.to_positions(joined(play_episodes(GAME)))
+    for step in range(12):
+        if step == 4:
+            saved = trainer.checkpoint(Counters()).to_bytes()
+        if step == 8:
+            trainer.restore(Checkpoint.from_bytes(saved))
+        trainer.stage(rng.choice(positions, 33), rng.random(33, np.float32))
+        trainer.launch(1e-3, step)
+        losses.append(trainer.collect())
+        trainer.idle()
+    return {"losses": np.array(losses), **trainer.checkpoint(Counters()).weights}
+
+
+def run_rank(rank, folder):
+    distributed.init_process_group("gloo", f"file://{folder}/group", world_size=2, rank=rank)
+    trainer = ParallelTrainer(GAME, PARALLEL_JOB)
+    if rank:
+        trainer.follow()
+        results = trainer.checkpoint(Counters()).weights
+    else:
+        results = train(trainer)
+        trainer.dismiss()
+    np.savez(f"{folder}/{rank}.npz", **results)
+    distributed.destroy_process_group()
+
+
+def test_two_workers_take_the_steps_that_one_takes(tmp_path):
+    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+    command = sys.executable, "-m", "tests.learner.test_parallel", tmp_path
+    ranks = [subprocess.Popen([*command, str(rank)], cwd=ROOT, env=env) for rank in (0, 1)]
+    try:
+        alone = train(Trainer(GAME, PARALLEL_JOB))
+        assert [rank.wait(120) for rank in ranks] == [0, 0]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    leader, follower = (np.load(tmp_path / f"{rank}.npz") for rank in (0, 1))
+    # The policy ignores a bias on all moves: its gradient is rounding noise, which Adam scales up.
+    del alone["cells.bias"]
+    for name, expected in alone.items():
+        np.testing.assert_allclose(leader[name], expected, atol=2e-4, err_msg=name)
+    assert all((follower[name] == leader[name]).all() for name in follower)
+
+
+if __name__ == "__main__":
+    run_rank(int(sys.argv[2]), sys.argv[1])

@@ -1,0 +1,36 @@
+"""Helpers for the tests that load torch."""
+
+import numpy as np
+import pytest
+import torch
+
+from learner.budget import Budget
+from learner.nets.base import to_tensors
+from learner.nets.settings import NetSettings
+from learner.replay.settings import ReplaySettings
+from learner.settings import AlgoSettings, LearnerJob, LearnerSettings
+
+_NO_CARD = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+cuda = [pytest.mark.cuda, _NO_CARD]
+
+JOB = LearnerJob(
+    NetSettings(blocks=1, width=8),
+    AlgoSettings(),
+    LearnerSettings(batch_size=16, device="cpu"),
+    ReplaySettings(min_positions=10),
+    Budget(steps=20, seconds=None),
+    policy_width=7,
+    seed=0,
+)
+
+
+def take_step(trainer, positions, steps, rate=5e-3):
+    trainer.stage(positions, np.ones(len(positions), np.float32))
+    trainer.launch(rate, steps)
+    return trainer.collect()
+
+
+def losses_of(algo, net, positions, average=None):
+    groups = algo.prepare(net, positions).items()
+    batch = {name: to_tensors(group, torch.device("cpu")) for name, group in groups}
+    return algo.losses(net, average or net, batch)

@@ -1,0 +1,54 @@
+"""Enough of W&B's server, on loopback, for a run to go online."""
+
+import gzip
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class WandbStandIn(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.history, self.gone = [], False
+        self.env = {
+            "WANDB_BASE_URL": f"http://127.0.0.1:{self.server_port}",
+            "WANDB_API_KEY": "0" * 40,
+        }
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def go_away(self):
+        self.gone = True
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = json.loads(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
+        lines = (request.get("files") or {}).get("wandb-history.jsonl", {}).get("content", [])
+        self.server.history += map(json.loads, lines)
+        reply = json.dumps(_graphql(request) if "query" in request else {}).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply)
+
+    def log_message(self, *_):
+        pass
+
+
+def _graphql(request):
+    project = {"id": "p", "name": "zerodojo", "entity": {"id": "e", "name": "tester"}}
+    name = (request.get("variables") or {}).get("name")
+    run = {"id": "r", "name": name, "displayName": name, "project": project}
+    return {
+        "data": {
+            "viewer": {"id": "v", "entity": "tester", "username": "tester", "flags": "{}"},
+            "serverInfo": {"features": []},
+            "upsertBucket": {"bucket": run, "inserted": True},
+            "model": {**project, "bucket": None},
+            "project": {"run": {"stopped": False}},
+        }
+    }

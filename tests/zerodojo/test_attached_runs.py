@@ -1,0 +1,118 @@
+"""`cluster=attach`, on a Ray cluster of several nodes on this machine."""
+
+import pytest
+import redis
+
+from learner.replay.backend import StoreAddress
+from learner.replay.store import Store
+from tests.cluster_nodes import Nodes
+from tests.runs import SMALL
+from tests.support import wait_for
+from zerodojo.run.folder import RunFolder
+
+
+@pytest.fixture
+def nodes():
+    nodes = Nodes(head_cpus=2)
+    yield nodes
+    nodes.close()
+
+
+@pytest.fixture
+def attach(start, nodes, redis_server):
+    def run(name, *options):
+        cluster = (
+            "cluster=attach",
+            f"cluster.address={nodes.address}",
+            f"replay.url={redis_server.url}",
+        )
+        return start(
+            "train", *SMALL, *cluster, f"run.dir={name}", *options, env=nodes.env, name=name
+        )
+
+    return run
+
+
+def wait_for_pool(run, nodes, size, seconds=60):
+    def is_whole():
+        return (
+            run.latest("actors/wanted") == run.latest("actors/alive") == len(nodes.actors()) == size
+        )
+
+    run.wait_until(is_whole, f"a pool of {size}", seconds)
+
+
+def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights(
+    attach, nodes, redis_server
+):
+    run = attach("run", "replay.window_share=1", "replay.min_window=100000000")
+    run.wait_for_more("weights_version", 4)
+    wait_for_pool(run, nodes, 1)
+    store = Store(
+        StoreAddress("redis", redis_server.url, RunFolder(run.run_dir).read_state().run_id)
+    )
+    version = store.signals().weights_version
+
+    second = nodes.add(cpus=1)
+    wait_for_pool(run, nodes, 2)
+    assert any(second in actor.parents() for actor in nodes.actors())
+
+    def first_versions():
+        """An actor numbers its episodes from a random start of its own."""
+        batches = [batch for _, batch, _ in store.read_episodes(0, 10**6)]
+        return sorted(
+            {batch.ids[0] >> 40: batch.versions[0] for batch in reversed(batches)}.values()
+        )
+
+    run.wait_until(lambda: len(first_versions()) == 2, "the late actor's episodes")
+    assert first_versions()[1] >= version
+    store.close()
+
+    nodes.lose(second)
+    wait_for_pool(run, nodes, 1)
+    run.wait_for_more("steps", 20)
+    assert run.stop().summary()["cluster"] == "attach"
+    wait_for(lambda: not nodes.actors(), "the actors to end")
+
+
+@pytest.mark.slow
+def test_a_lost_node_is_made_good_once_there_is_room(attach, nodes):
+    worker = nodes.add(cpus=1)
+    run = attach("run", "actors.count=2")
+    wait_for_pool(run, nodes, 2, seconds=120)
+    nodes.lose(worker)
+    nodes.add(cpus=1)
+    wait_for(lambda: len(nodes.actors()) == 1, "the loss")
+    wait_for_pool(run, nodes, 2)
+    run.wait_for_more("episodes", 200)
+    run.stop()
+
+
+@pytest.mark.slow
+def test_two_experiments_share_the_cluster_and_keep_their_data_apart(
+    attach, nodes, redis_server, cli
+):
+    nodes.add(cpus=2)
+    first = attach("first")
+    wait_for_pool(first, nodes, 3, seconds=120)
+    second = attach("second", "game=figure_sudoku", "stop.steps=100")
+    first.wait_until(lambda: first.latest("actors/wanted") == 1, "the first to make room")
+    assert second.finish().summary()["game"] == "figure_sudoku"
+    wait_for_pool(first, nodes, 3)
+    first.stop()
+
+    def owners():
+        with redis.Redis.from_url(redis_server.url) as client:
+            return {key.decode().split(":")[1] for key in client.scan_iter()}
+
+    ids = [RunFolder(run.run_dir).read_state().run_id for run in (first, second)]
+    assert owners() == set(ids)
+    assert cli("clean", "second").status == 0
+    assert owners() == {ids[0]}
+
+
+@pytest.mark.slow
+def test_a_wrong_token_is_refused(start, nodes, redis_server):
+    cluster = "cluster=attach", f"cluster.address={nodes.address}", f"replay.url={redis_server.url}"
+    run = start("train", *SMALL, *cluster, env=nodes.env | {"RAY_AUTH_TOKEN": "wrong"}).finish(2)
+    assert "cannot be joined" in run.err.splitlines()[-1]

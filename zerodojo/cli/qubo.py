@@ -1,0 +1,120 @@
+"""`qubo`: exports a puzzle's QUBO, and decodes a sample of it. It needs the `classical` extra."""
+
+import json
+import re
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import dimod
+import numpy as np
+
+from games.errors import InputError, shown
+from games.exact_cover.descent import Descent
+from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.exact_cover.qubo import Qubo
+from games.game import Array
+from zerodojo.cli.output import emit
+from zerodojo.cli.puzzles import puzzle_game, show
+from zerodojo.optimising import describe
+from zerodojo.reading import read_lines, read_positions
+from zerodojo.run.files import write_atomically
+
+MAX_SAMPLE_BYTES = 64 * 2**20
+_BITS = {"0": 0, "1": 1, "-1": 0, "+1": 1, "0.0": 0, "1.0": 1, "-1.0": 0, "false": 0, "true": 1}
+
+
+def run(
+    name: str, path: str, index: int | None, out: Path | None, sample: str | None, as_json: bool
+) -> None:
+    if out and sample:
+        raise InputError("--out exports and --decode reads back; give one")
+    qubo = _read_qubo(name, path, index)
+    if sample:
+        descent = Descent(0)
+        qubo.judge(_read_samples(qubo, sample), descent)
+        show(describe(qubo.game, qubo.state, descent, "energy"), as_json)
+        return
+    text = "\n".join(qubo.text_lines())
+    facts = {"puzzle": qubo.game.format(qubo.state), "variables": qubo.names}
+    if out is None:
+        emit(facts | {"model": qubo.model.to_serializable()}, text, as_json)
+        return
+    stem = str(out.with_suffix("") if out.suffix in (".bqm", ".txt") else out)
+    with qubo.model.to_file() as packed:
+        files = {Path(f"{stem}.bqm"): packed.read(), Path(f"{stem}.txt"): f"{text}\n".encode()}
+    for file in files:
+        if file.exists() or not file.parent.is_dir():
+            raise InputError(f"{file} {'already exists' if file.exists() else 'has no folder'}")
+    for file, data in files.items():
+        write_atomically(file, data)
+    names = list(map(str, files))
+    emit(facts | {"files": names}, f"{len(qubo.names)} variables: {' and '.join(names)}", as_json)
+
+
+def _read_qubo(name: str, path: str, index: int | None) -> Qubo:
+    entries = list(
+        islice(read_positions(puzzle_game(name, "qubo"), path), (index or 1) - 1, index or 2)
+    )
+    if len(entries) != 1:
+        cause = "several puzzles; choose one with --index" if entries else f"no puzzle {index}"
+        raise InputError(f"{path} has {cause}")
+    entry = entries[0]
+    if entry.state is None:
+        raise InputError(f"{entry.source}, line {entry.line}: {entry.error}")
+    assert isinstance(entry.game, ExactCoverPuzzle)
+    return Qubo(entry.game, entry.state)
+
+
+def _read_samples(qubo: Qubo, path: str) -> Array:
+    """[N, variables], from a dimod SampleSet, JSON, bits in order, or the names that are 1."""
+    lines, size = [], 0
+    for _, line in read_lines(path, path, MAX_SAMPLE_BYTES):
+        if (size := size + len(line)) > MAX_SAMPLE_BYTES:
+            raise InputError(f"{path} is over {MAX_SAMPLE_BYTES // 2**20} MB")
+        if line.strip(' \t,;"') and not line.startswith("#"):
+            lines.append(line.strip())
+    try:
+        samples = (
+            _from_json("".join(lines)) if lines[0][0] in "[{" else _from_text(lines, qubo.names)
+        )
+        return np.stack([_in_order(sample, qubo.names) for sample in samples])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise InputError(f"{path} is not a sample: give a dimod SampleSet, or bits") from None
+
+
+def _from_json(text: str) -> list[Any]:
+    data = json.loads(text)
+    if isinstance(data, dict) and data.get("type") == "SampleSet":
+        return [dict(sample) for sample in dimod.SampleSet.from_serializable(data).samples()]
+    return data if isinstance(data, list) and isinstance(data[0], list | dict) else [data]
+
+
+def _from_text(lines: list[str], names: list[str]) -> list[Any]:
+    rows = [re.findall(r"""[^\s,;"']+""", line) for line in lines]
+    rows = [list(row[0]) if len(row) == 1 and row[0].isdigit() else row for row in rows]
+    if all("=" in field for row in rows for field in row):
+        return [dict.fromkeys(names, 0) | {field: 1 for row in rows for field in row}]
+    if len(rows) > 1 and set(rows[0]) >= set(names):
+        # A table with a heading, as from a SampleSet's data frame, has further columns.
+        tables = (dict(zip(rows[0], row[-len(rows[0]) :], strict=True)) for row in rows[1:])
+        return [{name: table[name] for name in names} for table in tables]
+    whole = all(len(row) == len(names) for row in rows)
+    return rows if whole else [[bit for row in rows for bit in row]]
+
+
+def _in_order(sample: Any, names: list[str]) -> Array:
+    if isinstance(sample, dict):
+        known = {str(index): name for index, name in enumerate(names)} | {n: n for n in names}
+        if strangers := [str(key) for key in sample if str(key) not in known]:
+            raise InputError(f"{shown(strangers[0])} is not a variable of this puzzle")
+        by_name = {known[str(key)]: value for key, value in sample.items()}
+        sample = [by_name[name] for name in names if name in by_name]
+    if len(sample) != len(names):
+        raise InputError(f"the puzzle has {len(names)} variables, and the sample {len(sample)}")
+    texts = [str(value).lower() for value in sample]
+    if odd := [text for text in texts if text not in _BITS]:
+        raise InputError(f"{shown(odd[0])} is not a bit or a spin")
+    return np.array([_BITS[text] for text in texts], np.int8)

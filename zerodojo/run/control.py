@@ -1,0 +1,77 @@
+"""Runs that outlive the terminal: starting one, stopping one, and dropping its replay."""
+
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from games.errors import InputError, RunFailed
+from learner.replay.backend import StoreAddress
+from learner.replay.store import Store
+from zerodojo.config.loading import load_saved_config
+from zerodojo.run.folder import LOG_FILE, RunFolder
+from zerodojo.run.store_host import give_up
+
+_POLL_SECONDS, _STOP_SECONDS = 0.1, 300
+
+
+def detach(arguments: Sequence[str], folder: Path) -> int:
+    """Start the command in a session of its own. Gives its process id once it is under way."""
+    made = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / LOG_FILE
+    with path.open("ab") as log:
+        start = log.tell()
+        process = subprocess.Popen(
+            # -P: a `conf` or `games` of the user's, in the working folder, must not shadow ours.
+            [sys.executable, "-P", "-m", "zerodojo", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    while True:
+        status = process.poll()
+        said = path.read_bytes()[start:].decode(errors="replace")
+        if re.search(r"^(Training|Resuming) ", said, re.MULTILINE):
+            return process.pid
+        if status is not None:
+            if made and status == 2:
+                shutil.rmtree(folder)
+            cause = (said.strip().splitlines() or ["the run died"])[-1].removeprefix("error: ")
+            raise (InputError if status == 2 else RunFailed)(cause)
+        time.sleep(_POLL_SECONDS)
+
+
+def stop(path: Path) -> None:
+    """Through a file, which reaches a run in another container. Waits until the run has saved."""
+    numbered = [RunFolder(run) for run in path.glob("[0-9]*")]
+    folder = next((run for run in numbered if run.is_running()), RunFolder(path))
+    if not folder.is_running():
+        if not numbered:
+            folder.require_run()
+        raise InputError(f"the run in {path} is not running")
+    folder.stop_file.touch()
+    deadline = time.monotonic() + _STOP_SECONDS
+    while folder.is_running():
+        if time.monotonic() > deadline:
+            raise RunFailed(f"the run has not stopped within {_STOP_SECONDS} s, but it is asked to")
+        time.sleep(_POLL_SECONDS)
+
+
+def clean(path: Path) -> None:
+    """Drop a run's replay, from its folder or from a shared Redis. It can still be resumed."""
+    folder = RunFolder(path)
+    folder.require_run()
+    with folder.locked():
+        state = folder.read_state()
+        url = load_saved_config(folder.config, [], folder.read_replay_url()).replay.url
+        if state and url:
+            store = Store(StoreAddress("redis", url, state.run_id), give_up)
+            store.erase()
+            store.close()
+        if folder.replay.exists():
+            shutil.rmtree(folder.replay)

@@ -1,0 +1,74 @@
+"""Notices when a run stops advancing, says why, and in the end gives up."""
+
+import time
+from collections.abc import Callable
+
+from games.errors import RunFailed
+from learner.replay.backend import StoreError
+from learner.replay.timing import Clock
+from zerodojo.config.schema import RunSettings
+
+_SILENCE_SECONDS = 10.0
+_OUTAGE_SECONDS = 3.0
+_LONGEST_TICK = 1.0
+
+
+class Watchdog:
+    def __init__(
+        self, settings: RunSettings, say: Callable[[str], None], clock: Clock = time.monotonic
+    ) -> None:
+        self._settings, self._say, self._clock = settings, say, clock
+        self._silence = min(_SILENCE_SECONDS, settings.stall_seconds / 2)
+        self._now, self._checked_at = 0.0, clock()
+        self._position: object = None
+        self._advanced_at, self._reports = 0.0, 0
+        self._learner_at: float | None = None
+        self._actors_at: dict[int, float] = {}
+        self._outage_told_at = -float("inf")
+
+    @property
+    def live_actors(self) -> int:
+        return sum(self._now - heard < self._silence for heard in self._actors_at.values())
+
+    def hear_learner(self, position: object) -> None:
+        """The run has advanced whenever `position` is new."""
+        self._learner_at = self._now
+        self.mark(position)
+
+    def hear_actor(self, index: int) -> None:
+        self._actors_at[index] = self._now
+
+    def mark(self, position: object) -> None:
+        if position != self._position:
+            if self._reports:
+                self._say("The run is advancing again.")
+            self._position, self._advanced_at, self._reports = position, self._now, 0
+
+    def check(self, cause: str | None = None) -> None:
+        """Call it often. Time in which the driver itself stood still does not count."""
+        checked_at, self._checked_at = self._checked_at, self._clock()
+        self._now += min(self._checked_at - checked_at, _LONGEST_TICK)
+        stalled = self._now - self._advanced_at
+        if stalled >= 60 * self._settings.give_up_minutes:
+            raise RunFailed(f"no progress for {stalled:.0f} s: {cause or self._cause()}")
+        if stalled >= self._settings.stall_seconds * 2**self._reports:
+            self._reports += 1
+            self._say(f"Stalled for {stalled:.0f} s: {cause or self._cause()}.")
+
+    def on_outage(self, seconds: float, cause: Exception, stopping: bool) -> None:
+        limit = _SILENCE_SECONDS if stopping else 60 * self._settings.give_up_minutes
+        if seconds >= limit:
+            raise StoreError(f"Redis has not answered for {seconds:.0f} s: {cause}")
+        since_told = self._clock() - self._outage_told_at
+        if seconds >= _OUTAGE_SECONDS and since_told >= self._settings.stall_seconds:
+            self._outage_told_at = self._clock()
+            self._say(f"Redis is not answering, and the run waits for it: {cause}")
+
+    def _cause(self) -> str:
+        if self._learner_at is None:
+            return "the learner has not started; it is loading, keeps dying, or has no room"
+        if self._now - self._learner_at >= self._silence:
+            return "the learner is silent; it is paused, keeps dying, or has no room"
+        if not self.live_actors:
+            return "every actor is silent; they are paused, keep dying, or have no room"
+        return "the actors are playing, but no game has ended"
