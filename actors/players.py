@@ -71,7 +71,11 @@ def network_player(
 
     For `one_game` a single tree has to fill the network's batch, and is kept between moves.
     """
-    settings = SearchSettings(kind="puct", follow_forced=follow_forced and simulations > 0)
+    # Narrowing would find the forced moves too, so it goes with them.
+    use_rules = follow_forced and simulations > 0
+    # In a puzzle, PUCT stays with a wrong favourite; halving also tries to refute it.
+    kind = "gumbel" if game.players == 1 else "puct"
+    settings = SearchSettings(kind, follow_forced=use_rules, narrow=use_rules, value_scale=0.3)
     width = min(16, 1 + simulations // 32) if one_game else 1
     search = Search(game, EvaluationCache(game, predict, settings.cache_mb), settings, width)
     return SearchPlayer(search, simulations, reuse=one_game and simulations > 0)

@@ -117,6 +117,10 @@ class _Checker:
         forced = self._shaped(game.forced, (len(states),), "i", states)
         allowed = legal[np.arange(len(states)), forced.clip(0, game.actions - 1)]
         self._require((forced == NO_MOVE) | allowed, "a forced move is not legal")
+        logits = self._rng.normal(size=legal.shape).astype(np.float32)
+        branches = self._shaped(game.branches, legal.shape, "b", states, legal, logits)
+        self._require(branches.any(axis=1), "branches has no move")
+        self._require(legal | ~branches, "a move of branches is not legal")
         quick = self._call(game.play_forced, states)
         _, returns, done = plain = Game.play_forced(game, states)
         # Forced moves in another order may reach a lost end at another point, but not miss it.

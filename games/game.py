@@ -69,6 +69,13 @@ class Game(ABC):
         """A move [N] that is provably as good as any other, or NO_MOVE."""
         return np.full(len(states), NO_MOVE)
 
+    def branches(self, states: Array, legal: Array, logits: Array) -> Array:
+        """Bool [N, A]: some of the legal moves, among which a best one provably is.
+
+        The network's `logits` [N, A] may guide the choice. With few, the search proves more.
+        """
+        return legal
+
     def transform(self, states: Array, symmetry: int) -> Array:
         """The states under the symmetry in row `symmetry` of `move_symmetries`."""
         raise NotImplementedError(f"{self.name} has move_symmetries but no transform")

@@ -141,6 +141,8 @@ class Search:
             players = game.to_move(going)
             legal = game.legal(going) if legal is None else legal
             logits, values = self.evaluate(going)
+            if self.settings.narrow:
+                legal = game.branches(going, legal, logits)
         else:
             players, legal = np.empty(0), np.empty((0, game.actions))
             logits, values = legal, np.empty((0, game.players))

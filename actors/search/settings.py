@@ -15,6 +15,7 @@ class SearchSettings:
     full_share: float = 0.25
     children: int = 32
     follow_forced: bool = True
+    narrow: bool = False
     considered: int = 16
     value_scale: float = 0.1
     c_puct: float = 1.4

@@ -145,6 +145,12 @@ class ExactCoverPuzzle(Game):
         """A naked or a hidden single."""
         return rules.singles(self.table, states)
 
+    def branches(self, states: Array, legal: Array, logits: Array) -> Array:
+        """Every solution has one option of each constraint: those of the clearest constraint."""
+        return rules.clearest_constraint(
+            self.table, legal, np.ascontiguousarray(logits, np.float32)
+        )
+
     def play_forced(self, states: Array) -> Transition:
         return rules.step(self.table, states, np.full(len(states), NO_MOVE))
 

@@ -4,6 +4,8 @@ A state is two bit sets over the options, in int64 words: the live ones, then th
 Any further words are the puzzle's own notes, which the rules only carry along.
 """
 
+import math
+
 import numpy as np
 
 from games.exact_cover import board as boards
@@ -125,6 +127,28 @@ def singles(table: Table, states: Array) -> Array:
         _load(table, states[n], board)
         moves[n] = boards.first_single(table, board)
     return moves
+
+
+@kernel
+def clearest_constraint(table: Table, live: Array, logits: Array) -> Array:
+    """Bool [N, options]: the options of the constraint whose favourite has the largest share."""
+    branches = np.zeros_like(live)
+    for n in range(len(live)):
+        clearest, fewest = 0, np.inf
+        for constraint, members in enumerate(table.members):
+            top, rivals = -np.inf, 0.0
+            for option in members:
+                if option >= 0 and live[n, option]:
+                    top = max(top, logits[n, option])
+            for option in members:
+                if option >= 0 and live[n, option]:
+                    rivals += math.exp(logits[n, option] - top)
+            if rivals != 0 and not rivals >= fewest:
+                clearest, fewest = constraint, rivals
+        for option in table.members[clearest]:
+            if option >= 0:
+                branches[n, option] = live[n, option]
+    return branches
 
 
 @kernel
