@@ -23,7 +23,7 @@ services:
   # The one container that is root, to hand the volumes over. It has no network, and exits at once.
   prepare:
     image: ${ZERODOJO_IMAGE:-zerodojo}
-    pull_policy: build
+    pull_policy: never
     build:
       context: .
       dockerfile: docker/Dockerfile

@@ -59,6 +59,7 @@ def main() -> None:
         "cpu_seconds": cpu,
         "steps": summary["steps"],
         "positions_per_second": round(summary["positions"] / seconds),
+        "slowest_weights_seconds": max(row.get("weights/delay_seconds", 0) for row in rows),
         "peak_pss_mb": round(max(pss for _, pss, _ in samples)),
         "peak_rss_mb": round(max(rss for _, _, rss in samples)),
         "replay_at_its_largest_from_minute": round(

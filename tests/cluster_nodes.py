@@ -21,7 +21,9 @@ class Nodes:
     def __init__(self, head_cpus):
         self._home = Path(tempfile.mkdtemp(prefix="zd-", dir="/tmp"))
         (self._home / "ray_bootstrap_config.yaml").write_text("{}")
+        (self._home / "ray").mkdir()
         self.env = {
+            "RAY_TMPDIR": str(self._home),
             "HOME": str(self._home),
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
@@ -37,8 +39,7 @@ class Nodes:
             text=True,
         )
         self._started = set()
-        head = {"include_dashboard": False, "temp_dir": str(self._home)}
-        self.address = self._start(num_cpus=head_cpus, **head)["address"]
+        self.address = self._start(num_cpus=head_cpus, include_dashboard=False)["address"]
 
     def add(self, cpus):
         """Gives the new node's raylet."""

@@ -73,6 +73,12 @@ def test_a_shown_config_has_no_password():
         ("wandb.mode=loud", "wandb.mode must be one of"),
         ("net=constraint", "needs an exact-cover puzzle"),
         ("curriculum.start_level=9", "curriculum.start_level must be"),
+        ("curriculum.top_level=hard", "curriculum.top_level must be"),
+        ("game.size=9", "cannot be set"),
+        ("reward=shaped", "for puzzles"),
+        ("net=mlp", "needs an exact-cover puzzle"),
+        ("learner.workers=2", "needs Ray"),
+        ("run.from_model=absent", "No such file"),
         ("replay.max_mb=1e9", "replay.max_mb"),
         ("learner.threads=4096", "the cluster has"),
         ("run.dir=/dev/null/run", "run.dir"),
@@ -98,3 +104,28 @@ def test_any_value_is_taken_or_refused_in_one_line(key, value):
         assert load_config(["game=connect4", f"{key}={value}"]).game.name == "connect4"
     except InputError as error:
         assert "\n" not in str(error)
+
+
+def test_every_key_is_documented():
+    pages = "".join(path.read_text() for path in ROOT.glob("docs/*.md"))
+    config = public_config(load_config(["game=sudoku"]))
+    keys = [
+        f"{part}.{key}" for part in config if isinstance(config[part], dict) for key in config[part]
+    ]
+    assert [key for key in keys if f"`{key}" not in pages] == []
+
+
+@pytest.mark.parametrize("name", game_names())
+def test_each_game_has_a_larger_preset_for_a_gpu(name):
+    plain, gpu = (load_config([f"game={name}{suffix}"]) for suffix in ("", "_gpu"))
+    assert (gpu.game, gpu.net.kind, gpu.learner.device) == (plain.game, plain.net.kind, "cuda")
+    assert gpu.net.width > plain.net.width
+
+
+def test_a_cluster_node_supplies_defaults_that_an_override_beats(monkeypatch, tmp_path):
+    (tmp_path / "url").write_text("redis://127.0.0.1:1\n")
+    monkeypatch.setenv("ZERODOJO_CLUSTER", "attach")
+    monkeypatch.setenv("ZERODOJO_REPLAY_URL_FILE", str(tmp_path / "url"))
+    default, own = (load_config(["game=sudoku", *more]) for more in ([], ["cluster=inline"]))
+    assert (default.cluster.kind, default.replay.url) == ("attach", "redis://127.0.0.1:1")
+    assert (own.cluster.kind, own.replay.url) == ("inline", None)

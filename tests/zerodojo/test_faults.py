@@ -138,7 +138,7 @@ def test_a_run_killed_at_any_moment_resumes_and_leaves_no_orphan(start, tmp_path
         # Everything at once, as in a power cut, or the driver alone, which could leave orphans.
         run.kill_all() if kill % 3 == 2 else run.process.kill()
         assert run.process.wait() == -signal.SIGKILL, run.err
-        wait_for(lambda run=run: not run.family(), "the orphans to end", 90)
+        wait_for(lambda run=run: not run.family(), "the orphans to end", 20)
         for port in ports:
             socket.create_server(port).close()
         moments[bool(list(run.run_dir.glob("checkpoints/.*.partial")))] += 1

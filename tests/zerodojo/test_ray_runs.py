@@ -111,7 +111,7 @@ def test_two_learner_workers_train_through_ray_train_on_loopback(start, tmp_path
         ranks[0].kill()
     summary = run.finish().summary()
     assert summary["strength"]["after"]["vs_untrained"]["interval"][0] > 0.7
-    assert traced_addresses(tmp_path) <= LOOPBACK | {"::", "0.0.0.0"}
+    assert traced_addresses(tmp_path) <= LOOPBACK
     assert run.family() == []
 
 
@@ -147,5 +147,6 @@ def test_bench_and_the_cuda_tests_need_neither_ray_nor_redis(start, tmp_path):
         "--collect-only",
         "tests/actors",
         "tests/learner",
+        "tests/zerodojo/test_gpu_presets.py",
     )
     subprocess.run(command, cwd=ROOT, env=os.environ | env, check=True, capture_output=True)

@@ -3,18 +3,18 @@
 import logging
 import os
 import secrets
-import shutil
 import site
 import sys
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 
 from games.errors import InputError
+from zerodojo.cluster.sweeper import Sweeper
 from zerodojo.cluster.team import usable_cores
 from zerodojo.config.schema import ClusterSettings
 
@@ -79,6 +79,7 @@ def _local() -> Iterator[None]:
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache")),
         "PYTHONUSERBASE": site.getuserbase(),
     }
+    sweeper = Sweeper(home)
     others = set(psutil.Process().children())
     started: set[psutil.Process] = set()
     try:
@@ -93,23 +94,12 @@ def _local() -> Iterator[None]:
                 _temp_dir=str(home),
             )
         started = set(psutil.Process().children()) - others
+        sweeper.watch(started)
         yield
     finally:
-        family = _with_descendants(started)
+        sweeper.watch(started)
         ray.shutdown()
-        # Workers and agents notice that Ray has gone only some seconds later.
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        shutil.rmtree(home, ignore_errors=True)
-
-
-def _with_descendants(processes: set[psutil.Process]) -> set[psutil.Process]:
-    family = set(processes)
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            family.update(process.children(recursive=True))
-    return family
+        sweeper.sweep()
 
 
 @contextmanager

@@ -1,12 +1,15 @@
 """`learner.workers=N`: Ray Train starts the ranks, and starts them all again if one dies."""
 
 import os
+import secrets
 import tempfile
+from dataclasses import dataclass
 from typing import Any
 
 import ray.train
 import torch
-from ray.train.torch import TorchTrainer, get_device
+from ray.train.backend import Backend
+from ray.train.torch import TorchConfig, TorchTrainer
 
 from games.errors import RunFailed
 from learner.loop import Learner
@@ -14,6 +17,32 @@ from learner.parallel import ParallelTrainer, PeerLost
 from learner.replay.store import Store
 from zerodojo.cluster.capacity import Needs
 from zerodojo.cluster.team import Jobs, blamed
+
+
+class _FileBackend(Backend):
+    share_cuda_visible_devices = True
+
+    def on_start(self, worker_group: Any, backend_config: Any) -> None:
+        meeting = f"file://{backend_config.folder}/{secrets.token_hex(8)}"
+        worker_group.execute(_join_group, backend_config.backend, meeting)
+
+
+def _join_group(backend: str, meeting: str) -> None:
+    context = ray.train.get_context()
+    torch.distributed.init_process_group(
+        backend, meeting, world_size=context.get_world_size(), rank=context.get_world_rank()
+    )
+
+
+@dataclass
+class _MeetInFile(TorchConfig):
+    """torch's usual meeting point listens on every address, and asks DNS for its clients' names."""
+
+    folder: str = ""
+
+    @property
+    def backend_cls(self) -> type[Backend]:
+        return _FileBackend
 
 
 def train_in_parallel(jobs: Jobs, each_worker: Needs) -> None:
@@ -27,11 +56,13 @@ def train_in_parallel(jobs: Jobs, each_worker: Needs) -> None:
         use_gpu=each_worker.gpus > 0,
         resources_per_worker=resources or {"CPU": 0, "memory": 1},
     )
+    backend = "nccl" if each_worker.gpus else "gloo"
     with tempfile.TemporaryDirectory(prefix="zd-train-") as scratch:
         restarts = ray.train.FailureConfig(max_failures=-1)
         TorchTrainer(
             _run_rank,
-            train_loop_config={"jobs": jobs, "on_gpu": each_worker.gpus > 0},
+            train_loop_config={"jobs": jobs},
+            torch_config=_MeetInFile(backend, folder=scratch) if jobs.on_one_machine else None,
             scaling_config=scaling,
             run_config=ray.train.RunConfig(storage_path=scratch, failure_config=restarts),
         ).fit()
@@ -40,8 +71,6 @@ def train_in_parallel(jobs: Jobs, each_worker: Needs) -> None:
 def _run_rank(arguments: dict[str, Any]) -> None:
     """Any exception restarts the group, so a fault that would only recur is sent to the driver."""
     jobs: Jobs = arguments["jobs"]
-    if arguments["on_gpu"]:
-        torch.cuda.set_device(get_device())
     game, store = jobs.game.make(), Store(jobs.store)
     try:
         with blamed("the learner", passing=PeerLost):

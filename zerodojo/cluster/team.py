@@ -25,6 +25,7 @@ class Jobs:
     learner: LearnerJob
     worker: WorkerJob
     evaluator: EvaluatorJob
+    on_one_machine: bool
 
 
 class Team(Protocol):
@@ -95,7 +96,7 @@ def make_jobs(
         config.reward.source(),
     )
     evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained)
-    return Jobs(config.game, store, learner, worker, evaluator)
+    return Jobs(config.game, store, learner, worker, evaluator, config.cluster.kind != "attach")
 
 
 def usable_cores() -> int:

@@ -1,0 +1,145 @@
+"""Writes docs/ablation.md: what each method solves, and what each part of training is worth.
+
+python -m benchmarks.ablation
+"""
+
+import argparse
+import statistics
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from benchmarks.commands import DATA, zerodojo
+from benchmarks.solving import cases, measure
+from zerodojo.tracking.metrics import read_rows
+
+_GRADES = ("easy", "medium", "hard", "diabolical")
+_QUIET = ("game=sudoku", "cluster=inline", "wandb.mode=disabled", "evaluation.final_games=0")
+_DQN = ("algo=dqn", "mode=pure", "reward=shaped", "evaluation.games=0")
+_PARTS = {
+    "Default: curriculum, prioritized replay, no shaping": (),
+    "No curriculum (`curriculum=uniform`)": ("curriculum=uniform",),
+    "No prioritized replay (`replay=uniform`)": ("replay=uniform",),
+    "With shaping (`reward=shaped`)": ("reward=shaped",),
+}
+_SEEDS, _GOAL = (0, 1, 2), 0.7
+_PAGE = """# Ablation
+
+`python -m benchmarks.ablation` writes this page. [Sudoku](sudoku.md#what-the-ablation-shows) says
+what it shows, and [Benchmarks](benchmarks.md) names the machine. Each job has one core.
+
+## Methods
+
+The first {count} puzzles of each grade. A cell gives the share solved, the moves made in a puzzle
+until it is solved or lost, and the time a puzzle without the command's start. Searches have 100
+simulations a move. DQN is `algo=dqn mode=pure reward=shaped` after {dqn_minutes:g} minutes.
+
+{methods}
+
+## Parts of training
+
+Seconds of `cluster=inline` training until the network alone solves {goal:.0%} of 100 generated
+expert puzzles. It is tested every 5 s, for up to {limit:g} s, and the tests count as time.
+
+{parts}
+"""
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(
+        f"| {' | '.join(row)} |" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:])
+    )
+
+
+def method_row(name: str, options: Sequence[object], count: int) -> list[str]:
+    cells, full = [name], cases("sudoku", "easy", 1, DATA)[0][1]
+    start_ms = measure("sudoku", [(full, full)], options)["ms"]
+    for grade in _GRADES:
+        pairs = cases("sudoku", grade, count, DATA)
+        plays = options[1] not in ("qubo", "polynomial", "exact")
+        found = measure("sudoku", pairs, [*options, *["--steps"] * plays])
+        moves = f"{found['moves']:.0f} moves, " if plays else ""
+        ms = found["ms"] - start_ms / len(pairs)
+        time = f"{ms:,.0f} ms" if ms >= 5 else "under 5 ms"
+        cells.append(f"**{found['solved']:g}%**, {moves}{time}")
+    return cells
+
+
+def dqn_row(net: str, folder: Path, minutes: float, count: int) -> list[str]:
+    run = folder / f"dqn-{net}"
+    zerodojo(
+        "train",
+        *_QUIET,
+        *_DQN,
+        f"net={net}",
+        f"stop.minutes={minutes}",
+        f"run.dir={run}",
+        quiet=True,
+    )
+    return method_row(f"DQN, `net={net}`", ("--method", "net", "--model", run), count)
+
+
+def seconds_to_goal(options: Sequence[str], seed: int, folder: Path, limit: float) -> float:
+    run = Path(tempfile.mkdtemp(dir=folder))
+    tests = "evaluation.every_seconds=5", "evaluation.games=100"
+    length = f"stop.minutes={limit / 60}", "learner.decay_share=0"
+    zerodojo(
+        "train", *_QUIET, *options, *tests, *length, f"seed={seed}", f"run.dir={run}", quiet=True
+    )
+    rows = read_rows(run / "metrics.jsonl")
+    return min(
+        (row["seconds"] for row in rows if row.get("strength/level_4", 0) >= _GOAL),
+        default=float("inf"),
+    )
+
+
+def part_rows(times: Iterator[float], limit: float) -> Iterator[list[str]]:
+    yield ["Training", *(f"Seed {seed}" for seed in _SEEDS), "Median"]
+    for name in _PARTS:
+        own = [next(times) for _ in _SEEDS]
+        own.append(statistics.median(own))
+        yield [name, *(f"{one:.0f}" if one <= limit + 5 else f"over {limit:g}" for one in own)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=100, help="puzzles of each grade")
+    parser.add_argument("--dqn-minutes", type=float, default=2)
+    parser.add_argument("--limit", type=float, default=60, help="seconds of each training run")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--out", type=Path, default=Path("docs/ablation.md"))
+    given = parser.parse_args()
+    count, few = given.count, max(1, given.count // 10)
+    methods: dict[str, tuple[tuple[str, ...], int]] = {
+        "Logic only": (("logic",), count),
+        "Untrained network only": (("net", "--model", "untrained"), count),
+        f"Untrained search ({few} puzzles)": (("search", "--model", "untrained"), few),
+        "Untrained hybrid": (("hybrid", "--model", "untrained"), count),
+        "Network only": (("net",), count),
+        f"Search ({few} puzzles)": (("search",), few),
+        "Hybrid": (("hybrid",), count),
+        "QUBO, 1 s": (("qubo",), count),
+        f"Polynomial, 1 s ({few} puzzles)": (("polynomial",), few),
+        "Exact solver": (("exact",), count),
+    }
+    with tempfile.TemporaryDirectory() as path, ThreadPoolExecutor(given.jobs) as pool:
+        folder = Path(path)
+        rows = [
+            pool.submit(dqn_row, net, folder, given.dqn_minutes, count)
+            for net in ("table", "mlp", "constraint")
+        ]
+        rows += [
+            pool.submit(method_row, name, ("--method", *options), size)
+            for name, (options, size) in methods.items()
+        ]
+        runs = [(options, seed) for options in _PARTS.values() for seed in _SEEDS]
+        times = pool.map(lambda run: seconds_to_goal(*run, folder, given.limit), runs)
+        methods_table = table([["Method", *_GRADES], *(row.result() for row in rows)])
+        parts_table = table(list(part_rows(times, given.limit)))
+    page = _PAGE.format(**vars(given), goal=_GOAL, methods=methods_table, parts=parts_table)
+    given.out.write_text(page)
+
+
+if __name__ == "__main__":
+    main()

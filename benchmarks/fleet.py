@@ -1,0 +1,153 @@
+"""What many actors cost Redis, the driver and the learner's intake.
+
+One real actor plays for a while and its traffic is recorded. Then 64 threads each play that traffic
+back, at its real pace, to a real Redis and a real driver.
+
+python -m benchmarks.fleet game=connect4
+"""
+
+import json
+import multiprocessing
+import secrets
+import sys
+import tempfile
+import threading
+import time
+from contextlib import redirect_stderr
+from dataclasses import replace
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from actors.worker import SelfPlayWorker
+from benchmarks.store import private_redis
+from learner.budget import Budget
+from learner.loop import Learner
+from learner.replay.backend import StoreAddress
+from learner.replay.episodes import Episodes
+from learner.replay.store import Orders, Store
+from zerodojo.cluster.team import Jobs, make_jobs
+from zerodojo.config.loading import load_config
+from zerodojo.models import load_model
+from zerodojo.run.driver import Driver
+from zerodojo.run.folder import RunFolder, RunState
+from zerodojo.run.stop_request import StopRequest
+from zerodojo.run.watchdog import Watchdog
+from zerodojo.tracking.trackers import Trackers
+
+ACTORS, RECORDED_SECONDS, SECONDS = 64, 10, 20
+_DRIVER_WAIT_SECONDS = 0.25
+Round = tuple[float, list[Episodes], list[dict[str, Any]]]
+
+
+def record(jobs: Jobs, store: Store) -> list[Round]:
+    """Each round of an actor with the shipped weights: its seconds, episodes and events."""
+    game, rounds, cursor = jobs.game.make(), list[Round](), 0
+    store.put_weights(1, load_model(game, "shipped"))
+    store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
+    worker = SelfPlayWorker(game, jobs.worker, store)
+    for _ in range(10):
+        worker.play_round(store.signals())
+    while sum(seconds for seconds, _, _ in rounds[1:]) < RECORDED_SECONDS:
+        started = time.perf_counter()
+        worker.play_round(store.signals())
+        seconds, batches = time.perf_counter() - started, store.read_episodes(cursor)
+        cursor = max([cursor, *(entry[0] for entry in batches)])
+        rounds.append((seconds, [entry[1] for entry in batches], store.take_events()))
+    store.erase()
+    return rounds[1:]
+
+
+def play_back(address: StoreAddress, rounds: list[Round], index: int) -> None:
+    store, version, due, number = Store(address), 0, time.monotonic(), index
+    while not (signals := store.signals()).orders.stop:
+        if signals.weights_version != version:
+            version = store.get_weights()[0]
+        seconds, batches, events = rounds[(number := number + 1) % len(rounds)]
+        due += seconds
+        time.sleep(max(0, due - time.monotonic()))
+        for batch in batches:
+            store.add_episodes(replace(batch, ids=batch.ids + secrets.randbits(60)))
+        for event in events:
+            store.add_event(**event | {"index": index})
+
+
+def run_actors(address: StoreAddress, rounds: list[Round]) -> None:
+    for index in range(ACTORS):
+        threading.Thread(target=play_back, args=(address, rounds, index)).start()
+
+
+def run_intake(jobs: Jobs) -> None:
+    """The real learner less its training: it reads, trims, and sends weights and checkpoints."""
+    learner, syncs = Learner(jobs.game.make(), jobs.learner, Store(jobs.store)), 0
+    while not learner.finished:
+        time.sleep(0.25)
+        learner.sync()
+        if (syncs := syncs + 1) % 12 == 0:
+            learner.finish()
+
+
+class Stopwatch:
+    """A team that does nothing but take the CPU time of the others, once they are under way."""
+
+    actor_count = ACTORS
+
+    def __init__(self, store: Store, processes: dict[str, int]) -> None:
+        self._store = store
+        self._processes = {name: psutil.Process(pid) for name, pid in processes.items()}
+        self._began: float | None = None
+        self.cores: dict[str, float] = {}
+
+    def advance(self) -> bool:
+        time.sleep(_DRIVER_WAIT_SECONDS)
+        used = {name: sum(one.cpu_times()[:4]) for name, one in self._processes.items()}
+        if self._began is None:
+            if self._store.signals().weights_version > 1:
+                self._began, self._used = time.monotonic(), used
+            return True
+        spent = time.monotonic() - self._began
+        self.cores = {name: (used[name] - self._used[name]) / spent for name in used}
+        return spent < SECONDS
+
+    def evaluate_final(self) -> bool:
+        return False
+
+
+def main() -> None:
+    config = load_config(["game=connect4", "wandb.mode=disabled", *sys.argv[1:]])
+    with private_redis() as server, tempfile.TemporaryDirectory() as path:
+        address, state = StoreAddress("redis", server.url, "fleet"), RunState(Budget(None, None))
+        jobs = make_jobs(config, address, state.budget, 1, False)
+        rounds, store = record(jobs, Store(address)), Store(address)
+        spawn = multiprocessing.get_context("spawn").Process
+        others = (
+            spawn(target=run_intake, args=(jobs,)),
+            spawn(target=run_actors, args=(address, rounds)),
+        )
+        folder, watchdog = RunFolder(Path(path)), Watchdog(config.run, print)
+        pids = {"redis": server.pid, "driver": psutil.Process().pid}
+        others[0].start()
+        while not store.signals().weights_version:
+            time.sleep(0.1)
+        others[1].start()
+        team: Any = Stopwatch(store, pids | {"learner_intake": others[0].pid or 0})
+        driver = Driver(config, folder, state, store, team, watchdog)
+        with redirect_stderr(StringIO()):
+            driver.run(Trackers(config, folder.path, "fleet", print), StopRequest(folder.stop_file))
+        for process in others:
+            process.join()
+        rates = [json.loads(line) for line in folder.metrics.read_text().splitlines()]
+    recorded = sum(len(batch.states) for _, batches, _ in rounds for batch in batches)
+    figures = {
+        "positions_per_second_of_one_actor": round(recorded / sum(one[0] for one in rounds)),
+        "positions_per_second_taken": round(rates[-2]["speed/positions_per_second"]),
+        "cores_used": {name: round(cores, 3) for name, cores in team.cores.items()},
+        "actors_that_fill_a_core": {name: round(ACTORS / one) for name, one in team.cores.items()},
+    }
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()
