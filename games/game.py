@@ -105,7 +105,7 @@ class Game(ABC):
     def records(self, lines: Lines) -> Iterator[Record]:
         """The positions of a file; by default one a line, less blank lines and comments."""
         for number, line in lines:
-            if line.strip(' \t,;"') and not line.lstrip().startswith(("#", "//")):
+            if line.strip(' \t,;"') and not line.lstrip().startswith(("#", "//", "```")):
                 yield number, line.strip()
 
     def variant_for(self, text: str) -> "Game":

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -73,10 +74,9 @@ def read_lines(path: str, name: str, longest: int = MAX_LINE) -> Lines:
             if len(line.rstrip("\n")) > longest:
                 raise InputError(f"{name}, line {number}: longer than {longest:,} characters")
             # Files that were joined carry a byte order mark each; DOS ends one with Ctrl-Z.
-            yield (
-                number,
-                line.replace("\ufeff", "").replace("\x1a", "").replace("\xa0", " ").rstrip("\n"),
-            )
+            text = line.rstrip("\n").replace("\ufeff", "").replace("\x1a", "")
+            # Word processors make an ellipsis of three dots; some keyboards type wide digits.
+            yield number, text if text.isascii() else unicodedata.normalize("NFKC", text)
 
 
 @contextmanager

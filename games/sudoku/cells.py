@@ -26,7 +26,10 @@ def grid_field(text: str) -> str | None:
     if not fields or set(fields[0]) & set("|/+"):
         return None
     # A time stamp or a hash may come first, and be about as long as a 4x4.
-    return next((field for field in fields if 2 * len(field) > len(max(fields, key=len))), None)
+    first = next(field for field in fields if 2 * len(field) > len(max(fields, key=len)))
+    # The column of solutions may come before that of the puzzles.
+    twins = (field for field in fields if len(field) == len(first))
+    return next((field for field in twins if not set(field).isdisjoint(BLANKS)), first)
 
 
 def split_cells(text: str) -> list[str]:
@@ -36,7 +39,12 @@ def split_cells(text: str) -> list[str]:
         return boxed
     for delimiter in ",;\t":
         fields = [field.strip(" \"'[]") for field in text.split(delimiter)]
-        if len(fields) >= min(BOXES) and all(len(field) <= 2 for field in fields):
+        # A table with gaps in a column saves its numbers as 5.0.
+        fields = [re.sub(r"^(\d\d?)\.0$", r"\1", field) for field in fields]
+        if (
+            len(fields) >= min(BOXES)
+            and sum(len(field) > 2 for field in fields) <= len(fields) // 6
+        ):
             return _numbers_as_symbols(_without_padding(fields))
     pieces = _PIECE.findall(text)
     if len(pieces) in (16, 256):

@@ -37,7 +37,7 @@ def read_puzzles(lines: Lines) -> Iterator[Record]:
         if section := _SECTION.fullmatch(text):
             # SadMan's other sections hold a game in progress and its pencil marks.
             skipping = section[1].lower() in ("state", "pencilmarks", "colours", "colors")
-        if text.startswith(("#", "//", "%")) or skipping:
+        if text.startswith(("#", "//", "%", "```")) or skipping:
             after_gap = True
             continue
         if text.startswith("<"):

@@ -106,6 +106,8 @@ def test_other_ways_to_write_a_puzzle():
     assert read("\n".join(" ".join(row) for row in numbers)) == read(large.lower()) == [large]
     for text in (
         ",".join(zeros),
+        f"```\n{puzzle.replace('.', '5')},{zeros}\n```",
+        "\n".join(",".join(f"{cell}.0" for cell in row) for row in rows_of(zeros)),
         " ".join(rows_of(puzzle)),
         "/".join(rows_of(puzzle)),
         f'{{"puzzle": "{puzzle}", "level": 2}}',

@@ -65,3 +65,9 @@ def test_any_bytes_give_entries_or_an_input_error(tmp_path, data, name):
     else:
         assert entries
         assert all((entry.state is None) != (entry.error is None) for entry in entries)
+
+
+def test_an_ellipsis_wide_digits_and_hard_spaces_read_as_what_was_meant(tmp_path):
+    typed = "\xa0" + PUZZLE.replace("...", "\u2026").replace("7", "\uff17")
+    (entry,) = read(tmp_path, typed.encode())
+    assert SUDOKU.format(entry.state) == PUZZLE

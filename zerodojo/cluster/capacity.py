@@ -48,12 +48,13 @@ class Plan:
         # Where the actors need every core, the learner shares theirs. Other runs free cores one
         # at a time, and not all on one node.
         most = 1 if capacity.other_runs else capacity.largest_node
-        cores = min(self.learner_threads, most, max(0, share - (count or 1)) // workers)
+        self._learner_cores = min(self.learner_threads * workers, max(0, share - (count or 1)))
+        cores = min(most, self._learner_cores // workers)
         self._slot = int(1000 / config.actors.per_gpu) / 1000
         # NCCL wants a card for each rank.
         self._learner_slots = on_gpu * (workers * config.actors.per_gpu if workers > 1 else 1)
         self.learner = Needs(cores, on_gpu * (1.0 if workers > 1 else self._slot))
-        self.cores_wanted = count + cores * workers if count else 0
+        self.cores_wanted = count + self._learner_cores if count else 0
         slots = capacity.gpus * config.actors.per_gpu - self._learner_slots
         if config.inference.backend == "torch-cuda" and slots < (count or 1):
             raise InputError(
@@ -64,9 +65,7 @@ class Plan:
     def actors(self, capacity: Capacity) -> list[Needs]:
         """There is always one: with no core to spare it reserves none, so the run goes on."""
         config = self._config
-        room = (
-            capacity.cores_for(self.cores_wanted) - int(self.learner.cpus) * config.learner.workers
-        )
+        room = capacity.cores_for(self.cores_wanted) - self._learner_cores
         slots = capacity.gpus * config.actors.per_gpu // (1 + len(capacity.other_runs))
         slots -= self._learner_slots
         if config.inference.backend == "torch-cuda":
