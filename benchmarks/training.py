@@ -44,8 +44,9 @@ def main() -> None:
     cpu, seconds, start = (
         summary[key] for key in ("cpu_seconds", "seconds", "first_episode_seconds")
     )
+    # RSS, as PSS falls whenever another program loads the same libraries.
     by_minute = [
-        round(statistics.median(pss for at, pss, _ in samples if (at - start) // 60 == minute))
+        round(statistics.median(rss for at, _, rss in samples if (at - start) // 60 == minute))
         for minute in range(int(seconds // 60))
     ]
     rows = read_rows(Path(summary["run_dir"]) / "metrics.jsonl")
@@ -65,7 +66,7 @@ def main() -> None:
         "replay_at_its_largest_from_minute": round(
             min(at for at, size in sizes if size >= 0.98 * fullest) / 60, 1
         ),
-        "pss_mb_by_minute": by_minute,
+        "rss_mb_by_minute": by_minute,
     }
     print(json.dumps(figures))
 

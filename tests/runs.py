@@ -102,7 +102,7 @@ class Command:
     def wait_until(self, condition, what, seconds=120):
         def holds():
             result = condition()
-            assert result or self.process.poll() is None, self.err
+            assert result or self.process.poll() is None, self.err[-2000:]
             return result
 
         return wait_for(holds, what, seconds)
@@ -113,7 +113,7 @@ class Command:
         self.family()
 
     def finish(self, status=0):
-        assert self.process.wait(240) == status, self.err
+        assert self.process.wait(240) == status, self.err[-2000:]
         assert "Traceback" not in self.err
         return self
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class WandbStandIn(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.history, self.gone = [], False
+        self.history = []
         self.env = {
             "WANDB_BASE_URL": f"http://127.0.0.1:{self.server_port}",
             "WANDB_API_KEY": "0" * 40,
@@ -17,7 +17,6 @@ class WandbStandIn(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def go_away(self):
-        self.gone = True
         self.shutdown()
         self.server_close()
 
@@ -28,7 +27,16 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
         lines = (request.get("files") or {}).get("wandb-history.jsonl", {}).get("content", [])
         self.server.history += map(json.loads, lines)
-        reply = json.dumps(_graphql(request) if "query" in request else {}).encode()
+        self._reply(
+            _graphql(request, self.server.env["WANDB_BASE_URL"]) if "query" in request else {}
+        )
+
+    def do_PUT(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self._reply({})
+
+    def _reply(self, data):
+        reply = json.dumps(data).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(reply)))
@@ -39,15 +47,18 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _graphql(request):
+def _graphql(request, url):
     project = {"id": "p", "name": "zerodojo", "entity": {"id": "e", "name": "tester"}}
-    name = (request.get("variables") or {}).get("name")
+    variables = request.get("variables") or {}
+    name = variables.get("name")
+    files = [{"name": file, "uploadUrl": f"{url}/{file}"} for file in variables.get("files", [])]
     run = {"id": "r", "name": name, "displayName": name, "project": project}
     return {
         "data": {
             "viewer": {"id": "v", "entity": "tester", "username": "tester", "flags": "{}"},
             "serverInfo": {"features": []},
             "upsertBucket": {"bucket": run, "inserted": True},
+            "createRunFiles": {"runID": "r", "uploadHeaders": [], "files": files},
             "model": {**project, "bucket": None},
             "project": {"run": {"stopped": False}},
         }

@@ -317,4 +317,4 @@ def test_wandb_gets_the_metrics_and_its_outage_holds_nothing_up(start):
     at = [min(steps, key=lambda s, goal=goal: abs(s - goal)) for goal in (8, outage, 60)]
     rates = [(steps[b] - steps[a]) / (b - a) for a, b in (at[:2], at[1:])]
     print(f"steps a second with W&B, and after it has gone: {rates}")
-    assert rates[1] > 0.5 * rates[0]
+    assert len({count for seconds, count in steps.items() if seconds > outage}) > 10

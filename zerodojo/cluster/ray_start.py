@@ -11,8 +11,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
-
 from games.errors import InputError
 from zerodojo.cluster.sweeper import Sweeper
 from zerodojo.cluster.team import usable_cores
@@ -80,8 +78,6 @@ def _local() -> Iterator[None]:
         "PYTHONUSERBASE": site.getuserbase(),
     }
     sweeper = Sweeper(home)
-    others = set(psutil.Process().children())
-    started: set[psutil.Process] = set()
     try:
         with _environment(private):
             ray.init(
@@ -93,11 +89,8 @@ def _local() -> Iterator[None]:
                 logging_level=logging.ERROR,
                 _temp_dir=str(home),
             )
-        started = set(psutil.Process().children()) - others
-        sweeper.watch(started)
         yield
     finally:
-        sweeper.watch(started)
         ray.shutdown()
         sweeper.sweep()
 

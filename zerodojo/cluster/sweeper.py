@@ -3,10 +3,10 @@
 Ray's agents would keep their ports for another minute, and its logs would stay for good.
 """
 
+import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,41 +14,42 @@ import psutil
 
 
 class Sweeper:
-    """A process of its own, which acts when its pipe closes: on `sweep`, or when we die."""
+    """A process of its own, which acts when its pipe closes: on `sweep`, or when we die.
 
-    def __init__(self, folder: Path) -> None:
+    `home` is the private folder that is HOME to Ray's processes, and holds their logs.
+    """
+
+    def __init__(self, home: Path) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", __file__, folder],
+            [sys.executable, "-P", __file__, home],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            text=True,
             start_new_session=True,
         )
-
-    def watch(self, processes: Iterable[psutil.Process]) -> None:
-        """These, and what they have started so far."""
-        for process in processes:
-            with suppress(psutil.NoSuchProcess, BrokenPipeError):
-                family = [process, *process.children(recursive=True)]
-                print(*(one.pid for one in family), file=self._process.stdin, flush=True)
 
     def sweep(self) -> None:
         self._process.communicate()
 
 
-def _main() -> None:
-    # A psutil.Process knows when its id has passed to another process.
-    watched = set()
-    for line in sys.stdin:
-        for pid in line.split():
-            with suppress(psutil.NoSuchProcess):
-                watched.add(psutil.Process(int(pid)))
-    for process in watched:
-        with suppress(psutil.Error):
-            process.kill()
-    shutil.rmtree(sys.argv[1], ignore_errors=True)
+def _belongs(process: psutil.Process, home: str) -> bool:
+    # A process that has renamed itself has overwritten its environment.
+    if "".join(process.cmdline()[:1]).startswith("ray::"):
+        logs = os.path.realpath(home) + os.sep
+        return any(file.path.startswith(logs) for file in process.open_files())
+    return process.environ().get("HOME") == home
+
+
+def _sweep(home: str) -> None:
+    # Twice, for one that was being started, or was renaming itself, the first time.
+    for _ in range(2):
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if _belongs(process, home):
+                    process.kill()
+    shutil.rmtree(home, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    _main()
+    sys.stdin.read()
+    _sweep(sys.argv[1])
