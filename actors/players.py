@@ -41,7 +41,7 @@ class RandomPlayer:
 
 
 class SearchPlayer:
-    """With `reuse` it follows one game, and keeps its tree from move to move."""
+    """With `reuse` it follows the same games, and keeps their trees from move to move."""
 
     def __init__(self, search: Search, simulations: int, reuse: bool = False) -> None:
         self._search, self._simulations, self._reuse = search, simulations, reuse
@@ -69,16 +69,20 @@ def network_player(
 ) -> Player:
     """With no simulations it plays the network's top legal move, forced moves or not.
 
-    For `one_game` a single tree has to fill the network's batch, and is kept between moves.
+    For `one_game` a single tree has to fill the network's batch.
     """
-    # Narrowing would find the forced moves too, so it goes with them.
-    use_rules = follow_forced and simulations > 0
-    # In a puzzle, PUCT stays with a wrong favourite; halving also tries to refute it.
-    kind = "gumbel" if game.players == 1 else "puct"
-    settings = SearchSettings(kind, follow_forced=use_rules, narrow=use_rules, value_scale=0.3)
+    settings = SearchSettings("puct", follow_forced=follow_forced and simulations > 0)
+    is_puzzle = game.players == 1
+    if is_puzzle:
+        # PUCT stays with a wrong favourite; halving also tries to refute it.
+        settings.kind = "gumbel"
+        # Narrowing would find the forced moves too, so it goes with them. It mostly leaves two
+        # options, whose log-odds are then opposite: a softmax would count the evidence twice.
+        if settings.follow_forced:
+            settings.narrow, settings.temperature = True, 2.0
     width = min(16, 1 + simulations // 32) if one_game else 1
     search = Search(game, EvaluationCache(game, predict, settings.cache_mb), settings, width)
-    return SearchPlayer(search, simulations, reuse=one_game and simulations > 0)
+    return SearchPlayer(search, simulations, reuse=(one_game or is_puzzle) and simulations > 0)
 
 
 def rollouts_player(game: Game, rng: np.random.Generator) -> Player:

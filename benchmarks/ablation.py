@@ -105,8 +105,8 @@ def part_rows(times: Iterator[float], limit: float) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=100, help="puzzles of each grade")
-    parser.add_argument("--dqn-minutes", type=float, default=2)
-    parser.add_argument("--limit", type=float, default=60, help="seconds of each training run")
+    parser.add_argument("--dqn-minutes", type=float, default=1.5)
+    parser.add_argument("--limit", type=float, default=45, help="seconds of each training run")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("docs/ablation.md"))
     given = parser.parse_args()
@@ -134,7 +134,7 @@ def main() -> None:
             for name, (options, size) in methods.items()
         ]
         runs = [(options, seed) for options in _PARTS.values() for seed in _SEEDS]
-        times = pool.map(lambda run: seconds_to_goal(*run, folder, given.limit), runs)
+        times = pool.map(lambda run: seconds_to_goal(run[0], run[1], folder, given.limit), runs)
         methods_table = table([["Method", *_GRADES], *(row.result() for row in rows)])
         parts_table = table(list(part_rows(times, given.limit)))
     page = _PAGE.format(**vars(given), goal=_GOAL, methods=methods_table, parts=parts_table)

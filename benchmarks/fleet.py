@@ -71,7 +71,8 @@ def play_back(address: StoreAddress, rounds: list[Round], index: int) -> None:
         for batch in batches:
             store.add_episodes(replace(batch, ids=batch.ids + secrets.randbits(60)))
         for event in events:
-            store.add_event(**event | {"index": index})
+            own: dict[str, Any] = event | {"index": index}
+            store.add_event(**own)
 
 
 def run_actors(address: StoreAddress, rounds: list[Round]) -> None:

@@ -41,6 +41,7 @@ class Search:
         self._children = min(settings.children, game.actions)
         self._storage = self._forest = _make_forest(0, 1, self._children)
         self._states: Array = np.empty((0, 1, 0))
+        self._trees_after_their_move: dict[bytes, int] = {}
 
     def run(
         self,
@@ -53,7 +54,8 @@ class Search:
         """Search unfinished `states` [T, S], with a number of simulations for all or for each.
 
         With `rng` the roots get noise, scaled by `exploration`; without it the result is fixed.
-        With `reuse`, tree t keeps what the previous run found below `states[t]`.
+        With `reuse`, each tree keeps what the previous run found below its position. The
+        positions must come in the same order as then, though finished ones may be left out.
         """
         most = int(np.max(simulations))
         self._reserve(states, 2 * most + 2 if reuse else most + 1)
@@ -75,6 +77,8 @@ class Search:
         if rng is not None and not self._rule.use_gumbel:
             sampled = _sample(listed, weights, exploration, rng)
             moves = np.where(proven, moves, sampled)
+        if reuse:
+            self._note_successors(moves)
         return SearchResult(moves, values, proven, listed, weights, evaluations)
 
     def _reserve(self, states: Array, capacity: int) -> None:
@@ -88,9 +92,12 @@ class Search:
 
     def _keep_subtrees(self, states: Array, most: int) -> Array:
         """Re-root the trees that hold their new position; gives the trees that do not."""
-        nodes, edges, roots = self._forest[:3]
+        nodes, edges, roots = self._storage[:3]
         fresh = []
         for index, state in enumerate(states):
+            if (earlier := self._trees_after_their_move.get(state.tobytes(), index)) > index:
+                for array in (nodes, edges, roots, self._states):
+                    array[index] = array[earlier]
             size = roots["size"][index]
             same = (self._states[index, :size] == state).all(axis=1)
             visits = np.where(same, nodes["visits"][index, :size], 0)
@@ -101,6 +108,16 @@ class Search:
             self._states[index, : len(kept)] = self._states[index, kept]
             roots["size"][index] = len(kept)
         return np.array(fresh, np.int64)
+
+    def _note_successors(self, moves: Array) -> None:
+        edges = self._forest.edges[:, 0]
+        trees = np.arange(len(moves))
+        children = edges["child"][trees, (edges["move"] == moves[:, None]).argmax(axis=1)]
+        self._trees_after_their_move = {
+            self._states[index, child].tobytes(): index
+            for index, child in enumerate(children)
+            if child != tree.NO_NODE
+        }
 
     def _plant(self, trees: Array, states: Array) -> None:
         if not len(trees):
@@ -141,6 +158,8 @@ class Search:
             players = game.to_move(going)
             legal = game.legal(going) if legal is None else legal
             logits, values = self.evaluate(going)
+            if self.settings.temperature != 1:
+                logits = logits / self.settings.temperature
             if self.settings.narrow:
                 legal = game.branches(going, legal, logits)
         else:

@@ -16,6 +16,7 @@ class SearchSettings:
     children: int = 32
     follow_forced: bool = True
     narrow: bool = False
+    temperature: float = 1.0
     considered: int = 16
     value_scale: float = 0.1
     c_puct: float = 1.4
@@ -29,6 +30,7 @@ class SearchSettings:
         check_range("search.cheap_simulations", self.cheap_simulations, 1, MAX_SIMULATIONS)
         check_range("search.full_share", self.full_share, 0, 1)
         check_range("search.children", self.children, 1, 4096)
+        check_range("search.temperature", self.temperature, 0.01, 100)
         check_range("search.considered", self.considered, 1, 4096)
         check_range("search.value_scale", self.value_scale, 0)
         check_range("search.c_puct", self.c_puct, 0)

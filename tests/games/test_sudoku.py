@@ -134,3 +134,11 @@ def test_the_exact_solver_agrees_with_published_counts(data):
         except Unsolvable:
             count = 0
         assert count == int(line.split(":")[1])
+
+
+@given(st.integers(0, 10**6))
+def test_whatever_the_logits_the_branches_hold_exactly_one_option_of_the_solution(seed):
+    states = GAME.play_forced(generate(4, 3, seed))[0]
+    logits = 10 * np.random.default_rng(seed).normal(size=(3, GAME.actions))
+    branches = GAME.branches(states, GAME.legal(states), logits)
+    assert ((branches & GAME.chosen(GAME.solve_exactly(states)[1])).sum(axis=1) == 1).all()

@@ -103,3 +103,13 @@ def test_steps_replay_to_the_solution_and_each_has_a_true_tier_and_reason(cli, t
         r"\d+  r\dc\d=\d +forced +only place for",
         cli("solve", "sudoku", "puzzles.txt", "--steps").out,
     )
+
+
+def test_a_puzzles_answer_does_not_depend_on_the_others_though_trees_are_kept(cli, tmp_path):
+    puzzles = [one["puzzle"] for one in generate(cli, "sudoku", "--level", 4, "--count", 12)]
+    puzzles += puzzles[:3]
+    options = "--steps", "--simulations", 3, "--model", "untrained"
+    together = solve(cli, tmp_path, "sudoku", puzzles, *options)
+    assert len({sum(step["tier"] != "forced" for step in one["steps"]) for one in together}) > 1
+    alone = [solve(cli, tmp_path, "sudoku", [puzzle], *options)[0] for puzzle in puzzles]
+    assert together == alone
