@@ -1,6 +1,9 @@
 """Gives each version of the weights its back end: the fastest that agrees with fp32."""
 
+import sys
+import threading
 import time
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -44,6 +47,8 @@ class BackendChooser:
         self._game, self._choice, self._timed = game, choice, timed
         self._ranking: list[str] = []
         self._on_gpu: Any = None
+        self._loads = 0
+        self._torch_loader = threading.Thread(target=import_module, args=("torch",), daemon=True)
         self.name = choice
 
     def load(self, model: Model, states: Array) -> Predict:
@@ -52,13 +57,21 @@ class BackendChooser:
         observations = game.observe(states)
         if self._choice != "auto":
             return self._make(self._choice, model, observations)
-        self._ranking = self._ranking or self._rank(model, observations)
-        for name in self._ranking:
+        if not self._ranking and self._timed and self._has_torch():
+            self._ranking = self._rank(model, observations)
+        for name in self._ranking or _usual_ranking(model):
             backend = self._make(name, model, observations)
             if name in _EXACT or self._agrees(backend, model, states):
                 self.name = name
                 return backend
         raise AssertionError("the ranking has no exact back end")
+
+    def _has_torch(self) -> bool:
+        """Loading it takes seconds, which neither the first episode nor new weights wait for."""
+        self._loads += 1
+        if self._loads == 2:
+            self._torch_loader.start()
+        return "torch" in sys.modules and not self._torch_loader.is_alive()
 
     def _make(self, name: str, model: Model, observations: Array) -> Predict:
         if name != "torch-cuda":
@@ -75,13 +88,17 @@ class BackendChooser:
 
     def _rank(self, model: Model, observations: Array) -> list[str]:
         in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else []
-        if not self._timed:
-            return in_onnx[model.net.kind != "conv" :] or ["torch"]
         from actors.inference.torch_backend import has_cuda  # noqa: PLC0415 - slow to load
 
         names = [*in_onnx, "torch", *["torch-cuda"] * has_cuda()]
         backends = {name: self._make(name, model, observations) for name in names}
         return sorted(names, key=lambda name: _best_time(backends[name], observations))
+
+
+def _usual_ranking(model: Model) -> list[str]:
+    if not model.net.has_onnx_twin:
+        return ["torch"]
+    return ["onnx-int8", "onnx"] if model.net.kind == "conv" else ["onnx"]
 
 
 def _best_time(backend: Predict, observations: Array) -> float:

@@ -30,8 +30,6 @@ class WandbTracker:
         self._run_id, self._say = run_id, say
         self._jobs: queue.Queue[Callable[[Any, Any], object] | None] = queue.Queue()
         self._thread = threading.Thread(target=self._serve, daemon=True)
-        if settings.mode != "disabled":
-            self._thread.start()
 
     def log(self, row: Row) -> None:
         self._submit(lambda _, run: run.log(row))
@@ -60,6 +58,9 @@ class WandbTracker:
             _end_service()
 
     def _submit(self, job: Callable[[Any, Any], object]) -> None:
+        # Not before there is something to send: loading W&B would slow the run's start.
+        if self._thread.ident is None and self._settings.mode != "disabled":
+            self._thread.start()
         if self._thread.is_alive() and self._jobs.qsize() < _BACKLOG:
             self._jobs.put(job)
 
