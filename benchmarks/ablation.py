@@ -10,9 +10,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+
+from actors.inference.chooser import exact_backend
+from actors.players import network_player
+from actors.solving import play_puzzles
 from benchmarks.commands import DATA, zerodojo
 from benchmarks.solving import cases, measure
-from zerodojo.tracking.metrics import read_rows
+from games.registry import make_game
+from learner.checkpoint import Checkpoint
 
 _GRADES = ("easy", "medium", "hard", "diabolical")
 _QUIET = ("game=sudoku", "cluster=inline", "wandb.mode=disabled", "evaluation.final_games=0")
@@ -23,7 +29,7 @@ _PARTS = {
     "No prioritized replay (`replay=uniform`)": ("replay=uniform",),
     "With shaping (`reward=shaped`)": ("reward=shaped",),
 }
-_SEEDS, _GOAL = (0, 1, 2), 0.7
+_SEEDS, _GOAL = (0, 1, 2), 0.9
 _PAGE = """# Ablation
 
 `python -m benchmarks.ablation` writes this page. [Sudoku](sudoku.md#what-the-ablation-shows) says
@@ -32,15 +38,16 @@ what it shows, and [Benchmarks](benchmarks.md) names the machine. Each job has o
 ## Methods
 
 The first {count} puzzles of each grade. A cell gives the share solved, the moves made in a puzzle
-until it is solved or lost, and the time a puzzle without the command's start. Searches have 100
-simulations a move. DQN is `algo=dqn mode=pure reward=shaped` after {dqn_minutes:g} minutes.
+until it is solved or lost, and the time a puzzle less the command's start, which leaves about 15 ms
+of noise. Searches have 100 simulations a move.
+DQN is `algo=dqn mode=pure reward=shaped` after {dqn_minutes:g} minutes.
 
 {methods}
 
 ## Parts of training
 
-Seconds of `cluster=inline` training until the network alone solves {goal:.0%} of 100 generated
-expert puzzles. It is tested every 5 s, for up to {limit:g} s, and the tests count as time.
+Seconds of `cluster=inline` training until the network alone solves {goal:.0%} of 50 generated
+medium puzzles, by checkpoints about a second apart, for up to {limit:g} s.
 
 {parts}
 """
@@ -81,17 +88,20 @@ def dqn_row(net: str, folder: Path, minutes: float, count: int) -> list[str]:
 
 
 def seconds_to_goal(options: Sequence[str], seed: int, folder: Path, limit: float) -> float:
-    run = Path(tempfile.mkdtemp(dir=folder))
-    tests = "evaluation.every_seconds=5", "evaluation.games=100"
+    """The checkpoints are tested afterwards, so that testing takes no time from training."""
+    run, game = Path(tempfile.mkdtemp(dir=folder)), make_game("sudoku")
+    saving = "learner.checkpoint_seconds=1", "run.keep_checkpoints=1000", "evaluation.games=0"
     length = f"stop.minutes={limit / 60}", "learner.decay_share=0"
-    zerodojo(
-        "train", *_QUIET, *options, *tests, *length, f"seed={seed}", f"run.dir={run}", quiet=True
-    )
-    rows = read_rows(run / "metrics.jsonl")
-    return min(
-        (row["seconds"] for row in rows if row.get("strength/level_4", 0) >= _GOAL),
-        default=float("inf"),
-    )
+    own = f"seed={seed}", f"run.dir={run}"
+    zerodojo("train", *_QUIET, *options, *saving, *length, *own, quiet=True)
+    saved = [Checkpoint.from_bytes(file.read_bytes()) for file in sorted(run.glob("checkpoints/*"))]
+    puzzles = game.reset(2, 50, np.random.default_rng(10**6))
+
+    def reaches_goal(checkpoint: Checkpoint) -> bool:
+        player = network_player(game, exact_backend(game, checkpoint.model()), 0)
+        return bool(play_puzzles(game, puzzles, player, False)[1].mean() >= _GOAL)
+
+    return next((one.counters.seconds for one in saved if reaches_goal(one)), float("inf"))
 
 
 def part_rows(times: Iterator[float], limit: float) -> Iterator[list[str]]:
@@ -99,14 +109,15 @@ def part_rows(times: Iterator[float], limit: float) -> Iterator[list[str]]:
     for name in _PARTS:
         own = [next(times) for _ in _SEEDS]
         own.append(statistics.median(own))
-        yield [name, *(f"{one:.0f}" if one <= limit + 5 else f"over {limit:g}" for one in own)]
+        yield [name, *(f"{one:.1f}" if one <= limit + 5 else f"over {limit:g}" for one in own)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=100, help="puzzles of each grade")
     parser.add_argument("--dqn-minutes", type=float, default=1.5)
-    parser.add_argument("--limit", type=float, default=45, help="seconds of each training run")
+    parser.add_argument("--limit", type=float, default=20, help="seconds of each training run")
+    parser.add_argument("--parts-only", action="store_true", help="keep the table of methods")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("docs/ablation.md"))
     given = parser.parse_args()
@@ -125,18 +136,17 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as path, ThreadPoolExecutor(given.jobs) as pool:
         folder = Path(path)
-        rows = [
-            pool.submit(dqn_row, net, folder, given.dqn_minutes, count)
-            for net in ("table", "mlp", "constraint")
-        ]
-        rows += [
-            pool.submit(method_row, name, ("--method", *options), size)
-            for name, (options, size) in methods.items()
-        ]
+        nets = () if given.parts_only else ("table", "mlp", "constraint")
+        rows = [pool.submit(dqn_row, net, folder, given.dqn_minutes, count) for net in nets]
+        for name, (options, size) in () if given.parts_only else methods.items():
+            rows.append(pool.submit(method_row, name, ("--method", *options), size))
         runs = [(options, seed) for options in _PARTS.values() for seed in _SEEDS]
         times = pool.map(lambda run: seconds_to_goal(run[0], run[1], folder, given.limit), runs)
         methods_table = table([["Method", *_GRADES], *(row.result() for row in rows)])
         parts_table = table(list(part_rows(times, given.limit)))
+    if given.parts_only:
+        parts = given.out.read_text().split("\n\n")
+        methods_table = next(part for part in parts if part.startswith("| Method"))
     page = _PAGE.format(**vars(given), goal=_GOAL, methods=methods_table, parts=parts_table)
     given.out.write_text(page)
 

@@ -7,11 +7,13 @@ import json
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from games.registry import make_game
 from learner.alphazero import AlphaZero
@@ -36,20 +38,25 @@ def private_redis() -> Iterator[RedisServer]:
             server.stop()
 
 
-def episode_rate() -> dict[str, float]:
-    """One client, one episode a write, each encoded and acknowledged; trimmed as a run trims."""
-    rng, one = np.random.default_rng(0), np.ones(1, np.int64)
+def write_episodes(url: str, writer: int) -> float:
+    """Episodes a second: one a write, each encoded and acknowledged, and trimmed as in a run."""
+    rng, one = np.random.default_rng(writer), np.ones(1, np.int64)
     episode = Episodes(**dict.fromkeys(Episodes.__dataclass_fields__, one))
     episode = replace(episode, states=rng.integers(256, size=_EPISODE_BYTES, dtype=np.uint8))
-    with private_redis() as server:
-        store, cursors = Store(StoreAddress("redis", server.url, "benchmark")), list[int]()
-        started = time.perf_counter()
-        while time.perf_counter() - started < _SECONDS:
-            cursors.append(store.add_episodes(replace(episode, ids=one * len(cursors))))
-            if len(cursors) % 1000 == 0:
-                store.drop_episodes(cursors[-9000:-8000])
-        rate = len(cursors) / (time.perf_counter() - started)
-    return {"episode_bytes": len(episode.to_bytes()), "episodes_per_second": round(rate)}
+    store, cursors = Store(StoreAddress("redis", url, "benchmark")), list[int]()
+    started = time.perf_counter()
+    while time.perf_counter() - started < _SECONDS:
+        cursors.append(store.add_episodes(replace(episode, ids=one * len(cursors))))
+        if len(cursors) % 100 == 0:
+            store.drop_episodes(cursors[-2100:-2000])
+    return len(cursors) / (time.perf_counter() - started)
+
+
+def episode_rate(writers: int) -> dict[str, float]:
+    with private_redis() as server, ProcessPoolExecutor(writers) as pool:
+        rate = sum(pool.map(write_episodes, [server.url] * writers, range(writers)))
+        busy = sum(psutil.Process(server.pid).cpu_times()[:4]) / _SECONDS
+    return {"writers": writers, "episodes_per_second": round(rate), "redis_cores": round(busy, 2)}
 
 
 def sampler_rate(stored: int) -> dict[str, float]:
@@ -73,6 +80,7 @@ def sampler_rate(stored: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(episode_rate()), flush=True)
+    for count in (1, 4):
+        print(json.dumps(episode_rate(count)), flush=True)
     for size in (1_000_000, 10_000_000):
         print(json.dumps(sampler_rate(size)), flush=True)

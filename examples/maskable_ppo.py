@@ -49,6 +49,16 @@ class ResNet(BaseFeaturesExtractor):
         return torch.flatten(self.layers(planes), 1)
 
 
+class CellPolicy(MaskableActorCriticPolicy):
+    """One head for all cells, where the usual dense layer would have to learn each on its own."""
+
+    def _build(self, lr_schedule: Any) -> None:
+        super()._build(lr_schedule)
+        figures = nn.Conv2d(self.features_dim // 16, 16, 1)
+        self.action_net = nn.Sequential(nn.Unflatten(1, (-1, 4, 4)), figures, nn.Flatten())
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5)
+
+
 def solve_rate(model: MaskablePPO, puzzles: int) -> float:
     """At the top level, with the network's top legal move every time."""
     envs = [gymnasium.make(ENV, level=TOP_LEVEL) for _ in range(puzzles)]
@@ -84,7 +94,7 @@ def main() -> None:
         "net_arch": {"pi": [], "vf": [64]},
     }
     model = MaskablePPO(
-        MaskableActorCriticPolicy,
+        CellPolicy,
         VecNormalize(envs, norm_obs=False),
         learning_rate=options.learning_rate,
         n_steps=ROLLOUT,

@@ -99,7 +99,8 @@ def test_a_second_start_compiles_nothing(start):
     assert "data saved to" not in run.out
 
 
-@pytest.mark.parametrize("kill", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("kill", [False, True])
 def test_two_learner_workers_train_through_ray_train_on_loopback(start, tmp_path, kill):
     measures = "evaluation.final_games=200", "evaluation.opponents=[untrained]"
     options = "learner.workers=2", "evaluation.simulations=0", f"stop.steps={300 + 900 * kill}"
