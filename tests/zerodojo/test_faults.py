@@ -15,7 +15,7 @@ from learner.checkpoint import Checkpoint
 from learner.replay.backend import StoreAddress
 from learner.replay.store import Store
 from tests.runs import SMALL, injected
-from tests.support import need, wait_for
+from tests.support import json_lines, need, wait_for
 from tests.wandb_stand_in import WandbStandIn
 from zerodojo.run.folder import RunFolder
 
@@ -44,7 +44,7 @@ def last_line(run):
 
 
 def test_a_killed_actor_learner_and_private_redis_all_come_back(start):
-    run = start(*RUN, *KEEP_ALL)
+    run = start(*RUN, *KEEP_ALL, "--json")
     run.wait_for_more("steps", 50)
     for title in ("SelfPlayRole", "LearnerRole", "-server"):
         saved, victim = run.summary(), run.the(title)
@@ -57,6 +57,7 @@ def test_a_killed_actor_learner_and_private_redis_all_come_back(start):
             assert row["steps"] >= saved["steps"]
             assert row["replay/positions"] == row["positions"] >= saved["positions"]
     assert "Redis had died" in run.stop().err
+    assert [summary["status"] for summary in json_lines(run.out)] == ["interrupted"]
     assert run.family() == []
 
 

@@ -1,20 +1,23 @@
 """Starts or joins Ray in such a way that it contacts no outside host."""
 
+import io
 import logging
 import os
+import re
 import secrets
 import site
 import sys
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from games.errors import InputError
 from zerodojo.cluster.sweeper import Sweeper
 from zerodojo.cluster.team import usable_cores
 from zerodojo.config.schema import ClusterSettings
+from zerodojo.tracking.terminal import say
 
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -31,10 +34,20 @@ _RAY_TOKEN = secrets.token_hex(32)
 """One for the whole process, as Ray reads it only once however many runs a sweep starts."""
 
 
+class _RayMessages(io.StringIO):
+    """Ray prints news of dead actors to standard output, which is for results alone."""
+
+    def write(self, text: str) -> int:
+        # An actor that we ended ourselves is no news.
+        if text.strip() and "ray.kill" not in text:
+            say(re.sub(r"\x1b\[[0-9;]*m", "", text).strip())
+        return len(text)
+
+
 @contextmanager
 def ray_session(settings: ClusterSettings) -> Iterator[None]:
     start = _attached(settings.address) if settings.kind == "attach" else _local()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), redirect_stdout(_RayMessages()):
         warnings.filterwarnings("ignore", module="ray")
         with start:
             yield
