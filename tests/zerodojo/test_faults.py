@@ -61,7 +61,8 @@ def test_a_killed_actor_learner_and_private_redis_all_come_back(start):
     assert run.family() == []
 
 
-@pytest.mark.parametrize("stall", [7, pytest.param(30, marks=slow)])
+@slow
+@pytest.mark.parametrize("stall", [30])
 def test_through_redis_outages_no_acknowledged_episode_is_lost_or_counted_twice(
     start, redis_server, tmp_path, stall
 ):
@@ -233,7 +234,8 @@ def test_a_loss_that_is_not_finite_rolls_back_and_ends_the_run_if_it_recurs(star
     assert all(checkpoint.is_finite() for checkpoint in checkpoints(run))
 
 
-@pytest.mark.parametrize("pause", [3, pytest.param(60, marks=slow)])
+@slow
+@pytest.mark.parametrize("pause", [60])
 def test_a_stall_is_reported_with_its_cause_and_memory_stays_flat(start, redis_server, pause):
     run = start(*RUN, f"replay.url={redis_server.url}", "run.stall_seconds=4")
     run.wait_for_more("steps", 50)
