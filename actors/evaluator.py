@@ -7,7 +7,7 @@ import numpy as np
 
 from actors.inference.chooser import exact_backend
 from actors.players import Player, baseline_player, network_player
-from actors.settings import BASELINES, EvaluationSettings
+from actors.settings import EvaluationSettings, baselines_of
 from actors.strength import Strength, match_scores, solve_rates
 from games.game import Game
 from learner.nets.model import Model
@@ -89,16 +89,17 @@ class Evaluator:
     def _play(self, model: Model, games: int, level: int) -> Strength:
         self._earlier["untrained"] = self._store.get_model("untrained")
         seed = self._job.seed + model.info["steps"]
-        rng = np.random.default_rng(seed)
+        rng, baselines = np.random.default_rng(seed), baselines_of(self._game)
         opponents = {
             name: baseline_player(name, self._game, rng)
-            if name in BASELINES
+            if name in baselines
             else self._player(self._earlier[name])
             for name in self._job.evaluation.opponents
-            if name in BASELINES or name in self._earlier
+            if name in baselines or name in self._earlier
         }
         return match_scores(self._game, self._player(model), opponents, games, seed, level)
 
     def _player(self, model: Model) -> Player:
         predict = exact_backend(self._game, model)
-        return network_player(self._game, predict, self._job.evaluation.simulations)
+        # A solver would hide how much of the strength is the network's.
+        return network_player(self._game, predict, self._job.evaluation.simulations, solver=False)

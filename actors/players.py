@@ -40,6 +40,19 @@ class RandomPlayer:
         )
 
 
+class OwnBaseline:
+    """One of a game's `baseline_names`."""
+
+    def __init__(self, game: Game, name: str, rng: np.random.Generator) -> None:
+        self._game, self._name, self._rng = game, name, rng
+
+    def choose(self, states: Array) -> Choices:
+        moves = self._game.baseline_moves(self._name, states, self._rng)[1]
+        return Choices(
+            moves, np.full(len(states), np.nan), np.zeros_like(moves), np.zeros(len(states), bool)
+        )
+
+
 class SearchPlayer:
     """With `reuse` it follows the same games, and keeps their trees from move to move."""
 
@@ -66,6 +79,7 @@ def network_player(
     simulations: int,
     follow_forced: bool = True,
     one_game: bool = False,
+    solver: bool = True,
 ) -> Player:
     """With no simulations it plays the network's top legal move, forced moves or not.
 
@@ -80,6 +94,7 @@ def network_player(
         # options, whose log-odds are then opposite: a softmax would count the evidence twice.
         if settings.follow_forced:
             settings.narrow, settings.temperature = True, 2.0
+    settings.narrow |= game.prunes_to_replies and settings.follow_forced
     width = min(16, 1 + simulations // 32) if one_game else 1
     search = Search(game, EvaluationCache(game, predict, settings.cache_mb), settings, width)
     return SearchPlayer(search, simulations, reuse=(one_game or is_puzzle) and simulations > 0)
@@ -99,4 +114,6 @@ def rollouts_player(game: Game, rng: np.random.Generator) -> Player:
 
 
 def baseline_player(name: str, game: Game, rng: np.random.Generator) -> Player:
+    if name in game.baseline_names:
+        return OwnBaseline(game, name, rng)
     return RandomPlayer(game, rng) if name == "random" else rollouts_player(game, rng)

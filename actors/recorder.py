@@ -13,7 +13,7 @@ class Recorder:
         """`like` is [tracks, S], with the shape and type of the states."""
         shape = len(like), game.max_steps
         self.lengths = np.zeros(len(like), np.int64)
-        self._discount = discount
+        self._game, self._discount = game, discount
         self._states = np.zeros((*shape, like.shape[1]), like.dtype)
         self._moves = np.zeros(shape, np.int32)
         self._kinds = np.zeros(shape, np.uint8)
@@ -62,7 +62,7 @@ class Recorder:
         listed = policy_moves != NO_MOVE
         episodes = Episodes(
             lengths=kept.sum(axis=1, dtype=np.int32),
-            states=self._states[at],
+            states=self._game.to_stored(self._states[at]),
             moves=moves,
             kinds=kinds,
             rewards=rewards,

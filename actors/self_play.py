@@ -136,7 +136,7 @@ class SelfPlay:
             ids=self._next_id + np.arange(len(tracks)),
             levels=self._levels[tracks],
             ended=self._ended[tracks],
-            finals=self._states[tracks],
+            finals=self._game.to_stored(self._states[tracks]),
             versions=np.full(len(tracks), version),
         )
         self._next_id += len(tracks)

@@ -3,8 +3,13 @@
 from dataclasses import dataclass, field
 
 from games.checks import check_choice, check_range
+from games.game import Game
 
 BASELINES = ("random", "rollouts")
+
+
+def baselines_of(game: Game) -> tuple[str, ...]:
+    return (*BASELINES, *game.baseline_names)
 
 
 @dataclass
@@ -37,10 +42,11 @@ class EvaluationSettings:
     simulations: int = 16
     opponents: list[str] = field(default_factory=lambda: [*BASELINES, "untrained", "previous"])
 
-    def check(self) -> None:
+    def check(self, game: Game) -> None:
         check_range("evaluation.every_seconds", self.every_seconds, 0.1)
         check_range("evaluation.games", self.games, 0, 100_000)
         check_range("evaluation.final_games", self.final_games, 0, 100_000)
         check_range("evaluation.simulations", self.simulations, 0, 100_000)
+        known = (*baselines_of(game), "untrained", "previous")
         for opponent in self.opponents:
-            check_choice("evaluation.opponents", opponent, (*BASELINES, "untrained", "previous"))
+            check_choice("evaluation.opponents", opponent, known)

@@ -44,6 +44,14 @@ class Game(ABC):
     auxiliary_planes: int = 0
     move_symmetries: Array | None = None
     """[symmetries, A]: the move that each move becomes. Row 0 is the identity."""
+    baseline_names: tuple[str, ...] = ()
+    """The game's own simple players, which `baseline_moves` plays."""
+    relatives: tuple[str, ...] = ()
+    """The games whose models fit this one too."""
+    has_solver: bool = False
+    """Whether it has `winning_lines`."""
+    prunes_to_replies: bool = False
+    """Whether play with several players should search only its `branches`."""
 
     @abstractmethod
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
@@ -75,6 +83,38 @@ class Game(ABC):
         The network's `logits` [N, A] may guide the choice. With few, the search proves more.
         """
         return legal
+
+    def winning_lines(self, states: Array, effort: int) -> Array:
+        """[N, L]: moves by which the player to move provably wins, padded with NO_MOVE.
+
+        `effort` bounds the positions tried for each state. It backs play, and never training.
+        """
+        raise NotImplementedError(f"{self.name} has has_solver but no winning_lines")
+
+    def opening_moves(self, states: Array, rng: np.random.Generator) -> Array:
+        """A random legal move [N], of the kind that varied openings should be made of."""
+        return random_moves(self.legal(states), rng)
+
+    def baseline_moves(
+        self, name: str, states: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """The states to step from [N, S], and the moves [N] of one of `baseline_names`."""
+        raise NotImplementedError(f"{self.name} has baseline_names but no baseline_moves")
+
+    def board_margins(self, observations: Array) -> Array:
+        """[N]: the width of the unused border, where lower levels play on smaller boards."""
+        return np.zeros(len(observations), np.int64)
+
+    def to_stored(self, states: Array) -> Array:
+        """Shorter rows for the replay, where a state holds things that can be worked out again."""
+        return states
+
+    def from_stored(self, rows: Array) -> Array:
+        return rows
+
+    def annotations(self, state: Array) -> dict[str, Any]:
+        """Further JSON keys for `analyze` to report of one state [S]."""
+        return {}
 
     def transform(self, states: Array, symmetry: int) -> Array:
         """The states under the symmetry in row `symmetry` of `move_symmetries`."""
@@ -156,7 +196,7 @@ def random_opening(game: Game, states: Array, lengths: Array, rng: np.random.Gen
     states = states.copy()
     for played in range(lengths.max(initial=0)):
         rows = np.flatnonzero(lengths > played)
-        after, _, done = game.step(states[rows], random_moves(game.legal(states[rows]), rng))
+        after, _, done = game.step(states[rows], game.opening_moves(states[rows], rng))
         states[rows[~done]] = after[~done]
     return states
 

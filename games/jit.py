@@ -1,9 +1,10 @@
-"""What Numba kernels share: the decorator, and bit operations that Numba lacks."""
+"""What Numba kernels share: the decorator, and operations that Numba lacks."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,6 +21,11 @@ def inner_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
 
 
+def view_kernel(function: Function) -> Function:
+    """Pasted into its caller, which lets it hand a slice of an array to an inner kernel."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def _bit_count(_context: Any, word: Any) -> Any:
     def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
@@ -34,6 +40,15 @@ def _lowest_bit(_context: Any, word: Any) -> Any:
     return numba.int64(numba.int64), generate
 
 
+def _stack_space(_context: Any) -> Any:
+    def generate(target: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, target.get_value_type(numba.int64), size=512)
+
+    return numba.types.CPointer(numba.int64)(), generate
+
+
+stack_space: Callable[[], Any] = intrinsic(_stack_space)
+"""Room for 512 int64 until the calling kernel returns, with no allocation."""
 bit_count: Callable[[int], int] = intrinsic(_bit_count)
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 

@@ -54,4 +54,5 @@ class Algorithm(ABC):
         for symmetry in range(1, len(game.move_symmetries)):
             if len(rows := np.flatnonzero(symmetries == symmetry)):
                 for name in self.state_fields:
-                    positions[name][rows] = game.transform(positions[name][rows], symmetry)
+                    states = game.from_stored(positions[name][rows])
+                    positions[name][rows] = game.to_stored(game.transform(states, symmetry))

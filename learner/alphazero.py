@@ -49,7 +49,7 @@ class AlphaZero(Algorithm):
     def __init__(self, game: Game, settings: AlgoSettings, policy_width: int) -> None:
         """`policy_width` is the most moves that a policy target keeps."""
         self.game, self._settings, self._width = game, settings, policy_width
-        state = game.reset(1, 1, np.random.default_rng(0))[0]
+        state = game.to_stored(game.reset(1, 1, np.random.default_rng(0)))[0]
         self.dtype = np.dtype(
             [
                 ("state", state.dtype, state.shape),
@@ -75,8 +75,8 @@ class AlphaZero(Algorithm):
             episodes.values,
             float(self._settings.search_value_share),
         )
-        players = self.game.players
-        order = (self.game.to_move(episodes.states)[:, None] + np.arange(players)) % players
+        players, states = self.game.players, self.game.from_stored(episodes.states)
+        order = (self.game.to_move(states)[:, None] + np.arange(players)) % players
         positions["value"] = np.take_along_axis(targets, order, axis=1).clip(-1, 1)
 
         lengths = episodes.policy_lengths
@@ -90,7 +90,7 @@ class AlphaZero(Algorithm):
 
     def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
         game, settings = self.game, self._settings
-        states = positions["state"].copy()
+        states = game.from_stored(positions["state"].copy())
         cheapness = np.where(positions["cheap"], settings.cheap_policy_weight, 1)
         batch = {
             "inputs": net.encode(game.observe(states)),
@@ -99,7 +99,8 @@ class AlphaZero(Algorithm):
         }
         batch["policy"]["weight"] = (cheapness * settings.policy_weight).astype(np.float32)
         if game.auxiliary_planes and settings.auxiliary_weight:
-            batch["auxiliary"] = _labels(game.auxiliary(states, positions["final"].copy()))
+            finals = game.from_stored(positions["final"].copy())
+            batch["auxiliary"] = _labels(game.auxiliary(states, finals))
         return batch
 
     def losses(self, net: Net, average: Net, batch: dict[str, Tensors]) -> Losses:

@@ -20,7 +20,7 @@ class Dqn(Algorithm):
 
     def __init__(self, game: Game, settings: AlgoSettings) -> None:
         self.game, self._settings = game, settings
-        state = game.reset(1, 1, np.random.default_rng(0))[0]
+        state = game.to_stored(game.reset(1, 1, np.random.default_rng(0)))[0]
         self.dtype = np.dtype(
             [
                 ("state", state.dtype, state.shape),
@@ -34,10 +34,10 @@ class Dqn(Algorithm):
 
     def to_positions(self, episodes: Episodes) -> Array:
         positions = np.zeros(len(episodes.states), self.dtype)
-        last, movers = np.cumsum(episodes.lengths) - 1, self.game.to_move(episodes.states)
+        last, movers = np.cumsum(episodes.lengths) - 1, self._to_move(episodes.states)
         after = np.roll(episodes.states, -1, axis=0)
         after[last] = episodes.finals
-        shares = episodes.discounts * np.where(self.game.to_move(after) == movers, 1, -1)
+        shares = episodes.discounts * np.where(self._to_move(after) == movers, 1, -1)
         # A finished state has no move to value; any other will do in its place.
         ended = last[episodes.ended]
         after[ended], shares[ended] = episodes.states[ended], 0
@@ -46,11 +46,14 @@ class Dqn(Algorithm):
         positions["reward"] = episodes.rewards[np.arange(len(movers)), movers]
         return positions
 
+    def _to_move(self, stored: Array) -> Array:
+        return self.game.to_move(self.game.from_stored(stored))
+
     def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
         game, moves = self.game, positions["move"].astype(np.int64)
-        after = positions["next"].copy()
+        before, after = (game.from_stored(positions[name].copy()) for name in self.state_fields)
         return {
-            "inputs": net.encode(game.observe(positions["state"].copy()), moves[:, 0]),
+            "inputs": net.encode(game.observe(before), moves[:, 0]),
             "next": net.encode(game.observe(after)),
             "step": {
                 "move": moves,

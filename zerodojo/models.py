@@ -8,7 +8,7 @@ import numpy as np
 from actors.inference.chooser import exact_backend
 from actors.players import Player, baseline_player, network_player
 from actors.search.cache import Predict
-from actors.settings import BASELINES
+from actors.settings import baselines_of
 from games.errors import InputError
 from games.game import Game
 from learner.nets.model import MODEL_FILE, Model
@@ -29,7 +29,7 @@ def load_model(game: Game, name: str | None, must_fit: bool = False) -> Model:
         if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
             raise InputError(f"a model is a file of at most {MAX_MODEL_BYTES // 2**30} GB")
         model = Model.from_bytes(path.read_bytes())
-        if model.game != game.name:
+        if model.game not in (game.name, *game.relatives):
             raise InputError(f"the model is for {model.game}, not {game.name}")
         model.net.check(game)
     except OSError as error:
@@ -60,7 +60,7 @@ def _network(game: Game, model: Model, name: str | None) -> Predict:
 def load_player(
     game: Game, name: str | None, simulations: int, seed: list[int], one_game: bool = False
 ) -> Player:
-    if name in BASELINES:
+    if name in baselines_of(game):
         return baseline_player(name, game, np.random.default_rng(seed))
     return network_player(game, load_network(game, name), simulations, one_game=one_game)
 

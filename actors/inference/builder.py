@@ -27,10 +27,11 @@ class GraphBuilder:
         self._inputs: list[onnx.ValueInfoProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._scales: dict[str, np.float32] = {}
+        self._grids: dict[str, tuple[str, str]] = {}
         self.narrowed: list[str] = []
         """The tensors that int8 rounds, in the same order in both forms of the graph."""
 
-    def input(self, name: str, dtype: Any, *shape: int) -> str:
+    def input(self, name: str, dtype: Any, *shape: int | None) -> str:
         """An input with a first axis of any length, and then `shape`."""
         element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self._inputs.append(helper.make_tensor_value_info(name, element, [None, *shape]))
@@ -49,17 +50,24 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
         return name
 
-    def narrow(self, x: str) -> str:
-        """Round to eight bits here. ONNX Runtime fuses a layer between two roundings into int8."""
-        self.narrowed.append(x)
+    def narrow(self, x: str, like: str | None = None) -> str:
+        """Round to eight bits here. ONNX Runtime fuses a layer between two roundings into int8.
+
+        With `like`, on the grid of that rounded tensor.
+        """
+        if like is None:
+            self.narrowed.append(x)
         if self._ranges is None:
             return x
-        low, high = self._ranges[len(self.narrowed) - 1]
-        low, high = min(low, 0.0), max(high, 1e-2)
-        scale = np.float32((high - low) / 255)
-        grid = self.constant(scale), self.constant(np.uint8(round(-low / scale)))
+        if like is None:
+            low, high = self._ranges[len(self.narrowed) - 1]
+            low, high = min(low, 0.0), max(high, 1e-2)
+            scale = np.float32((high - low) / 255)
+            grid = self.constant(scale), self.constant(np.uint8(round(-low / scale)))
+        else:
+            scale, grid = self._scales[like], self._grids[like]
         x = self.op("DequantizeLinear", self.op("QuantizeLinear", x, *grid), *grid)
-        self._scales[x] = scale
+        self._scales[x], self._grids[x] = scale, grid
         return x
 
     def conv(self, x: str, layer: str, outputs: int | None = None) -> str:

@@ -7,18 +7,20 @@ import numpy as np
 from actors.inference.builder import GraphBuilder
 from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.game import Array, Game
-from learner.nets.settings import NetSettings, move_planes
+from learner.nets.settings import NetSettings, crop_boards, move_planes
 from learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring
 
 _POSITIONS_IN_CACHE = 16
 """The constraint ResNet does little work per number, so a batch that fits the cache is fastest."""
+_CELLS_IN_CACHE = 4096
 
 
 class NetGraph(Protocol):
     def write(self, graph: GraphBuilder) -> list[str]:
         """Add the network's layers, and give its outputs."""
 
-    def feed(self, observations: Array) -> dict[str, Array]: ...
+    def feeds(self, observations: Array) -> list[dict[str, Array]]:
+        """The inputs for a batch, which may take several calls."""
 
     def run(self, session: Any, observations: Array) -> tuple[Array, Array]:
         """Logits [N, A] and values [N, players]."""
@@ -36,18 +38,23 @@ class _ConvGraph:
         self._game, self._settings = game, settings
 
     def write(self, graph: GraphBuilder) -> list[str]:
-        game, op = self._game, graph.op
+        game, settings, op = self._game, self._settings, graph.op
 
         def rectified(x: str) -> str:
             return graph.narrow(op("Relu", x))
 
-        x = graph.narrow(graph.input("planes", np.float32, *game.observation_shape))
+        planes, *board_shape = game.observation_shape
+        shape = [None, None] if game.levels > 1 and game.move_layout == "cells" else board_shape
+        x = graph.narrow(graph.input("planes", np.float32, settings.planes or planes, *shape))
         x = rectified(graph.conv(x, "stem"))
-        for block in range(self._settings.blocks):
+        for block in range(settings.blocks):
             hidden = rectified(graph.conv(x, f"blocks.{block}.first"))
             x = rectified(op("Add", graph.narrow(graph.conv(hidden, f"blocks.{block}.second")), x))
         board = op("Flatten", graph.narrow(op("GlobalAveragePool", x)))
-        board = op("Relu", graph.linear(board, "pooled"))
+        if settings.max_pooling:
+            peaks = graph.narrow(op("ReduceMax", x, graph.constant([2, 3])), like=x)
+            board = op("Concat", board, op("Flatten", peaks), axis=1)
+        board = op(settings.dense_activation.title(), graph.linear(board, "pooled"))
         context = op("Unsqueeze", graph.linear(board, "context"), graph.constant([2, 3]))
         local = rectified(op("Add", graph.narrow(graph.conv(x, "local")), graph.narrow(context)))
         logits = graph.narrow(graph.conv(local, "cells", outputs=move_planes(game)))
@@ -58,11 +65,30 @@ class _ConvGraph:
             logits = graph.linear(logits, "moves")
         return [logits, op("Tanh", graph.linear(board, "value"))]
 
-    def feed(self, observations: Array) -> dict[str, Array]:
-        return {"planes": observations.astype(np.float32, copy=False)}
+    def feeds(self, observations: Array) -> list[dict[str, Array]]:
+        return [self._feed(planes) for _, planes in crop_boards(self._game, observations)]
+
+    def _feed(self, planes: Array) -> dict[str, Array]:
+        return {"planes": np.ascontiguousarray(planes[:, : self._settings.planes], np.float32)}
 
     def run(self, session: Any, observations: Array) -> tuple[Array, Array]:
-        logits, values = session.run(None, self.feed(observations))
+        game, count = self._game, len(observations)
+        logits = np.zeros((count, game.actions), np.float32)
+        values = np.empty((count, game.players), np.float32)
+        for rows, planes in crop_boards(game, observations):
+            margin = (observations.shape[2] - planes.shape[2]) // 2
+            at_once = max(1, _CELLS_IN_CACHE // planes[0, 0].size)
+            for start in range(0, len(rows), at_once):
+                part = rows[start : start + at_once]
+                found, values[part] = session.run(None, self._feed(planes[start : start + at_once]))
+                if margin:
+                    inside = slice(margin, -margin)
+                    boards = logits.reshape(count, -1, *observations.shape[2:])
+                    boards[part, :, inside, inside] = found.reshape(
+                        len(part), -1, *planes.shape[2:]
+                    )
+                else:
+                    logits[part] = found
         return logits, values
 
 
@@ -93,8 +119,8 @@ class _ConstraintGraph:
         local = op("Relu", graph.linear(x, "local"))
         return [graph.linear(x, "odds"), graph.linear(local, "value")]
 
-    def feed(self, observations: Array) -> dict[str, Array]:
-        return self._inputs(self._wiring(observations))
+    def feeds(self, observations: Array) -> list[dict[str, Array]]:
+        return [self._inputs(self._wiring(observations))]
 
     def _inputs(self, graph: Graph) -> dict[str, Array]:
         floors = np.full((len(graph.starts) - 1, self._settings.width), LOG_FLOOR, np.float32)

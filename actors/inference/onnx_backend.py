@@ -5,6 +5,7 @@ import os
 # ONNX Runtime sends telemetry unless this is set before it loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+import numpy as np
 import onnxruntime
 
 from actors.inference.builder import GraphBuilder, Ranges
@@ -32,7 +33,8 @@ class OnnxBackend:
         builder = GraphBuilder(model.weights)
         self._graph.write(builder)
         session = _open(builder.serialize(builder.narrowed))
-        tensors = session.run(None, self._graph.feed(observations))
+        runs = [session.run(None, feed) for feed in self._graph.feeds(observations)]
+        tensors = (np.concatenate(parts, axis=None) for parts in zip(*runs, strict=True))
         return [(float(x.min()) * _HEADROOM, float(x.max()) * _HEADROOM) for x in tensors]
 
 

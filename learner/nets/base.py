@@ -28,7 +28,7 @@ class Net(nn.Module):
 
     def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
         """The inputs of `forward`. With `moves` [N], no other logit of a position will be used."""
-        return {"planes": observations}
+        raise NotImplementedError
 
     def encode_padded(self, observations: Array) -> Arrays:
         """Inputs in one of a few shapes. The outputs then have rows to spare at their end."""

@@ -1,11 +1,15 @@
 """The convolutional policy-value ResNet. `actors/inference/graphs.py` has its ONNX twin."""
 
+from collections.abc import Callable
+
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from games.game import Game
-from learner.nets.base import Net, Outputs, Tensors, start_at_zero
-from learner.nets.settings import NetSettings, move_planes
+from games.game import Array, Game
+from learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
+from learner.nets.settings import NetSettings, crop_boards, move_planes
 
 
 class _Block(nn.Module):
@@ -23,19 +27,20 @@ class _Block(nn.Module):
 class ConvResNet(Net):
     """Both heads see the whole board through global pooling.
 
-    No weight depends on the board's size, unless the game's `move_layout` is flat.
+    No weight depends on the board's size, unless the game's `move_layout` is flat. A smaller
+    board is cut out of its border first, and so costs only its own area.
     """
 
     def __init__(self, game: Game, settings: NetSettings) -> None:
         super().__init__()
         planes, rows, columns = game.observation_shape
         width, head = settings.width, settings.head_width
-        self._layout = game.move_layout
+        self._game, self._settings, self._layout = game, settings, game.move_layout
         self._move_planes = move_planes(game)
-        self.stem = nn.Conv2d(planes, width, 3, padding=1)
+        self.stem = nn.Conv2d(settings.planes or planes, width, 3, padding=1)
         nn.init.kaiming_normal_(self.stem.weight)
         self.blocks = nn.ModuleList(_Block(width) for _ in range(settings.blocks))
-        self.pooled = nn.Linear(width, 2 * head)
+        self.pooled = nn.Linear(width * (1 + settings.max_pooling), 2 * head)
         self.value = nn.Linear(2 * head, game.players)
         self.context = nn.Linear(2 * head, head)
         self.local = nn.Conv2d(width, head, 1)
@@ -44,13 +49,39 @@ class ConvResNet(Net):
             self.moves = nn.Linear(self._move_planes * rows * columns, game.actions)
         self.to(memory_format=torch.channels_last)
 
-    def forward(self, inputs: Tensors) -> Outputs:
-        x = inputs["planes"].to(torch.float32, memory_format=torch.channels_last)
-        x = self.stem(x).relu_()
+    def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
+        return self._encode(observations, lambda count: count)
+
+    def encode_padded(self, observations: Array) -> Arrays:
+        return self._encode(observations, bucket)
+
+    def _encode(self, observations: Array, room: Callable[[int], int]) -> Arrays:
+        """The planes of each size of board; with several, `order` puts the rows back."""
+        inputs, order, taken = {}, np.zeros(room(len(observations)), np.int64), 0
+        for rows, planes in crop_boards(self._game, observations):
+            padded = np.arange(room(len(rows))) % len(rows)
+            inputs[f"planes{len(inputs)}"] = planes[padded, : self._settings.planes]
+            order[rows], taken = taken + np.arange(len(rows)), taken + len(padded)
+        return inputs | {"order": order} if len(inputs) > 1 else inputs
+
+    def _trunk(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        """The features of the whole board, and the output planes at their full size."""
+        x = self.stem(planes.to(torch.float32, memory_format=torch.channels_last)).relu_()
         for block in self.blocks:
             x = block(x)
-        board = self.pooled(x.mean(dim=(2, 3))).relu_()
+        board = x.mean(dim=(2, 3))
+        if self._settings.max_pooling:
+            board = torch.cat([board, functional.max_pool2d(x, x.shape[2:]).flatten(1)], dim=1)
+        board = getattr(functional, self._settings.dense_activation)(self.pooled(board))
         cells = self.cells((self.local(x) + self.context(board)[:, :, None, None]).relu_())
+        margin = (self._game.observation_shape[1] - x.shape[2]) // 2
+        return board, functional.pad(cells, (margin,) * 4) if margin else cells
+
+    def forward(self, inputs: Tensors) -> Outputs:
+        sizes = [self._trunk(planes) for name, planes in inputs.items() if name != "order"]
+        board, cells = sizes[0]
+        if len(sizes) > 1:
+            board, cells = (torch.cat(parts)[inputs["order"]] for parts in zip(*sizes, strict=True))
         logits = cells[:, : self._move_planes]
         if self._layout == "columns":
             logits = logits.sum(dim=2)

@@ -1,12 +1,15 @@
-"""The settings under `net`."""
+"""The settings under `net`, and what a network and its ONNX twin must agree on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+import numpy as np
 
 from games.checks import check_choice, check_range
 from games.errors import InputError
 from games.exact_cover.ladder import Ladder
 from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Game
+from games.game import Array, Game
 
 
 @dataclass
@@ -16,6 +19,9 @@ class NetSettings:
     width: int = 32
     head_width: int = 32
     attention_heads: int = 0
+    planes: int | None = None
+    max_pooling: bool = False
+    dense_activation: str = "relu"
 
     @property
     def is_baseline(self) -> bool:
@@ -31,6 +37,8 @@ class NetSettings:
         check_range("net.width", self.width, 1, 512)
         check_range("net.head_width", self.head_width, 1, 512)
         check_range("net.attention_heads", self.attention_heads, 0, self.width)
+        check_range("net.planes", self.planes, 1, game.observation_shape[0])
+        check_choice("net.dense_activation", self.dense_activation, ("relu", "elu"))
         if self.kind != "conv" and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"net.kind={self.kind} needs an exact-cover puzzle, not {game.name}")
         if self.kind != "constraint" and isinstance(game, Ladder):
@@ -45,3 +53,14 @@ def move_planes(game: Game) -> int:
     """How many planes of the convolutional network's last layer make its policy."""
     _, rows, columns = game.observation_shape
     return {"cells": game.actions // (rows * columns), "columns": 1, "flat": 8}[game.move_layout]
+
+
+def crop_boards(game: Game, observations: Array) -> Iterator[tuple[Array, Array]]:
+    """For each size of board in a batch: its rows, and their planes without the unused border."""
+    margins = game.board_margins(observations)
+    if not margins.any():
+        yield np.arange(len(margins)), observations
+        return
+    for margin in np.unique(margins):
+        rows, inside = np.flatnonzero(margins == margin), slice(margin, -margin or None)
+        yield rows, observations[rows, :, inside, inside]

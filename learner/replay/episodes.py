@@ -30,7 +30,7 @@ class Episodes:
     versions: Array
     """[E]: the weights that played the last move."""
     states: Array
-    """[T, S]"""
+    """[T, S], as the game's `to_stored` gives them, like `finals`."""
     moves: Array
     kinds: Array
     rewards: Array

@@ -7,7 +7,7 @@ import numpy as np
 
 from actors.match import play_match
 from actors.players import network_player
-from actors.settings import BASELINES
+from actors.settings import baselines_of
 from actors.strength import match_figures, match_scores, solve_rates
 from games.errors import InputError
 from games.registry import make_game
@@ -23,7 +23,7 @@ def analyze(
     name: str, path: str, player_name: str | None, simulations: int, seed: int, as_json: bool
 ) -> None:
     player_for = cache(lambda game: load_player(game, player_name, simulations, [seed]))
-    if player_name not in BASELINES:
+    if player_name not in baselines_of(make_game(name)):
         load_model(make_game(name), player_name)
 
     def answer(entries: Sequence[Entry]) -> None:
@@ -83,7 +83,7 @@ def evaluate(
         if game.players == 1:
             results.append(solve_rates(game, network, count, simulations, seed))
         else:
-            rivals = {rival: load_player(game, rival, 0, [seed]) for rival in BASELINES}
+            rivals = {rival: load_player(game, rival, 0, [seed]) for rival in baselines_of(game)}
             player = network_player(game, network, simulations)
             results.append(match_scores(game, player, rivals, count, seed, game.levels))
     for test, figures in results[0].items():

@@ -26,9 +26,10 @@ class GameSettings:
     name: str = "???"
     size: int | None = None
     start_size: int | None = None
+    rule: str | None = None
 
     def make(self) -> Game:
-        return make_game(self.name, self.size, self.start_size)
+        return make_game(self.name, self.size, self.start_size, rule=self.rule)
 
 
 @dataclass
@@ -104,8 +105,9 @@ class Config:
         self.reward.check(game)
         self.curriculum.check(game.levels)
         parts = self.search, self.actors, self.inference, self.algo, self.learner, self.replay
-        for part in (*parts, self.evaluation):
+        for part in parts:
             part.check()
+        self.evaluation.check(game)
         self._check_cluster()
         self._check_combinations(game)
 

@@ -1,0 +1,1 @@
+"""Renju and Gomoku: five in a row."""

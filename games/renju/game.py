@@ -1,0 +1,227 @@
+"""Renju and Gomoku as a Game."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from games.errors import InputError
+from games.game import Array, Game, Lines, Record, Transition
+from games.registry import make_game
+from games.renju import fouls, layout, patterns, records, rules, threats, vcf
+from games.renju.board import WON_BY
+from games.renju.layout import BLACK, HEADER, STONES, WHITE
+from games.renju.notation import COLOURS, GameRecord, Point, point_name, read_point
+
+RULES = {"freestyle": layout.FREESTYLE, "standard": layout.STANDARD, "renju": layout.RENJU}
+_STORED_HEADER = layout.BEST_GRADE
+_SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
+
+
+class FiveInARow(Game):
+    """With `start_size`, the levels are that board, the one two lines wider, and `size`."""
+
+    players = 2
+    move_layout = "cells"
+    auxiliary_planes = 2
+    baseline_names = ("patterns",)
+    relatives = ("renju", "gomoku")
+    has_solver = prunes_to_replies = True
+
+    def __init__(self, rule: str, size: int, start_size: int | None) -> None:
+        self.name = "renju" if rule == "renju" else "gomoku"
+        self.rule, self.size = rule, size
+        self.actions = self.max_steps = size * size
+        self.observation_shape = rules.PLANES, size, size
+        # Only a board in the very middle has the same symmetries as the whole.
+        first = (start_size or size) + (size - (start_size or size)) % 2
+        self._sides = [*(side for side in (first, first + 2) if side < size), size]
+        self.levels = len(self._sides)
+        self.level_names = tuple(f"{side}x{side}" for side in self._sides)
+        grid = np.arange(self.actions).reshape(size, size)
+        turned = [np.rot90(plane, turns) for plane in (grid, grid.T) for turns in range(4)]
+        self._sources = np.reshape(turned, (8, -1))
+        self.move_symmetries = self._sources.argsort(axis=1)
+
+    def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
+        margin = (self.size - self._sides[level - 1]) // 2
+        stones = np.pad(np.zeros((self._sides[level - 1],) * 2), margin, constant_values=STONES)
+        return self._state_of(stones, BLACK, margin=margin)[None].repeat(count, axis=0)
+
+    def to_move(self, states: Array) -> Array:
+        return states[:, layout.TURN].astype(np.int64)
+
+    def legal(self, states: Array) -> Array:
+        return rules.legal(states, self.actions)
+
+    def step(self, states: Array, moves: Array) -> Transition:
+        return rules.step(states, np.ascontiguousarray(moves, np.int64))
+
+    def observe(self, states: Array) -> Array:
+        return rules.observe(states, self.actions).reshape(-1, *self.observation_shape)
+
+    def board_margins(self, observations: Array) -> Array:
+        sides = np.count_nonzero(observations[:, rules.COLOUR_PLANE, self.size // 2], axis=1)
+        return (self.size - sides) // 2
+
+    def forced(self, states: Array) -> Array:
+        """A five; else the block of one; else an open or a double four."""
+        return threats.forced(states)
+
+    def play_forced(self, states: Array) -> Transition:
+        return threats.play_forced(states)
+
+    def branches(self, states: Array, legal: Array, logits: Array) -> Array:
+        return threats.branches(states, legal)
+
+    def winning_lines(self, states: Array, effort: int) -> Array:
+        return vcf.winning_lines(states, effort)
+
+    def playout(self, states: Array, rng: np.random.Generator) -> Array:
+        return rules.playout(states, rng.integers(2**63, size=1))
+
+    def opening_moves(self, states: Array, rng: np.random.Generator) -> Array:
+        return rules.opening_moves(states, rng.integers(2**63, size=1))
+
+    def baseline_moves(
+        self, name: str, states: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        return states, patterns.choose(states, rng.integers(2**63, size=1))
+
+    def transform(self, states: Array, symmetry: int) -> Array:
+        assert self.move_symmetries is not None
+        headers = states[:, :HEADER].copy()
+        moved = headers[:, layout.LAST_ROW] != layout.NO_LAST
+        last = headers[moved, layout.LAST_ROW : layout.LAST_COLUMN + 1] @ [self.size, 1]
+        image = divmod(self.move_symmetries[symmetry, last], self.size)
+        headers[moved, layout.LAST_ROW], headers[moved, layout.LAST_COLUMN] = image
+        return rules.from_stones(headers, self.stones(states).take(self._sources[symmetry], 1))
+
+    def auxiliary(self, states: Array, finals: Array) -> Array:
+        """Which side ends up with each point that is still empty."""
+        sides = 1 << (self.to_move(states)[:, None] ^ np.array([0, 1]))
+        owners = (self.stones(finals)[:, None] == sides[:, :, None]).astype(np.float32)
+        filled = self.stones(states)[:, None] != 0
+        return np.where(filled, np.float32("nan"), owners).reshape(len(states), -1)
+
+    def to_stored(self, states: Array) -> Array:
+        """The header, and two bits a point."""
+        stones = np.pad(self.stones(states), ((0, 0), (0, -self.actions % 4)))
+        packed = stones[:, ::4] | stones[:, 1::4] << 2 | stones[:, 2::4] << 4 | stones[:, 3::4] << 6
+        return np.concatenate([states[:, :_STORED_HEADER], packed], axis=1)
+
+    def from_stored(self, rows: Array) -> Array:
+        stones = (rows[:, _STORED_HEADER:, None] >> _SHIFTS).reshape(len(rows), -1)
+        return rules.from_stones(rows[:, :HEADER].copy(), stones[:, : self.actions] & STONES)
+
+    def stones(self, states: Array) -> Array:
+        """[N, points]: 0 where empty, 1 for Black, 2 for White, and 3 off the board."""
+        return states[:, HEADER : HEADER + self.actions] & STONES
+
+    def forbidden(self, state: Array) -> dict[int, str]:
+        """Black's forbidden points, whoever is to move, each with its kind of foul."""
+        points = np.flatnonzero(state[HEADER : HEADER + self.actions] & layout.FORBIDDEN)
+        return {point: fouls.NAMES[fouls.foul_at(state.copy(), point)] for point in points.tolist()}
+
+    def annotations(self, state: Array) -> dict[str, Any]:
+        if self.rule != "renju":
+            return {}
+        kinds = {self.move_name(point): kind for point, kind in self.forbidden(state).items()}
+        return {"forbidden": list(kinds), "fouls": kinds}
+
+    def move_name(self, move: int) -> str:
+        return point_name(self.point_of(move))
+
+    def point_of(self, move: int) -> Point:
+        return Point(int(move) % self.size, int(move) // self.size)
+
+    def parse_move(self, state: Array, name: str) -> int:
+        return self.move_at(state, read_point(name))
+
+    def move_at(self, state: Array, point: Point) -> int:
+        """The move to a point, or the reason that there is none."""
+        move, name = self._on_board(point), point_name(point)
+        if state[layout.OVER]:
+            raise InputError(f"{name} comes after the end of the game")
+        if state[HEADER + move] & STONES:
+            raise InputError(f"{name} is taken")
+        if not layout.is_allowed(state[HEADER + move], state[layout.TURN]):
+            kind = self.forbidden(state)[move].replace("-", " ")
+            article = "an" if kind == "overline" else "a"
+            raise InputError(f"{name} is forbidden to Black: it makes {article} {kind}")
+        return move
+
+    def records(self, lines: Lines) -> Iterator[Record]:
+        return records.split(lines)
+
+    def variant_for(self, text: str) -> Game:
+        try:
+            size = records.read(text, self.size).size
+        except InputError:
+            return self
+        rule = None if self.name == "renju" else self.rule
+        return self if size == self.size else make_game(self.name, size, rule=rule)
+
+    def parse(self, text: str) -> Array:
+        """The last position of a move list, a line of JSON, or a whole .psq or SGF game."""
+        return self.replay(records.read(text, self.size))[-1]
+
+    def replay(self, record: GameRecord) -> list[Array]:
+        """The position before each move, and the last one."""
+        if record.size != self.size:
+            raise InputError(f"the record's board has size {record.size}, not {self.size}")
+        states = [self.set_up(record.black, record.white, record.first)]
+        for number, point in enumerate(record.moves, 1):
+            try:
+                move = self.move_at(states[-1], point)
+            except InputError as error:
+                raise records.IllegalMove(f"move {number}: {error}") from None
+            states.append(self.step(states[-1][None], np.array([move]))[0][0])
+        return states
+
+    def set_up(self, black: Sequence[Point], white: Sequence[Point], turn: int) -> Array:
+        """A diagram, with any numbers of stones. One with a five on it is over."""
+        stones = np.zeros(self.actions, np.uint8)
+        for colour, points in enumerate((black, white)):
+            for point in points:
+                if stones[self._on_board(point)]:
+                    raise InputError(f"{point_name(point)} has two stones")
+                stones[self._on_board(point)] = 1 << colour
+        state = self._state_of(stones, turn)
+        if (winner := rules.owner_of_a_five(state)) in (BLACK, WHITE):
+            state[layout.OVER] = WON_BY + winner
+        return state
+
+    def draw(self, state: Array) -> str:
+        marks = np.array([*".XO "], object)[self.stones(state[None])[0]]
+        marks[list(self.forbidden(state))] = "*"
+        rows = [
+            f"{number:>2} {' '.join(row)} "
+            for number, row in enumerate(marks.reshape(self.size, -1), 1)
+        ]
+        if (last := int(state[layout.LAST_ROW])) != layout.NO_LAST:
+            at, row = 3 + 2 * int(state[layout.LAST_COLUMN]), rows[last]
+            rows[last] = f"{row[: at - 1]}({row[at]}){row[at + 2 :]}"
+        letters = " ".join(self.move_name(column)[0] for column in range(self.size))
+        turn = int(state[layout.TURN])
+        status = "" if state[layout.OVER] else f"\n{COLOURS[turn].title()} ({'XO'[turn]}) to move"
+        status += "; * is forbidden to Black" * bool(status and "*" in marks)
+        return "\n".join([*map(str.rstrip, rows[::-1]), f"   {letters}{status}"])
+
+    def _on_board(self, point: Point) -> int:
+        if not (0 <= point.column < self.size and 0 <= point.row < self.size):
+            raise InputError(f"{point_name(point)} is off the {self.size}x{self.size} board")
+        return point.row * self.size + point.column
+
+    def _state_of(self, stones: Array, turn: int, margin: int = 0) -> Array:
+        header = [RULES[self.rule], self.size, margin, turn, 0, layout.NO_LAST, 0, 0, 0]
+        flat = stones.reshape(1, -1).astype(np.uint8)
+        return rules.from_stones(np.array([header], np.uint8), flat)[0]
+
+
+def renju(size: int = 15, start_size: int | None = None) -> FiveInARow:
+    return FiveInARow("renju", size, start_size)
+
+
+def gomoku(size: int = 15, start_size: int | None = None, rule: str = "freestyle") -> FiveInARow:
+    return FiveInARow(rule, size, start_size)

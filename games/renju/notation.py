@@ -1,0 +1,47 @@
+"""Points and game records, apart from any file format."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from games.errors import InputError, shown
+
+COLOURS = ("black", "white")
+SIZES = range(9, 21)
+
+
+class Point(NamedTuple):
+    """From 0, with row 0 at the bottom."""
+
+    column: int
+    row: int
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """Stones that were set up, and then moves by turns, starting with the colour `first`."""
+
+    size: int
+    moves: tuple[Point, ...] = ()
+    black: tuple[Point, ...] = ()
+    white: tuple[Point, ...] = ()
+    first: int = 0
+
+
+def point_name(point: Point) -> str:
+    if 0 <= point.column < 26 and point.row >= -1:
+        return f"{chr(ord('a') + point.column)}{point.row + 1}"
+    return f"column {point.column + 1}, row {point.row + 1}"
+
+
+def read_point(name: str) -> Point:
+    if not (found := re.fullmatch(r"([a-z])-?([0-9]{1,2})", name.strip().lower())):
+        raise InputError(f"{shown(name)} is not a point such as h8")
+    return Point(ord(found[1]) - ord("a"), int(found[2]) - 1)
+
+
+def board_size(columns: str, rows: str) -> int:
+    if columns.lstrip("0") != rows.lstrip("0") or columns.lstrip("0") not in map(str, SIZES):
+        wanted = f"square, and {SIZES[0]} to {SIZES[-1]} wide"
+        raise InputError(f"the board must be {wanted}, not {shown(f'{columns}x{rows}')}")
+    return int(columns)
