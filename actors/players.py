@@ -1,27 +1,48 @@
 """Players: each picks a move in every position of a batch."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, fields
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from actors.search.cache import EvaluationCache, Predict
-from actors.search.search import Search
+from actors.search.sampled import SampledSearch
+from actors.search.search import Search, SearchResult
 from actors.search.settings import SearchSettings
-from games.game import Array, Game, random_moves
+from actors.search.spread import Spread
+from games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
 
 _PLAYOUTS = 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000
+_LEAVES_A_CORE = 16
+_LEAF_EFFORT, _ROOT_EFFORT, _ROOT_EFFORT_A_SECOND = 100, 20_000, 40_000
+_SAMPLED_VALUE_SCALE = 2.0
 
 
 @dataclass(frozen=True)
 class Choices:
+    states: Array
+    """[N, S]: the states to step from. Where a game has `candidates`, they hold the move."""
     moves: Array
     values: Array
     """[N]: for the player to move; NaN where the player has no opinion."""
     evaluations: Array
     proven: Array
     """[N]: whether the value is exact."""
+    policy_moves: Array
+    """[N, K], padded with NO_MOVE."""
+    policy_weights: Array
+    lines: Array
+    """[N] lists of moves: the expected play, if the player was asked to explain; else empty."""
+
+    @classmethod
+    def plain(cls, states: Array, moves: Array) -> "Choices":
+        """Of a player that has only its move to give."""
+        count, lines = len(moves), _as_objects([[] for _ in moves])
+        unknown = np.full(count, np.nan), np.zeros(count, np.int64), np.zeros(count, bool)
+        return cls(states, moves, *unknown, moves[:, None], np.ones((count, 1), np.float32), lines)
 
 
 class Player(Protocol):
@@ -34,10 +55,8 @@ class RandomPlayer:
         self._game, self._rng = game, rng
 
     def choose(self, states: Array) -> Choices:
-        moves = random_moves(self._game.legal(states), self._rng)
-        return Choices(
-            moves, np.full(len(states), np.nan), np.zeros_like(moves), np.zeros(len(states), bool)
-        )
+        states = offer_at_random(self._game, states, self._rng)
+        return Choices.plain(states, random_moves(self._game.legal(states), self._rng))
 
 
 class OwnBaseline:
@@ -47,30 +66,74 @@ class OwnBaseline:
         self._game, self._name, self._rng = game, name, rng
 
     def choose(self, states: Array) -> Choices:
-        moves = self._game.baseline_moves(self._name, states, self._rng)[1]
-        return Choices(
-            moves, np.full(len(states), np.nan), np.zeros_like(moves), np.zeros(len(states), bool)
-        )
+        return Choices.plain(*self._game.baseline_moves(self._name, states, self._rng))
+
+
+class SampledPlayer:
+    def __init__(self, search: SampledSearch, simulations: int) -> None:
+        self._search, self._simulations = search, simulations
+
+    def choose(self, states: Array) -> Choices:
+        found = self._search.run(states, self._simulations)
+        return _choices(self._search.game, found, [[] for _ in states])
 
 
 class SearchPlayer:
-    """With `reuse` it follows the same games, and keeps their trees from move to move."""
+    """With `reuse` it follows the same games, and keeps their trees from move to move.
 
-    def __init__(self, search: Search, simulations: int, reuse: bool = False) -> None:
-        self._search, self._simulations, self._reuse = search, simulations, reuse
+    With `seconds`, which may be changed between moves, it takes one position at a time.
+    """
+
+    def __init__(
+        self,
+        search: Search,
+        simulations: int,
+        reuse: bool = False,
+        explain: bool = False,
+        seconds: float | None = None,
+    ) -> None:
+        self._search, self._simulations = search, simulations
+        self._reuse, self._explain, self.seconds = reuse, explain, seconds
 
     def choose(self, states: Array) -> Choices:
         size = min(_MOST_TREES, max(1, _MOST_NODES // (self._simulations + 1)))
-        found = [
-            self._search.run(states[start : start + size], self._simulations, reuse=self._reuse)
-            for start in range(0, len(states), size)
+        size = size if self.seconds is None else 1
+        parts = [
+            self._choose(states[start : start + size]) for start in range(0, len(states), size)
         ]
-        moves, values, evaluations, proven = (
-            np.concatenate([getattr(part, name) for part in found])
-            for name in ("moves", "values", "evaluations", "proven")
-        )
-        movers = self._search.game.to_move(states)
-        return Choices(moves, values[np.arange(len(states)), movers], evaluations, proven)
+        joined = ([getattr(part, field.name) for part in parts] for field in fields(Choices))
+        return Choices(*map(np.concatenate, joined))
+
+    def _choose(self, states: Array) -> Choices:
+        search, seconds = self._search, self.seconds
+        deadline = np.inf if seconds is None else time.monotonic() + seconds
+        budgets, wins = np.full(len(states), self._simulations), np.empty((len(states), 0), int)
+        if search.solver_effort:
+            effort = _ROOT_EFFORT if seconds is None else int(seconds * _ROOT_EFFORT_A_SECOND)
+            wins = search.game.winning_lines(states, min(max(effort, _LEAF_EFFORT), _MOST_NODES))
+            budgets[wins[:, 0] != NO_MOVE] = 0
+        if seconds is not None and search.game.forced(states)[0] != NO_MOVE:
+            deadline = min(deadline, time.monotonic() + seconds / 20)
+        found = search.run(states, budgets, reuse=self._reuse, deadline=deadline)
+        lines = search.main_lines(found.moves) if self._explain else [[] for _ in states]
+        choices = _choices(search.game, found, lines)
+        for row in np.flatnonzero((wins != NO_MOVE).any(axis=1)):
+            line = wins[row][wins[row] != NO_MOVE].tolist()
+            choices.moves[row], choices.values[row], choices.proven[row] = line[0], 1, True
+            choices.policy_moves[row], choices.policy_weights[row] = NO_MOVE, 0
+            choices.policy_moves[row, 0], choices.policy_weights[row, 0] = line[0], 1
+            choices.lines[row] = line if self._explain else []
+        return choices
+
+
+def _choices(game: Game, found: SearchResult, lines: list[list[int]]) -> Choices:
+    values = found.values[np.arange(len(lines)), game.to_move(found.states)]
+    facts = values, found.evaluations, found.proven, found.policy_moves, found.policy_weights
+    return Choices(found.states, found.moves, *facts, _as_objects(lines))
+
+
+def _as_objects(lines: list[list[int]]) -> Array:
+    return np.fromiter(lines, object, len(lines))
 
 
 def network_player(
@@ -80,12 +143,23 @@ def network_player(
     follow_forced: bool = True,
     one_game: bool = False,
     solver: bool = True,
+    explain: bool = False,
+    seconds: float | None = None,
+    threads: int = 1,
+    rng: np.random.Generator | None = None,
 ) -> Player:
     """With no simulations it plays the network's top legal move, forced moves or not.
 
-    For `one_game` a single tree has to fill the network's batch.
+    For `one_game`, or within `seconds`, a single tree has to fill the batches of `threads` cores.
+    `rng` is for a game that hides things.
     """
     settings = SearchSettings("puct", follow_forced=follow_forced and simulations > 0)
+    spread = Spread(threads)
+    cache = EvaluationCache(game, partial(spread, predict), settings.cache_mb)
+    if game.hides_things:
+        settings.value_scale = _SAMPLED_VALUE_SCALE
+        sampled = SampledSearch(game, cache, settings, rng or np.random.default_rng(0))
+        return SampledPlayer(sampled, simulations)
     is_puzzle = game.players == 1
     if is_puzzle:
         # PUCT stays with a wrong favourite; halving also tries to refute it.
@@ -95,21 +169,26 @@ def network_player(
         if settings.follow_forced:
             settings.narrow, settings.temperature = True, 2.0
     settings.narrow |= game.prunes_to_replies and settings.follow_forced
-    width = min(16, 1 + simulations // 32) if one_game else 1
-    search = Search(game, EvaluationCache(game, predict, settings.cache_mb), settings, width)
-    return SearchPlayer(search, simulations, reuse=(one_game or is_puzzle) and simulations > 0)
+    one_game |= seconds is not None
+    width = min(_LEAVES_A_CORE * threads, 1 + simulations // 32) if one_game else 1
+    effort = _LEAF_EFFORT * (solver and game.has_solver and settings.follow_forced)
+    search = Search(game, cache, settings, width, effort, spread)
+    reuse = (one_game or is_puzzle) and simulations > 0
+    return SearchPlayer(search, simulations, reuse, explain, seconds)
 
 
 def rollouts_player(game: Game, rng: np.random.Generator) -> Player:
     """Plain MCTS: even priors, and one random playout as the value of each leaf."""
 
     def evaluate(states: Array) -> tuple[Array, Array]:
-        order = (game.to_move(states)[:, None] + np.arange(game.players)) % game.players
+        order = (game.viewer(states)[:, None] + np.arange(game.players)) % game.players
         values = np.take_along_axis(game.playout(states, rng), order, axis=1)
-        return 1e-3 * rng.random((len(states), game.actions), np.float32), values
+        return 1e-3 * rng.random((len(states), game.policy_size), np.float32), values
 
     # A playout's result is far noisier than a network's value, and needs a wider search.
     settings = SearchSettings(kind="puct", c_puct=4.0, children=game.actions, follow_forced=False)
+    if game.hides_things:
+        return SampledPlayer(SampledSearch(game, evaluate, settings, rng), _PLAYOUTS)
     return SearchPlayer(Search(game, evaluate, settings, width=4), _PLAYOUTS)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from zerodojo.cluster.team import usable_cores
+from zerodojo.machine import usable_cores
 from zerodojo.tracking.metrics import read_rows
 
 _SAMPLE_SECONDS = 5

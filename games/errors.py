@@ -5,6 +5,10 @@ class InputError(ValueError):
     """Bad input or config. The message is one short line that names the cause."""
 
 
+class BadRecord(InputError):
+    """What is plainly meant as a position has a fault, and so must not pass for a title."""
+
+
 class RunFailed(RuntimeError):
     """A run cannot go on, for a reason that a restart of one process would not mend."""
 

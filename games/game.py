@@ -1,7 +1,7 @@
 """The interface of a game: a few functions over a batch of states."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -52,6 +52,19 @@ class Game(ABC):
     """Whether it has `winning_lines`."""
     prunes_to_replies: bool = False
     """Whether play with several players should search only its `branches`."""
+    record_suffixes: tuple[str, ...] = ()
+    """The kinds of file that `format_record` writes."""
+    hides_things: bool = False
+    """Whether a player cannot see all of a state. It then needs `resample` and `seen_by`."""
+    move_features: int = 0
+    """F, where moves cannot be numbered. A move is then one of `actions` slots in the state, which
+    `candidates` fills. The network gives F scores, and a slot's logit is their product with its row
+    of `offered`. Such a game is searched like one that hides things, and must say that it does."""
+
+    @property
+    def policy_size(self) -> int:
+        """How many logits or scores the network gives."""
+        return self.move_features or self.actions
 
     @abstractmethod
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
@@ -90,6 +103,31 @@ class Game(ABC):
         `effort` bounds the positions tried for each state. It backs play, and never training.
         """
         raise NotImplementedError(f"{self.name} has has_solver but no winning_lines")
+
+    def candidates(self, states: Array, scores: Array, threshold: float) -> Array:
+        """The states with their slots filled: the best moves by `scores` [N, F], none of them more
+        than `threshold` behind the first.
+        """
+        raise NotImplementedError(f"{self.name} has move_features but no candidates")
+
+    def offered(self, states: Array) -> Array:
+        """[N, A, F]: the features of the move in each slot."""
+        raise NotImplementedError(f"{self.name} has move_features but no offered")
+
+    def resample(self, states: Array, rng: np.random.Generator) -> Array:
+        """The states with all that the player to move cannot see drawn anew.
+
+        The result must depend on nothing but what that player sees, and on `rng`.
+        """
+        raise NotImplementedError(f"{self.name} has hides_things but no resample")
+
+    def seen_by(self, states: Array, players: Array) -> Array:
+        """The states, marked so that `observe` and `viewer` give these players [N]."""
+        raise NotImplementedError(f"{self.name} has hides_things but no seen_by")
+
+    def viewer(self, states: Array) -> Array:
+        """The player [N] whose view `observe` gives."""
+        return self.to_move(states)
 
     def opening_moves(self, states: Array, rng: np.random.Generator) -> Array:
         """A random legal move [N], of the kind that varied openings should be made of."""
@@ -145,7 +183,7 @@ class Game(ABC):
     def records(self, lines: Lines) -> Iterator[Record]:
         """The positions of a file; by default one a line, less blank lines and comments."""
         for number, line in lines:
-            if line.strip(' \t,;"') and not line.lstrip().startswith(("#", "//", "```")):
+            if is_content(line):
                 yield number, line.strip()
 
     def variant_for(self, text: str) -> "Game":
@@ -164,6 +202,22 @@ class Game(ABC):
             if self.move_name(int(move)).lower() == name.lower():
                 return int(move)
         raise InputError(f"{shown(name)} is not a legal move here")
+
+    def move_record(self, state: Array, move: int) -> Any:
+        """A move as `analyze` gives it in JSON."""
+        return self.move_name(move)
+
+    def move_text(self, state: Array, move: int) -> str:
+        """A move as a person reads it, and as `enter_move` reads it back."""
+        return self.move_name(move)
+
+    def enter_move(self, state: Array, text: str) -> tuple[Array, int]:
+        """What a person typed: the state [S] to step from, and the move."""
+        return state, self.parse_move(state, "".join(text.split()))
+
+    def format_record(self, start: Array, moves: Sequence[int], suffix: str) -> str:
+        """A game from the state `start` [S], as a file with one of `record_suffixes`."""
+        raise NotImplementedError(f"{self.name} has record_suffixes but no format_record")
 
     def draw(self, state: Array) -> str:
         """A picture of one state [S] for the terminal."""
@@ -186,6 +240,31 @@ class Game(ABC):
         return states, returns, done
 
 
+def is_content(line: str) -> bool:
+    """Neither blank nor a comment."""
+    return bool(line.strip(' \t,;"')) and not line.lstrip().startswith(("#", "//", "```"))
+
+
+def offer_moves(
+    game: Game, states: Array, scores: Array, threshold: float, noise: Array | None = None
+) -> tuple[Array, Array]:
+    """The states to step from and their logits [N, A], from the network's output.
+
+    `noise` changes which moves are offered, but not their logits.
+    """
+    if not game.move_features:
+        return states, scores
+    states = game.candidates(states, scores if noise is None else scores + noise, threshold)
+    return states, np.einsum("naf,nf->na", game.offered(states), scores)
+
+
+def offer_at_random(game: Game, states: Array, rng: np.random.Generator) -> Array:
+    """The states to step from, for a player with no network."""
+    if not game.move_features:
+        return states
+    return game.candidates(states, rng.normal(size=(len(states), game.move_features)), np.inf)
+
+
 def random_moves(legal: Array, rng: np.random.Generator) -> Array:
     """One uniformly random legal move [N] for each mask [N, A]."""
     return np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)
@@ -196,7 +275,8 @@ def random_opening(game: Game, states: Array, lengths: Array, rng: np.random.Gen
     states = states.copy()
     for played in range(lengths.max(initial=0)):
         rows = np.flatnonzero(lengths > played)
-        after, _, done = game.step(states[rows], game.opening_moves(states[rows], rng))
+        offered = offer_at_random(game, states[rows], rng)
+        after, _, done = game.step(offered, game.opening_moves(offered, rng))
         states[rows[~done]] = after[~done]
     return states
 

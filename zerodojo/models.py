@@ -5,15 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from actors.inference.chooser import exact_backend
+from actors.inference.chooser import BackendChooser, exact_backend
 from actors.players import Player, baseline_player, network_player
 from actors.search.cache import Predict
 from actors.settings import baselines_of
 from games.errors import InputError
-from games.game import Game
+from games.game import Array, Game, random_opening
 from learner.nets.model import MODEL_FILE, Model
+from zerodojo.machine import usable_cores
 
 MAX_MODEL_BYTES = 2**30
+_CALIBRATION_STATES = 64
 
 
 def load_model(game: Game, name: str | None, must_fit: bool = False) -> Model:
@@ -49,7 +51,7 @@ def _network(game: Game, model: Model, name: str | None) -> Predict:
     try:
         network = exact_backend(game, model)
         logits = network(game.observe(game.reset(1, 1, np.random.default_rng(0))))[0]
-        fits = logits.shape == (1, game.actions)
+        fits = logits.shape == (1, game.policy_size)
     except Exception:  # noqa: BLE001 - ONNX Runtime's errors have no common base
         fits = False
     if not fits:
@@ -58,11 +60,43 @@ def _network(game: Game, model: Model, name: str | None) -> Predict:
 
 
 def load_player(
-    game: Game, name: str | None, simulations: int, seed: list[int], one_game: bool = False
+    game: Game,
+    name: str | None,
+    simulations: int,
+    seed: list[int],
+    one_game: bool = False,
+    explain: bool = False,
+    seconds: float | None = None,
+    threads: int | None = None,
 ) -> Player:
+    """Against the clock it runs in int8 where that agrees, and by default on all cores."""
+    rng = np.random.default_rng(seed)
     if name in baselines_of(game):
-        return baseline_player(name, game, np.random.default_rng(seed))
-    return network_player(game, load_network(game, name), simulations, one_game=one_game)
+        return baseline_player(name, game, rng)
+    model = load_model(game, name)
+    network = _network(game, model, name)
+    if seconds is not None:
+        if game.hides_things or game.players == 1:
+            raise InputError(f"--seconds is not for {game.name}; use --simulations")
+        network = BackendChooser(game, "auto", timed=False).load(model, typical_states(game))
+    threads = threads or (1 if seconds is None else usable_cores())
+    return network_player(
+        game,
+        network,
+        simulations,
+        one_game=one_game,
+        explain=explain,
+        seconds=seconds,
+        threads=threads,
+        rng=rng,
+    )
+
+
+def typical_states(game: Game) -> Array:
+    """The same positions every time, to set int8's ranges by."""
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(game.max_steps // 4, size=_CALIBRATION_STATES)
+    return random_opening(game, game.reset(game.levels, len(lengths), rng), lengths, rng)
 
 
 def _untrained(game: Game) -> Model:

@@ -70,10 +70,10 @@ class GraphBuilder:
         self._scales[x], self._grids[x] = scale, grid
         return x
 
-    def conv(self, x: str, layer: str, outputs: int | None = None) -> str:
-        """The layer, or only its first `outputs` planes."""
+    def conv(self, x: str, layer: str, outputs: int | None = None, exact: bool = False) -> str:
+        """The layer, or only its first `outputs` planes. With `exact` it stays in fp32."""
         weight, bias = (self._weights[f"{layer}.{part}"][:outputs] for part in ("weight", "bias"))
-        if x in self._scales:
+        if x in self._scales and not exact:
             name, scales = self._rounded(weight, 0)
             scales = scales * self._scales[x]
             whole = self.constant(np.round(bias / scales).astype(np.int32))

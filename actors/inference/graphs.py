@@ -56,8 +56,13 @@ class _ConvGraph:
             board = op("Concat", board, op("Flatten", peaks), axis=1)
         board = op(settings.dense_activation.title(), graph.linear(board, "pooled"))
         context = op("Unsqueeze", graph.linear(board, "context"), graph.constant([2, 3]))
-        local = rectified(op("Add", graph.narrow(graph.conv(x, "local")), graph.narrow(context)))
-        logits = graph.narrow(graph.conv(local, "cells", outputs=move_planes(game)))
+        if game.move_layout == "cells":
+            # Of hundreds of moves many are near the best, and eight bits would rank them by chance.
+            local = op("Relu", op("Add", graph.conv(x, "local", exact=True), context))
+            logits = graph.conv(local, "cells", outputs=move_planes(game))
+        else:
+            local = op("Add", graph.narrow(graph.conv(x, "local")), graph.narrow(context))
+            logits = graph.narrow(graph.conv(rectified(local), "cells", outputs=move_planes(game)))
         if game.move_layout == "columns":
             logits = op("ReduceSum", logits, graph.constant([2]))
         logits = op("Flatten", logits)

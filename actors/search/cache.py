@@ -66,7 +66,7 @@ class EvaluationCache:
 
     def __init__(self, game: Game, predict: Predict, megabytes: float) -> None:
         self._game, self._predict = game, predict
-        columns = game.actions + game.players
+        columns = game.policy_size + game.players
         slots = max(1, int(megabytes * 2**20 / (4 * columns + 8)))
         self._keys = np.zeros(slots, np.uint64)
         self._table = np.zeros((slots, columns), np.float32)
@@ -88,7 +88,7 @@ class EvaluationCache:
         outputs = _merge(self._keys, self._table, keys, slots, places, fresh)
         self.requests += len(states)
         self.predictions += len(misses)
-        return outputs[:, : self._game.actions], outputs[:, self._game.actions :]
+        return outputs[:, : self._game.policy_size], outputs[:, self._game.policy_size :]
 
 
 def _words(observations: Array) -> Array:

@@ -15,7 +15,7 @@ from games.jit import inner_kernel
 
 OUT = -1
 """The quota of a root move that is no longer a contender."""
-_VISIT_OFFSET = 50
+VISIT_OFFSET = 50
 
 
 @inner_kernel
@@ -30,7 +30,7 @@ def completion(node: Any, edges: Array, value_scale: float) -> tuple[float, floa
             mass += edge.prior
             weighted += edge.prior * edge.q
     mixed = (node.value[node.player] + visits * weighted / mass) / (1 + visits)
-    return mixed, (_VISIT_OFFSET + most) * value_scale
+    return mixed, (VISIT_OFFSET + most) * value_scale
 
 
 @inner_kernel

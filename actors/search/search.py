@@ -1,12 +1,16 @@
 """Searches many positions at once, calling the game and the evaluator once per wave of leaves."""
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from actors.search import gumbel, tree, waves
 from actors.search.settings import SearchSettings
+from actors.search.spread import Spread
 from games.game import NO_MOVE, Array, Game
 
 Evaluate = Callable[[Array], tuple[Array, Array]]
@@ -26,15 +30,27 @@ class SearchResult:
     """[T, K]. What a row lacks of 1 belongs to the legal moves that are not listed."""
     evaluations: Array
     """[T]: the positions that each tree asked the evaluator for."""
+    states: Array
+    """[T, S]: the states that the moves are for."""
 
 
 class Search:
-    """One tree per position. `width` is the most leaves that a tree adds to one wave."""
+    """One tree per position. `width` is the most leaves that a tree adds to one wave.
+
+    With `solver_effort`, a leaf that the game's solver wins counts as won.
+    """
 
     def __init__(
-        self, game: Game, evaluate: Evaluate, settings: SearchSettings, width: int = 1
+        self,
+        game: Game,
+        evaluate: Evaluate,
+        settings: SearchSettings,
+        width: int = 1,
+        solver_effort: int = 0,
+        spread: Spread | None = None,
     ) -> None:
         self.game, self.evaluate, self.settings, self.width = game, evaluate, settings, width
+        self.solver_effort, self._spread = solver_effort, spread or Spread()
         self._rule = waves.Rule(
             settings.kind == "gumbel", float(settings.value_scale), float(settings.c_puct)
         )
@@ -50,12 +66,14 @@ class Search:
         rng: np.random.Generator | None = None,
         exploration: float = 1.0,
         reuse: bool = False,
+        deadline: float = math.inf,
     ) -> SearchResult:
         """Search unfinished `states` [T, S], with a number of simulations for all or for each.
 
         With `rng` the roots get noise, scaled by `exploration`; without it the result is fixed.
         With `reuse`, each tree keeps what the previous run found below its position. The
         positions must come in the same order as then, though finished ones may be left out.
+        No wave starts after the `deadline`, which is by `time.monotonic`.
         """
         most = int(np.max(simulations))
         self._reserve(states, 2 * most + 2 if reuse else most + 1)
@@ -68,7 +86,9 @@ class Search:
         self._add_noise(rng, exploration)
 
         evaluations = np.bincount(fresh, minlength=len(states))
-        while (wave := waves.collect(forest, self._rule, self.width)).size:
+        while time.monotonic() < deadline:
+            if not (wave := waves.collect(forest, self._rule, self.width)).size:
+                break
             done = self._expand(*wave)
             evaluations += np.bincount(wave[0][~done], minlength=len(states))
 
@@ -79,7 +99,34 @@ class Search:
             moves = np.where(proven, moves, sampled)
         if reuse:
             self._note_successors(moves)
-        return SearchResult(moves, values, proven, listed, weights, evaluations)
+        return SearchResult(moves, values, proven, listed, weights, evaluations, states)
+
+    def main_lines(self, moves: Array) -> list[list[int]]:
+        """After a run, the play that each tree expects if it starts with its one of `moves`."""
+        return [self._main_line(index, move) for index, move in enumerate(moves.tolist())]
+
+    def _main_line(self, index: int, first: int) -> list[int]:
+        game, nodes, edges = self.game, self._forest.nodes[index], self._forest.edges[index]
+        line, state = [], self._states[index, :1]
+        edge = edges[0, (edges["move"][0] == first).argmax()]
+        while True:
+            move = int(edge["move"])
+            while move != NO_MOVE:
+                line.append(move)
+                state, _, done = game.step(state, np.array([move]))
+                follows = self.settings.follow_forced and not done[0]
+                move = int(game.forced(state)[0]) if follows else NO_MOVE
+            if done[0] or (node := edge["child"]) == tree.NO_NODE:
+                return line
+            if not nodes["children"][node]:
+                win = game.winning_lines(state, self.solver_effort)[0]
+                return line + win[win != NO_MOVE].tolist()
+            visits = edges["visits"][node, : nodes["children"][node]]
+            if not visits.any():
+                return line
+            proof = tree.best_proven_slot(nodes, edges, int(node))
+            is_proven = nodes["proven"][node] and proof != tree.NO_NODE
+            edge = edges[node, proof if is_proven else visits.argmax()]
 
     def _reserve(self, states: Array, capacity: int) -> None:
         count = len(states)
@@ -100,6 +147,7 @@ class Search:
                     array[index] = array[earlier]
             size = roots["size"][index]
             same = (self._states[index, :size] == state).all(axis=1)
+            same &= nodes["children"][index, :size] > 0
             visits = np.where(same, nodes["visits"][index, :size], 0)
             if not visits.any():
                 fresh.append(index)
@@ -139,6 +187,11 @@ class Search:
             going = np.flatnonzero(~done)
             states[going], later, done[going] = self.game.play_forced(states[going])
             rewards[going] += later
+        if self.solver_effort and len(going := np.flatnonzero(~done)):
+            solve = partial(self.game.winning_lines, effort=self.solver_effort)
+            won = going[self._spread(solve, states[going])[:, 0] != NO_MOVE]
+            winners = self.game.to_move(states[won])[:, None] == np.arange(self.game.players)
+            rewards[won], done[won] = np.where(winners, 1, -1), True
         self._grow(trees, leaves, states, rewards, done)
         return done
 
@@ -195,7 +248,8 @@ def moves_needing_no_search(game: Game, states: Array, follow_forced: bool) -> A
     """The game's forced move or the only legal one [N], else NO_MOVE."""
     moves = game.forced(states) if follow_forced else np.full(len(states), NO_MOVE)
     rest = np.flatnonzero(moves == NO_MOVE)
-    if len(rest):
+    # Until its slots are filled, such a state does not show all its moves.
+    if len(rest) and not game.move_features:
         legal = game.legal(states[rest])
         moves[rest] = np.where(legal.sum(axis=1) == 1, legal.argmax(axis=1), NO_MOVE)
     return moves

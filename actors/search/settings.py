@@ -23,6 +23,9 @@ class SearchSettings:
     noise_share: float = 0.25
     noise_concentration: float = 10.0
     cache_mb: float = 16.0
+    replies: int = 0
+    threshold: float = 6.0
+    score_noise: float = 0.5
 
     def check(self) -> None:
         check_choice("search.kind", self.kind, ("gumbel", "puct"))
@@ -37,3 +40,6 @@ class SearchSettings:
         check_range("search.noise_share", self.noise_share, 0, 1)
         check_range("search.noise_concentration", self.noise_concentration, 0.01)
         check_range("search.cache_mb", self.cache_mb, 0, 65_536)
+        check_range("search.replies", self.replies, 0, 100)
+        check_range("search.threshold", self.threshold, 0)
+        check_range("search.score_noise", self.score_noise, 0)

@@ -84,18 +84,20 @@ def collect(forest: Forest, rule: Rule, width: int) -> Array:
     wave = np.empty((4, len(forest.roots) * width), np.int64)
     scratch = np.empty(forest.edges.shape[2])
     returns = np.empty(MAX_PLAYERS, np.float32)
-    return wave[:, : _collect(forest, rule, width, wave, scratch, returns)].copy()
+    collisions = np.empty(width, np.int64)
+    return wave[:, : _collect(forest, rule, collisions, wave, scratch, returns)].copy()
 
 
 @inner_kernel
 def _collect(
-    forest: Forest, rule: Rule, width: int, wave: Array, scratch: Array, returns: Array
+    forest: Forest, rule: Rule, collisions: Array, wave: Array, scratch: Array, returns: Array
 ) -> int:
-    count = 0
+    """A descent that meets a waiting leaf keeps its virtual loss, which turns the next ones away."""
+    count, width = 0, len(collisions)
     for tree in range(len(forest.roots)):
         root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
-        first = count
-        while root.budget and count - first < width and not nodes[0].proven:
+        first, collided = count, 0
+        while root.budget and max(count - first, collided) < width and not nodes[0].proven:
             if rule.use_gumbel:
                 slot = _gumbel_root_slot(forest, tree, rule, count > first, scratch)
             else:
@@ -115,9 +117,13 @@ def _collect(
             elif edge.visits:
                 back_up(nodes, edges, edge.child, returns)
             else:
-                _withdraw(nodes, edges, edge.child)
-                break
+                collisions[collided], collided = edge.child, collided + 1
+                if rule.use_gumbel:
+                    break
+                continue
             root.budget -= 1
+        for collision in range(collided):
+            _withdraw(nodes, edges, collisions[collision])
     return count
 
 

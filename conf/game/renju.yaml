@@ -4,7 +4,7 @@ game:
   start_size: 9
 net:
   kind: conv
-  blocks: 4
+  blocks: 3
   width: 32
   head_width: 32
   max_pooling: true
@@ -20,8 +20,10 @@ actors:
   opening_share: 0.95
   opening_moves: 8
   forced_share: 0.15
+inference:
+  backend: onnx-int8
 algo:
-  auxiliary_weight: 1.0
+  auxiliary_weight: 0.2
 learner:
   batch_size: 64
   learning_rate: 2.0e-3
@@ -29,7 +31,10 @@ replay:
   min_window: 10000
 curriculum:
   baseline: patterns
-  threshold: 0.75
-  window: 80
+  # On the small boards a sound defence draws many games.
+  threshold: 0.55
+  window: 40
 evaluation:
+  every_seconds: 90
+  final_games: 60
   opponents: [patterns, untrained]

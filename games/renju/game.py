@@ -1,11 +1,12 @@
 """Renju and Gomoku as a Game."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from games.errors import InputError
+from games.errors import BadRecord, InputError
 from games.game import Array, Game, Lines, Record, Transition
 from games.registry import make_game
 from games.renju import fouls, layout, patterns, records, rules, threats, vcf
@@ -26,6 +27,7 @@ class FiveInARow(Game):
     auxiliary_planes = 2
     baseline_names = ("patterns",)
     relatives = ("renju", "gomoku")
+    record_suffixes = (".sgf", ".psq")
     has_solver = prunes_to_replies = True
 
     def __init__(self, rule: str, size: int, start_size: int | None) -> None:
@@ -106,7 +108,8 @@ class FiveInARow(Game):
 
     def to_stored(self, states: Array) -> Array:
         """The header, and two bits a point."""
-        stones = np.pad(self.stones(states), ((0, 0), (0, -self.actions % 4)))
+        stones = states[:, HEADER : HEADER + self.actions + -self.actions % 4] & STONES
+        stones[:, self.actions :] = 0
         packed = stones[:, ::4] | stones[:, 1::4] << 2 | stones[:, 2::4] << 4 | stones[:, 3::4] << 6
         return np.concatenate([states[:, :_STORED_HEADER], packed], axis=1)
 
@@ -175,9 +178,30 @@ class FiveInARow(Game):
             try:
                 move = self.move_at(states[-1], point)
             except InputError as error:
-                raise records.IllegalMove(f"move {number}: {error}") from None
+                raise BadRecord(f"move {number}: {error}") from None
             states.append(self.step(states[-1][None], np.array([move]))[0][0])
         return states
+
+    def format_record(self, start: Array, moves: Sequence[int], suffix: str) -> str:
+        """Stones that are already on the board become moves, if they can have been."""
+        played = tuple(map(self.point_of, moves))
+        record = GameRecord(self.size, (*self.stones_in_order(start), *played))
+        try:
+            replayed = self.replay(record)[-len(played) - 1]
+            fits = np.array_equal(self.stones(replayed[None]), self.stones(start[None]))
+            fits &= replayed[layout.TURN] == start[layout.TURN]
+        except InputError:
+            fits = False
+        if not fits:
+            black, white = (tuple(self._points_of(start, colour)) for colour in (BLACK, WHITE))
+            record = GameRecord(self.size, played, black, white, int(start[layout.TURN]))
+        return records.write(record, suffix, self.rule)
+
+    def stones_in_order(self, state: Array) -> list[Point]:
+        """Black's and White's by turns, with the last move last. Their true order is not kept."""
+        last = Point(int(state[layout.LAST_COLUMN]), int(state[layout.LAST_ROW]))
+        sides = (sorted(self._points_of(state, side), key=last.__eq__) for side in (BLACK, WHITE))
+        return [point for pair in zip_longest(*sides) for point in pair if point is not None]
 
     def set_up(self, black: Sequence[Point], white: Sequence[Point], turn: int) -> Array:
         """A diagram, with any numbers of stones. One with a five on it is over."""
@@ -207,6 +231,9 @@ class FiveInARow(Game):
         status = "" if state[layout.OVER] else f"\n{COLOURS[turn].title()} ({'XO'[turn]}) to move"
         status += "; * is forbidden to Black" * bool(status and "*" in marks)
         return "\n".join([*map(str.rstrip, rows[::-1]), f"   {letters}{status}"])
+
+    def _points_of(self, state: Array, colour: int) -> list[Point]:
+        return [*map(self.point_of, np.flatnonzero(self.stones(state[None])[0] == 1 << colour))]
 
     def _on_board(self, point: Point) -> int:
         if not (0 <= point.column < self.size and 0 <= point.row < self.size):

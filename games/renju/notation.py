@@ -1,10 +1,11 @@
 """Points and game records, apart from any file format."""
 
 import re
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from games.errors import InputError, shown
+from games.errors import BadRecord, InputError, shown
 
 COLOURS = ("black", "white")
 SIZES = range(9, 21)
@@ -40,8 +41,13 @@ def read_point(name: str) -> Point:
     return Point(ord(found[1]) - ord("a"), int(found[2]) - 1)
 
 
+def colour_to_move(black: Sized, white: Sized) -> int:
+    """For a diagram that does not say."""
+    return int(len(black) > len(white))
+
+
 def board_size(columns: str, rows: str) -> int:
     if columns.lstrip("0") != rows.lstrip("0") or columns.lstrip("0") not in map(str, SIZES):
         wanted = f"square, and {SIZES[0]} to {SIZES[-1]} wide"
-        raise InputError(f"the board must be {wanted}, not {shown(f'{columns}x{rows}')}")
+        raise BadRecord(f"the board must be {wanted}, not {shown(f'{columns}x{rows}')}")
     return int(columns)

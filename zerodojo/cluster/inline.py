@@ -7,8 +7,9 @@ from actors.evaluator import Evaluator
 from actors.worker import SelfPlayWorker
 from learner.loop import Learner
 from learner.replay.store import Store
-from zerodojo.cluster.team import Jobs, blamed, check_resources, usable_cores
+from zerodojo.cluster.team import Jobs, blamed, check_resources
 from zerodojo.config.schema import Config
+from zerodojo.machine import usable_cores
 
 _STEPS_A_TURN = 8
 

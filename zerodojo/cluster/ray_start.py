@@ -15,8 +15,8 @@ from pathlib import Path
 
 from games.errors import InputError
 from zerodojo.cluster.sweeper import Sweeper
-from zerodojo.cluster.team import usable_cores
 from zerodojo.config.schema import ClusterSettings
+from zerodojo.machine import usable_cores
 from zerodojo.tracking.terminal import say
 
 _QUIET = {

@@ -1,6 +1,5 @@
 """What the driver needs from a cluster, and the jobs that it hands out."""
 
-import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -97,10 +96,6 @@ def make_jobs(
     )
     evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained)
     return Jobs(config.game, store, learner, worker, evaluator, config.cluster.kind != "attach")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check_resources(config: Config, cores: int, gpus: int, memory_bytes: float) -> None:

@@ -1,0 +1,91 @@
+"""Search for games that hide things: every move is tried in the same sampled worlds.
+
+A tree over one world would plan as if it knew the hidden part. Here each try ends in the value of
+what the searching player would then see, so nothing is planned on a guess.
+"""
+
+import numpy as np
+
+from actors.search.gumbel import VISIT_OFFSET
+from actors.search.search import Evaluate, SearchResult
+from actors.search.settings import SearchSettings
+from games.game import NO_MOVE, Array, Game, offer_moves
+
+_MOST_TRIES = 8_192
+
+
+class SampledSearch:
+    """A simulation is one move in one world. `rng` draws the worlds."""
+
+    def __init__(
+        self, game: Game, evaluate: Evaluate, settings: SearchSettings, rng: np.random.Generator
+    ) -> None:
+        self.game, self.evaluate, self.settings, self._rng = game, evaluate, settings, rng
+
+    def run(
+        self,
+        states: Array,
+        simulations: int | Array,
+        rng: np.random.Generator | None = None,
+        exploration: float = 1.0,
+    ) -> SearchResult:
+        """As `Search.run`. Of the values, only that of the player to move means anything."""
+        game, settings, count = self.game, self.settings, len(states)
+        scores, values = self.evaluate(states)
+        noise = None
+        if rng is not None and game.move_features:
+            # Plays near the best one differ by a tile or two; noise lets in quite other ones.
+            spread = exploration * settings.score_noise
+            noise = spread * (rng.normal(size=scores.shape) + rng.normal(size=(count, 1)))
+        states, logits = offer_moves(game, states, scores, settings.threshold, noise)
+        legal = game.legal(states)
+        if settings.follow_forced:
+            forced = game.forced(states)[:, None]
+            legal = np.where(forced == NO_MOVE, legal, forced == np.arange(game.actions))
+        worlds = -(-np.broadcast_to(simulations, count) // game.actions)
+        q, evaluations = self._try_moves(states, legal, worlds)
+        q = np.where(worlds[:, None] > 0, q, values[:, :1])
+
+        factor = (VISIT_OFFSET + worlds[:, None]) * settings.value_scale
+        ranks = np.where(legal, logits / settings.temperature + factor * q, -np.inf)
+        weights = np.exp(ranks - ranks.max(axis=1, keepdims=True)).astype(np.float32)
+        weights /= weights.sum(axis=1, keepdims=True)
+        if rng is not None:
+            ranks += exploration * rng.gumbel(size=ranks.shape)
+        own = game.to_move(states)[:, None] == np.arange(game.players)
+        expected = own * (weights * q).sum(axis=1, keepdims=True).astype(np.float32)
+        order = np.argsort(-weights, axis=1, kind="stable")[:, : settings.children]
+        listed = np.where(np.take_along_axis(legal, order, 1), order, NO_MOVE)
+        policy = listed, np.take_along_axis(weights, order, 1)
+        unproven = np.zeros(count, bool)
+        return SearchResult(ranks.argmax(axis=1), expected, unproven, *policy, evaluations, states)
+
+    def _try_moves(self, states: Array, legal: Array, worlds: Array) -> tuple[Array, Array]:
+        """Each move's mean return [N, A], and the tries that each position took."""
+        totals = np.zeros(legal.shape)
+        owners = np.repeat(np.arange(len(states)), worlds)
+        at_once = max(1, _MOST_TRIES // self.game.actions)
+        for start in range(0, len(owners), at_once):
+            rows = owners[start : start + at_once]
+            sampled = self.game.resample(states[rows], self._rng)
+            tries, moves = np.nonzero(legal[rows])
+            np.add.at(totals, (rows[tries], moves), self._returns(sampled[tries], moves))
+        return totals / worlds.clip(1)[:, None], 1 + worlds * legal.sum(axis=1)
+
+    def _returns(self, states: Array, moves: Array) -> Array:
+        game, searchers = self.game, self.game.to_move(states)
+        states, rewards, done = game.step(states, moves)
+        for reply in range(self.settings.replies + 1):
+            if reply and len(rows := np.flatnonzero(~done)):
+                scores = self.evaluate(states[rows])[0]
+                offered, logits = offer_moves(game, states[rows], scores, 0.0)
+                best = np.where(game.legal(offered), logits, -np.inf).argmax(axis=1)
+                states[rows], later, done[rows] = game.step(offered, best)
+                rewards[rows] += later
+            if self.settings.follow_forced and len(rows := np.flatnonzero(~done)):
+                states[rows], later, done[rows] = game.play_forced(states[rows])
+                rewards[rows] += later
+        returns = rewards[np.arange(len(states)), searchers]
+        if len(rows := np.flatnonzero(~done)):
+            returns[rows] += self.evaluate(game.seen_by(states[rows], searchers[rows]))[1][:, 0]
+        return returns
