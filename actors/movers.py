@@ -4,15 +4,18 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from actors.search.sampled import SampledSearch
 from actors.search.search import Evaluate, Search
-from games.game import Array, Game, random_moves
-from learner.replay.episodes import CHEAP, FULL
+from games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
+from learner.replay.episodes import CHEAP, FULL, RANDOM
 from learner.replay.store import Orders
 
 
 class Decisions(NamedTuple):
     """For N states. The policy's moves and weights are [N, policy_width]."""
 
+    states: Array
+    """To step from."""
     moves: Array
     kinds: Array
     values: Array
@@ -32,7 +35,7 @@ class Mover(Protocol):
 class SearchMover:
     """A full search for some moves, and a cheap one for most."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search | SampledSearch) -> None:
         self._search = search
         self.policy_width = min(search.settings.children, search.game.actions)
         self.follow_forced = search.settings.follow_forced
@@ -45,7 +48,8 @@ class SearchMover:
         found = self._search.run(states, budgets, rng, orders.exploration)
         kinds = np.where(full | found.proven, FULL, CHEAP)
         policy = found.policy_moves, found.policy_weights
-        return Decisions(found.moves, kinds, found.values, *policy, np.zeros(len(states), bool))
+        at_random = np.zeros(len(states), bool)
+        return Decisions(found.states, found.moves, kinds, found.values, *policy, at_random)
 
 
 class EpsilonGreedyMover:
@@ -61,4 +65,23 @@ class EpsilonGreedyMover:
         moves[at_random] = random_moves(legal[at_random], rng)
         values = np.zeros((count, self._game.players), np.float32)
         policy = moves[:, None], np.ones((count, 1), np.float32)
-        return Decisions(moves, np.full(count, FULL), values, *policy, at_random)
+        return Decisions(states, moves, np.full(count, FULL), values, *policy, at_random)
+
+
+class RandomAtFirst:
+    """While `active` it plays at random, which is many times quicker than a search."""
+
+    def __init__(self, game: Game, later: Mover) -> None:
+        self._game, self._later, self.active = game, later, False
+        self.policy_width, self.follow_forced = later.policy_width, later.follow_forced
+
+    def decide(self, states: Array, orders: Orders, rng: np.random.Generator) -> Decisions:
+        if not self.active:
+            return self._later.decide(states, orders, rng)
+        game, count = self._game, len(states)
+        states = offer_at_random(game, states, rng)
+        moves = random_moves(game.legal(states), rng)
+        is_first = np.arange(self.policy_width) == np.zeros((count, 1))
+        policy = np.where(is_first, moves[:, None], NO_MOVE), is_first.astype(np.float32)
+        kinds, values = np.full(count, RANDOM), np.zeros((count, game.players), np.float32)
+        return Decisions(states, moves, kinds, values, *policy, np.ones(count, bool))

@@ -103,6 +103,7 @@ class SelfPlay:
         self._recorder.note_search(
             tracks, found.kinds, found.values, found.policy_moves, found.policy_weights
         )
+        self._states[tracks] = found.states
         self._explored[tracks] |= found.at_random
         self._tally.add(searches=len(tracks))
         self._play(tracks, found.moves)

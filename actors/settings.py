@@ -22,6 +22,7 @@ class ActorSettings:
     opening_moves: int = 0
     forced_share: float = 0.25
     retries: int = 0
+    random_steps: int = 0
 
     def check(self) -> None:
         check_range("actors.count", self.count, 0)
@@ -32,6 +33,7 @@ class ActorSettings:
         check_range("actors.opening_moves", self.opening_moves, 0, 10_000)
         check_range("actors.forced_share", self.forced_share, 0, 1)
         check_range("actors.retries", self.retries, 0, 1_000)
+        check_range("actors.random_steps", self.random_steps, 0)
 
 
 @dataclass

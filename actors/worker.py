@@ -9,8 +9,9 @@ import numpy as np
 
 from actors.inference.chooser import BackendChooser
 from actors.inference.settings import InferenceSettings
-from actors.movers import EpsilonGreedyMover, Mover, SearchMover
+from actors.movers import EpsilonGreedyMover, Mover, RandomAtFirst, SearchMover
 from actors.search.cache import EvaluationCache
+from actors.search.sampled import SampledSearch
 from actors.search.search import Search
 from actors.search.settings import SearchSettings
 from actors.self_play import Round, SelfPlay
@@ -46,15 +47,20 @@ class _Lane:
     def __init__(self, game: Game, job: WorkerJob, rng: np.random.Generator) -> None:
         self.cache = EvaluationCache(game, _no_weights, job.search.cache_mb)
         self.tally = Tally(time.thread_time)
-        mover: Mover = SearchMover(Search(game, self.cache, job.search))
+        mover: Mover = SearchMover(
+            SampledSearch(game, self.cache, job.search, rng)
+            if game.hides_things
+            else Search(game, self.cache, job.search)
+        )
         if job.epsilon_greedy:
             mover = EpsilonGreedyMover(game, self.cache, job.search.follow_forced)
+        self.mover = RandomAtFirst(game, mover)
         shaping = None
         if job.reward.active:
             assert isinstance(game, ExactCoverPuzzle)
             shaping = Shaping(game, job.reward, job.reward_source)
         settings = replace(job.actors, games=job.actors.games // job.actors.lanes)
-        self.self_play = SelfPlay(game, mover, settings, rng, self.tally, shaping)
+        self.self_play = SelfPlay(game, self.mover, settings, rng, self.tally, shaping)
 
     def take_totals(self) -> dict[str, float]:
         self.tally.add(requests=self.cache.requests, predictions=self.cache.predictions)
@@ -66,7 +72,7 @@ class SelfPlayWorker:
     """With several lanes, one works on its trees while another waits for the GPU."""
 
     def __init__(self, game: Game, job: WorkerJob, store: Store, index: int = 0) -> None:
-        self._store, self._index = store, index
+        self._store, self._index, self._random_steps = store, index, job.actors.random_steps
         self._chooser = BackendChooser(game, job.inference.backend, timed=not job.reproducible)
         # A restarted or resumed actor must not play the same games again.
         rng = np.random.default_rng([job.seed, index, store.signals().weights_version])
@@ -92,6 +98,8 @@ class SelfPlayWorker:
     def play_round(self, signals: Signals) -> None:
         """One move in every game, with the newest weights."""
         self._take_weights(signals)
+        for lane in self._lanes:
+            lane.mover.active = signals.progress.steps < self._random_steps
         orders, version = signals.orders, self._version
         for finished in self._each(
             lambda lane: lane.self_play.play_round(orders, version), self._lanes

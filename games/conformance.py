@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from games.game import MAX_PLAYERS, NO_MOVE, Array, Game, random_moves
+from games.game import MAX_PLAYERS, NO_MOVE, Array, Game, offer_at_random, random_moves
 
 _TOLERANCE = 1e-4
 
@@ -41,7 +41,10 @@ class _Checker:
         starts, finals = states.copy(), states.copy()
         rewards = np.zeros((self._count, game.max_steps, game.players))
         for ply in range(game.max_steps):
+            states = self._call(offer_at_random, game, states, self._rng)
             legal = self._check_position(states)
+            self._check_storing(states, legal)
+            self._check_hiding(states, legal)
             moves = random_moves(legal, self._rng)
             self._check_forced(states, legal)
             after, reward, done = self._check_step(states, moves)
@@ -99,6 +102,24 @@ class _Checker:
         if not (np.array_equal(alone[0], seen[-1:]) and np.array_equal(alone[1], legal[-1:])):
             raise _Fault("observe or legal depends on the other states of the batch")
         return legal
+
+    def _check_storing(self, states: Array, legal: Array) -> None:
+        restored = self._call(self._game.from_stored, self._call(self._game.to_stored, states))
+        self._require_alike(states, restored, legal, "from_stored does not bring back")
+
+    def _check_hiding(self, states: Array, legal: Array) -> None:
+        game = self._game
+        if game.hides_things:
+            other = self._call(game.resample, states, self._rng)
+            self._require_alike(states, other, legal, "what is hidden leaks into")
+            one, two = (game.resample(rows, np.random.default_rng(0)) for rows in (states, other))
+            self._require(one == two, "what is hidden leaks into resample")
+
+    def _require_alike(self, states: Array, others: Array, legal: Array, fault: str) -> None:
+        game = self._game
+        self._require(self._call(game.legal, others) == legal, f"{fault} the legal moves")
+        seen = self._call(game.observe, others) == game.observe(states)
+        self._require(seen, f"{fault} the observation")
 
     def _check_step(self, states: Array, moves: Array) -> tuple[Array, Array, Array]:
         game, count = self._game, len(states)

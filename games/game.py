@@ -52,6 +52,8 @@ class Game(ABC):
     """Whether it has `winning_lines`."""
     prunes_to_replies: bool = False
     """Whether play with several players should search only its `branches`."""
+    has_margins: bool = False
+    """Whether its lower levels play on smaller boards, which `board_margins` then tells."""
     record_suffixes: tuple[str, ...] = ()
     """The kinds of file that `format_record` writes."""
     hides_things: bool = False
@@ -140,8 +142,8 @@ class Game(ABC):
         raise NotImplementedError(f"{self.name} has baseline_names but no baseline_moves")
 
     def board_margins(self, observations: Array) -> Array:
-        """[N]: the width of the unused border, where lower levels play on smaller boards."""
-        return np.zeros(len(observations), np.int64)
+        """[N]: the width of the unused border around each board."""
+        raise NotImplementedError(f"{self.name} has has_margins but no board_margins")
 
     def to_stored(self, states: Array) -> Array:
         """Shorter rows for the replay, where a state holds things that can be worked out again."""
@@ -210,6 +212,11 @@ class Game(ABC):
     def move_text(self, state: Array, move: int) -> str:
         """A move as a person reads it, and as `enter_move` reads it back."""
         return self.move_name(move)
+
+    def move_example(self, state: Array) -> str:
+        """What a person is told to type."""
+        legal = np.flatnonzero(self.legal(state[None])[0])
+        return f"a move such as {self.move_name(int(legal[len(legal) // 2]))}"
 
     def enter_move(self, state: Array, text: str) -> tuple[Array, int]:
         """What a person typed: the state [S] to step from, and the move."""

@@ -18,7 +18,11 @@ def kernel(function: Function) -> Function:
 def inner_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so can skip the atomic reference counts of arrays."""
     options: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    compiled = numba.njit(cache=True, nogil=True, **options)(function)
+    # Numba would compile it once more for each constant that some kernel calls it with.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: resolve([*map(numba.types.unliteral, args)], kws)
+    return cast(Function, compiled)
 
 
 def view_kernel(function: Function) -> Function:
@@ -61,3 +65,18 @@ def random_below(seed: Any, bound: int) -> int:
     """
     seed[0] = seed[0] * 6364136223846793005 + 1442695040888963407
     return ((seed[0] >> 32) & 0x7FFFFFFF) * bound >> 31
+
+
+@inner_kernel
+def copy_row(source: Any, target: Any) -> None:
+    """A slice assignment would allocate, in case the two overlap."""
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@inner_kernel
+def is_same(one: Any, other: Any) -> bool:
+    differences = 0
+    for index in range(len(one)):
+        differences += one[index] != other[index]
+    return not differences

@@ -13,6 +13,7 @@ class _Entry(NamedTuple):
     maker: str
     sizes: Sequence[int] = ()
     rules: tuple[str, ...] = ()
+    players: Sequence[int] = ()
 
 
 _BUILT_IN = {
@@ -20,6 +21,7 @@ _BUILT_IN = {
     "figure_sudoku": _Entry("games.figure_sudoku.game:FigureSudoku", (4,)),
     "gomoku": _Entry("games.renju.game:gomoku", range(9, 21), ("freestyle", "standard")),
     "renju": _Entry("games.renju.game:renju", range(9, 21)),
+    "rummikub": _Entry("games.rummikub.game:Rummikub", players=range(2, 5)),
     "sudoku": _Entry("games.sudoku.game:sudoku", (4, 6, 9, 16)),
 }
 
@@ -30,7 +32,12 @@ def game_names() -> list[str]:
 
 @cache
 def make_game(
-    name: str, size: int | None = None, start_size: int | None = None, *, rule: str | None = None
+    name: str,
+    size: int | None = None,
+    start_size: int | None = None,
+    *,
+    rule: str | None = None,
+    players: int | None = None,
 ) -> Game:
     """The built-in game of this name. With `start_size`, its levels climb from there to `size`."""
     if name not in _BUILT_IN:
@@ -40,6 +47,7 @@ def make_game(
         ("size", size, entry.sizes),
         ("start_size", start_size, entry.sizes),
         ("rule", rule, entry.rules),
+        ("players", players, entry.players),
     )
     for key, value, choices in options:
         if value is not None and value not in choices:

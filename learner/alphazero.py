@@ -5,11 +5,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from games.game import Array, Game
+from games.game import NO_MOVE, Array, Game
 from games.jit import kernel
 from learner.algorithm import Algorithm, Losses
 from learner.nets.base import Arrays, Net, Tensors
-from learner.replay.episodes import CHEAP, FORCED, Episodes
+from learner.replay.episodes import CHEAP, FULL, RANDOM, Episodes
 from learner.settings import AlgoSettings
 
 
@@ -25,7 +25,8 @@ def value_targets(
 ) -> Array:
     """[T, players]: `share` of a step's search value, and the rest from its reward and next target.
 
-    The outcome alone would blame a position for every later exploratory move.
+    The outcome alone would blame a position for every later exploratory move. `searched` is
+    [T, players]: whether the step's value for that player can be used.
     """
     targets = np.empty_like(rewards)
     end = 0
@@ -35,7 +36,7 @@ def value_targets(
             target, known = 0.0, ended[episode]
             for step in range(end - 1, end - length - 1, -1):
                 target = rewards[step, player] + discounts[step] * target
-                if searched[step]:
+                if searched[step, player]:
                     # The future of an episode that was cut off is known only to the search.
                     weight = share if known else 1.0
                     target, known = weight * values[step, player] + (1 - weight) * target, True
@@ -66,23 +67,28 @@ class AlphaZero(Algorithm):
         positions["state"] = episodes.states
         positions["final"] = np.repeat(episodes.finals, episodes.lengths, axis=0)
         positions["cheap"] = episodes.kinds == CHEAP
+        game, players = self.game, np.arange(self.game.players)
+        movers = game.to_move(game.from_stored(episodes.states))[:, None]
+        # An opponent's search cannot see a player's hand, and would teach that it does not matter.
+        informed = (movers == players) | (not game.hides_things)
         targets = value_targets(
             episodes.lengths,
             episodes.ended,
-            episodes.kinds != FORCED,
+            np.isin(episodes.kinds, (CHEAP, FULL))[:, None] & informed,
             episodes.rewards,
             episodes.discounts,
             episodes.values,
             float(self._settings.search_value_share),
         )
-        players, states = self.game.players, self.game.from_stored(episodes.states)
-        order = (self.game.to_move(states)[:, None] + np.arange(players)) % players
+        order = (movers + players) % game.players
         positions["value"] = np.take_along_axis(targets, order, axis=1).clip(-1, 1)
 
         lengths = episodes.policy_lengths
         steps = np.repeat(np.arange(len(lengths)), lengths)
         slots = np.arange(len(steps)) - (np.cumsum(lengths) - lengths)[steps]
-        kept = slots < self._width
+        # Of random moves only the winner's are copied. With none listed, a step has no policy loss.
+        is_copied = (episodes.kinds != RANDOM) | (positions["value"][:, 0] > 0)
+        kept = (slots < self._width) & is_copied[steps]
         positions["policy_moves"] = -1
         positions["policy_moves"][steps[kept], slots[kept]] = episodes.policy_moves[kept]
         positions["policy_weights"][steps[kept], slots[kept]] = episodes.policy_weights[kept]
@@ -93,10 +99,16 @@ class AlphaZero(Algorithm):
         states = game.from_stored(positions["state"].copy())
         cheapness = np.where(positions["cheap"], settings.cheap_policy_weight, 1)
         batch = {
-            "inputs": net.encode(game.observe(states)),
             "policy": _policy_targets(game.legal(states), positions),
             "value": {"target": positions["value"].copy()},
         }
+        views = states
+        if game.hides_things:
+            others, batch["value"] = _waiting_views(game, states, positions["value"])
+            views = np.concatenate([states, others])
+        batch["inputs"] = net.encode(game.observe(views))
+        if game.move_features:
+            batch["offers"] = {"features": game.offered(states)}
         batch["policy"]["weight"] = (cheapness * settings.policy_weight).astype(np.float32)
         if game.auxiliary_planes and settings.auxiliary_weight:
             finals = game.from_stored(positions["final"].copy())
@@ -105,15 +117,35 @@ class AlphaZero(Algorithm):
 
     def losses(self, net: Net, average: Net, batch: dict[str, Tensors]) -> Losses:
         settings, outputs = self._settings, net(batch["inputs"])
-        value = (outputs.values - batch["value"]["target"]).square().mean(dim=1)
+        count = len(batch["value"]["target"])
+        logits, values = outputs.logits[:count], outputs.values
+        if self.game.hides_things:
+            values = values[:, 0].view(2, count).T
+        errors = (values - batch["value"]["target"]).square()
+        value = (errors * batch["value"].get("weight", 1)).mean(dim=1)
+        if "offers" in batch:
+            logits = (batch["offers"]["features"] * logits[:, None]).sum(dim=2)
         auxiliary = torch.zeros_like(value)
         if "auxiliary" in batch:
-            auxiliary = _auxiliary_loss(outputs.auxiliary, **batch["auxiliary"])
+            auxiliary = _auxiliary_loss(outputs.auxiliary[:count], **batch["auxiliary"])
         return Losses(
-            _policy_loss(outputs.logits, **batch["policy"]),
+            _policy_loss(logits, **batch["policy"]),
             value * settings.value_weight,
             auxiliary * settings.auxiliary_weight,
         )
+
+
+def _waiting_views(game: Game, states: Array, targets: Array) -> tuple[Array, Arrays]:
+    """Each state as a player sees it who is not to move, with the targets [N, 2] of both views.
+
+    The search asks for such values after each move, but only once the forced moves are played.
+    """
+    rows = np.arange(len(states))
+    offsets = 1 + rows % (game.players - 1)
+    views = game.seen_by(states, (game.to_move(states) + offsets) % game.players)
+    weight = np.column_stack([np.ones(len(rows)), game.forced(states) == NO_MOVE])
+    target = np.column_stack([targets[:, 0], targets[rows, offsets]])
+    return views, {"target": target, "weight": weight.astype(np.float32)}
 
 
 def _policy_targets(legal: Array, positions: Array) -> Arrays:

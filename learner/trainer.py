@@ -52,8 +52,9 @@ class Trainer:
         self._averaged: list[Tensor] = list(self._average.parameters())
         self._optimizer = Optimizer(self._net, settings.weight_decay, settings.optimizer == "muon")
         if settings.compile:
-            # Only the convolutional network's inputs keep their shapes from batch to batch.
-            self._net.compile(dynamic=job.net.kind != "conv")
+            # Other networks, and boards of several sizes, change shape from batch to batch.
+            is_steady = job.net.kind == "tiles" or (job.net.kind == "conv" and not game.has_margins)
+            self._net.compile(dynamic=not is_steady)
         self._staged: dict[str, Tensors] = {}
         self._results: tuple[Tensor, Tensor] | None = None
 

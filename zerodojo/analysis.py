@@ -17,7 +17,7 @@ def analyze_states(game: Game, player: Player, states: Array) -> list[Analysis]:
     `line` is the expected play from a player that explains. `policy` has the share of the search
     for each move, the largest first. Both are empty where moves have no names of their own.
     """
-    going = game.legal(states).any(axis=1)
+    going = np.count_nonzero(game.legal(states), axis=1) > 0
     choices = player.choose(states[going]) if going.any() else None
     records = []
     for state, row, is_going in zip(states, np.cumsum(going) - 1, going, strict=True):

@@ -2,13 +2,16 @@
 
 from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from actors.inference.chooser import BackendChooser, exact_backend
 from actors.players import Player, baseline_player, network_player
 from actors.search.cache import Predict
+from actors.search.settings import MAX_SIMULATIONS
 from actors.settings import baselines_of
+from games.checks import check_range
 from games.errors import InputError
 from games.game import Array, Game, random_opening
 from learner.nets.model import MODEL_FILE, Model
@@ -16,6 +19,19 @@ from zerodojo.machine import usable_cores
 
 MAX_MODEL_BYTES = 2**30
 _CALIBRATION_STATES = 64
+
+
+class Budget(NamedTuple):
+    """Of one move. With both, whichever ends first."""
+
+    simulations: int
+    seconds: float | None = None
+
+    @classmethod
+    def of(cls, simulations: int | None, seconds: float | None, default: int) -> "Budget":
+        check_range("--seconds", seconds, 0.001, 3_600)
+        most = default if seconds is None else MAX_SIMULATIONS
+        return cls(most if simulations is None else simulations, seconds)
 
 
 def load_model(game: Game, name: str | None, must_fit: bool = False) -> Model:

@@ -80,7 +80,7 @@ class GraphBuilder:
             operands = name, self.op("DequantizeLinear", whole, self.constant(scales), axis=0)
         else:
             operands = self.constant(weight), self.constant(bias)
-        return self.op("Conv", x, *operands, pads=[weight.shape[2] // 2] * 4)
+        return self.op("Conv", x, *operands, pads=[side // 2 for side in weight.shape[2:]] * 2)
 
     def linear(self, x: str, layer: str) -> str:
         weight = self._weights[f"{layer}.weight"].T

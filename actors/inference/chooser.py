@@ -84,7 +84,8 @@ class BackendChooser:
     def _agrees(self, backend: Predict, model: Model, states: Array) -> bool:
         observations = self._game.observe(states)
         outputs = backend(observations), exact_backend(self._game, model)(observations)
-        return disagreement(*outputs, self._game.legal(states)) <= TOLERANCE
+        used = np.True_ if self._game.move_features else self._game.legal(states)
+        return disagreement(*outputs, np.asarray(used)) <= TOLERANCE
 
     def _rank(self, model: Model, observations: Array) -> list[str]:
         in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else []

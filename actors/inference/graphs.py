@@ -30,7 +30,7 @@ def graph_for(game: Game, settings: NetSettings) -> NetGraph:
     if settings.kind == "constraint":
         assert isinstance(game, ExactCoverPuzzle)
         return _ConstraintGraph(game, settings)
-    return _ConvGraph(game, settings)
+    return (_TileGraph if settings.kind == "tiles" else _ConvGraph)(game, settings)
 
 
 class _ConvGraph:
@@ -44,7 +44,7 @@ class _ConvGraph:
             return graph.narrow(op("Relu", x))
 
         planes, *board_shape = game.observation_shape
-        shape = [None, None] if game.levels > 1 and game.move_layout == "cells" else board_shape
+        shape = [None, None] if game.has_margins else board_shape
         x = graph.narrow(graph.input("planes", np.float32, settings.planes or planes, *shape))
         x = rectified(graph.conv(x, "stem"))
         for block in range(settings.blocks):
@@ -95,6 +95,44 @@ class _ConvGraph:
                 else:
                     logits[part] = found
         return logits, values
+
+
+class _TileGraph:
+    def __init__(self, game: Game, settings: NetSettings) -> None:
+        self._game, self._settings = game, settings
+
+    def write(self, graph: GraphBuilder) -> list[str]:
+        op, (planes, rows, columns) = graph.op, self._game.observation_shape
+        down, both = graph.constant([2]), graph.constant([2, 3])
+
+        def plus_everywhere(x: str, row: str, layer: str) -> str:
+            return op("Relu", op("Add", x, op("Unsqueeze", graph.linear(row, layer), both)))
+
+        counts = graph.input("counts", np.float32, rows * columns)
+        x = graph.conv(graph.input("planes", np.float32, planes - 1, rows, columns), "stem")
+        x = plus_everywhere(x, counts, "counts")
+        for block in range(self._settings.blocks):
+            along = graph.narrow(graph.conv(graph.narrow(x), f"blocks.{block}.along"))
+            across = graph.conv(op("ReduceMean", x, down), f"blocks.{block}.across")
+            hidden = op("Relu", op("Add", along, across))
+            x = op("Relu", op("Add", graph.conv(hidden, f"blocks.{block}.update"), x))
+        sums = op("Mul", op("GlobalAveragePool", x), graph.constant(np.float32(columns)))
+        whole = op(
+            "Relu", graph.linear(op("Concat", op("Flatten", sums), counts, axis=1), "pooled")
+        )
+        cells = op("Flatten", graph.conv(plus_everywhere(x, whole, "context"), "cells"))
+        scores = op("Concat", cells, graph.linear(whole, "further"), axis=1)
+        return [scores, op("Tanh", graph.linear(whole, "value"))]
+
+    def feeds(self, observations: Array) -> list[dict[str, Array]]:
+        at_once = _CELLS_IN_CACHE // observations[0, 0].size
+        parts = np.split(observations, range(at_once, len(observations), at_once))
+        return [{"planes": x[:, :-1].copy(), "counts": x[:, -1].reshape(len(x), -1)} for x in parts]
+
+    def run(self, session: Any, observations: Array) -> tuple[Array, Array]:
+        runs = (session.run(None, feed) for feed in self.feeds(observations))
+        scores, values = map(np.concatenate, zip(*runs, strict=True))
+        return scores, values.repeat(self._game.players, axis=1)
 
 
 class _ConstraintGraph:

@@ -92,7 +92,7 @@ def collect(forest: Forest, rule: Rule, width: int) -> Array:
 def _collect(
     forest: Forest, rule: Rule, collisions: Array, wave: Array, scratch: Array, returns: Array
 ) -> int:
-    """A descent that meets a waiting leaf keeps its virtual loss, which turns the next ones away."""
+    """A descent that meets a waiting leaf keeps its virtual loss, to turn the next ones away."""
     count, width = 0, len(collisions)
     for tree in range(len(forest.roots)):
         root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]

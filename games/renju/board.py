@@ -131,12 +131,6 @@ def rebuild(state: Array) -> None:
 
 
 @inner_kernel
-def copy_row(source: Array, target: Array) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]
-
-
-@inner_kernel
 def pay_out(over: int, rewards: Array) -> bool:
     """Write the rewards [2] for a state's OVER; true if the game has ended."""
     if over >= WON_BY:

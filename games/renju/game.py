@@ -38,7 +38,7 @@ class FiveInARow(Game):
         # Only a board in the very middle has the same symmetries as the whole.
         first = (start_size or size) + (size - (start_size or size)) % 2
         self._sides = [*(side for side in (first, first + 2) if side < size), size]
-        self.levels = len(self._sides)
+        self.levels, self.has_margins = len(self._sides), len(self._sides) > 1
         self.level_names = tuple(f"{side}x{side}" for side in self._sides)
         grid = np.arange(self.actions).reshape(size, size)
         turned = [np.rot90(plane, turns) for plane in (grid, grid.T) for turns in range(4)]
@@ -138,12 +138,17 @@ class FiveInARow(Game):
     def point_of(self, move: int) -> Point:
         return Point(int(move) % self.size, int(move) // self.size)
 
+    def move_of(self, point: Point) -> int:
+        if not (0 <= point.column < self.size and 0 <= point.row < self.size):
+            raise InputError(f"{point_name(point)} is off the {self.size}x{self.size} board")
+        return point.row * self.size + point.column
+
     def parse_move(self, state: Array, name: str) -> int:
         return self.move_at(state, read_point(name))
 
     def move_at(self, state: Array, point: Point) -> int:
         """The move to a point, or the reason that there is none."""
-        move, name = self._on_board(point), point_name(point)
+        move, name = self.move_of(point), point_name(point)
         if state[layout.OVER]:
             raise InputError(f"{name} comes after the end of the game")
         if state[HEADER + move] & STONES:
@@ -203,15 +208,19 @@ class FiveInARow(Game):
         sides = (sorted(self._points_of(state, side), key=last.__eq__) for side in (BLACK, WHITE))
         return [point for pair in zip_longest(*sides) for point in pair if point is not None]
 
-    def set_up(self, black: Sequence[Point], white: Sequence[Point], turn: int) -> Array:
+    def set_up(
+        self, black: Sequence[Point], white: Sequence[Point], turn: int, last: Point | None = None
+    ) -> Array:
         """A diagram, with any numbers of stones. One with a five on it is over."""
         stones = np.zeros(self.actions, np.uint8)
         for colour, points in enumerate((black, white)):
             for point in points:
-                if stones[self._on_board(point)]:
+                if stones[self.move_of(point)]:
                     raise InputError(f"{point_name(point)} has two stones")
-                stones[self._on_board(point)] = 1 << colour
+                stones[self.move_of(point)] = 1 << colour
         state = self._state_of(stones, turn)
+        if last is not None:
+            state[layout.LAST_COLUMN], state[layout.LAST_ROW] = last
         if (winner := rules.owner_of_a_five(state)) in (BLACK, WHITE):
             state[layout.OVER] = WON_BY + winner
         return state
@@ -233,12 +242,8 @@ class FiveInARow(Game):
         return "\n".join([*map(str.rstrip, rows[::-1]), f"   {letters}{status}"])
 
     def _points_of(self, state: Array, colour: int) -> list[Point]:
-        return [*map(self.point_of, np.flatnonzero(self.stones(state[None])[0] == 1 << colour))]
-
-    def _on_board(self, point: Point) -> int:
-        if not (0 <= point.column < self.size and 0 <= point.row < self.size):
-            raise InputError(f"{point_name(point)} is off the {self.size}x{self.size} board")
-        return point.row * self.size + point.column
+        moves = np.flatnonzero(self.stones(state[None])[0] == 1 << colour)
+        return [*map(self.point_of, moves.tolist())]
 
     def _state_of(self, stones: Array, turn: int, margin: int = 0) -> Array:
         header = [RULES[self.rule], self.size, margin, turn, 0, layout.NO_LAST, 0, 0, 0]

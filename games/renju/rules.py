@@ -3,9 +3,9 @@
 import numpy as np
 
 from games.game import Array, Transition
-from games.jit import inner_kernel, kernel, random_below
+from games.jit import copy_row, inner_kernel, kernel, random_below
 from games.renju import lines
-from games.renju.board import DRAWN, WON_BY, copy_row, pay_out, play, rebuild
+from games.renju.board import DRAWN, WON_BY, pay_out, play, rebuild
 from games.renju.fouls import NO_FOUL, foul_at
 from games.renju.layout import (
     BLACK,

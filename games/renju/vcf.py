@@ -3,8 +3,8 @@
 import numpy as np
 
 from games.game import NO_MOVE, Array
-from games.jit import inner_kernel, kernel
-from games.renju.board import GOING, WON_BY, copy_row, play
+from games.jit import copy_row, inner_kernel, kernel
+from games.renju.board import GOING, WON_BY, play
 from games.renju.layout import (
     BEST_GRADE,
     MAKES_FIVE,

@@ -11,6 +11,7 @@ from learner.nets.constraint import ConstraintResNet
 from learner.nets.conv import ConvResNet
 from learner.nets.model import Model
 from learner.nets.settings import NetSettings
+from learner.nets.tiles import TileResNet
 
 
 def build_net(game: Game, settings: NetSettings, seed: int = 0) -> Net:
@@ -19,6 +20,8 @@ def build_net(game: Game, settings: NetSettings, seed: int = 0) -> Net:
         torch.default_generator.manual_seed(seed)
         if settings.kind == "conv":
             return ConvResNet(game, settings)
+        if settings.kind == "tiles":
+            return TileResNet(game, settings)
         assert isinstance(game, ExactCoverPuzzle)
         kinds = {"constraint": ConstraintResNet, "mlp": AfterstateMlp, "table": QTable}
         net: Net = kinds[settings.kind](game, settings)

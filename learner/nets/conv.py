@@ -57,7 +57,8 @@ class ConvResNet(Net):
 
     def _encode(self, observations: Array, room: Callable[[int], int]) -> Arrays:
         """The planes of each size of board; with several, `order` puts the rows back."""
-        inputs, order, taken = {}, np.zeros(room(len(observations)), np.int64), 0
+        inputs: Arrays = {}
+        order, taken = np.zeros(room(len(observations)), np.int64), 0
         for rows, planes in crop_boards(self._game, observations):
             padded = np.arange(room(len(rows))) % len(rows)
             inputs[f"planes{len(inputs)}"] = planes[padded, : self._settings.planes]

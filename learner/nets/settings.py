@@ -32,14 +32,17 @@ class NetSettings:
         return not (self.is_baseline or self.attention_heads)
 
     def check(self, game: Game) -> None:
-        check_choice("net.kind", self.kind, ("conv", "constraint", "mlp", "table"))
+        check_choice("net.kind", self.kind, ("conv", "constraint", "tiles", "mlp", "table"))
         check_range("net.blocks", self.blocks, 1, 64)
         check_range("net.width", self.width, 1, 512)
         check_range("net.head_width", self.head_width, 1, 512)
         check_range("net.attention_heads", self.attention_heads, 0, self.width)
         check_range("net.planes", self.planes, 1, game.observation_shape[0])
         check_choice("net.dense_activation", self.dense_activation, ("relu", "elu"))
-        if self.kind != "conv" and not isinstance(game, ExactCoverPuzzle):
+        if (self.kind == "tiles") != bool(game.move_features):
+            wanted = "must be" if game.move_features else "cannot be"
+            raise InputError(f"net.kind {wanted} tiles for {game.name}")
+        if self.kind not in ("conv", "tiles") and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"net.kind={self.kind} needs an exact-cover puzzle, not {game.name}")
         if self.kind != "constraint" and isinstance(game, Ladder):
             raise InputError("only net=constraint can climb through sizes")
@@ -57,10 +60,10 @@ def move_planes(game: Game) -> int:
 
 def crop_boards(game: Game, observations: Array) -> Iterator[tuple[Array, Array]]:
     """For each size of board in a batch: its rows, and their planes without the unused border."""
-    margins = game.board_margins(observations)
-    if not margins.any():
-        yield np.arange(len(margins)), observations
+    if not game.has_margins:
+        yield np.arange(len(observations)), observations
         return
+    margins = game.board_margins(observations)
     for margin in np.unique(margins):
         rows, inside = np.flatnonzero(margins == margin), slice(margin, -margin or None)
         yield rows, observations[rows, :, inside, inside]

@@ -8,7 +8,7 @@ from games.game import Array
 from learner import container
 
 FORMAT = 1
-FORCED, CHEAP, FULL = 0, 1, 2
+FORCED, CHEAP, FULL, RANDOM = range(4)
 """How a step's move was chosen."""
 
 

@@ -1,18 +1,17 @@
-"""`analyze`, `match` and `eval`."""
+"""`analyze` and `eval`."""
 
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from actors.match import play_match
-from actors.players import network_player
+from actors.players import Player, network_player
 from actors.settings import baselines_of
-from actors.strength import match_figures, match_scores, solve_rates
-from games.errors import InputError
-from games.registry import make_game
-from zerodojo.cli.output import answer_in_batches, emit
-from zerodojo.models import load_model, load_network, load_player
+from actors.strength import match_scores, solve_rates
+from games.game import Game
+from zerodojo.analysis import Analysis, analyze_states
+from zerodojo.cli.output import BATCH, answer_in_batches, emit
+from zerodojo.models import Budget, load_model, load_network, load_player
 from zerodojo.reading import Entry, read_positions
 from zerodojo.tracking.terminal import describe_strength
 
@@ -20,53 +19,44 @@ DEFAULT_SIMULATIONS = 200
 
 
 def analyze(
-    name: str, path: str, player_name: str | None, simulations: int, seed: int, as_json: bool
+    game: Game, path: str, player_name: str | None, budget: Budget, seed: int, as_json: bool
 ) -> None:
-    player_for = cache(lambda game: load_player(game, player_name, simulations, [seed]))
-    if player_name not in baselines_of(make_game(name)):
-        load_model(make_game(name), player_name)
+    @cache
+    def player_for(sized: Game) -> Player:
+        simulations, seconds = budget
+        return load_player(sized, player_name, simulations, [seed], explain=True, seconds=seconds)
+
+    if player_name not in baselines_of(game):
+        load_model(game, player_name)
 
     def answer(entries: Sequence[Entry]) -> None:
-        game = entries[0].game
+        sized = entries[0].game
         states = np.stack([entry.state for entry in entries if entry.state is not None])
-        going = np.count_nonzero(game.legal(states), axis=1) > 0
-        choices = player_for(game).choose(states[going]) if going.any() else None
-        for entry, row, is_going in zip(entries, np.cumsum(going) - 1, going, strict=True):
-            best, value, text = None, None, "the game is over"
-            if choices and is_going:
-                best = game.move_name(int(choices.moves[row]))
-                text = f"best {best}"
-                if not np.isnan(choices.values[row]):
-                    value = round(float(choices.values[row]), 4)
-                    text += f"  value {value:+.2f}"
-            emit({"best": best, "value": value}, f"line {entry.line}: {text}", as_json)
+        records = analyze_states(sized, player_for(sized), states)
+        for entry, record in zip(entries, records, strict=True):
+            emit(record, f"line {entry.line}: {_describe(record)}", as_json)
 
-    entries = read_positions(make_game(name), path)
-    answer_in_batches(entries, answer, lambda entry: entry.error is not None)
+    at_once = BATCH if budget.seconds is None else 1
+    answer_in_batches(read_positions(game, path), answer, lambda one: one.state is None, at_once)
 
 
-def match(
-    name: str, names: tuple[str, str], games: int, simulations: int, seed: int, as_json: bool
-) -> None:
-    game = make_game(name)
-    if game.players == 1:
-        raise InputError(f"{name} has one player; use eval to measure a model")
-    first, second = (
-        load_player(game, player, simulations, [seed, side]) for side, player in enumerate(names, 1)
-    )
-    result = play_match(game, first, second, games, np.random.default_rng(seed), game.levels)
-    figures = match_figures(result)
-    text = (
-        f"{names[0]} against {names[1]}: {result.wins} wins, {result.draws} draws,"
-        f" {result.losses} losses; score {describe_strength(figures)};"
-        f" {result.distinct_games} distinct games"
-    )
-    emit(figures, text, as_json)
+def _describe(record: Analysis) -> str:
+    best, below = record["best"], []
+    if isinstance(best, dict):
+        below = [f"    {' '.join(tiles)}" for tiles in best["table"] if best["play"]]
+        best = f"play {' '.join(best['play'])}" if best["play"] else "draw"
+    parts = ["the game is over" if best is None else f"best {best}"]
+    if record["value"] is not None:
+        parts.append(f"value {record['value']:+.2f}")
+    if len(record["line"]) > 1:
+        parts.append(f"line {' '.join(record['line'])}")
+    if fouls := record.get("fouls"):
+        parts.append("forbidden " + ", ".join(f"{point} ({kind})" for point, kind in fouls.items()))
+    return "\n".join(["  ".join(parts), *below])
 
 
 def evaluate(
-    name: str,
-    size: int | None,
+    game: Game,
     model: str | None,
     count: int,
     simulations: int | None,
@@ -74,7 +64,6 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """The model beside the untrained network, on the same cases and the same budget."""
-    game = make_game(name, size)
     if simulations is None:
         simulations = 0 if game.players == 1 else DEFAULT_SIMULATIONS
     results = []

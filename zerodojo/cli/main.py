@@ -1,8 +1,10 @@
 """The commands and their options. Each loads its code only when it runs, so `--help` is quick."""
 
 import errno
+import io
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +22,8 @@ app = typer.Typer(
 )
 
 _MODEL = "A model file, a run folder, or untrained. By default, the shipped model."
-_PLAYER = "A model, shipped, random or rollouts."
+_PLAYER = "A model, shipped, random, rollouts, or the game's own: patterns, max-tiles."
+_RIVAL = f"{_PLAYER} Or a Gomocup engine: a pbrain-* program, or engine:COMMAND."
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="The game's name.")]
 File = Annotated[str, typer.Argument(help="A file of positions; - is standard input.")]
 Overrides = Annotated[list[str] | None, typer.Argument(help="Hydra overrides: key=value.")]
@@ -29,6 +32,11 @@ ModelName = Annotated[str | None, typer.Option("--model", help=_MODEL)]
 PlayerName = Annotated[str | None, typer.Option("--player", help=_PLAYER)]
 _SIMULATIONS = typer.Option(min=0, max=100_000, help="A move; 0 is the network alone.")
 Simulations = Annotated[int, _SIMULATIONS]
+SimulationsOrDefault = Annotated[int | None, _SIMULATIONS]
+Seconds = Annotated[float | None, typer.Option(help="A move, searched on all cores.")]
+Rule = Annotated[str | None, typer.Option(help="gomoku: freestyle, or standard (exactly five).")]
+Players = Annotated[int | None, typer.Option(help="rummikub: 2 to 4.")]
+Save = Annotated[Path | None, typer.Option(help="renju, gomoku: write a .sgf or a .psq.")]
 Seed = Annotated[int, typer.Option(min=0)]
 Size = Annotated[int | None, typer.Option(help="The side of the grid.")]
 Level = Annotated[str, typer.Option(help="A number, or a name such as easy or expert.")]
@@ -173,30 +181,46 @@ def analyze(
     file: File,
     player: PlayerName = None,
     model: ModelName = None,
-    simulations: Simulations = 200,
+    simulations: SimulationsOrDefault = None,
+    seconds: Seconds = None,
+    size: Size = None,
+    rule: Rule = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Give the best move and the value of each position in a file."""
+    """Give the best move and the value of each position in a file; 200 simulations by default."""
     from zerodojo.cli import judging
+    from zerodojo.models import Budget
 
-    judging.analyze(game, file, _one_of(player, model), simulations, seed, as_json)
+    made = zerodojo.make_game(game, size, rule=rule)
+    budget = Budget.of(simulations, seconds, judging.DEFAULT_SIMULATIONS)
+    judging.analyze(made, file, _one_of(player, model), budget, seed, as_json)
 
 
 @app.command()
 def match(
     game: GameName,
-    a: Annotated[str, typer.Argument(help=_PLAYER)],
-    b: Annotated[str, typer.Argument(help=_PLAYER)],
+    a: Annotated[str, typer.Argument(help=_RIVAL)],
+    b: Annotated[str, typer.Argument(help="Another.")],
     games: Annotated[int, typer.Option(min=1, max=100_000)] = 100,
-    simulations: Simulations = 200,
+    simulations: SimulationsOrDefault = None,
+    seconds: Seconds = None,
+    openings: Annotated[list[str] | None, typer.Option(help="A file of positions.")] = None,
+    save: Save = None,
+    size: Size = None,
+    rule: Rule = None,
+    players: Players = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Play A against B from varied openings, and give A's result."""
-    from zerodojo.cli import judging
+    """Play A against B from varied openings, by default at 200 simulations; give A's result."""
+    from zerodojo.cli import judging, matches
+    from zerodojo.models import Budget
 
-    judging.match(game, (a, b), games, simulations, seed, as_json)
+    made = zerodojo.make_game(game, size, rule=rule, players=players)
+    budget = Budget.of(simulations, seconds, judging.DEFAULT_SIMULATIONS)
+    options = matches.MatchOptions(games, budget, seed, openings or [], save)
+    matches.match(made, (a, b), options, as_json)
 
 
 @app.command("eval")
@@ -206,15 +230,17 @@ def evaluate(
     games: Annotated[
         int, typer.Option(min=1, max=100_000, help="Puzzles a level, or games an opponent.")
     ] = 100,
-    simulations: Annotated[int | None, _SIMULATIONS] = None,
+    simulations: SimulationsOrDefault = None,
     size: Size = None,
+    rule: Rule = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Measure a model beside the untrained network."""
     from zerodojo.cli import judging
 
-    judging.evaluate(game, size, model, games, simulations, seed, as_json)
+    made = zerodojo.make_game(game, size, rule=rule)
+    judging.evaluate(made, model, games, simulations, seed, as_json)
 
 
 @app.command()
@@ -222,16 +248,41 @@ def play(
     game: GameName,
     player: PlayerName = None,
     model: ModelName = None,
-    simulations: Simulations = 600,
+    simulations: SimulationsOrDefault = None,
+    seconds: Seconds = None,
     second: Annotated[bool, typer.Option("--second", help="Let the opponent start.")] = False,
-    level: Level = "1",
+    level: Annotated[str | None, typer.Option(help="A number, or a name such as easy.")] = None,
     size: Size = None,
+    rule: Rule = None,
+    players: Players = None,
+    save: Save = None,
     seed: Annotated[int | None, typer.Option(min=0)] = None,
 ) -> None:
-    """Play in the terminal."""
+    """Play in the terminal, by default against 600 simulations."""
     from zerodojo.cli.play import play as play_game
+    from zerodojo.models import Budget
 
-    play_game(game, size, _one_of(player, model), simulations, second, level, seed)
+    made = zerodojo.make_game(game, size, rule=rule, players=players)
+    budget = Budget.of(simulations, seconds, 600)
+    play_game(made, _one_of(player, model), budget, second, level, seed, save)
+
+
+@app.command()
+def engine(
+    player: PlayerName = None,
+    model: ModelName = None,
+    seconds: Annotated[
+        float, typer.Option(min=0, max=3600, help="A move, until the manager sets a limit.")
+    ] = 1.0,
+    threads: Annotated[int | None, typer.Option(min=1, max=256, help="By default, all.")] = None,
+) -> None:
+    """Play Renju or Gomoku by the Gomocup protocol, on standard input and output."""
+    from zerodojo.gomocup.engine import Engine, read_commands
+
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace", newline=None)
+    commands = read_commands(sys.stdin)
+    Engine(_one_of(player, model), seconds, threads).serve(commands, partial(print, flush=True))
 
 
 @app.command()
@@ -286,3 +337,9 @@ def main() -> None:
     if message:
         print(f"error: {message}", file=sys.stderr)
     sys.exit(status)
+
+
+def engine_main() -> None:
+    """`pbrain-zerodojo`: Gomocup managers go by that name, and give no arguments."""
+    sys.argv.insert(1, "engine")
+    main()

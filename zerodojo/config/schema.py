@@ -27,9 +27,12 @@ class GameSettings:
     size: int | None = None
     start_size: int | None = None
     rule: str | None = None
+    players: int | None = None
 
     def make(self) -> Game:
-        return make_game(self.name, self.size, self.start_size, rule=self.rule)
+        return make_game(
+            self.name, self.size, self.start_size, rule=self.rule, players=self.players
+        )
 
 
 @dataclass
@@ -130,6 +133,8 @@ class Config:
             raise InputError(f"net={self.net.kind} has no policy, and needs algo=dqn")
         if self.algo.kind == "dqn" and game.players > 2:
             raise InputError(f"algo=dqn is for one or two players, not {game.players}")
+        if self.algo.kind == "dqn" and game.hides_things:
+            raise InputError(f"algo=dqn needs moves with fixed numbers, which {game.name} lacks")
         if self.inference.backend.startswith("onnx") and not self.net.has_onnx_twin:
             raise InputError("this network runs in torch alone; set inference.backend=auto")
         if self.reward.function and isinstance(game, ExactCoverPuzzle):

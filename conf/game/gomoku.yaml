@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - renju
+  - _self_
+game:
+  name: gomoku

@@ -1,0 +1,1 @@
+"""Rummikub, and the exact optimiser that proposes its plays."""

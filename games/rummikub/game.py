@@ -1,0 +1,250 @@
+"""Rummikub as a Game."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from games.errors import InputError
+from games.game import NO_MOVE, Array, Game, Lines, Record, Transition
+from games.json_records import split_objects
+from games.registry import make_game
+from games.rummikub import optimiser, rules, view
+from games.rummikub.optimiser import workspace
+from games.rummikub.position import check_turn, read_position, require_on_rack
+from games.rummikub.rules import DRAW, OFFERS, PLAYS, POOL, RACKS, SETS, SLOTS, TABLE, TURN
+from games.rummikub.tiles import (
+    COLOURS,
+    COPIES,
+    FACE_VALUES,
+    JOKER,
+    KINDS,
+    VALUES,
+    Sets,
+    count_sets,
+    count_tiles,
+    list_tiles,
+    names_of,
+    read_tile,
+)
+
+
+class _Level(NamedTuple):
+    top: int
+    hand: int
+    meld: int
+
+
+_LEVELS = (_Level(7, 8, 16), _Level(10, 11, 23), _Level(VALUES, 14, 30))
+MAX_TILES_SCORES = 1_000.0 + FACE_VALUES - 0.25 * (np.arange(KINDS) == JOKER)
+"""A tile outweighs any points, and a point outweighs the two jokers."""
+_SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
+
+
+class Rummikub(Game):
+    """The scores are one for each kind of tile, and a last one for drawing."""
+
+    name = "rummikub"
+    actions = SLOTS
+    observation_shape = (view.PLANES, COLOURS, VALUES)
+    levels = len(_LEVELS)
+    level_names = tuple(f"1-{level.top}" for level in _LEVELS)
+    baseline_names = ("max-tiles",)
+    hides_things = True
+    move_features = KINDS + 1
+
+    def __init__(self, players: int = 2) -> None:
+        self.players = players
+        # Every tile is drawn, and then played on its own while all the others pass.
+        self.max_steps = (players + 1) * COPIES * KINDS
+
+    def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
+        top, hand, meld = _LEVELS[level - 1]
+        states = np.zeros((count, rules.LENGTH), np.uint8)
+        states[:, : TURN + 1] = self.players, top, meld, 0
+        kinds = np.flatnonzero(top >= FACE_VALUES).repeat(COPIES)
+        hands = rng.permuted(np.tile(kinds, (count, 1)), axis=1)[:, :hand]
+        np.add.at(states, (np.arange(count)[:, None], RACKS + hands), 1)
+        return self._deal(states, np.full((count, self.players), hand), rng)
+
+    def to_move(self, states: Array) -> Array:
+        return states[:, TURN].astype(np.int64)
+
+    def legal(self, states: Array) -> Array:
+        return (np.arange(SLOTS) <= states[:, OFFERS, None]) & (states[:, rules.OVER, None] == 0)
+
+    def step(self, states: Array, moves: Array) -> Transition:
+        return rules.step(workspace(), states, np.ascontiguousarray(moves, np.int64), self.players)
+
+    def observe(self, states: Array) -> Array:
+        return view.observe(states)
+
+    def forced(self, states: Array) -> Array:
+        """The whole rack, where it can be played."""
+        return np.where(states[:, rules.CAN_FINISH], 1, NO_MOVE)
+
+    def candidates(self, states: Array, scores: Array, threshold: float) -> Array:
+        scores = np.ascontiguousarray(scores[:, :KINDS], np.float64)
+        cap = SLOTS - 1 if threshold else 1
+        return rules.candidates(workspace(), states, scores, float(threshold), cap)
+
+    def offered(self, states: Array) -> Array:
+        features = np.zeros((len(states), SLOTS, self.move_features), np.float32)
+        features[:, 1:, :KINDS] = states[:, PLAYS:POOL].reshape(-1, SLOTS - 1, KINDS)
+        features[:, DRAW, KINDS] = 1
+        return features
+
+    def resample(self, states: Array, rng: np.random.Generator) -> Array:
+        states = states.copy()
+        rules.deal(states, self.racks(states).sum(axis=2, dtype=np.int64), _seed(rng))
+        return states
+
+    def seen_by(self, states: Array, players: Array) -> Array:
+        states = states.copy()
+        states[:, rules.VIEWER] = players
+        return states
+
+    def viewer(self, states: Array) -> Array:
+        return states[:, rules.VIEWER].astype(np.int64)
+
+    def playout(self, states: Array, rng: np.random.Generator) -> Array:
+        return rules.playout(states, _seed(rng), self.players)
+
+    def baseline_moves(
+        self, name: str, states: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        states = self.candidates(states, np.tile(MAX_TILES_SCORES, (len(states), 1)), 0.0)
+        return states, states[:, OFFERS].astype(np.int64)
+
+    def to_stored(self, states: Array) -> Array:
+        """The header, and two bits a count. Learning needs no order of the pool, and no sets."""
+        counts = states[:, TABLE:POOL].reshape(len(states), (POOL - TABLE) // 4, 4)
+        return np.column_stack([states[:, :TABLE], (counts << _SHIFTS).sum(axis=2, dtype=np.uint8)])
+
+    def from_stored(self, rows: Array) -> Array:
+        states = np.zeros((len(rows), rules.LENGTH), np.uint8)
+        states[:, :TABLE] = rows[:, :TABLE]
+        states[:, TABLE:POOL] = (rows[:, TABLE:, None] >> _SHIFTS & 3).reshape(len(rows), -1)
+        return states
+
+    def racks(self, states: Array) -> Array:
+        """[N, players, KINDS]: how many of each tile."""
+        return states[:, RACKS : RACKS + self.players * KINDS].reshape(-1, self.players, KINDS)
+
+    def meld_needed(self, state: Array) -> int:
+        """The points that the player to move must open with; 0 once they have."""
+        return 0 if state[rules.OPENED + state[TURN]] else int(state[rules.MELD])
+
+    def table(self, state: Array) -> Sets:
+        """The sets on the table: as they were last laid out, with later plays worked in."""
+        runs = groupby(state[SETS:].tolist(), bool)
+        sets = [[tile - 1 for tile in run] for is_set, run in runs if is_set]
+        return optimiser.lay_out(sets, state[TABLE:RACKS], int(state[rules.TOP])) or []
+
+    def with_layout(self, state: Array, move: int) -> Array:
+        """The state [S] to step from, with the sets noted as `move` will leave them."""
+        return _with_sets(state, self._table_after(state, self._offer(state, move)))
+
+    def lay_table(self, state: Array, sets: Sets) -> tuple[Array, int]:
+        """A person's turn, as the table that they leave: the state to step from, and the move."""
+        sets, rack = [one for one in sets if one], self.racks(state[None])[0, state[TURN]]
+        meld, top = self.meld_needed(state), int(state[rules.TOP])
+        play = check_turn(self.table(state), sets, rack, meld, top)
+        if not play.any():
+            return state, DRAW
+        state, move = _with_sets(state, sets), 1 + int(state[rules.CAN_FINISH])
+        state[PLAYS + KINDS * (move - 1) : POOL], state[OFFERS] = 0, move
+        self._offer(state, move)[:] = play
+        return state, move
+
+    def enter_move(self, state: Array, text: str) -> tuple[Array, int]:
+        """`draw`, or tiles from the rack, for which the table is laid out anew."""
+        if text.strip().lower() in ("draw", "d", "pass"):
+            return _with_sets(state, self.table(state)), DRAW
+        play = count_tiles(map(read_tile, re.findall(r"[^\s,;|]+", text) or [text]))
+        require_on_rack(play, self.racks(state[None])[0, state[TURN]])
+        return self.lay_table(state, self._table_after(state, play))
+
+    def move_name(self, move: int) -> str:
+        return "draw" if move == DRAW else f"play{move}"
+
+    def move_text(self, state: Array, move: int) -> str:
+        return " ".join(names_of(list_tiles(self._offer(state, move)))) or "draw"
+
+    def move_example(self, state: Array) -> str:
+        return "the tiles to play, such as r7 r8 r9, or draw"
+
+    def move_record(self, state: Array, move: int) -> Any:
+        play = self._offer(state, move)
+        table = [names_of(tiles) for tiles in self._table_after(state, play)]
+        return {"play": names_of(list_tiles(play)), "table": table}
+
+    def records(self, lines: Lines) -> Iterator[Record]:
+        return split_objects(lines)
+
+    def variant_for(self, text: str) -> Game:
+        try:
+            players = 1 + len(read_position(text).opponents)
+        except InputError:
+            return self
+        return self if players == self.players else make_game(self.name, players=players)
+
+    def parse(self, text: str) -> Array:
+        """JSON with `rack`, `table`, `opened` and, if known, the sizes of `opponents`' racks."""
+        position, (top, _, meld) = read_position(text), _LEVELS[-1]
+        if len(position.opponents) != self.players - 1:
+            raise InputError(f"a game of {self.players} needs {self.players - 1} in opponents")
+        state = np.zeros(rules.LENGTH, np.uint8)
+        state[: TURN + 1], state[rules.OVER] = (self.players, top, meld, 0), not position.rack.any()
+        state[rules.OPENED : TABLE] = bool(position.table)
+        state[rules.OPENED], state[RACKS : RACKS + KINDS] = position.opened, position.rack
+        state[TABLE:RACKS], sizes = count_sets(position.table), np.array([[0, *position.opponents]])
+        states = _with_sets(state, position.table)[None]
+        return self._deal(states, sizes, np.random.default_rng(0))[0]
+
+    def draw(self, state: Array) -> str:
+        viewer, racks = int(state[rules.VIEWER]), self.racks(state[None])[0]
+        sets = [f"  {' '.join(names_of(tiles))}" for tiles in self.table(state)]
+        others = [str(racks[(viewer + seat) % self.players].sum()) for seat in range(1, len(racks))]
+        lines = [
+            "Table:" if sets else "The table is empty.",
+            *sets,
+            f"Pool: {state[rules.POOL_SIZE]}. Other racks: {', '.join(others)}.",
+            f"Your rack: {' '.join(names_of(list_tiles(racks[viewer])))}",
+        ]
+        if not (state[rules.OPENED + viewer] or state[rules.OVER]):
+            lines.append(f"Your initial meld needs {state[rules.MELD]} points.")
+        return "\n".join(lines)
+
+    def _deal(self, states: Array, sizes: Array, rng: np.random.Generator) -> Array:
+        rules.deal(states, sizes, _seed(rng))
+        rules.begin_turns(workspace(), states)
+        return states
+
+    def _offer(self, state: Array, move: int) -> Array:
+        if move == DRAW:
+            return np.zeros(KINDS, np.uint8)
+        return state[PLAYS + KINDS * (move - 1) :][:KINDS]
+
+    def _table_after(self, state: Array, play: Array) -> Sets:
+        meld, sets = self.meld_needed(state), self.table(state)
+        after = (
+            optimiser.table_after(sets, play, int(state[rules.TOP]), meld) if play.any() else sets
+        )
+        if after is None:
+            fault = f"sets of {meld} points on their own" if meld else "sets with the table's"
+            raise InputError(f"those tiles do not make {fault}")
+        return after
+
+
+def _with_sets(state: Array, sets: Sets) -> Array:
+    state, codes = state.copy(), [tile + 1 for tiles in sets for tile in (*tiles, -1)]
+    state[SETS:] = 0
+    state[SETS : SETS + len(codes)] = codes
+    return state
+
+
+def _seed(rng: np.random.Generator) -> Array:
+    return rng.integers(2**63, size=1)

@@ -1,0 +1,202 @@
+"""The rules over batches of states.
+
+A state is a row of bytes: a header, the table and each rack as counts of tiles, the plays on offer,
+the pool in the order of drawing, last first, and the sets as they were last laid out. Move 0 draws
+a tile, or passes if there is none; move k plays the tiles of offer k.
+"""
+
+import numpy as np
+
+from games.game import Array, Transition
+from games.jit import copy_row, inner_kernel, is_same, kernel, random_below
+from games.rummikub.melds import Workspace
+from games.rummikub.optimiser import can_lay_out, find_plays
+from games.rummikub.tiles import COLOURS, COPIES, JOKER, KINDS, PENALTIES, VALUES
+
+MOST_PLAYERS, SLOTS, DRAW = 4, 8, 0
+PLAYERS, TOP, MELD, TURN, VIEWER, OVER, PASSES, POOL_SIZE, OFFERS, CAN_FINISH, OPENED = range(11)
+"""OPENED is a byte for each player. With CAN_FINISH, the first offer is the whole rack."""
+TABLE = OPENED + MOST_PLAYERS
+RACKS = TABLE + KINDS
+PLAYS = RACKS + MOST_PLAYERS * KINDS
+POOL = PLAYS + (SLOTS - 1) * KINDS
+SETS = POOL + COPIES * KINDS
+LENGTH = SETS + COPIES * KINDS * 4 // 3 + 1
+"""Each set is its tiles plus one, and then a zero."""
+_EFFORT = 100_000
+"""For the plays after the best one: a few milliseconds, which only a huge rack uses up."""
+
+
+@inner_kernel
+def rack_at(player: int) -> int:
+    return RACKS + KINDS * np.int64(player)
+
+
+@inner_kernel
+def _total(state: Array, start: int) -> int:
+    total = 0
+    for tile in range(KINDS):
+        total += state[start + tile]
+    return total
+
+
+@inner_kernel
+def _meld_needed(state: Array) -> int:
+    return 0 if state[OPENED + state[TURN]] else np.int64(state[MELD])
+
+
+@inner_kernel
+def _begin_turn(work: Workspace, state: Array) -> None:
+    """Clear the offers, and offer the whole rack if that is a legal play."""
+    rack, meld = rack_at(state[TURN]), _meld_needed(state)
+    state[PLAYS:POOL], state[VIEWER], tiles = 0, state[TURN], state[PLAYS : PLAYS + KINDS]
+    for tile in range(KINDS):
+        tiles[tile] = state[rack + tile] + (0 if meld else state[TABLE + tile])
+    state[CAN_FINISH] = not state[OVER] and can_lay_out(work, tiles, np.int64(state[TOP]), meld)
+    state[OFFERS] = state[CAN_FINISH]
+    for tile in range(KINDS):
+        tiles[tile] = state[rack + tile] * state[CAN_FINISH]
+
+
+@kernel
+def begin_turns(work: Workspace, states: Array) -> None:
+    for n in range(len(states)):
+        _begin_turn(work, states[n])
+
+
+@inner_kernel
+def _penalty(state: Array, player: int) -> int:
+    points = 0
+    for tile in range(KINDS):
+        points += PENALTIES[tile] * state[rack_at(player) + tile]
+    return points
+
+
+@inner_kernel
+def _pay_out(state: Array, rewards: Array) -> None:
+    """The lowest rack wins, an empty one most of all. Players who tie for it get nothing."""
+    lowest, winners = 2**30, 0
+    for player in range(len(rewards)):
+        lowest = min(lowest, _penalty(state, player))
+    for player in range(len(rewards)):
+        winners += _penalty(state, player) == lowest
+    for player in range(len(rewards)):
+        rewards[player] = (winners == 1) if _penalty(state, player) == lowest else -1
+
+
+@inner_kernel
+def _take_turn(state: Array, move: int, rewards: Array) -> None:
+    rack, offer = rack_at(state[TURN]), PLAYS + KINDS * (move - 1)
+    if move != DRAW:
+        for tile in range(KINDS):
+            state[rack + tile] -= state[offer + tile]
+            state[TABLE + tile] += state[offer + tile]
+        state[OPENED + state[TURN]], state[PASSES] = 1, 0
+    elif state[POOL_SIZE]:
+        state[POOL_SIZE] -= 1
+        state[rack + state[POOL + state[POOL_SIZE]]] += 1
+        state[POOL + state[POOL_SIZE]] = 0
+    else:
+        state[PASSES] += 1
+    if state[PASSES] == state[PLAYERS] or not _total(state, rack):
+        state[OVER] = 1
+        _pay_out(state, rewards)
+    state[TURN] = (state[TURN] + 1) % state[PLAYERS]
+
+
+@kernel
+def step(work: Workspace, states: Array, moves: Array, players: int) -> Transition:
+    states = states.copy()
+    rewards = np.zeros((len(states), players), np.float32)
+    done = np.empty(len(states), np.bool_)
+    for n in range(len(states)):
+        _take_turn(states[n], moves[n], rewards[n])
+        _begin_turn(work, states[n])
+        done[n] = states[n, OVER]
+    return states, rewards, done
+
+
+@kernel
+def candidates(work: Workspace, states: Array, scores: Array, threshold: float, cap: int) -> Array:
+    states = states.copy()
+    for n in range(len(states)):
+        state = states[n]
+        count, rack = np.int64(state[CAN_FINISH]), state[rack_at(state[TURN]) :][:KINDS]
+        top, meld = np.int64(state[TOP]), _meld_needed(state)
+        table = state[TABLE:RACKS]
+        plays = find_plays(work, table, rack, scores[n], top, meld, threshold, cap, _EFFORT)
+        state[PLAYS + KINDS * count : POOL] = 0
+        for index in range(len(plays)):
+            if count < SLOTS - 1 and not is_same(plays[index], rack):
+                copy_row(plays[index], state[PLAYS + KINDS * count :])
+                count += 1
+        state[OFFERS] = count
+    return states
+
+
+@inner_kernel
+def unseen(state: Array, player: int, tile: int) -> int:
+    """The copies that are in the pool or on another's rack."""
+    in_game = tile == JOKER or tile % VALUES < state[TOP]
+    return COPIES * in_game - state[TABLE + tile] - state[rack_at(player) + tile]
+
+
+@kernel
+def deal(states: Array, sizes: Array, seed: Array) -> None:
+    """Shuffle what the player to move cannot see into the pool, and racks of `sizes` [N, players].
+
+    The tiles are listed by kind first, so that where they were has no part in the result.
+    """
+    for n in range(len(states)):
+        state, count = states[n], 0
+        pool = state[POOL:SETS]
+        pool[:] = 0
+        for tile in range(KINDS):
+            for _ in range(unseen(state, state[TURN], tile)):
+                place = random_below(seed, count + 1)
+                pool[count], pool[place] = pool[place], tile
+                count += 1
+        for player in range(sizes.shape[1]):
+            if player != state[TURN]:
+                state[rack_at(player) : rack_at(player + 1)] = 0
+                for _ in range(sizes[n, player]):
+                    count -= 1
+                    state[rack_at(player) + pool[count]] += 1
+                    pool[count] = 0
+        state[POOL_SIZE] = count
+
+
+@inner_kernel
+def _offer_one_set(state: Array, first: int) -> bool:
+    """The first run or group of three on the rack from the tile `first` on, with no joker."""
+    rack = state[rack_at(state[TURN]) :]
+    for index in range(first, first + JOKER):
+        tile = index % JOKER
+        value = tile % VALUES
+        for stride in (1, VALUES):
+            second, third = (tile + stride) % JOKER, (tile + 2 * stride) % JOKER
+            fits = stride == VALUES or value + 2 < VALUES
+            points = 3 * (value + 1 + (stride == 1))
+            if (
+                rack[tile]
+                and fits
+                and rack[second]
+                and rack[third]
+                and points >= _meld_needed(state)
+            ):
+                offer = state[PLAYS : PLAYS + KINDS]
+                offer[:] = 0
+                offer[tile] = offer[second] = offer[third] = 1
+                return True
+    return False
+
+
+@kernel
+def playout(states: Array, seed: Array, players: int) -> Array:
+    """Each turn lays a random set of three from the rack, or draws: the optimiser is too slow."""
+    states, rewards = states.copy(), np.zeros((len(states), players), np.float32)
+    for n in range(len(states)):
+        while not states[n, OVER]:
+            plays = _offer_one_set(states[n], random_below(seed, COLOURS * VALUES))
+            _take_turn(states[n], np.int64(plays), rewards[n])
+    return rewards

@@ -1,0 +1,35 @@
+"""`--save`: writes games in one of their game's formats. It never overwrites a file."""
+
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from games.errors import InputError
+from games.game import Array, Game
+from zerodojo.run.files import write_atomically
+
+_ONE_GAME_A_FILE = ".psq"
+
+
+def check_record_path(game: Game, path: Path | None) -> None:
+    """Before the games are played."""
+    if path is None:
+        return
+    if path.suffix.lower() not in game.record_suffixes:
+        kinds = " or ".join(game.record_suffixes)
+        raise InputError(f"--save takes a {kinds}" if kinds else f"{game.name} has no records")
+    if path.exists() or not path.parent.is_dir():
+        raise InputError(f"--save {path} {'already exists' if path.exists() else 'has no folder'}")
+
+
+def save_records(game: Game, path: Path, games: Sequence[tuple[Array, Sequence[int]]]) -> None:
+    """Each game is its first state and its moves. Several .psq files get numbered names."""
+    suffix = path.suffix.lower()
+    texts = [game.format_record(start, moves, suffix) for start, moves in games]
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(1))
+    free = (name for name in numbered if not name.exists())
+    if suffix == _ONE_GAME_A_FILE and len(texts) > 1:
+        for text in texts:
+            write_atomically(next(free), text.encode())
+    else:
+        write_atomically(next(free) if path.exists() else path, "".join(texts).encode())
