@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from actors.movers import SearchMover
+from actors.search.sampled import SampledSearch
 from actors.search.search import Search
 from actors.search.settings import SearchSettings
 from actors.self_play import SelfPlay
@@ -43,7 +44,7 @@ def json_lines(text):
 
 def constant_evaluator(game, value=0.0):
     def evaluate(states):
-        logits = np.zeros((len(states), game.actions), np.float32)
+        logits = np.zeros((len(states), game.policy_size), np.float32)
         return logits, np.full((len(states), game.players), value, np.float32)
 
     return evaluate
@@ -56,11 +57,11 @@ def random_states(game, count, seed=0):
 
 
 def make_self_play(game, seed=0, shaping=None, **settings):
-    search = Search(game, constant_evaluator(game), SearchSettings(simulations=8))
+    rng = np.random.default_rng(seed)
+    parts = game, constant_evaluator(game), SearchSettings(simulations=8)
+    search = SampledSearch(*parts, rng) if game.hides_things else Search(*parts)
     actors = ActorSettings(**{"games": 16} | settings)
-    return SelfPlay(
-        game, SearchMover(search), actors, np.random.default_rng(seed), Tally(), shaping
-    )
+    return SelfPlay(game, SearchMover(search), actors, rng, Tally(), shaping)
 
 
 def play_episodes(game, rounds=40, orders=None, **settings):

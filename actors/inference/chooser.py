@@ -33,6 +33,12 @@ def exact_backend(game: Game, model: Model) -> Predict:
     return make_backend("onnx" if model.net.has_onnx_twin else "torch", game, model, np.empty(0))
 
 
+def used_outputs(game: Game, states: Array) -> Array:
+    """Bool [N, policy_size]: the legal moves, or all the scores."""
+    scores = np.ones((len(states), game.move_features), bool)
+    return scores if game.move_features else game.legal(states)
+
+
 def disagreement(one: tuple[Array, Array], other: tuple[Array, Array], legal: Array) -> float:
     """How far apart two back ends' outputs are. NaN if either has any."""
     shifted = np.abs(_policy(one[0], legal) - _policy(other[0], legal)).sum(axis=1).mean() / 2
@@ -84,8 +90,7 @@ class BackendChooser:
     def _agrees(self, backend: Predict, model: Model, states: Array) -> bool:
         observations = self._game.observe(states)
         outputs = backend(observations), exact_backend(self._game, model)(observations)
-        used = np.True_ if self._game.move_features else self._game.legal(states)
-        return disagreement(*outputs, np.asarray(used)) <= TOLERANCE
+        return disagreement(*outputs, used_outputs(self._game, states)) <= TOLERANCE
 
     def _rank(self, model: Model, observations: Array) -> list[str]:
         in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else []

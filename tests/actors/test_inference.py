@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from actors.inference import chooser
-from actors.inference.chooser import BackendChooser, disagreement, make_backend
+from actors.inference.chooser import BackendChooser, disagreement, make_backend, used_outputs
 from learner.nets.base import to_tensors
 from learner.nets.build import build_net, untrained_model
 from learner.nets.settings import NetSettings
@@ -17,6 +17,9 @@ CASES = {
     "cells": (make_game("sudoku"), NetSettings("conv", 1, 16, 8)),
     "flat": (DoubleNim(), NetSettings("conv", 1, 8, 8)),
     "constraint": (make_game("sudoku"), NetSettings("constraint", 3, 8, 8)),
+    "sizes": (make_game("renju", 13, 9), NetSettings("conv", 1, 16, 8, max_pooling=True)),
+    "basic": (make_game("gomoku", 9), NetSettings("conv", 1, 8, 8, 0, 4, dense_activation="elu")),
+    "tiles": (make_game("rummikub"), NetSettings("tiles", 2, 8, 8)),
 }
 
 
@@ -45,8 +48,35 @@ def test_each_back_end_agrees_with_the_torch_network(case, backend, tolerance):
     calibration, observations = game.observe(random_states(game, 64, 1)), game.observe(states)
     expected = make_backend("torch", game, model, calibration)(observations)
     found = make_backend(backend, game, model, calibration)(observations)
-    assert (found[0].shape, found[1].shape) == ((40, game.actions), (40, game.players))
-    assert disagreement(found, expected, game.legal(states)) < tolerance
+    assert (found[0].shape, found[1].shape) == ((40, game.policy_size), (40, game.players))
+    assert disagreement(found, expected, used_outputs(game, states)) < tolerance
+
+
+def test_a_small_board_gets_the_same_answer_within_a_border_and_in_a_mixed_batch():
+    ladder, settings = CASES["sizes"]
+    small, model = make_game("renju", 9), random_model(ladder, settings)
+    rng = np.random.default_rng(0)
+    starts = np.concatenate([ladder.reset(level, 1, rng) for level in (3, 1, 2)])
+    mixed = ladder.observe(ladder.step(starts, np.array([0, 2 * 13 + 3, 14]))[0])
+    alone = small.observe(small.parse("b1")[None])
+    for name in ("onnx", "torch"):
+        logits, values = make_backend(name, ladder, model, mixed)(mixed)
+        expected = make_backend(name, small, model, alone)(alone)
+        inside = logits[1].reshape(13, 13)[2:-2, 2:-2].ravel()
+        np.testing.assert_allclose(inside, expected[0][0], atol=1e-4)
+        np.testing.assert_allclose(values[1], expected[1][0], atol=1e-4)
+
+
+def test_the_tile_network_treats_all_colours_alike():
+    game, settings = CASES["tiles"]
+    network = make_backend("onnx", game, random_model(game, settings), None)
+    seen, order = game.observe(random_states(game, 5)), [2, 0, 3, 1]
+    swapped = seen.copy()
+    swapped[:, :-1] = seen[:, :-1, order]
+    (scores, values), (other_scores, other_values) = network(seen), network(swapped)
+    expected = scores[:, :52].reshape(5, 4, 13)[:, order].reshape(5, 52)
+    np.testing.assert_allclose(other_scores[:, :52], expected, atol=1e-4)
+    np.testing.assert_allclose(other_values, values, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -99,5 +129,5 @@ def test_cuda_graphs_follow_new_inputs_and_new_weights(case):
         model, states = random_model(game, settings, seed), random_states(game, count, seed)
         backend, observations = gpu.load(model, states), game.observe(states)
         expected = make_backend("torch", game, model, observations)(observations)
-        assert disagreement(backend(observations), expected, game.legal(states)) < 0.02
+        assert disagreement(backend(observations), expected, used_outputs(game, states)) < 0.02
     assert bool(backend.recordings) != settings.is_baseline

@@ -3,6 +3,8 @@ import pytest
 
 from games.connect4.game import ConnectFour
 from games.registry import game_names
+from games.rummikub.game import Rummikub
+from games.rummikub.rules import POOL
 from tests.toy_games import Corridor, DoubleNim, RandomTree
 from zerodojo import InputError, check_game, make_game
 
@@ -10,8 +12,20 @@ from zerodojo import InputError, check_game, make_game
 @pytest.mark.parametrize("name", game_names())
 def test_every_built_in_game_conforms_and_its_symmetries_commute(name):
     game = make_game(name)
-    assert len(game.move_symmetries) > 1
-    assert check_game(game) == []
+    assert game.move_features or len(game.move_symmetries) > 1
+    assert check_game(game, games=4 if game.max_steps > 100 else 32) == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"name": "renju", "size": 12, "start_size": 9},
+        {"name": "gomoku", "size": 20, "rule": "standard"},
+        {"name": "rummikub", "players": 4},
+    ],
+)
+def test_their_variants_conform(options):
+    assert check_game(make_game(**options), games=2) == []
 
 
 @pytest.mark.parametrize("game", [DoubleNim(), Corridor(5), RandomTree(4, 0)])
@@ -71,6 +85,20 @@ class ForcesFullColumns(ConnectFour):
         return super(ConnectFour, self).play_forced(states)
 
 
+class ShowsThePool(Rummikub):
+    levels = 1
+
+    def observe(self, states):
+        return super().observe(states) + states[:, POOL, None, None, None]
+
+
+class ShufflesByThePool(Rummikub):
+    levels = 1
+
+    def resample(self, states, rng):
+        return super().resample(states, np.random.default_rng(states[0, POOL:]))
+
+
 @pytest.mark.parametrize(
     ("game", "fault"),
     [
@@ -83,6 +111,8 @@ class ForcesFullColumns(ConnectFour):
         (Raises, "observe raised KeyError"),
         (MirrorsOnlyMoves, "symmetry 1 does not commute"),
         (ForcesFullColumns, "forced move is not legal"),
+        (ShowsThePool, "what is hidden leaks into the observation"),
+        (ShufflesByThePool, "what is hidden leaks into resample"),
     ],
 )
 def test_a_faulty_game_is_caught(game, fault):
@@ -91,5 +121,5 @@ def test_a_faulty_game_is_caught(game, fault):
 
 
 def test_an_unknown_game_is_refused_with_the_known_ones():
-    with pytest.raises(InputError, match=r"'chess'.*connect4, figure_sudoku, sudoku"):
+    with pytest.raises(InputError, match=r"'chess'.*connect4, figure_sudoku, gomoku, renju, rum"):
         make_game("chess")

@@ -30,7 +30,7 @@ def test_value_targets_blend_searches_skip_forced_moves_and_bootstrap_a_cut():
     targets = value_targets(
         np.int32([3, 2]),
         np.array([True, False]),
-        np.array([True, False, True, True, True]),
+        np.array([[True], [False], [True], [True], [True]]),
         np.float32([[0], [0], [1], [0.1], [0]]),
         np.ones(5, np.float32),
         np.float32([[0], [9], [0.5], [0.2], [-0.4]]),

@@ -1,0 +1,128 @@
+"""Measures Renju: strength, the solver, the speed of search and int8, and the engine's clock.
+
+python -m benchmarks.renju strength vcf search int8 cores engine
+"""
+
+import json
+import shlex
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from actors.inference.chooser import make_backend
+from actors.match import play_games, random_openings
+from actors.players import network_player
+from actors.search.search import Search
+from actors.search.settings import SearchSettings
+from benchmarks.commands import Figures, match_scores, require_data, run_named_tests, zerodojo
+from games.game import NO_MOVE, Array
+from games.registry import make_game
+from zerodojo.models import load_model, load_network, load_player, typical_states
+
+GAME = make_game("renju")
+
+
+def strength(model: str, data: Path) -> Figures:
+    require_data(data)
+    book = [word for path in sorted(data.glob("openings_*")) for word in ("--openings", path)]
+    matches = {
+        "patterns_vs_rollouts": ("patterns", "rollouts", "--games", 100),
+        "vs_rollouts": (model, "rollouts", "--games", 100),
+        "vs_patterns": (model, "patterns", "--games", 200, *book),
+        "vs_untrained": (model, "untrained", "--games", 100),
+        "alone_vs_patterns": (model, "patterns", "--games", 200, *book, "--simulations", 0),
+        "untrained_vs_patterns": ("untrained", "patterns", "--games", 100, *book),
+        "untrained_alone": ("untrained", "patterns", "--games", 200, *book, "--simulations", 0),
+    }
+    return match_scores("renju", matches)
+
+
+def vcf(model: str, data: Path) -> Figures:
+    """The share of puzzles with a listed first move."""
+    require_data(data)
+    path = data / "vcf_puzzles.jsonl"
+    listed = [json.loads(line)["vcf_first_moves"] for line in path.read_text().splitlines()]
+    figures = {}
+    for name, player, simulations in (
+        ("with_solver", model, 200),
+        ("network_alone", model, 0),
+        ("untrained_alone", "untrained", 0),
+    ):
+        found = zerodojo("analyze", "renju", path, "--model", player, "--simulations", simulations)
+        hits = [one["best"] in moves for one, moves in zip(found, listed, strict=True)]
+        figures[name] = round(float(np.mean(hits)), 3)
+    return figures
+
+
+def search(model: str, _data: Path) -> Figures:
+    """Self-play's search, counting only the simulations that reach the evaluator."""
+    states, settings = _positions(model, 128), SearchSettings(children=24, narrow=True)
+    logits, values = np.zeros((128, GAME.actions), np.float32), np.zeros((128, 2), np.float32)
+    forest = Search(GAME, lambda rows: (logits[: len(rows)], values[: len(rows)]), settings)
+    count = int(forest.run(states, 64).evaluations.sum())
+    return {"simulations_per_second": round(count / _median_time(lambda: forest.run(states, 64)))}
+
+
+def int8(model: str, _data: Path) -> Figures:
+    states, weights = _positions(model, 2_000), load_model(GAME, model)
+    seen, legal = GAME.observe(states), GAME.legal(states)
+    calibration = GAME.observe(typical_states(GAME))
+    rates, tops = {}, []
+    for name in ("onnx", "onnx-int8"):
+        backend = make_backend(name, GAME, weights, calibration)
+        tops.append(np.where(legal, backend(seen)[0], -np.inf).argmax(axis=1))
+        rates[name] = round(128 / _median_time(partial(backend, seen[:128])))
+    agreement = round(float(np.mean(tops[0] == tops[1])), 3)
+    return rates | {"ratio": round(rates["onnx-int8"] / rates["onnx"], 2), "same_move": agreement}
+
+
+def cores(model: str, _data: Path) -> Figures:
+    """One tree for a second, on positions that a short search does not settle."""
+    states = _positions(model, 60)
+    states = states[~load_player(GAME, model, 400, [0]).choose(states).proven][:12]
+    counts, seconds = np.zeros(2), np.zeros(2)
+    for state in states:
+        for index in range(2):
+            player = load_player(GAME, model, 100_000, [0], seconds=1.0, threads=1 + index)
+            started = time.perf_counter()
+            counts[index] += player.choose(state[None]).evaluations[0]
+            seconds[index] += time.perf_counter() - started
+    one, two = (counts / seconds).tolist()
+    return {"one_core": round(one), "two_cores": round(two), "ratio": round(two / one, 2)}
+
+
+def engine(model: str, _data: Path) -> Figures:
+    command = shlex.join([sys.executable, "-m", "zerodojo", "engine", "--model", model])
+    options = "--games", 20, "--seconds", 1
+    (result,) = zerodojo("match", "renju", f"engine:{command}", "patterns", *options)
+    return {key: result[key] for key in ("score", "forfeits", "slowest_move_seconds")}
+
+
+def _positions(model: str, count: int) -> Array:
+    """From the network's games against itself, less those with a forced move."""
+    rng, player = np.random.default_rng(0), network_player(GAME, load_network(GAME, model), 4)
+    openings, states = random_openings(GAME, 10 + count // 20, rng, 1), []
+    for played in play_games(GAME, player, player, 2 * len(openings), openings)[::2]:
+        state = played.start[None]
+        for move in played.moves:
+            if GAME.forced(state)[0] == NO_MOVE:
+                states.append(state[0])
+            state = GAME.step(state, np.array([move]))[0]
+    return rng.permutation(np.stack(states))[:count]
+
+
+def _median_time(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(15):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return float(np.median(times))
+
+
+if __name__ == "__main__":
+    run_named_tests("renju", __doc__, strength, vcf, search, int8, cores, engine)

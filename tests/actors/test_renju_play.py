@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+from actors.players import network_player
+from actors.search.search import Search
+from actors.search.settings import SearchSettings
+from actors.search.spread import Spread
+from tests.support import constant_evaluator
+from zerodojo import make_game
+from zerodojo.models import load_network
+
+GAME = make_game("renju")
+WON_BY_FOURS = '{"black": "e8 f8 g8 h6 h7", "white": "d8 a1 c1 e1 o15"}'
+
+
+def even(observations):
+    count = len(observations)
+    return np.zeros((count, GAME.actions), np.float32), np.zeros((count, 2), np.float32)
+
+
+def test_the_solver_backs_a_search_but_not_the_network_alone():
+    state = GAME.parse(WON_BY_FOURS)[None]
+    searched, alone = (network_player(GAME, even, n, explain=True).choose(state) for n in (1, 0))
+    assert (GAME.move_name(searched.moves[0]), searched.values[0]) == ("h8", 1)
+    assert [*map(GAME.move_name, searched.lines[0])][:2] == ["h8", "i8"]
+    assert (GAME.move_name(alone.moves[0]), alone.values[0]) == ("b1", 0)
+
+
+def test_a_move_that_allows_a_win_by_fours_is_proven_lost():
+    state = GAME.parse(WON_BY_FOURS.replace("}", ', "to_move": "white"}'))[None]
+    settings = SearchSettings("puct", children=GAME.actions, c_puct=100)
+    found = Search(GAME, constant_evaluator(GAME), settings, solver_effort=100).run(state, 400)
+    kept = {GAME.move_name(move) for move in found.policy_moves[found.policy_weights > 0]}
+    assert {"h8", "i8"} <= kept
+    assert len(kept) < 10
+
+
+def test_two_cores_build_the_very_tree_that_one_does():
+    network, state = load_network(GAME, "shipped"), GAME.parse("h8 i9 j8")[None]
+
+    def search(threads):
+        spread, settings = Spread(threads), SearchSettings("puct", narrow=True)
+        tree = Search(
+            GAME, lambda rows: spread(network, GAME.observe(rows)), settings, 32, 50, spread
+        )
+        found = tree.run(state, 300)
+        assert not tree._forest.edges["pending"].any()
+        return found.policy_weights
+
+    assert search(2) == pytest.approx(search(1), abs=0.02)
+
+
+def test_a_deadline_that_has_passed_still_gives_a_legal_move():
+    state = GAME.parse("h8 i9")[None]
+    choices = network_player(GAME, even, 100_000, seconds=0.0).choose(state)
+    assert GAME.legal(state)[0, choices.moves[0]]
+    assert choices.evaluations[0] == 1
+
+
+def test_the_tree_is_kept_between_moves_and_its_main_line_is_legal():
+    player = network_player(GAME, load_network(GAME, "shipped"), 200, one_game=True, explain=True)
+    state = GAME.parse("h8 i9")[None]
+    line = player.choose(state).lines[0]
+    assert len(line) > 2
+    states = [state]
+    for move in line:
+        assert GAME.legal(states[-1])[0, move]
+        states.append(GAME.step(states[-1], np.array([move]))[0])
+    player.choose(states[2])
+    assert player._search._forest.nodes["visits"][0, 0] > 201

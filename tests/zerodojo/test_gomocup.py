@@ -1,0 +1,137 @@
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import json_lines
+from zerodojo.gomocup.limits import Limits
+
+QUICK = "START 15\nINFO timeout_turn 0\n"
+
+
+@pytest.fixture
+def talk(cli):
+    def run(typed):
+        status, out, err = cli("engine", typed=typed)
+        assert (status, err) == (0, "")
+        return out.splitlines()
+
+    return run
+
+
+def board(own, other):
+    lines = [
+        f"{point},{owner}"
+        for owner, points in enumerate((own, other), 1)
+        for point in points.split()
+    ]
+    return "\n".join(["BOARD", *lines, "DONE", ""])
+
+
+def test_a_game_with_every_command(talk):
+    typed = "about\r\nSTART 20\r\nINFO timeout_turn 0\r\nINFO rule 0\r\nINFO folder C:\\x y\r\n\r\n"
+    typed += "PLAY 19,19\nTAKEBACK 19,19\nBEGIN\nTURN 19,19\nRESTART\nRECTSTART 9,9\nEND\nABOUT\n"
+    about, *answers = talk(typed)
+    assert about.startswith('name="zerodojo", version=')
+    assert re.fullmatch(r"OK 19,19 OK \d+,\d+ \d+,\d+ OK OK", " ".join(answers))
+
+
+@pytest.mark.parametrize(
+    ("typed", "answer"),
+    [
+        ("TURN 7,7", "ERROR START must come first"),
+        ("START 8", "ERROR the board must be square, and 9 to 20"),
+        ("START many", "ERROR the board must be"),
+        ("RECTSTART 15,20", "ERROR the board must be"),
+        ("DANCE \u00e9", "UNKNOWN command 'DANCE'"),
+        ("x" * 50_000, "UNKNOWN command"),
+        ("SWAP2BOARD\n7,7\nDONE", "UNKNOWN command"),
+        (QUICK + "TURN 15,0", "ERROR '15,0' is not x,y with each from 0 to 14"),
+        (QUICK + "TURN", "ERROR '' is not x,y"),
+        (QUICK + "PLAY 1,1\nTURN 1,1", "ERROR 1,1 is taken"),
+        (QUICK + "TAKEBACK 1,1", "ERROR 1,1 is empty"),
+        (QUICK + "BOARD\n1,1,3\nDONE", "ERROR '1,1,3' is not x,y,1 or x,y,2"),
+        (QUICK + board("1,1", "1,1"), "ERROR 1,1 is taken"),
+        (QUICK + board("", "0,0 1,0 2,0 3,0 4,0"), "ERROR the game is over"),
+        (QUICK + "INFO rule 8\nBEGIN", "ERROR rule 8 is not supported"),
+        (QUICK + "INFO time_left soon\nBEGIN", "ERROR INFO time_left must be a whole number"),
+    ],
+    ids=lambda text: text[-20:],
+)
+def test_a_bad_command_gets_one_line_and_the_engine_goes_on(talk, typed, answer):
+    *_, refusal, about = talk(f"{typed}\nABOUT\n")
+    assert refusal.startswith(answer)
+    assert about.startswith("name=")
+
+
+@pytest.mark.parametrize(("rule", "plays_six"), [("", False), (4, False), (1, False), (0, True)])
+def test_the_rule_decides_whether_black_may_win_with_six(talk, rule, plays_six):
+    position = board("1,7 2,7 3,7 5,7 6,7", "0,0 1,0 2,0 3,0 14,14")
+    setting = f"INFO rule {rule}\n" * (rule != "")
+    assert talk(QUICK + setting + position)[-1] == ("4,7" if plays_six else "4,0")
+
+
+def test_white_may_win_with_six_in_renju(talk):
+    assert talk(QUICK + board("1,7 2,7 3,7 5,7 6,7", "0,0 1,0 2,0 3,0 14,14 9,9"))[-1] == "4,7"
+
+
+def test_the_clock_keeps_within_the_turn_and_never_spends_the_match():
+    limits = Limits(1000)
+    assert 0.8 < limits.seconds_for_move() < 0.95
+    limits.set("timeout_match", "3000")
+    spent = 0
+    for _ in range(200):
+        spent += limits.seconds_for_move()
+        limits.spend(limits.seconds_for_move())
+    assert 1 < spent < 3
+    limits.set("time_left", "-5")
+    assert limits.seconds_for_move() == 0
+
+
+def test_the_installed_engine_plays_a_match_as_any_other_would(cli):
+    engine = Path(sys.executable).with_name("pbrain-zerodojo")
+    status, out, err = cli(
+        "match", "renju", engine, "random", "--games", 2, "--seconds", 0.1, "--json"
+    )
+    (result,) = json_lines(out)
+    assert (status, result["wins"], result["forfeits"]) == (0, 2, []), err
+
+
+STUB = """
+import sys, time
+for line in sys.stdin:
+    if line.startswith("START"):
+        print("MESSAGE hello\\nOK", flush=True)
+    elif line.startswith("RESTART"):
+        print("UNKNOWN", flush=True)
+    elif line.startswith(("DONE", "TURN")):
+        {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        ("print('0,0', flush=True)", "foul"),
+        ("print('pardon', flush=True)", "error"),
+        ("sys.exit(1)", "error"),
+        ("time.sleep(60)", "time"),
+    ],
+)
+def test_an_engine_that_fails_forfeits_that_game(cli, tmp_path, reply, kind):
+    (tmp_path / "stub.py").write_text(STUB.format(reply))
+    stub, games = f"engine:{shlex.quote(sys.executable)} stub.py", 1 if kind == "time" else 2
+    _, out, err = cli(
+        "match", "gomoku", "random", stub, "--games", games, "--seconds", 0.1, "--json"
+    )
+    (result,) = json_lines(out)
+    assert result["wins"] == games
+    assert [(one["side"], one["kind"]) for one in result["forfeits"]] == [("B", kind)] * games
+    assert "B forfeits game 1" in err
+
+
+def test_an_engine_that_cannot_play_is_refused(refused):
+    assert "does not start" in refused("match", "renju", "./pbrain-missing", "random")
+    assert "plays renju and gomoku" in refused("match", "connect4", "pbrain-zerodojo", "random")
