@@ -286,6 +286,19 @@ def engine(
 
 
 @app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=1, max=65_535)] = 8080,
+    host: Annotated[str, typer.Option(help="Any but loopback demands a token.")] = "127.0.0.1",
+    runs: Annotated[Path, typer.Option(help="The folder of runs and uploads.")] = Path("runs"),
+    browser: Annotated[bool, typer.Option(help="Open the page, if on a terminal.")] = True,
+) -> None:
+    """Play, watch and train in the browser."""
+    from zerodojo.web.server import serve as serve_app
+
+    serve_app(host, port, runs, browser)
+
+
+@app.command()
 def report(folder: RunDir, as_json: Json = False) -> None:
     """Write a run's report.html again, from its metrics."""
     from zerodojo.cli.output import emit
