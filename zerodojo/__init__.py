@@ -8,22 +8,55 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from games.conformance import check_game
-    from games.errors import InputError
+    from games.errors import InputError, RunFailed
     from games.game import Game
     from games.registry import make_game
+    from zerodojo.api.models import Model, load
+    from zerodojo.api.positions import Position, new_game, read_positions
+    from zerodojo.api.puzzles import Solution, Step, solve
+    from zerodojo.api.runs import Run, train
     from zerodojo.envs import make_curriculum, register_envs
 
-__all__ = ["Game", "InputError", "check_game", "make_curriculum", "make_game", "register_envs"]
+__all__ = [
+    "Game",
+    "InputError",
+    "Model",
+    "Position",
+    "Run",
+    "RunFailed",
+    "Solution",
+    "Step",
+    "check_game",
+    "load",
+    "make_curriculum",
+    "make_game",
+    "new_game",
+    "read_positions",
+    "register_envs",
+    "solve",
+    "train",
+]
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `zerodojo --help` need not wait for NumPy and Numba.
 _MODULES = {
     "Game": "games.game",
     "InputError": "games.errors",
+    "Model": "zerodojo.api.models",
+    "Position": "zerodojo.api.positions",
+    "Run": "zerodojo.api.runs",
+    "RunFailed": "games.errors",
+    "Solution": "zerodojo.api.puzzles",
+    "Step": "zerodojo.api.puzzles",
     "check_game": "games.conformance",
-    "make_game": "games.registry",
+    "load": "zerodojo.api.models",
     "make_curriculum": "zerodojo.envs",
+    "make_game": "games.registry",
+    "new_game": "zerodojo.api.positions",
+    "read_positions": "zerodojo.api.positions",
     "register_envs": "zerodojo.envs",
+    "solve": "zerodojo.api.puzzles",
+    "train": "zerodojo.api.runs",
 }
 
 
@@ -31,3 +64,7 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'zerodojo' has no attribute {name!r}")
     return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

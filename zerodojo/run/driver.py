@@ -20,12 +20,14 @@ from zerodojo.run.folder import FORMAT, RunFolder, RunState
 from zerodojo.run.provenance import provenance
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.watchdog import Watchdog
+from zerodojo.tracking.live import LiveStatus
 from zerodojo.tracking.metrics import Meter, Row, append_row, strength_row
 from zerodojo.tracking.report import write_report
 from zerodojo.tracking.terminal import TerminalView, say
 from zerodojo.tracking.trackers import Trackers
 
 _REDRAW_SECONDS, _STORE_CHECK_SECONDS, _SAMPLE_SECONDS = 1.0, 2.0, 60.0
+_LIVE_SECONDS = 2.0
 
 
 class Driver:
@@ -48,10 +50,12 @@ class Driver:
         self._orders: Orders | None = None
         self._learner: Row = {"steps": 0, "seconds": 0.0}
         self._sample = ""
+        self._live = LiveStatus(folder.live)
         self._facts: Row = {"status": "running"}
         self._saved: Row = {}
         self.summary: Row = {}
         self._send_orders()
+        self._live.forget()
 
     def run(self, tracker: Trackers, stop: StopRequest) -> None:
         """Follow a team that has been started, until it has finished or been stopped."""
@@ -60,6 +64,7 @@ class Driver:
             self._train(stop)
             self._send_orders(stop=True)
             self._watchdog.mark("trained")
+            self._write_live("evaluating")
             while not stop.made and self._team.evaluate_final():
                 self._take_events()
                 self._watchdog.check("the final evaluation has not ended")
@@ -92,6 +97,7 @@ class Driver:
     def _train(self, stop: StopRequest) -> None:
         log, redraw = Every(self._config.run.log_seconds), Every(_REDRAW_SECONDS)
         sample, store_check = Every(_SAMPLE_SECONDS), Every(_STORE_CHECK_SECONDS)
+        live = Every(_LIVE_SECONDS)
         while self._team.advance():
             self._take_events()
             self._send_orders(stop.made)
@@ -100,6 +106,8 @@ class Driver:
                 self._store.check()
             if redraw.due():
                 self._view.show_progress(self._spent(), self._position())
+            if live.due():
+                self._write_live("training")
             if self._meter.totals["episodes"] and log.due():
                 self._log_rates()
             if self._sample and sample.due():
@@ -107,6 +115,11 @@ class Driver:
         self._take_events()
         self._log_rates()
         self._view.show_progress(self._spent(), self._position())
+
+    def _write_live(self, stage: str) -> None:
+        facts = {"stage": stage, "progress": round(min(1.0, self._spent()), 4), **self._position()}
+        health = [self._watchdog.health(index) for index in range(self._team.actor_count)]
+        self._live.write(facts | {"wandb_url": self._tracker.wandb_url}, health)
 
     def _spent(self) -> float:
         return self._state.budget.spent(self._learner["steps"], self._learner["seconds"])
@@ -146,6 +159,7 @@ class Driver:
         self._sample, self._facts["inference_backend"] = event["sample"], event["backend"]
         self._weights_delay = max(self._weights_delay, event["weights_delay"])
         self._watchdog.hear_actor(event["index"])
+        self._live.hear_actor(event)
 
     def _on_episodes(self, event: dict[str, Any]) -> None:
         waited = round(time.time() - psutil.Process().create_time(), 1)

@@ -4,11 +4,12 @@ import fcntl
 import json
 import os
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from games.errors import InputError
 from learner.budget import Budget
@@ -20,6 +21,7 @@ from zerodojo.run.files import write_atomically, write_json
 FORMAT = 1
 LOG_FILE = "train.log"
 _BEFORE_THE_CONFIG = (".lock", ".stop", ".replay-url", LOG_FILE)
+_LOCK_TRIES, _LOCK_PAUSE_SECONDS = 10, 0.03
 
 
 @dataclass
@@ -42,6 +44,7 @@ class RunFolder:
         self.config = path / "config.yaml"
         self.metrics = path / "metrics.jsonl"
         self.summary = path / "summary.json"
+        self.live = path / "live.json"
         self.model = path / MODEL_FILE
         self.report = path / "report.html"
         self.replay = path / "replay"
@@ -81,10 +84,8 @@ class RunFolder:
         except OSError as error:
             raise InputError(f"run.dir {self.path}: {error.strerror}") from None
         with lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"the run in {self.path} is still running") from None
+            if not _take(lock):
+                raise InputError(f"the run in {self.path} is still running")
             self.stop_file.unlink(missing_ok=True)
             for partial in self._checkpoints.glob(".*.partial"):
                 partial.unlink()
@@ -129,12 +130,12 @@ class RunFolder:
         self._checkpoints.mkdir(exist_ok=True)
         path = self._checkpoints / f"step-{steps:09d}.safetensors"
         write_atomically(path, data)
-        for old in [file for file in self._checkpoint_files() if file <= path][keep:]:
+        for old in [file for file in self.checkpoint_files() if file <= path][keep:]:
             old.unlink()
 
     def newest_checkpoint(self, warn: Callable[[str], None]) -> Checkpoint | None:
         """The newest that is whole; None for a run that ended before its first."""
-        files, faults = self._checkpoint_files(), []
+        files, faults = self.checkpoint_files(), []
         for file in files:
             try:
                 checkpoint = Checkpoint.from_bytes(file.read_bytes())
@@ -152,8 +153,19 @@ class RunFolder:
             raise InputError(f"{self._checkpoints} has no checkpoint to resume from")
         return None
 
-    def _checkpoint_files(self) -> list[Path]:
+    def checkpoint_files(self) -> list[Path]:
+        """The newest first."""
         return sorted(self._checkpoints.glob("step-*.safetensors"), reverse=True)
+
+
+def _take(lock: IO[str]) -> bool:
+    """Whoever asks `is_running` holds the lock for an instant, and must not fail a start."""
+    for _ in range(_LOCK_TRIES):
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        time.sleep(_LOCK_PAUSE_SECONDS)
+    return False
 
 
 def _is_scratch(file: Path) -> bool:

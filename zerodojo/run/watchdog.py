@@ -28,7 +28,12 @@ class Watchdog:
 
     @property
     def live_actors(self) -> int:
-        return sum(self._now - heard < self._silence for heard in self._actors_at.values())
+        return sum(self.health(index) == "alive" for index in self._actors_at)
+
+    def health(self, actor: int) -> str:
+        if actor not in self._actors_at:
+            return "starting"
+        return "alive" if self._now - self._actors_at[actor] < self._silence else "silent"
 
     def hear_learner(self, position: object) -> None:
         """The run has advanced whenever `position` is new."""

@@ -22,6 +22,10 @@ class Trackers:
 
             self._board = SummaryWriter(str(folder.resolve() / "tensorboard"), flush_secs=5)
 
+    @property
+    def wandb_url(self) -> str | None:
+        return self._wandb.url
+
     def log(self, row: Row) -> None:
         self._wandb.log(row)
         for name, value in row.items() if self._board else ():

@@ -30,6 +30,8 @@ class WandbTracker:
         self._run_id, self._say = run_id, say
         self._jobs: queue.Queue[Callable[[Any, Any], object] | None] = queue.Queue()
         self._thread = threading.Thread(target=self._serve, daemon=True)
+        self.url: str | None = None
+        """The run's page, once it is online."""
 
     def log(self, row: Row) -> None:
         self._submit(lambda _, run: run.log(row))
@@ -111,6 +113,7 @@ class WandbTracker:
         # W&B's own step must never go back, but ours does after a crash.
         run.define_metric("*", step_metric="steps")
         if mode == "online":
+            self.url = run.url
             self._say(f"W&B: {run.url}")
         return run
 

@@ -1,0 +1,6 @@
+"""What `zerodojo` exports for scripts, notebooks and the web app. Any thread may call it."""
+
+import threading
+
+composing = threading.Lock()
+"""Held while a config is composed: Hydra has one state for the whole process."""

@@ -1,0 +1,1 @@
+"""The web app. Of the project it uses only what `zerodojo` exports."""

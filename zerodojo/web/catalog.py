@@ -1,0 +1,15 @@
+"""The games that have a page."""
+
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    title: str
+    blurb: str
+
+
+GAMES = {
+    "sudoku": Entry("Sudoku", "Solve it yourself, or watch the network reason, from 4x4 to 16x16."),
+    "figure_sudoku": Entry("Figure-Sudoku", "Four shapes, four colours, and each figure once."),
+    "connect4": Entry("Connect Four", "Four in a row, against a net that taught itself."),
+}

@@ -1,0 +1,120 @@
+"""Controls that several pages share: uploads, pasted positions, and the choice of a player."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import islice
+
+from nicegui import events, ui
+
+import zerodojo
+from zerodojo.web import shell
+from zerodojo.web.library import Library
+from zerodojo.web.work import refusals_to, sentence, think
+
+MOST_TEXT_BYTES = 2**20
+_MOST_PASTED = 100_000
+MOST_POSITIONS = 200
+
+
+def upload_button(
+    label: str,
+    most_bytes: int,
+    take: Callable[[str, bytes], Awaitable[None]],
+    refuse: Callable[[str], object],
+) -> None:
+    too_large = f"A file is at most {most_bytes // 2**20} MB."
+
+    async def receive(event: events.UploadEventArguments) -> None:
+        upload.reset()
+        name = event.file.name[:100]
+        if event.file.size() > most_bytes:
+            refuse(too_large)
+            return
+        with refusals_to(lambda message: refuse(f"{name}: {message}")):
+            await take(name, await event.file.read())
+
+    upload = ui.upload(
+        auto_upload=True,
+        max_file_size=most_bytes,
+        on_upload=receive,
+        on_rejected=lambda: refuse(too_large),
+    ).classes("unseen")
+    upload.on("failed", lambda: refuse("The upload failed."), args=[])
+    # A browser opens its file dialog only within the click itself.
+    pick = f"() => getElement({upload.id}).$refs.qRef.pickFiles()"
+    shell.button(label, "upload", lambda: None).on("click", js_handler=pick)
+
+
+class PositionsDialog(ui.dialog):
+    """Asks for pasted text or a file, and hands on the positions in it."""
+
+    def __init__(
+        self,
+        game: str,
+        title: str,
+        example: str,
+        take: Callable[["list[zerodojo.Position]"], Awaitable[None]],
+    ) -> None:
+        super().__init__()
+        self._game, self._take = game, take
+        with self, shell.panel(title).classes("dialog"):
+            self._text = ui.textarea("Paste here").classes("notation")
+            self._text.props(f"autofocus maxlength={_MOST_PASTED} spellcheck=false")
+            ui.label(example).classes("note")
+            self._fault = ui.label().classes("fault").props("role=alert")
+            with shell.row():
+                shell.button("Open", "check", self._open_text, main=True)
+                upload_button("Upload a file", MOST_TEXT_BYTES, self._open, self._fault.set_text)
+                shell.button("Cancel", "close", self.close)
+
+    async def _open_text(self) -> None:
+        with refusals_to(self._fault.set_text):
+            await self._open("", str(self._text.value or "").encode(errors="replace"))
+
+    async def _open(self, _name: str, data: bytes) -> None:
+        faults: list[zerodojo.InputError] = []
+
+        def read() -> list[zerodojo.Position]:
+            found = zerodojo.read_positions(self._game, data, faults.append)
+            return list(islice(found, MOST_POSITIONS + 1))
+
+        positions = await think(read)
+        if not positions:
+            raise faults[0]
+        self._fault.set_text("")
+        self.close()
+        if faults:
+            skipped = f"Skipped {len(faults):,} faulty. {sentence(str(faults[0]))}"
+            ui.notify(skipped, type="warning", multi_line=True, timeout=10_000)
+        if len(positions) > MOST_POSITIONS:
+            ui.notify(f"Only the first {MOST_POSITIONS} are listed.", type="warning")
+        await self._take(positions[:MOST_POSITIONS])
+
+
+class PlayerSelect(ui.select):
+    """The shipped model, a baseline, or any model of this game in the runs folder."""
+
+    def __init__(
+        self, library: Library, game: str, label: str, baselines: Sequence[str] = ()
+    ) -> None:
+        self._library, self._game, self._baselines = library, game, baselines
+        self._fixed = {"shipped": "Shipped model", "untrained": "Untrained network"}
+        self._fixed |= {name: f"Baseline: {name}" for name in baselines}
+        self._loaded: tuple[str, zerodojo.Model] | None = None
+        super().__init__(self._fixed, label=label, value="shipped")
+
+    async def fill(self, wanted: str | None) -> None:
+        stored = await think(self._library.models)
+        own = {name: one.label for name, one in stored.items() if one.game == self._game}
+        options = self._fixed | own
+        if wanted and wanted not in options:
+            ui.notify("That model is no longer there, so the shipped one plays.", type="warning")
+        self.set_options(options, value=wanted if wanted in options else "shipped")
+
+    async def player(self) -> "str | zerodojo.Model":
+        """Loaded once, so that a game outlasts its run's deleting the checkpoint."""
+        name = str(self.value)
+        if name in self._baselines:
+            return name
+        if self._loaded is None or self._loaded[0] != name:
+            self._loaded = name, await think(self._library.load, name, self._game)
+        return self._loaded[1]

@@ -1,0 +1,39 @@
+"""Which overrides a form may give: settings, but never a path, an address, code or a resolver."""
+
+import re
+
+import zerodojo
+
+_MOST_OVERRIDES = 100
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|true|false|null", re.ASCII)
+_WORDS = re.compile(r"[\w-]+|\[[\w,-]*\]", re.ASCII)
+_KEY = re.compile(r"seed|[a-z]+\.[a-z][a-z_0-9]*")
+_TAKE_WORDS = {
+    *("net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster"),
+    *("net.kind", "search.kind", "algo.kind", "cluster.kind", "curriculum.mode"),
+    *("inference.backend", "replay.backend", "evaluation.opponents"),
+    *("learner.device", "learner.precision", "learner.optimizer"),
+    *("curriculum.start_level", "curriculum.top_level", "curriculum.baseline"),
+    *("wandb.mode", "wandb.project", "wandb.entity", "wandb.group"),
+}
+_NEVER = {
+    *("game.name", "run.dir", "run.from_model"),
+    *("replay.url", "reward.function", "cluster.address"),
+}
+
+
+def checked(text: str) -> list[str]:
+    """The overrides in `text`. Any key that is not known to take a word takes only a number."""
+    overrides = text.split()
+    if len(overrides) > _MOST_OVERRIDES:
+        raise zerodojo.InputError(f"give at most {_MOST_OVERRIDES} overrides")
+    for override in overrides:
+        key, is_pair, value = override.partition("=")
+        if not is_pair:
+            raise zerodojo.InputError(f"{override[:40]!r} is not of the form key=value")
+        if key in _NEVER or not (key in _TAKE_WORDS or _KEY.fullmatch(key)):
+            raise zerodojo.InputError(f"{key[:40]!r} cannot be set from the browser")
+        pattern, kind = (_WORDS, "plain word") if key in _TAKE_WORDS else (_NUMBER, "number")
+        if len(value) > 100 or not pattern.fullmatch(value):
+            raise zerodojo.InputError(f"{key[:40]} takes a {kind} here, not {value[:40]!r}")
+    return overrides

@@ -1,0 +1,1 @@
+"""The pages of Sudoku and Figure-Sudoku."""

@@ -1,0 +1,18 @@
+"""The grid on the page. puzzle_board.js draws it, and reports what the player enters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nicegui import ui
+
+from zerodojo.web.puzzles.grid import Grid
+
+
+class PuzzleBoard(ui.element, component="puzzle_board.js", dependencies=["../static/gestures.js"]):
+    def show(self, grid: Grid, notes: Sequence[dict[str, Any]], editable: bool) -> None:
+        """`notes` has, for each cell, the marks that the script's `cells` prop lists."""
+        cells = [
+            {"value": cell, "given": given} | note
+            for cell, given, note in zip(grid.cells, grid.givens, notes, strict=True)
+        ]
+        self.props.update(cells=cells, box=grid.box, symbols=grid.symbols, editable=editable)

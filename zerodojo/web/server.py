@@ -1,0 +1,97 @@
+"""`zerodojo serve`: the address, the token, the routes and the server."""
+
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from ipaddress import ip_address
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+from nicegui import app, ui
+
+import zerodojo
+from zerodojo.web import routes
+from zerodojo.web.guard import Guard
+from zerodojo.web.library import Library
+from zerodojo.web.shell import STATIC
+
+_SHORTEST_TOKEN = 16
+_RECONNECT_SECONDS = 60
+_TAB_SECONDS = 24 * 3600
+
+
+def serve(host: str, port: int, runs: Path, browser: bool) -> None:
+    library, token = Library(runs), _given_token()
+    with _listen(host, port) as listener:
+        address = ip_address(listener.getsockname()[0])
+        shown = "localhost" if address.is_unspecified else host
+        url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
+        if token is None and not address.is_loopback:
+            token = secrets.token_urlsafe(24)
+            url += f"?token={token}"
+        config = uvicorn.Config(
+            Guard(_application(library), token, host),
+            log_level="warning",
+            timeout_graceful_shutdown=1,
+        )
+        print(f"zerodojo is at {url}\nCtrl-C ends it; runs go on.", file=sys.stderr, flush=True)
+        if browser and sys.stderr.isatty() and _has_desktop():
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        # Each thread that searches would otherwise hold up every socket call by 5 ms.
+        sys.setswitchinterval(0.001)
+        # Uvicorn raises the signal again once it has stopped, which would skip the clean-up.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+        uvicorn.Server(config).run([listener])
+
+
+def _application(library: Library) -> FastAPI:
+    routes.register(library)
+    app.storage.max_tab_storage_age = _TAB_SECONDS
+    application = FastAPI(openapi_url=None)
+    ui.run_with(
+        application,
+        title="zerodojo",
+        favicon=STATIC / "logo.svg",
+        language="en-US",
+        reconnect_timeout=_RECONNECT_SECONDS,
+        binding_refresh_interval=None,
+        gzip_middleware_factory=None,
+        tailwind=False,
+        show_welcome_message=False,
+    )
+    return application
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address[:2], family=family)  # type: ignore[arg-type]
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "there is no such address"
+        raise zerodojo.InputError(f"cannot listen on {host!r}, port {port}: {cause}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _given_token() -> str | None:
+    token = os.environ.get("ZERODOJO_WEB_TOKEN") or None
+    if token is None and (path := os.environ.get("ZERODOJO_WEB_TOKEN_FILE")):
+        try:
+            token = Path(path).read_text(errors="replace").strip()
+        except OSError as error:
+            raise zerodojo.InputError(f"ZERODOJO_WEB_TOKEN_FILE {path}: {error.strerror}") from None
+    if token is not None and len(token) < _SHORTEST_TOKEN:
+        raise zerodojo.InputError(f"the web token must have at least {_SHORTEST_TOKEN} characters")
+    return token
+
+
+def _has_desktop() -> bool:
+    """With none, Python would start a text browser in this very terminal."""
+    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())

@@ -1,0 +1,57 @@
+// What the boards share: dragging, and arrow keys.
+// Pointer events come from fingers too; HTML's own drag and drop needs a mouse.
+const LEAST_PIXELS = 6;
+
+/** Call on pointerdown. `drop` gets the element under the pointer. With no movement it stays a click. */
+export function drag(start, drop) {
+  if (start.button !== 0) return;
+  const source = start.currentTarget;
+  const box = source.getBoundingClientRect();
+  const listening = new AbortController();
+  let ghost = null;
+
+  function move(event) {
+    const [x, y] = [event.clientX - start.clientX, event.clientY - start.clientY];
+    if (!ghost && Math.hypot(x, y) < LEAST_PIXELS) return;
+    if (!ghost) {
+      ghost = document.body.appendChild(source.cloneNode(true));
+      ghost.classList.add("ghost");
+      const { left, top, width, height } = box;
+      for (const [name, pixels] of Object.entries({ left, top, width, height })) {
+        ghost.style[name] = `${pixels}px`;
+      }
+      ghost.style.fontSize = getComputedStyle(source).fontSize;
+      source.style.opacity = 0.3;
+    }
+    ghost.style.translate = `${x}px ${y}px`;
+  }
+
+  function end(event) {
+    listening.abort();
+    if (!ghost) return;
+    ghost.remove();
+    source.style.opacity = "";
+    // The click that a browser sends after the release is no click of the player's.
+    const swallow = (click) => click.stopPropagation();
+    addEventListener("click", swallow, true);
+    setTimeout(() => removeEventListener("click", swallow, true));
+    const target = document.elementFromPoint(event.clientX, event.clientY);
+    if (event.type === "pointerup" && target) drop(target);
+  }
+
+  const { signal } = listening;
+  addEventListener("pointermove", move, { signal });
+  addEventListener("pointerup", end, { signal });
+  addEventListener("pointercancel", end, { signal });
+}
+
+/** The index that an arrow key leads to in a grid, or undefined for any other key. */
+export function stepped(key, index, columns, count) {
+  const column = index % columns;
+  return {
+    ArrowLeft: column > 0 ? index - 1 : index,
+    ArrowRight: column < columns - 1 ? index + 1 : index,
+    ArrowUp: index >= columns ? index - columns : index,
+    ArrowDown: index + columns < count ? index + columns : index,
+  }[key];
+}

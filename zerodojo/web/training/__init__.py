@@ -1,0 +1,1 @@
+"""The pages that list, compare, start and follow runs."""

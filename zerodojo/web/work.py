@@ -1,0 +1,78 @@
+"""Keeps the API's work off the event loop, which all tabs share, and reports what it refuses."""
+
+import asyncio
+import functools
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import ParamSpec, TypeVar
+
+from nicegui import ui
+
+import zerodojo
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_loading = threading.Lock()
+
+
+async def think(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Each call has its own thread: in a pool, long searches could take every place."""
+    result = Future[T]()
+
+    def work() -> None:
+        result.set_running_or_notify_cancel()
+        try:
+            with _loading:
+                _load_api()
+            result.set_result(function(*args, **kwargs))
+        except Exception as error:  # noqa: BLE001 - raised again where it is awaited
+            result.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(result)
+
+
+async def api_loaded() -> None:
+    """After this, naming a part of the API no longer holds up the loop with an import."""
+    await think(lambda: None)
+
+
+@functools.cache
+def _load_api() -> None:
+    """Once, in one thread: Numba's circular imports do not survive two at a time."""
+    for name in ("Run", "solve"):
+        getattr(zerodojo, name)
+
+
+@contextmanager
+def refusals_to(show: Callable[[str], object]) -> Iterator[None]:
+    try:
+        yield
+    except (zerodojo.InputError, zerodojo.RunFailed) as error:
+        show(sentence(str(error)))
+    except OSError as error:
+        show(sentence(f"{error.filename}: {error.strerror}" if error.filename else str(error)))
+
+
+def explained(handler: Callable[P, Awaitable[None]]) -> Callable[P, Awaitable[None]]:
+    """A handler whose refusals become a message on the page."""
+
+    @functools.wraps(handler)
+    async def handle(*args: P.args, **kwargs: P.kwargs) -> None:
+        with refusals_to(complain):
+            await handler(*args, **kwargs)
+
+    return handle
+
+
+def complain(message: str) -> None:
+    ui.notify(message, type="negative", multi_line=True, close_button="OK", timeout=10_000)
+
+
+def sentence(text: str) -> str:
+    """A key or a file's name at the start keeps its case."""
+    is_word = text.partition(" ")[0].isalpha()
+    return (text[:1].upper() + text[1:] if is_word else text).rstrip(".") + "."
