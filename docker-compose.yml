@@ -19,6 +19,14 @@ x-node-environment: &node-environment
   RAY_AUTH_TOKEN_PATH: /secrets/ray-token
   ZERODOJO_HEAD: head:6381
 
+x-driver-environment: &driver-environment
+  <<: *node-environment
+  ZERODOJO_CLUSTER: attach
+  ZERODOJO_REPLAY_URL_FILE: /secrets/replay-url
+  # With no value, each is passed on only if it is set.
+  WANDB_API_KEY:
+  WANDB_BASE_URL:
+
 services:
   # The one container that is root, to hand the volumes over. It has no network, and exits at once.
   prepare:
@@ -74,13 +82,8 @@ services:
     ports:
       - ${ZERODOJO_ADDRESS:-127.0.0.1}:${RAY_PORT:-6381}:6381
     environment:
-      <<: *node-environment
+      <<: *driver-environment
       ZERODOJO_CPUS: ${HEAD_CPUS:-}
-      ZERODOJO_CLUSTER: attach
-      ZERODOJO_REPLAY_URL_FILE: /secrets/replay-url
-      # With no value, each is passed on only if it is set.
-      WANDB_API_KEY:
-      WANDB_BASE_URL:
     volumes:
       - secrets:/secrets:ro
       - ./runs:/work/runs
@@ -96,6 +99,23 @@ services:
       ZERODOJO_CPUS: ${WORKER_CPUS:-}
     volumes:
       - secrets:/secrets:ro
+
+  # A run can only be started on a node of the cluster, so this is one, with no cores to offer.
+  web:
+    <<: *node
+    command: [python, /opt/zerodojo/docker/node.py, web]
+    depends_on:
+      head: {condition: service_healthy}
+    ports:
+      - ${WEB_ADDRESS:-127.0.0.1}:${WEB_PORT:-8080}:8080
+    environment:
+      <<: *driver-environment
+      ZERODOJO_CPUS: "0"
+      ZERODOJO_WEB: 0.0.0.0:8080
+      ZERODOJO_WEB_TOKEN_FILE: /secrets/web-token
+    volumes:
+      - secrets:/secrets:ro
+      - ./runs:/work/runs
 
 volumes:
   secrets:

@@ -19,3 +19,9 @@ services:
     network_mode: host
     environment:
       ZERODOJO_HEAD: ${ZERODOJO_ADDRESS}:6381
+  web:
+    network_mode: host
+    ports: !reset []
+    environment:
+      ZERODOJO_HEAD: ${ZERODOJO_ADDRESS}:6381
+      ZERODOJO_WEB: ${WEB_ADDRESS:-127.0.0.1}:${WEB_PORT:-8080}

@@ -1,7 +1,8 @@
-"""A container's Ray node: `head` or `worker` starts it, and `check` tells whether it is well."""
+"""A container's Ray node: `head`, `worker` or `web` starts it; `check` tells if it is well."""
 
 import os
 import socket
+import subprocess
 import sys
 
 import psutil
@@ -10,20 +11,20 @@ _OBJECT_STORE_BYTES = 80 * 2**20
 """Ray's minimum: episodes and weights go through Redis."""
 
 
-def head_address() -> tuple[str, int]:
-    host, _, port = os.environ["ZERODOJO_HEAD"].rpartition(":")
+def address_in(variable: str) -> tuple[str, int]:
+    host, _, port = os.environ[variable].rpartition(":")
     return socket.gethostbyname(host), int(port)
 
 
 def own_address() -> str:
     """The address by which the head sees this node. Ray would aim at a public host to find one."""
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.connect(head_address())
+        probe.connect(address_in("ZERODOJO_HEAD"))
         return str(probe.getsockname()[0])
 
 
-def start(role: str) -> None:
-    host, port = head_address()
+def ray_command(role: str) -> list[str]:
+    host, port = address_in("ZERODOJO_HEAD")
     # Every container sees all of the machine's cores; the default three take a third each.
     cpus = os.environ.get("ZERODOJO_CPUS") or str(max(1, len(os.sched_getaffinity(0)) // 3))
     options = [
@@ -42,11 +43,26 @@ def start(role: str) -> None:
         options += ["--head", f"--port={port}", "--include-dashboard=false"]
     else:
         options.append(f"--address={host}:{port}")
-    os.execvp("ray", ["ray", "start", *options])
+    return ["ray", "start", *options]
+
+
+def start(role: str) -> None:
+    if role != "web":
+        os.execvp("ray", ray_command(role))
+    host, port = address_in("ZERODOJO_WEB")
+    serve = ["zerodojo", "serve", f"--host={host}", f"--port={port}", "--no-browser"]
+    both = [subprocess.Popen(command) for command in (ray_command(role), serve)]
+    # When either ends, so does the container, and Docker starts both again.
+    os.wait()
+    for process in both:
+        process.terminate()
+    sys.exit(1)
 
 
 def check() -> None:
-    socket.create_connection(head_address(), timeout=3).close()
+    socket.create_connection(address_in("ZERODOJO_HEAD"), timeout=3).close()
+    if "ZERODOJO_WEB" in os.environ:
+        socket.create_connection(address_in("ZERODOJO_WEB"), timeout=3).close()
     raylets = [
         process for process in psutil.process_iter(["name"]) if process.info["name"] == "raylet"
     ]

@@ -13,6 +13,7 @@ def main() -> None:
     owner = int(os.environ["ZERODOJO_UID"]), int(os.environ["ZERODOJO_GID"])
     password = keep_or_make(SECRETS / "redis-password")
     keep_or_make(SECRETS / "ray-token")
+    keep_or_make(SECRETS / "web-token")
     host, port = os.environ["REDIS_HOST"], os.environ["REDIS_PORT"]
     (SECRETS / "replay-url").write_text(f"redis://:{password}@{host}:{port}\n")
     # Under `appendfsync everysec`, a slow disk makes Redis reply before it has written.

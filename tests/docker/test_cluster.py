@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 
 import pytest
@@ -12,15 +11,11 @@ import redis
 
 from tests.runs import SMALL
 from tests.support import ROOT, json_lines, need, wait_for
+from tests.web.serving import ask, free_port
 from zerodojo.tracking.metrics import read_rows
 
 pytestmark = pytest.mark.docker
 IMAGE = "zerodojo-test"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return str(server.getsockname()[1])
 
 
 def docker(*arguments):
@@ -36,6 +31,7 @@ class Cluster:
             "ZERODOJO_IMAGE": IMAGE,
             "REDIS_PORT": free_port(),
             "RAY_PORT": free_port(),
+            "WEB_PORT": free_port(),
             "HEAD_CPUS": "1",
             "WORKER_CPUS": "1",
             "WANDB_API_KEY": "passed-through",
@@ -98,7 +94,8 @@ def cluster(tmp_path_factory):
 
 def test_it_comes_up_healthy_without_root_and_refuses_strangers(cluster):
     containers = json_lines(cluster.compose("ps", "--format=json").stdout)
-    assert sorted(one["Service"] for one in containers) == ["head", "redis", "worker", "worker"]
+    services = sorted(one["Service"] for one in containers)
+    assert services == ["head", "redis", "web", "worker", "worker"]
     assert {one["Health"] for one in containers} == {"healthy"}
     for one in containers:
         assert set(docker("top", one["Name"], "-o", "uid,pid").split()[2::2]) == {"1000"}
@@ -109,6 +106,19 @@ def test_it_comes_up_healthy_without_root_and_refuses_strangers(cluster):
     stranger = "env", "RAY_AUTH_TOKEN=wrong", "zerodojo", "train", *SMALL
     assert "cannot be joined" in cluster.on_head(*stranger, status=2).stderr
     assert cluster.on_head("printenv", "WANDB_API_KEY").stdout == "passed-through\n"
+
+
+def test_the_web_app_asks_for_its_token_and_can_train_on_the_cluster(cluster):
+    url = f"http://127.0.0.1:{cluster.env['WEB_PORT']}/runs"
+    token = cluster.compose("exec", "-T", "web", "cat", "/secrets/web-token").stdout.strip()
+    assert ask(url).status == 401
+    assert ask(url, {"Authorization": f"Bearer {token}"}).status == 200
+
+    options = [*SMALL[1:], "stop.steps=20", "run.dir=runs/from-web"]
+    script = f"import zerodojo; zerodojo.train('connect4', *{options})"
+    cluster.compose("exec", "-T", "web", "python", "-c", script)
+    summary = cluster.summary("from-web")
+    assert (summary["cluster"], summary["steps"]) == ("attach", 20)
 
 
 def test_a_detached_run_follows_the_workers_shares_them_and_outlives_down(cluster):

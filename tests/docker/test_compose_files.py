@@ -36,7 +36,7 @@ def test_with_nothing_set_it_uses_official_images_loopback_and_no_root():
     assert (arguments["PYTHON_IMAGE"][:7], arguments["TORCH_INDEX"]) == ("python:", "")
     assert {service["user"] for service in services.values()} == {"1000:1000"}
     ports = [port for service in services.values() for port in service.get("ports", [])]
-    assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 2
+    assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 3
     assert not {"ports", "container_name"} & services["worker"].keys()
 
 
@@ -48,6 +48,18 @@ def test_the_users_variables_pass_through():
     )
 
 
+def test_the_web_app_trains_on_the_cluster_and_is_published_apart_from_it():
+    services = compose_config(WEB_ADDRESS="192.0.2.1", WEB_PORT="9000")
+    web, head = services["web"], services["head"]
+    assert [(port["host_ip"], port["published"]) for port in web["ports"]] == [
+        ("192.0.2.1", "9000")
+    ]
+    assert head["ports"][0]["host_ip"] == "127.0.0.1"
+    assert web["volumes"] == head["volumes"]
+    assert web["environment"]["ZERODOJO_CLUSTER"] == "attach"
+    assert web["environment"]["ZERODOJO_WEB_TOKEN_FILE"] == "/secrets/web-token"
+
+
 def test_the_gpu_file_gives_cards_to_the_head_and_the_workers():
     services = compose_config("docker/compose.gpu.yml")
     assert {name for name, service in services.items() if service.get("gpus")} == {"head", "worker"}
@@ -56,6 +68,7 @@ def test_the_gpu_file_gives_cards_to_the_head_and_the_workers():
 def test_the_lan_file_needs_an_address_and_gives_it_to_everyone():
     services = compose_config("docker/compose.lan.yml", ZERODOJO_ADDRESS="192.0.2.1")
     assert services["worker"]["environment"]["ZERODOJO_HEAD"] == "192.0.2.1:6381"
+    assert services["web"]["environment"]["ZERODOJO_WEB"] == "127.0.0.1:8080"
     assert services["prepare"]["environment"]["REDIS_HOST"] == "192.0.2.1"
     assert not any(service.get("ports") for service in services.values())
     with pytest.raises(subprocess.CalledProcessError):

@@ -57,8 +57,8 @@ class PositionsDialog(ui.dialog):
         super().__init__()
         self._game, self._take = game, take
         with self, shell.panel(title).classes("dialog"):
-            self._text = ui.textarea("Paste here").classes("notation")
-            self._text.props(f"autofocus maxlength={_MOST_PASTED} spellcheck=false")
+            self._pasted = ui.textarea("Paste here").classes("notation")
+            self._pasted.props(f"autofocus maxlength={_MOST_PASTED} spellcheck=false")
             ui.label(example).classes("note")
             self._fault = ui.label().classes("fault").props("role=alert")
             with shell.row():
@@ -68,7 +68,7 @@ class PositionsDialog(ui.dialog):
 
     async def _open_text(self) -> None:
         with refusals_to(self._fault.set_text):
-            await self._open("", str(self._text.value or "").encode(errors="replace"))
+            await self._open("", str(self._pasted.value or "").encode(errors="replace"))
 
     async def _open(self, _name: str, data: bytes) -> None:
         faults: list[zerodojo.InputError] = []

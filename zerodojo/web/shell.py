@@ -50,7 +50,7 @@ def frame(title: str, section: str) -> Iterator[None]:
 
 
 def panel(title: str = "") -> ui.element:
-    with html.section().classes("panel") as section:
+    with html.div().classes("panel") as section:
         if title:
             text("h2", title)
     return section

@@ -50,7 +50,9 @@ def _mistake(game: str, grid: Grid) -> Hint:
         if (found := zerodojo.solve(game, trial.line, method="exact")).status == "unsolvable":
             break
     what = f"{in_words(grid.cells[cell])} in {grid.cell_name(cell)}"
-    return Hint(cell, None, f"Erase {what}: with it, {found.reason}.".replace(" the givens", ""))
+    # To the solver, the player's entries are givens too.
+    reason = str(found.reason).replace("is given", "stands").replace("fits the givens", "is left")
+    return Hint(cell, None, f"Erase {what}: with it, {reason}.")
 
 
 def _oldest_first(grid: Grid) -> list[int]:

@@ -5,7 +5,7 @@ const SHAPES = {
   S: ["square", "M16 16h68v68H16z"],
   T: ["triangle", "M50 10l43 76H7z"],
   H: ["hexagon", "M29 14h42l21 36-21 36H29L8 50z"],
-  ".": ["unknown shape", "M22 34q-2-18 16-16 14-12 26 2 20 0 16 20 10 16-4 26-2 18-22 14-14 10-24-4-18-4-12-22-8-12 4-20z"],
+  ".": ["unknown shape", "M50 8C60 26 78 40 78 60a28 28 0 0 1-56 0C22 40 40 26 50 8z"],
 };
 const COLOURS = { r: "red", g: "green", b: "blue", y: "yellow", ".": "unknown colour" };
 
@@ -29,7 +29,7 @@ const Mark = {
     <svg v-else-if="symbol !== '..'" viewBox="0 0 100 100" class="figure" aria-hidden="true"
          :data-colour="symbol[1]" :class="{ partial: symbol.includes('.') }">
       <path :d="outline" />
-      <text x="50" :y="symbol[0] === 'T' ? 72 : 60">{{ symbol[1] === "." ? "?" : symbol[1].toUpperCase() }}</text>
+      <text x="50" :y="'T.'.includes(symbol[0]) ? 70 : 60">{{ symbol[1] === "." ? "?" : symbol[1].toUpperCase() }}</text>
     </svg>`,
 };
 

@@ -41,15 +41,11 @@ class Curve(NamedTuple):
 
 def curves_of_one(rows: Rows) -> dict[str, list[Curve]]:
     metrics = _metrics(rows)
-    return {
-        title: curves
+    found = {
+        title: [_curve(_label(key), key, metrics) for key in metrics if key.startswith(prefix)]
         for prefix, title in _TITLES.items()
-        if (
-            curves := [
-                _curve(_label(key), key, metrics) for key in metrics if key.startswith(prefix)
-            ]
-        )
     }
+    return {title: curves for title, curves in found.items() if curves}
 
 
 def curves_side_by_side(runs: Mapping[str, Rows]) -> dict[str, list[Curve]]:
@@ -109,9 +105,10 @@ class Curves:
         if list(found) != list(self._charts):
             self._charts, self._shown = {}, {}
             with self._area.clear():
-                for title in found:
+                for title, curves in found.items():
                     with shell.panel(title):
-                        self._charts[title] = charts.line_chart(title, "minutes")
+                        least = int(curves[0].is_level)
+                        self._charts[title] = charts.line_chart(title, "minutes", minInterval=least)
         for title, curves in found.items():
             if curves != self._shown.get(title):
                 series = [

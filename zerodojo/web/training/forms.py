@@ -11,7 +11,7 @@ from zerodojo.web.library import Library
 from zerodojo.web.training.facts import run_address
 from zerodojo.web.work import api_loaded, refusals_to, think
 
-_DEFAULT = {"": "The game's default"}
+_DEFAULT = {"": "Default"}
 _ALGORITHMS = {"alphazero": "AlphaZero", "dqn": "DQN"}
 _NETWORKS = {
     "conv": "Convolutional ResNet",
@@ -19,7 +19,7 @@ _NETWORKS = {
     "mlp": "MLP (puzzles, DQN)",
     "table": "Table (puzzles, DQN)",
 }
-_CLUSTERS = {"": "The server's default", "local": "Ray on this machine", "inline": "One process"}
+_CLUSTERS = {"local": "Ray on this machine", "inline": "One process"}
 _NUMBERS = {
     "net.blocks": "Blocks",
     "net.width": "Width",
@@ -72,7 +72,7 @@ class StartForm(_Form):
                 fields: dict[str, ui.select | ui.number] = {
                     "algo": ui.select(_DEFAULT | _ALGORITHMS, label="Algorithm", value=""),
                     "net": ui.select(_DEFAULT | _NETWORKS, label="Network", value=""),
-                    "cluster": ui.select(_CLUSTERS, label="Cluster", value=""),
+                    "cluster": ui.select(_DEFAULT | _CLUSTERS, label="Cluster", value=""),
                     "stop.minutes": ui.number("Minutes", value=10),
                 }
                 for key, label in _NUMBERS.items():
