@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from games.errors import InputError, RunFailed
     from games.game import Game
     from games.registry import make_game
+    from zerodojo.api.judging import Analysis, MatchResult, analyze, match
     from zerodojo.api.models import Model, load
     from zerodojo.api.positions import Position, new_game, read_positions
     from zerodojo.api.puzzles import Solution, Step, solve
@@ -18,18 +19,22 @@ if TYPE_CHECKING:
     from zerodojo.envs import make_curriculum, register_envs
 
 __all__ = [
+    "Analysis",
     "Game",
     "InputError",
+    "MatchResult",
     "Model",
     "Position",
     "Run",
     "RunFailed",
     "Solution",
     "Step",
+    "analyze",
     "check_game",
     "load",
     "make_curriculum",
     "make_game",
+    "match",
     "new_game",
     "read_positions",
     "register_envs",
@@ -40,18 +45,22 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `zerodojo --help` need not wait for NumPy and Numba.
 _MODULES = {
+    "Analysis": "zerodojo.api.judging",
     "Game": "games.game",
     "InputError": "games.errors",
+    "MatchResult": "zerodojo.api.judging",
     "Model": "zerodojo.api.models",
     "Position": "zerodojo.api.positions",
     "Run": "zerodojo.api.runs",
     "RunFailed": "games.errors",
     "Solution": "zerodojo.api.puzzles",
     "Step": "zerodojo.api.puzzles",
+    "analyze": "zerodojo.api.judging",
     "check_game": "games.conformance",
     "load": "zerodojo.api.models",
     "make_curriculum": "zerodojo.envs",
     "make_game": "games.registry",
+    "match": "zerodojo.api.judging",
     "new_game": "zerodojo.api.positions",
     "read_positions": "zerodojo.api.positions",
     "register_envs": "zerodojo.envs",

@@ -80,7 +80,7 @@ def load(source: Source | bytes, game: str | None = None) -> Model:
         model = source
     else:
         model = _from_bytes(source) if isinstance(source, bytes) else _from_path(Path(source))
-    if game is not None and model.game != make_game(game).name:
+    if game is not None and model.game not in (game, *make_game(game).relatives):
         raise InputError(f"the model is for {model.game}, not {game}")
     return model
 

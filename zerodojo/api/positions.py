@@ -4,42 +4,113 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from functools import reduce
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from games.checks import check_range
-from games.errors import InputError
-from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.errors import InputError, shown
 from games.game import Array, Game, level_number
 from games.registry import make_game
 from zerodojo import reading
+from zerodojo.api.notations import notation_of
+
+Text = str | bytes | os.PathLike[str]
 
 
 class Position:
-    """A moment in a game. It never changes: `play` gives a new one. `str` gives its notation."""
+    """A moment in a game, from `new_game`, `read_positions` or `play`. It never changes.
+
+    `str` gives its notation, and `repr` a drawing.
+    """
 
     def __init__(self, game: Game, state: Array) -> None:
-        self._game, self._state = game, state
+        self._game, self._state, self._notation = game, state, notation_of(game)
+        self._before: Position | None = None
+        self._move: Any = None
+        self._returns = np.zeros(game.players)
 
     @property
     def game(self) -> str:
         return self._game.name
 
+    @property
+    def to_move(self) -> int:
+        """From 0, the player who starts."""
+        return int(self._game.to_move(self._state[None])[0])
+
+    @property
+    def over(self) -> bool:
+        return not self._game.legal(self._state[None]).any()
+
+    @property
+    def winner(self) -> int | None:
+        """None before the end, for a draw, and for a puzzle at a dead end."""
+        if not self.over:
+            return None
+        if self._before is None:
+            return self._notation.winner(self._state)
+        best = np.flatnonzero(self._returns == self._returns.max())
+        return int(best[0]) if len(best) == 1 and self._returns.max() > 0 else None
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What there is to see, as JSON. The keys depend on the game."""
+        return self._notation.facts(self._state)
+
+    @property
+    def history(self) -> list["Position"]:
+        """From the first position that is known up to this one."""
+        line = [self]
+        while before := line[-1]._before:
+            line.append(before)
+        return line[::-1]
+
+    @property
+    def last_move(self) -> Any:
+        """The move that led here, in the form of `Analysis.best`; None at the start."""
+        return self._move
+
+    def play(self, move: Any) -> "Position":
+        """The position after a move. For one that is not allowed, InputError says why."""
+        game = self._game
+        state, number = game.enter_move(self._state, str(move))
+        states, rewards, _ = game.step(state[None], np.array([number]))
+        after = Position(game, states[0])
+        after._before, after._returns = self, self._returns + rewards[0]
+        after._move = game.move_record(state, number)
+        return after
+
+    def record(self, suffix: str) -> str:
+        """The game so far, as the text of an `.sgf` or a `.psq` file."""
+        game, line = self._game, self.history
+        if suffix not in game.record_suffixes:
+            raise InputError(f"{game.name} has no {shown(suffix)} records")
+        moves = [game.parse_move(one._state, after._move) for one, after in pairwise(line)]
+        return game.format_record(line[0]._state, moves, suffix)
+
     def __str__(self) -> str:
-        assert isinstance(self._game, ExactCoverPuzzle)
-        return self._game.format(self._state)
+        start, *rest = self.history
+        return self._notation.text(self._state, start._state, [one._move for one in rest])
 
     def __repr__(self) -> str:
         return self._game.draw(self._state)
 
 
 def new_game(
-    game: str, *, level: int | str = 1, size: int | None = None, seed: int | None = None
+    game: str,
+    *,
+    level: int | str = 1,
+    size: int | None = None,
+    rule: str | None = None,
+    seed: int | None = None,
 ) -> Position:
     """A start: an empty board, a deal, or a new puzzle that has one solution."""
     check_range("seed", seed, 0)
-    rules = make_game(game, size)
+    rules = make_game(game, size, rule=rule)
     number = level_number(rules, level, "level")
     rng = np.random.default_rng(None if seed is None else [seed, number])
     return Position(rules, rules.reset(number, 1, rng)[0])
@@ -47,21 +118,22 @@ def new_game(
 
 def read_positions(
     game: str,
-    source: str | bytes | os.PathLike[str],
+    source: Text,
+    *,
+    rule: str | None = None,
     on_error: Callable[[InputError], object] | None = None,
 ) -> Iterator[Position]:
     """The positions in a text, in a file's bytes, or in the file at a `Path`.
 
     A faulty one raises InputError with its line, or goes to `on_error` and is skipped.
     """
-    for entry in _entries(game, source):
-        if entry.state is not None:
-            yield Position(entry.game, entry.state)
-            continue
-        error = InputError(f"line {entry.line}: {entry.error}")
-        if on_error is None:
-            raise error
-        on_error(error)
+    for line, found in _read(make_game(game, rule=rule), source):
+        if isinstance(found, Position):
+            yield found
+        elif on_error:
+            on_error(InputError(f"line {line}: {found}"))
+        else:
+            raise InputError(f"line {line}: {found}")
 
 
 def as_position(game: str, given: str | Position) -> Position:
@@ -69,24 +141,36 @@ def as_position(game: str, given: str | Position) -> Position:
         if given.game != game:
             raise InputError(f"the position is of {given.game}, not {game}")
         return given
-    first, *more = islice(_entries(game, given), 2)
-    if first.state is None:
-        raise first.error or InputError("this is not a position")
+    (_, first), *more = islice(_read(make_game(game), given), 2)
+    if isinstance(first, InputError):
+        raise first
     if more:
-        raise InputError(f"line {more[0].line}: give one position; read_positions takes several")
-    return Position(first.game, first.state)
+        raise InputError(f"line {more[0][0]}: give one position; read_positions takes several")
+    return first
 
 
-def _entries(game: str, source: str | bytes | os.PathLike[str]) -> Iterator[reading.Entry]:
+def _read(game: Game, source: Text) -> Iterator[tuple[int, Position | InputError]]:
     with _as_file(source) as path:
-        yield from reading.read_positions(make_game(game), path)
+        # An entry has only the last state of its record, so the moves come from a second reading.
+        records = game.records(reading.read_lines(path, path))
+        for entry in reading.read_positions(game, path):
+            text = next(text for line, text in records if line == entry.line)
+            if entry.state is None:
+                assert entry.error is not None
+                yield entry.line, entry.error
+                continue
+            start, moves = notation_of(entry.game).past(str(text), entry.state)
+            yield entry.line, reduce(Position.play, moves, Position(entry.game, start))
 
 
 @contextmanager
-def _as_file(source: str | bytes | os.PathLike[str]) -> Iterator[str]:
+def _as_file(source: Text) -> Iterator[str]:
     """Text goes through the reader of files, which knows every layout and encoding."""
     if isinstance(source, os.PathLike):
-        yield os.path.abspath(os.path.expanduser(source))
+        path = Path(source).expanduser().absolute()
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file")
+        yield str(path)
         return
     with tempfile.NamedTemporaryFile(prefix="zerodojo-") as file:
         file.write(source.encode(errors="replace") if isinstance(source, str) else source)

@@ -86,7 +86,8 @@ def _steps(
 ) -> tuple[Step, ...]:
     if not noted:
         return ()
-    numbers = {game.move_name(move): move for move in np.flatnonzero(game.legal(start[None]))}
+    live = np.flatnonzero(game.legal(start[None])).tolist()
+    numbers = {game.move_name(move): move for move in live}
     moves, states = [numbers[step["move"]] for step in noted], [start]
     for move in moves:
         states.append(game.step(states[-1][None], np.array([move]))[0][0])

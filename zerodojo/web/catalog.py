@@ -11,5 +11,7 @@ class Entry(NamedTuple):
 GAMES = {
     "sudoku": Entry("Sudoku", "Solve it yourself, or watch the network reason, from 4x4 to 16x16."),
     "figure_sudoku": Entry("Figure-Sudoku", "Four shapes, four colours, and each figure once."),
+    "renju": Entry("Renju", "Five in a row, where Black may not fork or make six."),
+    "gomoku": Entry("Gomoku", "Five in a row, with no forbidden moves."),
     "connect4": Entry("Connect Four", "Four in a row, against a net that taught itself."),
 }

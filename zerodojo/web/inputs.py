@@ -1,6 +1,6 @@
 """Controls that several pages share: uploads, pasted positions, and the choice of a player."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from itertools import islice
 
 from nicegui import events, ui
@@ -13,6 +13,7 @@ from zerodojo.web.work import refusals_to, sentence, think
 MOST_TEXT_BYTES = 2**20
 _MOST_PASTED = 100_000
 MOST_POSITIONS = 200
+_BUILT_IN = {"shipped": "Shipped model", "untrained": "Untrained network"}
 
 
 def upload_button(
@@ -41,7 +42,7 @@ def upload_button(
     upload.on("failed", lambda: refuse("The upload failed."), args=[])
     # A browser opens its file dialog only within the click itself.
     pick = f"() => getElement({upload.id}).$refs.qRef.pickFiles()"
-    shell.button(label, "upload", lambda: None).on("click", js_handler=pick)
+    shell.button(label, "upload", None).on("click", js_handler=pick)
 
 
 class PositionsDialog(ui.dialog):
@@ -52,10 +53,11 @@ class PositionsDialog(ui.dialog):
         game: str,
         title: str,
         example: str,
-        take: Callable[["list[zerodojo.Position]"], Awaitable[None]],
+        take: Callable[["list[zerodojo.Position]"], None],
+        rule: Callable[[], str | None] = lambda: None,
     ) -> None:
         super().__init__()
-        self._game, self._take = game, take
+        self._game, self._take, self._rule = game, take, rule
         with self, shell.panel(title).classes("dialog"):
             self._pasted = ui.textarea("Paste here").classes("notation")
             self._pasted.props(f"autofocus maxlength={_MOST_PASTED} spellcheck=false")
@@ -74,7 +76,9 @@ class PositionsDialog(ui.dialog):
         faults: list[zerodojo.InputError] = []
 
         def read() -> list[zerodojo.Position]:
-            found = zerodojo.read_positions(self._game, data, faults.append)
+            found = zerodojo.read_positions(
+                self._game, data, rule=self._rule(), on_error=faults.append
+            )
             return list(islice(found, MOST_POSITIONS + 1))
 
         positions = await think(read)
@@ -87,34 +91,54 @@ class PositionsDialog(ui.dialog):
             ui.notify(skipped, type="warning", multi_line=True, timeout=10_000)
         if len(positions) > MOST_POSITIONS:
             ui.notify(f"Only the first {MOST_POSITIONS} are listed.", type="warning")
-        await self._take(positions[:MOST_POSITIONS])
+        self._take(positions[:MOST_POSITIONS])
 
 
 class PlayerSelect(ui.select):
     """The shipped model, a baseline, or any model of this game in the runs folder."""
 
-    def __init__(
-        self, library: Library, game: str, label: str, baselines: Sequence[str] = ()
-    ) -> None:
-        self._library, self._game, self._baselines = library, game, baselines
-        self._fixed = {"shipped": "Shipped model", "untrained": "Untrained network"}
-        self._fixed |= {name: f"Baseline: {name}" for name in baselines}
+    def __init__(self, library: Library, game: str, label: str) -> None:
+        self._library, self._game, self._baselines = library, game, list[str]()
         self._loaded: tuple[str, zerodojo.Model] | None = None
-        super().__init__(self._fixed, label=label, value="shipped")
+        super().__init__(dict(_BUILT_IN), label=label, value="shipped")
 
     async def fill(self, wanted: str | None) -> None:
-        stored = await think(self._library.models)
-        own = {name: one.label for name, one in stored.items() if one.game == self._game}
-        options = self._fixed | own
+        rules = await think(zerodojo.make_game, self._game)
+        if rules.players > 1:
+            self._baselines = ["random", "rollouts", *rules.baseline_names]
+        options = _BUILT_IN | {name: f"Baseline: {name}" for name in self._baselines}
+        for name, stored in (await think(self._library.models)).items():
+            if stored.game in (self._game, *rules.relatives):
+                options[name] = stored.label
         if wanted and wanted not in options:
             ui.notify("That model is no longer there, so the shipped one plays.", type="warning")
         self.set_options(options, value=wanted if wanted in options else "shipped")
 
     async def player(self) -> "str | zerodojo.Model":
-        """Loaded once, so that a game outlasts its run's deleting the checkpoint."""
-        name = str(self.value)
-        if name in self._baselines:
-            return name
-        if self._loaded is None or self._loaded[0] != name:
-            self._loaded = name, await think(self._library.load, name, self._game)
-        return self._loaded[1]
+        return str(self.value) if self.value in self._baselines else await self.model()
+
+    async def model(self) -> "zerodojo.Model":
+        """The shipped one, where a baseline plays. A game outlasts the checkpoint that it uses."""
+        name = "shipped" if self.value in self._baselines else str(self.value)
+        if (loaded := self._loaded) is None or loaded[0] != name:
+            loaded = self._loaded = name, await think(self._library.load, name, self._game)
+        return loaded[1]
+
+
+class ListSelect(ui.select):
+    """The positions of a file. It shows only where there are several."""
+
+    def __init__(self, noun: str, take: Callable[["zerodojo.Position"], Awaitable[None]]) -> None:
+        self._noun, self._take = noun, take
+        self._positions: list[zerodojo.Position] = []
+        super().__init__({}, label="From the file", on_change=self._pick)
+        self.visible = False
+
+    def fill(self, positions: "list[zerodojo.Position]") -> None:
+        self._positions, count = positions, len(positions)
+        self.value = None
+        self.set_options({n: f"{self._noun} {n + 1} of {count}" for n in range(count)}, value=0)
+        self.visible = count > 1
+
+    def _pick(self, event: events.ValueChangeEventArguments[int | None]) -> Awaitable[None] | None:
+        return None if event.value is None else self._take(self._positions[event.value])

@@ -9,6 +9,7 @@ from starlette.responses import PlainTextResponse, Response
 
 import zerodojo
 from zerodojo.web import shell
+from zerodojo.web.boards.page import BoardPage
 from zerodojo.web.catalog import GAMES
 from zerodojo.web.home import home_page
 from zerodojo.web.library import UPLOADS, Library
@@ -28,6 +29,9 @@ class GamePage(Protocol):
 _PAGES: dict[str, Callable[[Library, str], GamePage]] = {
     "sudoku": sudoku_page,
     "figure_sudoku": figure_sudoku_page,
+    "renju": BoardPage,
+    "gomoku": BoardPage,
+    "connect4": BoardPage,
 }
 
 

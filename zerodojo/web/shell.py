@@ -9,6 +9,7 @@ from nicegui import events, html, ui
 import zerodojo
 from zerodojo.web.catalog import GAMES
 
+Action = events.Handler[events.ClickEventArguments]
 STATIC = Path(__file__).parent / "static"
 _THEME_COOKIE = "zerodojo-dark"
 _SWITCH_THEME = f"""() => {{
@@ -72,16 +73,12 @@ def status_line() -> ui.label:
     return ui.label().classes("status").props("role=status")
 
 
-def button(
-    label: str, icon: str, action: events.Handler[events.ClickEventArguments], main: bool = False
-) -> ui.button:
+def button(label: str, icon: str, action: Action | None, main: bool = False) -> ui.button:
     made = ui.button(label, icon=icon, on_click=action, color=None)
     return made.classes("main" if main else "plain")
 
 
-def icon_button(
-    icon: str, label: str, action: events.Handler[events.ClickEventArguments] | None = None
-) -> ui.button:
+def icon_button(icon: str, label: str, action: Action | None = None) -> ui.button:
     made = ui.button(icon=icon, on_click=action, color=None).props("flat round")
     made.props["aria-label"] = made.props["title"] = label
     return made

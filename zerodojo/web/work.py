@@ -43,7 +43,7 @@ async def api_loaded() -> None:
 @functools.cache
 def _load_api() -> None:
     """Once, in one thread: Numba's circular imports do not survive two at a time."""
-    for name in ("Run", "solve"):
+    for name in ("Run", "solve", "analyze"):
         getattr(zerodojo, name)
 
 

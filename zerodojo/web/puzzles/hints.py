@@ -22,7 +22,7 @@ def in_words(symbol: str) -> str:
     return f"the {_COLOURS[symbol[1]]} {_SHAPES[symbol[0]]}"
 
 
-def find_hint(game: str, grid: Grid, model: "str | zerodojo.Model") -> Hint:
+def find_hint(game: str, grid: Grid, model: "zerodojo.Model") -> Hint:
     """A mistake comes first: whatever follows from one is no help."""
     exact = zerodojo.solve(game, grid.line, method="exact")
     if exact.status == "unsolvable":

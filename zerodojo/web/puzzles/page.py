@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from nicegui import app, events, html, ui
+from nicegui import events, html, ui
 
 import zerodojo
 from zerodojo.web import shell
 from zerodojo.web.catalog import GAMES
-from zerodojo.web.inputs import PlayerSelect, PositionsDialog
+from zerodojo.web.inputs import ListSelect, PlayerSelect, PositionsDialog
 from zerodojo.web.library import Library
+from zerodojo.web.memory import Memory
 from zerodojo.web.puzzles.board import PuzzleBoard
 from zerodojo.web.puzzles.grid import Grid
 from zerodojo.web.puzzles.hints import Hint, find_hint
@@ -39,7 +40,7 @@ class PuzzlePage:
         example: str,
         keys: str,
     ) -> None:
-        self._game, self._listed = game, list[str]()
+        self._game = game
         self._grid: Grid | None = None
         self._hint: Hint | None = None
         with html.div().classes("table"):
@@ -74,22 +75,23 @@ class PuzzlePage:
         ui.label(keys).classes("note")
 
     def _build_sources(self, levels: dict[int, str], sizes: dict[int, str], example: str) -> None:
-        dialog = PositionsDialog(self._game, "Open puzzles", example, self._list)
         with shell.row():
             self._level = ui.select(levels, label="Level", value=len(levels) // 2)
             self._size = ui.select(sizes, label="Size", value=9) if sizes else None
         with shell.row():
             self._new_button = shell.button("Generate", "casino", self._generate)
-            shell.button("Paste or upload", "content_paste", dialog.open)
-        self._which = ui.select({}, label="From the file", on_change=self._pick)
-        self._which.visible = False
+            paste = shell.button("Paste or upload", "content_paste", None)
+        listed = ListSelect("Puzzle", self._take)
+        dialog = PositionsDialog(self._game, "Open puzzles", example, listed.fill)
+        paste.on_click(dialog.open)
 
     @explained
     async def open(self, model: str | None) -> None:
+        self._memory = Memory(self._game)
         await api_loaded()
         await self._model.fill(model)
-        if kept := app.storage.tab.get(self._game):
-            self._set(kept)
+        if self._memory.kept:
+            self._set(self._memory.kept)
         else:
             await self._generate()
         if self._grid:
@@ -104,18 +106,10 @@ class PuzzlePage:
             puzzle = await think(zerodojo.new_game, self._game, level=self._level.value, size=size)
         # The first puzzle may take long enough for the player to paste one.
         if before or not self._grid:
-            self._set(Grid.of(str(puzzle)))
+            await self._take(puzzle)
 
-    async def _list(self, positions: "list[zerodojo.Position]") -> None:
-        self._listed = await think(lambda: [str(position) for position in positions])
-        count = len(self._listed)
-        self._which.set_options({n: f"Puzzle {n + 1} of {count}" for n in range(count)}, value=0)
-        self._which.visible = count > 1
-        self._pick()
-
-    def _pick(self) -> None:
-        if self._which.value is not None:
-            self._set(Grid.of(self._listed[self._which.value]))
+    async def _take(self, puzzle: "zerodojo.Position") -> None:
+        self._set(Grid.of(await think(str, puzzle)))
 
     def _enter(self, event: events.GenericEventArguments) -> None:
         with refusals_to(self._status.set_text):
@@ -131,7 +125,7 @@ class PuzzlePage:
     async def _give_hint(self) -> None:
         if grid := self._grid:
             with shell.busy(self._hint_button):
-                hint = await think(find_hint, self._game, grid, await self._model.player())
+                hint = await think(find_hint, self._game, grid, await self._model.model())
             if grid is self._grid:
                 self._hint = hint
                 self._draw()
@@ -151,7 +145,7 @@ class PuzzlePage:
                 self._game,
                 puzzle,
                 method=method,
-                model=await self._model.player(),
+                model=await self._model.model(),
                 steps=True,
                 time_limit=_OPTIMISING_SECONDS,
             )
@@ -163,7 +157,7 @@ class PuzzlePage:
     def _set(self, grid: Grid) -> None:
         if self._grid and grid.givens != self._grid.givens:
             shell.scroll_to_top()
-        self._grid = app.storage.tab[self._game] = grid
+        self._grid = self._memory.kept = grid
         self._hint = None
         self._draw()
 

@@ -92,7 +92,9 @@ class RunPage:
         self._wandb.props["href"] = url if self._wandb.visible else "#"
         self._stage.set_text(_stage(live if running else None, self._wandb.visible))
         self._curves.show(reading.curves)
-        self._actors.show(live.get("actors", []) if running else [])
+        self._actors.show(
+            reading.config.get("game", {}).get("name"), live.get("actors", []) if running else []
+        )
         self._models.show(reading.models)
         self._config.set_text("\n".join(_overrides(reading.config)))
 

@@ -1,0 +1,146 @@
+import asyncio
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+
+import pytest
+
+import zerodojo
+from learner.nets.model import Model
+from tests.runs import SMALL
+from tests.support import ROOT, json_lines
+from zerodojo import InputError
+from zerodojo.api import runs
+
+EXPERT = ".....1..9....4...8..6.89...5......317.3.9.8.5.8..1..6.15.73.......9.....3.8..2..."
+
+
+def test_every_public_name_loads_and_is_in_the_manual():
+    manual = (ROOT / "docs" / "python.md").read_text()
+    for name in zerodojo.__all__:
+        assert getattr(zerodojo, name).__name__ == name
+        assert re.search(rf"`{name}\b", manual), name
+
+
+def test_solve_and_match_give_what_the_commands_give(cli, tmp_path):
+    (tmp_path / "puzzle").write_text(EXPERT)
+    (printed,) = json_lines(cli("solve", "sudoku", "puzzle", "--steps", "--json").out)
+    found = zerodojo.solve("sudoku", EXPERT, steps=True)
+    assert (found.solution, found.evaluations) == (printed["solution"], printed["evaluations"])
+    assert [step.move for step in found.steps] == [step["move"] for step in printed["steps"]]
+
+    options = "--games", 6, "--simulations", 0, "--seed", 3, "--json"
+    (printed,) = json_lines(cli("match", "connect4", "shipped", "random", *options).out)
+    result = zerodojo.match("connect4", "shipped", "random", games=6, simulations=0, seed=3)
+    assert json.loads(json.dumps(asdict(result))).items() <= printed.items()
+
+
+def test_each_step_has_the_networks_view_of_every_open_cell():
+    steps = zerodojo.solve("sudoku", EXPERT, method="net", steps=True).steps
+    assert len(steps[0].favourites) == EXPERT.count(".")
+    assert 1 / 9 < min(steps[0].favourites.values()) < 0.9
+    assert all(step.favourites[step.move] == step.confidence <= 1 for step in steps)
+    assert steps[0].grid.count(".") == EXPERT.count(".") - 1
+
+
+def test_a_puzzle_with_no_solution_is_a_result():
+    found = zerodojo.solve("sudoku", "11" + "." * 79)
+    assert (found.status, found.reason) == ("unsolvable", "1 is given twice in row 1")
+    puzzle = zerodojo.new_game("sudoku", level="hard", size=6, seed=1)
+    assert zerodojo.solve("sudoku", puzzle, method="exact").unique
+
+
+def test_a_position_is_played_on_without_changing():
+    (position,) = zerodojo.read_positions("connect4", "121212 and a remark")
+    found = zerodojo.analyze("connect4", position, simulations=16)
+    assert (found.best, found.value, next(iter(found.policy))) == ("1", 1, "1")
+    end = position.play(found.best)
+    assert (end.over, end.winner, str(end), len(end.history)) == (True, 0, "1212121", 8)
+    assert (position.over, position.winner, position.to_move) == (False, None, 0)
+    assert end.facts["board"][2:4] == ["X......", "XO....."]
+    assert zerodojo.analyze("connect4", end).best is None
+
+
+def test_a_record_keeps_its_order_its_size_and_its_set_up_stones():
+    diagram = '{"black": ["a1", "c3"], "white": [], "to_move": "white", "size": 11}'
+    for text in ("h8 a1 b2 i9", diagram):
+        (start,) = zerodojo.read_positions("gomoku", text)
+        position = start.play("e5").play("d4")
+        (saved,) = zerodojo.read_positions("gomoku", position.record(".sgf").encode())
+        assert [str(one) for one in saved.history] == [str(one) for one in position.history]
+        (written,) = zerodojo.read_positions("gomoku", str(position))
+        assert (written.facts, written.to_move) == (position.facts, position.to_move)
+
+
+def test_a_faulty_line_is_raised_or_handed_over(tmp_path):
+    (path := tmp_path / "games").write_text("44\n48\n12\n")
+    with pytest.raises(InputError, match=r"^line 2: '48'"):
+        list(zerodojo.read_positions("connect4", path))
+    faults = []
+    found = zerodojo.read_positions("connect4", path, on_error=faults.append)
+    assert (list(map(str, found)), len(faults)) == (["44", "12"], 1)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: zerodojo.solve("connect4", "44"), "is for puzzles"),
+        (lambda: zerodojo.solve("sudoku", ""), "^the text has no position"),
+        (lambda: zerodojo.solve("sudoku", f"{EXPERT}\n{EXPERT}"), "give one position"),
+        (lambda: zerodojo.solve("sudoku", EXPERT, method="guess"), "must be one of"),
+        (lambda: zerodojo.solve("sudoku", EXPERT, model="connect4"), "is for connect4"),
+        (lambda: zerodojo.analyze("connect4", "4", simulations=-1), "between 0 and"),
+        (lambda: zerodojo.analyze("sudoku", zerodojo.new_game("connect4")), "is of connect4"),
+        (lambda: zerodojo.match("sudoku", "shipped", "random"), "one player"),
+        (lambda: zerodojo.load("untrained"), "needs a game"),
+        (lambda: zerodojo.load("no/such/file"), "No such file"),
+        (lambda: zerodojo.load(b"text"), "not a zerodojo model"),
+        (lambda: zerodojo.train("connect4", "net.widht=8"), "did you mean"),
+        (lambda: zerodojo.Run("no/such/run"), "does not exist"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_a_model_that_is_not_what_it_says_is_refused():
+    whole = Model.from_bytes(zerodojo.load("connect4").to_bytes())
+    for faulty, message in (
+        (replace(whole, game="own.py"), "an unknown game"),
+        (replace(whole, weights={}), "^the model's weights do not fit"),
+        (replace(whole, net=replace(whole.net, blocks="many")), "description is damaged"),
+    ):
+        with pytest.raises(InputError, match=message):
+            zerodojo.load(faulty.to_bytes())
+
+
+def test_train_works_inside_an_event_loop_and_an_interrupt_saves(tmp_path, monkeypatch, capsys):
+    """A notebook runs its cells in a loop, and its stop button raises KeyboardInterrupt."""
+    monkeypatch.chdir(tmp_path)
+    follow = runs.Run._echo
+
+    def interrupt_once_it_plays(run, seen):
+        if run.status == "running" and run.live.get("steps"):
+            raise KeyboardInterrupt
+        return follow(run, seen)
+
+    async def cell():
+        return zerodojo.train("connect4", *SMALL[1:], "cluster=inline", "replay.backend=sqlite")
+
+    monkeypatch.setattr(runs.Run, "_echo", interrupt_once_it_plays)
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(asyncio.run, cell()).result()
+    assert (run.status, run.path.parent) == ("interrupted", tmp_path / "runs")
+    assert "Training connect4 in runs/" in capsys.readouterr().err
+    assert [actor["health"] for actor in run.live["actors"]] == ["alive"]
+    assert run.metrics[-1]["steps"] == run.summary["steps"] > 0
+
+    model = zerodojo.load(run.checkpoints[0])
+    run.checkpoints[0].unlink()
+    opinions = [zerodojo.analyze("connect4", "44", player=one) for one in (model, run)]
+    assert opinions[0] == opinions[1] != zerodojo.analyze("connect4", "44")
+    (run.path / "summary.json").write_text('{"format": 1, "status": "running"}')
+    with pytest.raises(zerodojo.RunFailed, match="was killed"):
+        run.wait()

@@ -1,0 +1,95 @@
+"""What a Position needs of each kind of game beyond `Game`: its text, its board and its past."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from games.connect4.game import ConnectFour
+from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.game import Array, Game
+from games.renju import layout, records
+from games.renju.board import WON_BY
+from games.renju.game import FiveInARow
+from games.renju.notation import COLOURS, point_name
+
+
+class Notation:
+    """By default, the moves from the start."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    def text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        return " ".join(moves)
+
+    def facts(self, state: Array) -> dict[str, Any]:
+        return self.game.annotations(state)
+
+    def past(self, text: str, state: Array) -> tuple[Array, list[str]]:
+        """Where the record `text`, which ends in `state`, starts; and its moves."""
+        return state, []
+
+    def winner(self, state: Array) -> int | None:
+        """Of a finished position that was set up, and not played."""
+        return None
+
+
+class _Puzzle(Notation):
+    game: ExactCoverPuzzle
+
+    def text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        return self.game.format(state)
+
+    def winner(self, state: Array) -> int | None:
+        return 0 if self.game.solved(state[None])[0] else None
+
+
+class _Columns(Notation):
+    def text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        return "".join(moves) or "-"
+
+    def facts(self, state: Array) -> dict[str, Any]:
+        return {"board": self.game.draw(state).replace(" ", "").splitlines()[:-1]}
+
+    def past(self, text: str, state: Array) -> tuple[Array, list[str]]:
+        return self.game.parse("-"), re.findall(r"\d", re.split(r"[\s,;]", text.strip())[0])
+
+
+class _Points(Notation):
+    game: FiveInARow
+
+    def text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        """A move list has no room for another size, or for stones that were set up."""
+        game = self.game
+        if game.size == 15 and np.array_equal(start, game.parse("-")):
+            return " ".join(moves) or "-"
+        stones = game.stones(state[None])[0]
+        diagram = {
+            colour: [game.move_name(int(point)) for point in np.flatnonzero(stones == 1 << side)]
+            for side, colour in enumerate(COLOURS)
+        }
+        return json.dumps(diagram | {"to_move": COLOURS[state[layout.TURN]], "size": game.size})
+
+    def facts(self, state: Array) -> dict[str, Any]:
+        rows = self.game.stones(state[None]).reshape(self.game.size, -1)[::-1]
+        board = ["".join(".XO"[stone] for stone in row) for row in rows]
+        return {"board": board} | super().facts(state)
+
+    def past(self, text: str, state: Array) -> tuple[Array, list[str]]:
+        record = records.read(text, self.game.size)
+        start = self.game.set_up(record.black, record.white, record.first)
+        return start, [point_name(point) for point in record.moves]
+
+    def winner(self, state: Array) -> int | None:
+        winner = int(state[layout.OVER]) - WON_BY
+        return winner if winner in (layout.BLACK, layout.WHITE) else None
+
+
+_KINDS = {ExactCoverPuzzle: _Puzzle, ConnectFour: _Columns, FiveInARow: _Points}
+
+
+def notation_of(game: Game) -> Notation:
+    return next((kind for base, kind in _KINDS.items() if isinstance(game, base)), Notation)(game)

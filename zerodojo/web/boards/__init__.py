@@ -1,0 +1,1 @@
+"""The pages of Renju, Gomoku and Connect Four."""
