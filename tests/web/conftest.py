@@ -13,7 +13,7 @@ PATIENCE_MS = 300_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server(tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("served"))
     try:
@@ -23,7 +23,7 @@ def server(tmp_path_factory):
         server.kill_all()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     chromium = need(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium")
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -31,7 +31,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=[offline])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def profile(browser, server):
     return browser.new_context(base_url=server.url, reduced_motion="reduce")
 

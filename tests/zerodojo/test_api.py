@@ -1,7 +1,6 @@
 import asyncio
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
 import pytest
@@ -130,8 +129,7 @@ def test_train_works_inside_an_event_loop_and_an_interrupt_saves(tmp_path, monke
         return zerodojo.train("connect4", *SMALL[1:], "cluster=inline", "replay.backend=sqlite")
 
     monkeypatch.setattr(runs.Run, "_echo", interrupt_once_it_plays)
-    with ThreadPoolExecutor() as pool:
-        run = pool.submit(asyncio.run, cell()).result()
+    run = asyncio.run(cell())
     assert (run.status, run.path.parent) == ("interrupted", tmp_path / "runs")
     assert "Training connect4 in runs/" in capsys.readouterr().err
     assert [actor["health"] for actor in run.live["actors"]] == ["alive"]
