@@ -9,7 +9,7 @@ from tests.support import need
 from tests.web.serving import Server
 
 # A first call may compile a game's kernels.
-PATIENCE_MS = 300_000
+PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

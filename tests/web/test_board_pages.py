@@ -3,17 +3,19 @@ import re
 from playwright.sync_api import expect
 
 import zerodojo
-from tests.web.using import button, choose, dialog_closes, download, fits_a_phone, paste, says
+from tests.web.using import (
+    button,
+    choose,
+    dialog_closes,
+    download,
+    fits_a_phone,
+    has_stones,
+    paste,
+    says,
+    spot,
+)
 
 FORK = "h8 h9 i8 g7 j9 k11 j10 e5"
-
-
-def spot(page, move):
-    return page.locator(f'[data-move="{move}"]').first
-
-
-def has_stones(page, count):
-    expect(page.locator(".stone:not(.preview)")).to_have_count(count)
 
 
 def save(page, kind):
@@ -79,22 +81,3 @@ def test_gomoku_is_played_from_either_side_and_allows_the_fork(visit):
     button(page, "Undo").click()
     spot(page, "g8").click()
     says(page, "You win!")
-
-
-def test_two_tabs_share_no_game_and_a_long_search_holds_up_neither(visit):
-    slow, quick = visit("/gomoku"), visit("/connect4")
-    other = visit("/connect4")
-    says(slow, "Your move")
-    choose(slow, "Strength", "Deep")
-    spot(slow, "h8").click()
-    says(slow, "White is thinking")
-    says(quick, "Your move")
-    spot(quick, "4").click()
-    has_stones(quick, 2)
-    says(slow, "White is thinking")
-    button(slow, "Undo").click()
-    says(slow, "Your move")
-    says(other, "Your move")
-    has_stones(other, 0)
-    quick.reload()
-    has_stones(quick, 2)

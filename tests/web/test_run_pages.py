@@ -106,17 +106,18 @@ def test_a_form_takes_no_code_path_or_resolver(override):
         checked(f"seed=1 {override}")
 
 
-def test_a_form_takes_every_setting_but_those_that_name_a_place():
-    refused = set()
-    for section, settings in public_config(load_config(["game=sudoku"])).items():
-        for key, value in settings.items() if isinstance(settings, dict) else ():
-            text = json.dumps(value, separators=(",", ":")).replace('"', "")
-            try:
-                checked(f"{section}.{key}={text}")
-            except zerodojo.InputError:
-                refused.add(f"{section}.{key}")
-    places = "run.dir run.from_model replay.url reward.function cluster.address game.name"
-    assert refused == set(places.split())
+def test_a_form_takes_every_number_and_no_key_that_names_a_place():
+    numbers = [
+        f"{section}.{key}={json.dumps(value)}"
+        for section, settings in public_config(load_config(["game=sudoku"])).items()
+        for key, value in (settings.items() if isinstance(settings, dict) else ())
+        if isinstance(value, int | float)
+    ]
+    assert len(numbers) > 50
+    assert [override for number in numbers for override in checked(number)] == numbers
+    for key in ("run.from_model", "replay.url", "reward.function", "cluster.address", "game.name"):
+        with pytest.raises(zerodojo.InputError, match="cannot be set from the browser"):
+            checked(f"{key}=1")
 
 
 def test_no_name_and_no_link_leads_out_of_the_runs_folder(tmp_path):

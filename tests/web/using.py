@@ -42,3 +42,11 @@ def dialog_closes(page):
 def fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
     page.wait_for_function("document.documentElement.scrollWidth <= 360", timeout=20_000)
+
+
+def spot(page, move):
+    return page.locator(f'[data-move="{move}"]').first
+
+
+def has_stones(page, count):
+    expect(page.locator(".stone:not(.preview)")).to_have_count(count)

@@ -11,8 +11,8 @@ _KEY = re.compile(r"seed|[a-z]+\.[a-z][a-z_0-9]*")
 _TAKE_WORDS = {
     *("net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster"),
     *("net.kind", "search.kind", "algo.kind", "cluster.kind", "curriculum.mode"),
-    *("inference.backend", "replay.backend", "evaluation.opponents"),
-    *("learner.device", "learner.precision", "learner.optimizer"),
+    *("net.dense_activation", "inference.backend", "replay.backend", "evaluation.opponents"),
+    *("game.rule", "learner.device", "learner.precision", "learner.optimizer"),
     *("curriculum.start_level", "curriculum.top_level", "curriculum.baseline"),
     *("wandb.mode", "wandb.project", "wandb.entity", "wandb.group"),
 }

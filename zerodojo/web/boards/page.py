@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from contextlib import nullcontext
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -41,7 +42,7 @@ class BoardPage:
         self._opinions = WeakKeyDictionary["zerodojo.Position", "zerodojo.Analysis"]()
         self._round = 0
         """Counts the changes, so that a search can tell that its answer is no longer wanted."""
-        self._moving = asyncio.Lock()
+        self._moving, self._long_search = asyncio.Lock(), asyncio.Lock()
         with html.div().classes("table"):
             self._board = StoneBoard(self._kind.falls, self._kind.sides)
             self._board.on("move", self._move).on("undo", self._undo, args=[])
@@ -179,8 +180,12 @@ class BoardPage:
     async def _consult(self, line: list[Moment], own_round: int) -> None:
         shown = line[self._at]
         if shown is line[-1] and not shown.over and not self._is_persons(shown):
-            player = await self._opponent.player()
-            opinion = await self._ask(shown, player, self._strength.value)
+            player, strength = await self._opponent.player(), self._strength.value
+            # A search cannot be called off, so a tab has only one long one at a time.
+            async with self._long_search if strength > _DEFAULT_STRENGTH else nullcontext():
+                if own_round != self._round:
+                    return
+                opinion = await self._ask(shown, player, strength)
             reply = await think(shown.after, opinion.best)
             if own_round == self._round:
                 await self._go_on([*line, reply])

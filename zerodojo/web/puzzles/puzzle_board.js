@@ -138,14 +138,14 @@ export default {
     },
   },
   template: `
-    <div class="puzzle" :style="{ '--side': side }">
+    <div class="puzzle" :style="{ '--side': side }" @keydown="press">
       <div v-if="!cells.length" class="puzzle-grid waiting"><q-spinner size="3em" /></div>
       <div v-else class="puzzle-grid" :class="{ figures, editable, dense: side > 9 }" role="grid"
-           aria-label="Puzzle" @keydown="press">
+           aria-label="Puzzle">
         <div v-for="row in rows" role="row">
           <div v-for="index in row" role="gridcell" class="cell" :class="classes(index)"
                :data-cell="index" :data-tier="cells[index].tier" :aria-label="label(index)"
-               :tabindex="index === chosen ? 0 : -1" @focus="chosen = index"
+               :tabindex="index === chosen ? 0 : -1" @focus="chosen = index" @click="chosen = index"
                @pointerdown="editable && figures && isEntry(cells[index]) && lift($event, cells[index].value, index)">
             <Mark v-if="cells[index].favourite" :symbol="cells[index].favourite" class="favourite"
                   :style="{ '--share': cells[index].share }" />
