@@ -37,7 +37,7 @@ def test_the_app_uses_only_the_public_api():
             if isinstance(node, ast.Attribute):
                 owner = ast.unparse(node.value)
                 used |= {node.attr} if owner == "zerodojo" else set()
-                is_private = re.match("_(?!_|replace$)", node.attr)
+                is_private = re.match("_(?!_|(replace|exit)$)", node.attr)
                 assert owner == "self" or not is_private, f"{path} uses {owner}.{node.attr}"
     assert {"solve", "analyze", "train"} <= used <= public
 

@@ -5,6 +5,7 @@ import secrets
 import signal
 import socket
 import sys
+import tempfile
 import threading
 import webbrowser
 from ipaddress import ip_address
@@ -19,6 +20,7 @@ from zerodojo.web import routes
 from zerodojo.web.guard import Guard
 from zerodojo.web.library import Library
 from zerodojo.web.shell import STATIC
+from zerodojo.web.work import is_thinking
 
 _SHORTEST_TOKEN = 16
 _RECONNECT_SECONDS = 60
@@ -42,12 +44,22 @@ def serve(host: str, port: int, runs: Path, browser: bool) -> None:
         print(f"zerodojo is at {url}\nCtrl-C ends it; runs go on.", file=sys.stderr, flush=True)
         if browser and sys.stderr.isatty() and _has_desktop():
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        # Each thread that searches would otherwise hold up every socket call by 5 ms.
-        sys.setswitchinterval(0.001)
-        # Uvicorn raises the signal again once it has stopped, which would skip the clean-up.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: None)
-        uvicorn.Server(config).run([listener])
+        _run(uvicorn.Server(config), listener)
+
+
+def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+    # Each thread that searches would otherwise hold up every socket call by 5 ms.
+    sys.setswitchinterval(0.001)
+    # Uvicorn raises the signal again once it has stopped, which would skip the clean-up.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+    with tempfile.TemporaryDirectory(prefix="zerodojo-", ignore_cleanup_errors=True) as scratch:
+        tempfile.tempdir = scratch
+        server.run([listener])
+    tempfile.tempdir = None
+    if is_thinking():
+        # Python's own exit would abort on a thread that is inside ONNX Runtime.
+        os._exit(0)
 
 
 def _application(library: Library) -> FastAPI:

@@ -15,6 +15,7 @@ import zerodojo
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_THREAD_NAME = "thinking"
 _loading = threading.Lock()
 
 
@@ -31,8 +32,12 @@ async def think(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
         except Exception as error:  # noqa: BLE001 - raised again where it is awaited
             result.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=work, name=_THREAD_NAME, daemon=True).start()
     return await asyncio.wrap_future(result)
+
+
+def is_thinking() -> bool:
+    return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
 
 
 async def api_loaded() -> None:

@@ -1,0 +1,100 @@
+"""The tiles as a person has arranged them, whether or not that is allowed yet."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import zerodojo
+
+JOKER, COLOURS, TOP = "j", "kbor", 13
+BOX = (*(f"{colour}{number}" for colour in COLOURS for number in range(1, TOP + 1)), JOKER)
+_COPIES = 2
+Place = str | int
+"""`rack`, `box`, `new` for a set that is not there yet, or the index of a set."""
+
+
+class Tile(NamedTuple):
+    name: str
+    is_new: bool = False
+    """On the table since this turn."""
+
+    @property
+    def number(self) -> int:
+        return TOP + 1 if self.name == JOKER else int(self.name[1:])
+
+    @property
+    def colour(self) -> int:
+        return (COLOURS + JOKER).index(self.name[0])
+
+
+@dataclass(frozen=True)
+class Layout:
+    rack: tuple[Tile, ...] = ()
+    table: tuple[tuple[Tile, ...], ...] = ()
+
+    @classmethod
+    def of(
+        cls, rack: Iterable[str], table: Iterable[Iterable[str]], played: Iterable[str] = ()
+    ) -> "Layout":
+        """The tiles `played` are on the table already, and are marked as new."""
+        sets, new = [list(names) for names in table], Counter(played)
+        marked = []
+        # Of two equal tiles, the later set's is likelier to be the new one.
+        for names in reversed(sets):
+            tiles = []
+            for name in names:
+                tiles.append(Tile(name, new[name] > 0))
+                new[name] -= 1
+            marked.append(_arranged(tiles))
+        return cls(tuple(map(Tile, rack)), tuple(reversed(marked)))
+
+    @classmethod
+    def after(cls, rack: Iterable[str], turn: dict[str, Any]) -> "Layout":
+        left = Counter(rack) - Counter(turn["play"])
+        return cls.of(left.elements(), turn["table"], turn["play"])
+
+    @property
+    def turn(self) -> dict[str, Any]:
+        """As `Position.play` takes it."""
+        play = [tile.name for tiles in self.table for tile in tiles if tile.is_new]
+        return {"play": play, "table": [[tile.name for tile in tiles] for tiles in self.table]}
+
+    def sorted_rack(self, by_colour: bool) -> "Layout":
+        order = (lambda t: (t.colour, t.number)) if by_colour else (lambda t: (t.number, t.colour))
+        return replace(self, rack=tuple(sorted(self.rack, key=order)))
+
+    def move(self, sources: Sequence[tuple[Place, int]], target: Place, freely: bool) -> "Layout":
+        """Only when moving `freely` is there a box, and may any tile leave the table."""
+        places: dict[Place, list[Tile]] = {"rack": list(self.rack)}
+        places |= {index: list(tiles) for index, tiles in enumerate(self.table)}
+        places |= {"new": []} | ({"box": list(map(Tile, BOX))} if freely else {})
+        chosen = sorted({(place, index) for place, index in sources}, key=lambda one: -one[1])
+        if target not in places or any(i not in range(len(places.get(p, ()))) for p, i in chosen):
+            raise zerodojo.InputError("those tiles have moved; try again")
+        lifted = [(place, places[place].pop(index)) for place, index in chosen]
+        for place, tile in reversed(lifted):
+            is_new = not freely and (place == "rack" or tile.is_new)
+            if target == "rack" and not (is_new or freely):
+                raise zerodojo.InputError("a tile that was on the table must stay there")
+            places[target].append(Tile(tile.name, is_new and target != "rack"))
+        places.pop("box", None)
+        counts = Counter(tile.name for tiles in places.values() for tile in tiles)
+        if max(counts.values(), default=0) > _COPIES:
+            raise zerodojo.InputError(f"there are only {_COPIES} of each tile")
+        rack = tuple(places.pop("rack"))
+        return Layout(rack, tuple(_arranged(tiles) for tiles in places.values() if tiles))
+
+
+def _arranged(tiles: Iterable[Tile]) -> tuple[Tile, ...]:
+    """In order, with jokers in the gaps of a run, and else wherever it has room for them."""
+    ordered = sorted(tiles, key=lambda tile: (tile.number, tile.colour))
+    jokers, row = [tile for tile in ordered if tile.name == JOKER], list[Tile]()
+    last = None
+    for tile in ordered[: len(ordered) - len(jokers)]:
+        for _ in range(min(len(jokers), tile.number - last - 1) if last else 0):
+            row.append(jokers.pop())
+        row.append(tile)
+        last = tile.number
+    room = TOP - (last or 0)
+    return (*jokers[room:], *row, *jokers[:room])
