@@ -72,6 +72,26 @@ def test_a_record_keeps_its_order_its_size_and_its_set_up_stones():
         assert (written.facts, written.to_move) == (position.facts, position.to_move)
 
 
+def test_a_rummikub_turn_is_checked_and_shows_only_the_movers_rack():
+    text = '{"rack": ["r6", "k1"], "table": [["r4", "r5", "r6", "r7", "r8"]], "opened": true}'
+    (position,) = zerodojo.read_positions("rummikub", text)
+    with pytest.raises(InputError, match="r8 must stay on the table"):
+        position.play({"table": [["r4", "r5", "r6", "r7"]]})
+    split = [["r4", "r5", "r6"], ["r6", "r7", "r8"]]
+    after = position.play({"table": split})
+    assert after.last_move == {"play": ["r6"], "table": split}
+    assert (after.to_move, after.facts["table"], after.facts["opponents"]) == (1, split, [1])
+    assert position.play("draw").facts["pool"] == position.facts["pool"] - 1
+
+    position = zerodojo.new_game("rummikub", players=3, seed=0)
+    assert (len(position.facts["rack"]), position.facts["opponents"]) == (14, [14, 14])
+    while not position.over:
+        best = zerodojo.analyze("rummikub", position, player="max-tiles").best
+        position = position.play(best)
+        assert sorted(position.last_move["play"]) == sorted(best["play"])
+    assert position.winner == position.history[-2].to_move
+
+
 def test_a_faulty_line_is_raised_or_handed_over(tmp_path):
     (path := tmp_path / "games").write_text("44\n48\n12\n")
     with pytest.raises(InputError, match=r"^line 2: '48'"):

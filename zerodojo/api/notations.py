@@ -2,18 +2,23 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from games.connect4.game import ConnectFour
+from games.errors import InputError
 from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.game import Array, Game
+from games.json_records import names_in
 from games.renju import layout, records
 from games.renju.board import WON_BY
 from games.renju.game import FiveInARow
 from games.renju.notation import COLOURS, point_name
+from games.rummikub.game import Rummikub
+from games.rummikub.rules import DRAW, POOL_SIZE
+from games.rummikub.tiles import list_tiles, names_of, read_tile
 
 
 class Notation:
@@ -27,6 +32,14 @@ class Notation:
 
     def facts(self, state: Array) -> dict[str, Any]:
         return self.game.annotations(state)
+
+    def enter(self, state: Array, move: Any) -> tuple[Array, int]:
+        """The state to step from, and the move's number."""
+        return self.game.enter_move(state, str(move))
+
+    def played(self, state: Array, move: int, after: Array) -> Any:
+        """A move that `enter` gave, in the form of `Analysis.best`."""
+        return self.game.move_record(state, move)
 
     def past(self, text: str, state: Array) -> tuple[Array, list[str]]:
         """Where the record `text`, which ends in `state`, starts; and its moves."""
@@ -88,7 +101,39 @@ class _Points(Notation):
         return winner if winner in (layout.BLACK, layout.WHITE) else None
 
 
-_KINDS = {ExactCoverPuzzle: _Puzzle, ConnectFour: _Columns, FiveInARow: _Points}
+class _Tiles(Notation):
+    game: Rummikub
+
+    def text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        facts = self.facts(state)
+        return json.dumps({key: facts[key] for key in ("rack", "table", "opened", "opponents")})
+
+    def facts(self, state: Array) -> dict[str, Any]:
+        """Only what the player to move may see."""
+        game = self.game
+        own, *others = np.roll(game.racks(state[None])[0], -game.to_move(state[None])[0], axis=0)
+        return {
+            "rack": names_of(list_tiles(own)),
+            "table": [names_of(tiles) for tiles in game.table(state)],
+            "opened": not game.meld_needed(state),
+            "opponents": [int(rack.sum()) for rack in others],
+            "pool": int(state[POOL_SIZE]),
+        }
+
+    def enter(self, state: Array, move: Any) -> tuple[Array, int]:
+        if isinstance(move, str):
+            return super().enter(state, move)
+        if not isinstance(move, Mapping) or not isinstance(move.get("table"), list):
+            raise InputError("a turn is the tiles to play, draw, or a dict with the table after it")
+        sets = [[*map(read_tile, names_in(names, "a set"))] for names in move["table"]]
+        return self.game.lay_table(state, sets)
+
+    def played(self, state: Array, move: int, after: Array) -> Any:
+        play = [] if move == DRAW else self.game.move_text(state, move).split()
+        return {"play": play, "table": self.facts(after)["table"]}
+
+
+_KINDS = {ExactCoverPuzzle: _Puzzle, ConnectFour: _Columns, FiveInARow: _Points, Rummikub: _Tiles}
 
 
 def notation_of(game: Game) -> Notation:

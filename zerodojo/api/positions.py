@@ -77,11 +77,13 @@ class Position:
     def play(self, move: Any) -> "Position":
         """The position after a move. For one that is not allowed, InputError says why."""
         game = self._game
-        state, number = game.enter_move(self._state, str(move))
+        if self.over:
+            raise InputError("the game is over")
+        state, number = self._notation.enter(self._state, move)
         states, rewards, _ = game.step(state[None], np.array([number]))
         after = Position(game, states[0])
         after._before, after._returns = self, self._returns + rewards[0]
-        after._move = game.move_record(state, number)
+        after._move = self._notation.played(state, number, states[0])
         return after
 
     def record(self, suffix: str) -> str:
@@ -103,14 +105,20 @@ class Position:
 def new_game(
     game: str,
     *,
-    level: int | str = 1,
+    level: int | str | None = None,
     size: int | None = None,
     rule: str | None = None,
+    players: int | None = None,
     seed: int | None = None,
 ) -> Position:
-    """A start: an empty board, a deal, or a new puzzle that has one solution."""
+    """A start: an empty board, a deal, or a new puzzle that has one solution.
+
+    With no `level`, a puzzle is the easiest, and a game is the full game.
+    """
     check_range("seed", seed, 0)
-    rules = make_game(game, size, rule=rule)
+    rules = make_game(game, size, rule=rule, players=players)
+    if level is None:
+        level = 1 if rules.players == 1 else rules.levels
     number = level_number(rules, level, "level")
     rng = np.random.default_rng(None if seed is None else [seed, number])
     return Position(rules, rules.reset(number, 1, rng)[0])

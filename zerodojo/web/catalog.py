@@ -14,4 +14,5 @@ GAMES = {
     "renju": Entry("Renju", "Five in a row, where Black may not fork or make six."),
     "gomoku": Entry("Gomoku", "Five in a row, with no forbidden moves."),
     "connect4": Entry("Connect Four", "Four in a row, against a net that taught itself."),
+    "rummikub": Entry("Rummikub", "Play the agent, or ask it for the best play at a real table."),
 }

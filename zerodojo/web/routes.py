@@ -14,6 +14,7 @@ from zerodojo.web.catalog import GAMES
 from zerodojo.web.home import home_page
 from zerodojo.web.library import UPLOADS, Library
 from zerodojo.web.puzzles.page import figure_sudoku_page, sudoku_page
+from zerodojo.web.rummikub.page import RummikubPage
 from zerodojo.web.training.detail import RunPage
 from zerodojo.web.training.overview import RunsPage
 from zerodojo.web.work import api_loaded, sentence, think
@@ -32,6 +33,7 @@ _PAGES: dict[str, Callable[[Library, str], GamePage]] = {
     "renju": BoardPage,
     "gomoku": BoardPage,
     "connect4": BoardPage,
+    "rummikub": RummikubPage,
 }
 
 

@@ -14,6 +14,8 @@ class TileBoard(ui.element, component="tile_board.js", dependencies=["../static/
         self.props["box"] = list(BOX) if has_box else []
 
     def show(self, layout: Layout, editable: bool) -> None:
+        if layout.recent:
+            layout = Layout.of(layout.rack_names, layout.turn["table"], layout.recent)
         rack, *table = (
             [{"name": tile.name, "isNew": tile.is_new} for tile in tiles]
             for tiles in (layout.rack, *layout.table)

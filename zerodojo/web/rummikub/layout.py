@@ -32,6 +32,8 @@ class Tile(NamedTuple):
 class Layout:
     rack: tuple[Tile, ...] = ()
     table: tuple[tuple[Tile, ...], ...] = ()
+    recent: tuple[str, ...] = ()
+    """What the others have just played, to be pointed out until a tile is moved."""
 
     @classmethod
     def of(
@@ -53,6 +55,10 @@ class Layout:
     def after(cls, rack: Iterable[str], turn: dict[str, Any]) -> "Layout":
         left = Counter(rack) - Counter(turn["play"])
         return cls.of(left.elements(), turn["table"], turn["play"])
+
+    @property
+    def rack_names(self) -> list[str]:
+        return [tile.name for tile in self.rack]
 
     @property
     def turn(self) -> dict[str, Any]:

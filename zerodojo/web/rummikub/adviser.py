@@ -1,0 +1,96 @@
+"""The best play in a position from a real table."""
+
+import json
+from typing import Any
+
+from nicegui import events, html, ui
+
+import zerodojo
+from zerodojo.web import shell
+from zerodojo.web.inputs import ListSelect, PlayerSelect, PositionsDialog
+from zerodojo.web.memory import Memory
+from zerodojo.web.rummikub.board import TileBoard
+from zerodojo.web.rummikub.layout import Layout
+from zerodojo.web.rummikub.playing import SIMULATIONS
+from zerodojo.web.work import explained, refusals_to, think
+
+_EXAMPLE = '{"rack": ["r7", "j"], "table": [["k1", "k2", "k3"]], "opened": true}'
+_INVITATION = "Take the tiles of your rack and of the table out of the box."
+
+
+class Adviser:
+    def __init__(self, game: str, agent: PlayerSelect) -> None:
+        self._game, self._agent, self._layout = game, agent, Layout()
+        self._opponents: list[int] | None = None
+        with html.div().classes("stack full"):
+            self._board = TileBoard(has_box=True).on("move", self._move)
+            self._answer = TileBoard()
+        with html.div().classes("side"), shell.panel():
+            self._status = shell.status_line().classes("two-lines")
+            self._opened = ui.switch(
+                "I have made my initial meld", value=True, on_change=self._edit
+            )
+            with shell.row():
+                self._ask_button = shell.button("Best play", "auto_awesome", self._ask, main=True)
+                self._edit_button = shell.button("Edit", "edit", self._edit)
+                shell.button("Clear", "delete", self._clear)
+                paste = shell.button("Paste or upload", "content_paste", None)
+            listed = ListSelect("Position", self._take)
+            paste.on_click(PositionsDialog(game, "Open a position", _EXAMPLE, listed.fill).open)
+            ui.label("Drag a tile, or choose tiles and then the + where they go.").classes("note")
+
+    def open(self) -> None:
+        self._memory = Memory(f"{self._game} adviser")
+        self._set(self._memory.kept or Layout())
+
+    def _move(self, event: events.GenericEventArguments) -> None:
+        with refusals_to(self._status.set_text):
+            self._set(self._board.moved(self._layout, event))
+
+    def _clear(self) -> None:
+        self._opponents = None
+        self._set(Layout())
+
+    @explained
+    async def _take(self, position: "zerodojo.Position") -> None:
+        facts = await think(lambda: position.facts)
+        self._opened.value, self._opponents = facts["opened"], facts["opponents"]
+        self._set(Layout.of(facts["rack"], facts["table"]))
+
+    def _set(self, layout: Layout) -> None:
+        self._layout = self._memory.kept = layout.sorted_rack(by_colour=True)
+        self._edit()
+
+    def _edit(self) -> None:
+        self._board.show(self._layout, editable=True)
+        self._show_answer(False)
+        self._status.set_text("Ask for the best play." if self._layout.rack else _INVITATION)
+
+    def _show_answer(self, shown: bool) -> None:
+        self._answer.visible = self._edit_button.visible = shown
+        self._board.visible = not shown
+
+    def _position(self) -> dict[str, Any]:
+        return {
+            "rack": self._layout.rack_names,
+            "table": self._layout.turn["table"],
+            "opened": bool(self._opened.value),
+            "opponents": self._opponents,
+        }
+
+    async def _ask(self) -> None:
+        asked = self._position()
+        if not asked["rack"]:
+            self._status.set_text(f"Your rack is empty. {_INVITATION}")
+            return
+        with shell.busy(self._ask_button), refusals_to(self._status.set_text):
+            player, text = await self._agent.player(), json.dumps(asked)
+            found = await think(
+                zerodojo.analyze, self._game, text, player=player, simulations=SIMULATIONS
+            )
+            if asked == self._position():
+                self._answer.show(Layout.after(asked["rack"], found.best), editable=False)
+                self._show_answer(True)
+                play = " ".join(found.best["play"])
+                self._status.set_text(f"Play {play}, as outlined." if play else "Draw a tile.")
+                shell.scroll_to_top()
