@@ -8,6 +8,9 @@ import zerodojo
 from tests.runs import SMALL
 from tests.web.using import button, choose, download, fits_a_phone, says, upload
 from zerodojo.config.loading import load_config, public_config
+from zerodojo.config.schema import RunSettings
+from zerodojo.run.watchdog import Watchdog
+from zerodojo.tracking.live import LiveStatus
 from zerodojo.web.library import Library
 from zerodojo.web.overrides import checked
 from zerodojo.web.training.curves import curves_of_one
@@ -139,6 +142,24 @@ def test_no_name_and_no_link_leads_out_of_the_runs_folder(tmp_path):
             library.new_run_folder(name, "sudoku")
     kept = {library.keep_upload("../../x", model.to_bytes()).path for _ in range(2)}
     assert [path.parent for path in kept] == [root / "uploaded-models" / "figure_sudoku"] * 2
+
+
+def test_an_actor_is_starting_then_alive_then_silent(tmp_path):
+    now = [0.0]
+    watchdog, live = (
+        Watchdog(RunSettings(), print, lambda: now[0]),
+        LiveStatus(tmp_path / "live.json"),
+    )
+    (tmp_path / "config.yaml").touch()
+    for index in (0, 1):
+        live.hear_actor({"index": index, "backend": "onnx", "weights_version": 3, "sample": "x"})
+        watchdog.hear_actor(index)
+    for now[0] in range(12):
+        watchdog.hear_actor(1)
+        watchdog.check()
+    live.write({}, [watchdog.health(index) for index in range(3)])
+    actors = zerodojo.Run(tmp_path).live["actors"]
+    assert [actor["health"] for actor in actors] == ["silent", "alive", "starting"]
 
 
 def test_a_long_curve_is_thinned_but_keeps_every_promotion():

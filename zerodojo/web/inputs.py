@@ -10,9 +10,9 @@ from zerodojo.web import shell
 from zerodojo.web.library import Library
 from zerodojo.web.work import refusals_to, sentence, think
 
-MOST_TEXT_BYTES = 2**20
+_MOST_TEXT_BYTES = 2**20
 _MOST_PASTED = 100_000
-MOST_POSITIONS = 200
+_MOST_POSITIONS, _MOST_FAULTS = 200, 1_000
 _BUILT_IN = {"shipped": "Shipped model", "untrained": "Untrained network"}
 
 
@@ -65,7 +65,7 @@ class PositionsDialog(ui.dialog):
             self._fault = ui.label().classes("fault").props("role=alert")
             with shell.row():
                 shell.button("Open", "check", self._open_text, main=True)
-                upload_button("Upload a file", MOST_TEXT_BYTES, self._open, self._fault.set_text)
+                upload_button("Upload a file", _MOST_TEXT_BYTES, self._open, self._fault.set_text)
                 shell.button("Cancel", "close", self.close)
 
     async def _open_text(self) -> None:
@@ -75,11 +75,14 @@ class PositionsDialog(ui.dialog):
     async def _open(self, _name: str, data: bytes) -> None:
         faults: list[zerodojo.InputError] = []
 
+        def note(fault: zerodojo.InputError) -> None:
+            faults.append(fault)
+            if len(faults) > _MOST_FAULTS:
+                raise faults[0]
+
         def read() -> list[zerodojo.Position]:
-            found = zerodojo.read_positions(
-                self._game, data, rule=self._rule(), on_error=faults.append
-            )
-            return list(islice(found, MOST_POSITIONS + 1))
+            found = zerodojo.read_positions(self._game, data, rule=self._rule(), on_error=note)
+            return list(islice(found, _MOST_POSITIONS + 1))
 
         positions = await think(read)
         if not positions:
@@ -89,9 +92,9 @@ class PositionsDialog(ui.dialog):
         if faults:
             skipped = f"Skipped {len(faults):,} faulty. {sentence(str(faults[0]))}"
             ui.notify(skipped, type="warning", multi_line=True, timeout=10_000)
-        if len(positions) > MOST_POSITIONS:
-            ui.notify(f"Only the first {MOST_POSITIONS} are listed.", type="warning")
-        self._take(positions[:MOST_POSITIONS])
+        if len(positions) > _MOST_POSITIONS:
+            ui.notify(f"Only the first {_MOST_POSITIONS} are listed.", type="warning")
+        self._take(positions[:_MOST_POSITIONS])
 
 
 class PlayerSelect(ui.select):

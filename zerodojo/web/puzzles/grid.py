@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import zerodojo
 
@@ -94,20 +95,18 @@ class Grid:
         )
 
     def conflicts(self) -> set[int]:
-        known = [index for index, cell in enumerate(self.cells) if cell.strip(".")]
-        return {index for pair in combinations(known, 2) if self._clash(*pair) for index in pair}
+        claims = [list(self._claims(index)) for index in range(len(self.cells))]
+        counts = Counter(claim for own in claims for claim in own)
+        return {index for index, own in enumerate(claims) if any(counts[one] > 1 for one in own)}
 
-    def _clash(self, first: int, second: int) -> bool:
-        one, other = self.cells[first], self.cells[second]
-        alike = [own == theirs != "." for own, theirs in zip(one, other, strict=True)]
-        if not any(alike):
-            return False
-        if self.has_figures and all(alike):
-            return True
-        (row, column), (row2, column2) = divmod(first, self.side), divmod(second, self.side)
-        rows, columns = self.box
-        in_one_box = (row // rows, column // columns) == (row2 // rows, column2 // columns)
-        return row == row2 or column == column2 or in_one_box
+    def _claims(self, index: int) -> Iterator[tuple[object, ...]]:
+        """What no other cell may share with this one."""
+        cell, (row, column) = self.cells[index], divmod(index, self.side)
+        box = row // self.box[0], column // self.box[1]
+        for part in cell.replace(".", ""):
+            yield from (("row", row, part), ("column", column, part), ("box", box, part))
+        if self.has_figures and "." not in cell:
+            yield "figure", cell
 
     def _line(self, cells: tuple[str, ...]) -> str:
         return (" " if self.has_figures else "").join(cells)

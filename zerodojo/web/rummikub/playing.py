@@ -41,6 +41,7 @@ class Playing:
             with shell.panel():
                 with shell.row():
                     self._players = ui.select([2, 3, 4], label="Players", value=2)
+                    self._seed = ui.number("Deal", placeholder="At random").props("stack-label")
                     shell.button("New game", "refresh", self._start)
                 ui.label(
                     "Drag a tile onto a set, or onto the bare table. Or choose tiles, and then"
@@ -59,7 +60,8 @@ class Playing:
 
     @explained
     async def _start(self) -> None:
-        deal = await think(zerodojo.new_game, self._game, players=self._players.value)
+        seed = None if self._seed.value is None else int(abs(self._seed.value))
+        deal = await think(zerodojo.new_game, self._game, players=self._players.value, seed=seed)
         moment = await think(Moment.of, deal)
         shell.scroll_to_top()
         await self._go_on(moment, Layout.of(moment.facts["rack"], []))
