@@ -8,6 +8,9 @@ import zerodojo
 from tests.web.using import button, choose, dialog_closes, fits_a_phone, paste, says
 from zerodojo.web.rummikub.layout import Layout
 
+DEAL = 4
+"""Its rack has blue 10, 11 and 12."""
+
 
 def area(page, name):
     return page.get_by_role("group", name=name, exact=True)
@@ -16,29 +19,32 @@ def area(page, name):
 def test_a_turn_is_checked_before_it_ends_and_the_agent_answers(visit):
     page = visit("/rummikub")
     says(page, "Your turn: open with 30 points")
-    rack, status = area(page, "Your rack").locator(".tile"), page.locator(".status:visible")
-    expect(rack).to_have_count(14)
-    rack.first.drag_to(button(page, "Put in a new set"))
-    says(page, "Not yet")
+    page.get_by_label("Deal").fill(str(DEAL))
+    button(page, "New game").click()
+    rack, first_set = area(page, "Your rack"), area(page, "set 1")
+    dealt = zerodojo.new_game("rummikub", seed=DEAL).facts["rack"]
+    expect(rack.locator(".tile")).to_have_text([name[1:] for name in dealt])
+    button(rack, "blue 12").drag_to(button(page, "Put in a new set"))
+    says(page, "Not yet: 'b12' is neither a run nor a group.")
     button(page, "End turn").click()
     says(page, "The turn cannot end")
-    area(page, "set 1").locator(".tile").drag_to(area(page, "Your rack"))
-    expect(rack).to_have_count(14)
+    first_set.locator(".tile").drag_to(rack)
+    says(page, "Play a tile, or draw.")
+    button(page, "Hint").click()
+    says(page, "The agent would")
+    button(page, "Take back").click()
+    says(page, "Your turn")
 
-    choose(page, "Agent", "max-tiles")
-    for tiles in range(15, 60):
-        button(page, "Hint").click()
-        says(page, "The agent would")
-        if "would play" in status.inner_text():
-            break
-        button(page, "Draw").click()
-        says(page, "You drew")
-        expect(rack).to_have_count(tiles)
-    left = rack.count()
+    for name in ("blue 12", "blue 10", "blue 11"):
+        button(rack, name).click()
+    button(rack, "blue 10").drag_to(button(page, "Put in a new set"))
+    says(page, "A legal play of 3 tiles.")
     button(page, "End turn").click()
-    expect(status).to_have_text(re.compile(r"^The agent (drew|played .*)\. (Your turn\.|.* wins)"))
-    expect(rack).to_have_count(left)
-    assert area(page, "Table").locator(".tile").count() >= 3
+    says(page, re.compile(r"^The agent (drew|played .*)\. Your turn\.$"))
+    expect(first_set.locator(".tile")).to_have_text(["10", "11", "12"])
+    button(page, "Draw").click()
+    says(page, "You drew")
+    expect(rack.locator(".tile")).to_have_count(12)
     fits_a_phone(page)
 
 

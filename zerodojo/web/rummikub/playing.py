@@ -15,7 +15,7 @@ from zerodojo.web.rummikub.board import TileBoard
 from zerodojo.web.rummikub.layout import Layout
 from zerodojo.web.work import explained, refusals_to, sentence, think
 
-SIMULATIONS = 32
+SIMULATIONS = 200
 
 
 class Playing:
