@@ -69,7 +69,7 @@ def test_a_real_position_is_entered_and_gets_its_best_play(visit):
     says(page, "Ask for the best play")
     fits_a_phone(page)
     button(page, "Best play").click()
-    says(page, "Play r6, as outlined.")
+    says(page, "Play red 6, as outlined.")
     expect(area(page, "Table").locator(".tile.new")).to_have_accessible_name("red 6, new")
     expect(area(page, "Your rack").locator(".tile")).to_have_accessible_name("black 1")
 

@@ -1,17 +1,23 @@
 """Lets a game survive a reload of its tab."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from nicegui import app
 
+Memory = dict[str, Any]
+"""What a page keeps. A duplicated tab starts from the same values, so never change one in place."""
 
-class Memory:
-    """Takes over from the tab's previous page, which may still be searching, and so writing.
 
-    A duplicated tab starts from the same value. So replace `kept`; never change it in place.
-    """
+@dataclass
+class _Holder:
+    """NiceGUI would store a copy of a plain dict."""
 
-    def __init__(self, key: str) -> None:
-        earlier = app.storage.tab.get(key)
-        self.kept: Any = earlier.kept if earlier else None
-        app.storage.tab[key] = self
+    memory: Memory
+
+
+def recall(page: str, memory: Memory) -> None:
+    """Take over from the tab's previous page, which may still be searching, and so writing."""
+    if earlier := app.storage.tab.get(page):
+        memory.update(earlier.memory)
+    app.storage.tab[page] = _Holder(memory)

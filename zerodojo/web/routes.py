@@ -13,6 +13,7 @@ from zerodojo.web.boards.page import BoardPage
 from zerodojo.web.catalog import GAMES
 from zerodojo.web.home import home_page
 from zerodojo.web.library import UPLOADS, Library
+from zerodojo.web.memory import Memory, recall
 from zerodojo.web.puzzles.page import figure_sudoku_page, sudoku_page
 from zerodojo.web.rummikub.page import RummikubPage
 from zerodojo.web.training.detail import RunPage
@@ -27,7 +28,7 @@ class GamePage(Protocol):
         """Called once the browser has the page, for all that takes time."""
 
 
-_PAGES: dict[str, Callable[[Library, str], GamePage]] = {
+_PAGES: dict[str, Callable[[Library, str, Memory], GamePage]] = {
     "sudoku": sudoku_page,
     "figure_sudoku": figure_sudoku_page,
     "renju": BoardPage,
@@ -74,7 +75,11 @@ def register(library: Library) -> None:
 def _register_game(library: Library, game: str) -> None:
     @ui.page(f"/{game}")
     async def play(model: str | None = None) -> None:
+        memory: Memory = {}
         with shell.frame(GAMES[game].title, f"/{game}"):
-            page = _PAGES[game](library, game)
+            page = _PAGES[game](library, game, memory)
         await ui.context.client.connected(_CONNECT_SECONDS)
+        if not ui.context.client.has_socket_connection:
+            return
+        recall(game, memory)
         await page.open(model)

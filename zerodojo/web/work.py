@@ -42,7 +42,8 @@ def is_thinking() -> bool:
 
 async def api_loaded() -> None:
     """After this, naming a part of the API no longer holds up the loop with an import."""
-    await think(lambda: None)
+    if not _load_api.cache_info().currsize:
+        await think(lambda: None)
 
 
 @functools.cache
@@ -63,11 +64,12 @@ def refusals_to(show: Callable[[str], object]) -> Iterator[None]:
 
 
 def explained(handler: Callable[P, Awaitable[None]]) -> Callable[P, Awaitable[None]]:
-    """A handler whose refusals become a message on the page."""
+    """A handler whose refusals become a message on the page. It starts once the API is loaded."""
 
     @functools.wraps(handler)
     async def handle(*args: P.args, **kwargs: P.kwargs) -> None:
         with refusals_to(complain):
+            await api_loaded()
             await handler(*args, **kwargs)
 
     return handle

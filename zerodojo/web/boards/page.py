@@ -18,7 +18,7 @@ from zerodojo.web.inputs import ListSelect, PlayerSelect, PositionsDialog
 from zerodojo.web.library import Library
 from zerodojo.web.memory import Memory
 from zerodojo.web.moments import Moment, moments_of
-from zerodojo.web.work import api_loaded, explained, refusals_to, think
+from zerodojo.web.work import explained, refusals_to, think
 
 _STRENGTHS = {
     0: "Instinct (0)",
@@ -35,8 +35,8 @@ _BOTH = -1
 class BoardPage:
     """`_line` is the game, and `_at` the moment on show. The agent moves only at the line's end."""
 
-    def __init__(self, library: Library, game: str) -> None:
-        self._game, self._kind = game, KINDS[game]
+    def __init__(self, library: Library, game: str, memory: Memory) -> None:
+        self._game, self._kind, self._memory = game, KINDS[game], memory
         self._line: list[Moment] = []
         self._at, self._hinted = 0, False
         self._opinions = WeakKeyDictionary["zerodojo.Position", "zerodojo.Analysis"]()
@@ -102,9 +102,7 @@ class BoardPage:
 
     @explained
     async def open(self, model: str | None) -> None:
-        self._memory = Memory(self._game)
-        await api_loaded()
-        line, settings, opponent = self._memory.kept or ([], (), None)
+        line, settings, opponent = self._memory.get("game", ([], (), None))
         for setting, value in zip(self._settings, settings, strict=False):
             setting.value = value
         await self._opponent.fill(model or opponent)
@@ -172,7 +170,7 @@ class BoardPage:
         """Show a moment. Then let the agent move, and fill in the advice and the chart."""
         self._line, self._at, self._hinted = line, len(line) - 1 if at is None else at, False
         self._round = own_round = self._round + 1
-        self._memory.kept = line, [one.value for one in self._settings], self._opponent.value
+        self._memory["game"] = line, [one.value for one in self._settings], self._opponent.value
         self._draw()
         with refusals_to(self._status.set_text):
             await self._consult(line, own_round)

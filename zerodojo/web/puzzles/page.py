@@ -14,7 +14,7 @@ from zerodojo.web.puzzles.board import PuzzleBoard
 from zerodojo.web.puzzles.grid import Grid
 from zerodojo.web.puzzles.hints import Hint, find_hint
 from zerodojo.web.puzzles.viewer import Viewer
-from zerodojo.web.work import api_loaded, explained, refusals_to, think
+from zerodojo.web.work import explained, refusals_to, think
 
 _METHODS = {
     "hybrid": "Hybrid: logic, then search",
@@ -35,12 +35,13 @@ class PuzzlePage:
         self,
         library: Library,
         game: str,
+        memory: Memory,
         levels: dict[int, str],
         sizes: dict[int, str],
         example: str,
         keys: str,
     ) -> None:
-        self._game = game
+        self._game, self._memory = game, memory
         self._grid: Grid | None = None
         self._hint: Hint | None = None
         with html.div().classes("table"):
@@ -87,11 +88,9 @@ class PuzzlePage:
 
     @explained
     async def open(self, model: str | None) -> None:
-        self._memory = Memory(self._game)
-        await api_loaded()
         await self._model.fill(model)
-        if self._memory.kept:
-            self._set(self._memory.kept)
+        if grid := self._memory.get("grid"):
+            self._set(grid)
         else:
             await self._generate()
         if self._grid:
@@ -157,7 +156,7 @@ class PuzzlePage:
     def _set(self, grid: Grid) -> None:
         if self._grid and grid.givens != self._grid.givens:
             shell.scroll_to_top()
-        self._grid = self._memory.kept = grid
+        self._grid = self._memory["grid"] = grid
         self._hint = None
         self._draw()
 
@@ -182,10 +181,11 @@ class PuzzlePage:
         self._undo_button.enabled = grid.before is not None
 
 
-def sudoku_page(library: Library, game: str) -> PuzzlePage:
+def sudoku_page(library: Library, game: str, memory: Memory) -> PuzzlePage:
     return PuzzlePage(
         library,
         game,
+        memory,
         levels={1: "Easy", 2: "Medium", 3: "Hard", 4: "Expert"},
         sizes={size: f"{size}x{size}" for size in (4, 6, 9, 16)},
         example="One puzzle a line, or grids, with . or 0 for a blank; or .sdk, .ss, CSV, XML.",
@@ -193,10 +193,11 @@ def sudoku_page(library: Library, game: str) -> PuzzlePage:
     )
 
 
-def figure_sudoku_page(library: Library, game: str) -> PuzzlePage:
+def figure_sudoku_page(library: Library, game: str, memory: Memory) -> PuzzlePage:
     return PuzzlePage(
         library,
         game,
+        memory,
         levels={level: f"{level} of 12" for level in range(1, 13)},
         sizes={},
         example="16 cells such as Cr .. T. .b: a shape (C S T H) and a colour (r g b y), or a dot.",

@@ -10,7 +10,7 @@ from zerodojo.web import shell
 from zerodojo.web.inputs import ListSelect, PlayerSelect, PositionsDialog
 from zerodojo.web.memory import Memory
 from zerodojo.web.rummikub.board import TileBoard
-from zerodojo.web.rummikub.layout import Layout
+from zerodojo.web.rummikub.layout import Layout, in_words
 from zerodojo.web.rummikub.playing import SIMULATIONS
 from zerodojo.web.work import explained, refusals_to, think
 
@@ -19,7 +19,8 @@ _INVITATION = "Take the tiles of your rack and of the table out of the box."
 
 
 class Adviser:
-    def __init__(self, game: str, agent: PlayerSelect) -> None:
+    def __init__(self, game: str, agent: PlayerSelect, memory: Memory) -> None:
+        self._memory = memory
         self._game, self._agent, self._layout = game, agent, Layout()
         self._opponents: list[int] | None = None
         with html.div().classes("stack full"):
@@ -40,8 +41,7 @@ class Adviser:
             ui.label("Drag a tile, or choose tiles and then the + where they go.").classes("note")
 
     def open(self) -> None:
-        self._memory = Memory(f"{self._game} adviser")
-        self._set(self._memory.kept or Layout())
+        self._set(self._memory.get("position", Layout()))
 
     def _move(self, event: events.GenericEventArguments) -> None:
         with refusals_to(self._status.set_text):
@@ -58,7 +58,7 @@ class Adviser:
         self._set(Layout.of(facts["rack"], facts["table"]))
 
     def _set(self, layout: Layout) -> None:
-        self._layout = self._memory.kept = layout.sorted_rack(by_colour=True)
+        self._layout = self._memory["position"] = layout.sorted_rack(by_colour=True)
         self._edit()
 
     def _edit(self) -> None:
@@ -91,6 +91,6 @@ class Adviser:
             if asked == self._position():
                 self._answer.show(Layout.after(asked["rack"], found.best), editable=False)
                 self._show_answer(True)
-                play = " ".join(found.best["play"])
+                play = in_words(found.best["play"])
                 self._status.set_text(f"Play {play}, as outlined." if play else "Draw a tile.")
                 shell.scroll_to_top()

@@ -10,6 +10,7 @@ import zerodojo
 JOKER, COLOURS, TOP = "j", "kbor", 13
 BOX = (*(f"{colour}{number}" for colour in COLOURS for number in range(1, TOP + 1)), JOKER)
 _COPIES = 2
+_COLOUR_NAMES = dict(zip(COLOURS, ("black", "blue", "orange", "red"), strict=True))
 Place = str | int
 """`rack`, `box`, `new` for a set that is not there yet, or the index of a set."""
 
@@ -90,6 +91,12 @@ class Layout:
             raise zerodojo.InputError(f"there are only {_COPIES} of each tile")
         rack = tuple(places.pop("rack"))
         return Layout(rack, tuple(_arranged(tiles) for tiles in places.values() if tiles))
+
+
+def in_words(names: Iterable[str]) -> str:
+    return ", ".join(
+        "a joker" if name == JOKER else f"{_COLOUR_NAMES[name[0]]} {name[1:]}" for name in names
+    )
 
 
 def _arranged(tiles: Iterable[Tile]) -> tuple[Tile, ...]:

@@ -12,7 +12,7 @@ from zerodojo.web.inputs import PlayerSelect
 from zerodojo.web.memory import Memory
 from zerodojo.web.moments import Moment
 from zerodojo.web.rummikub.board import TileBoard
-from zerodojo.web.rummikub.layout import Layout
+from zerodojo.web.rummikub.layout import Layout, in_words
 from zerodojo.web.work import explained, refusals_to, sentence, think
 
 SIMULATIONS = 200
@@ -21,8 +21,8 @@ SIMULATIONS = 200
 class Playing:
     """The person has seat 0. `_layout` is their turn so far, and `_moment` the game before it."""
 
-    def __init__(self, game: str, agent: PlayerSelect) -> None:
-        self._game, self._agent = game, agent
+    def __init__(self, game: str, agent: PlayerSelect, memory: Memory) -> None:
+        self._game, self._agent, self._memory = game, agent, memory
         self._moment: Moment | None = None
         self._layout, self._by_colour = Layout(), True
         self._board = TileBoard().on("move", self._move)
@@ -49,9 +49,9 @@ class Playing:
                 ).classes("note")
 
     async def open(self) -> None:
-        self._memory = Memory(self._game)
-        if self._memory.kept:
-            await self._go_on(*self._memory.kept)
+        self._agent.on_value_change(self._retry)
+        if kept := self._memory.get("game"):
+            await self._go_on(*kept)
         else:
             await self._start()
         if moment := self._moment:
@@ -65,6 +65,12 @@ class Playing:
         moment = await think(Moment.of, deal)
         shell.scroll_to_top()
         await self._go_on(moment, Layout.of(moment.facts["rack"], []))
+
+    @explained
+    async def _retry(self) -> None:
+        """The last agent may have failed to move."""
+        if self._moment and not self._own_turn:
+            await self._go_on(self._moment, self._layout)
 
     @property
     def _own_turn(self) -> Moment | None:
@@ -124,7 +130,7 @@ class Playing:
             if moment is self._moment:
                 layout = Layout.after(moment.facts["rack"], best)
                 self._show(moment, layout.sorted_rack(self._by_colour))
-                play = f"play {' '.join(best['play'])}, as laid out" if best["play"] else "draw"
+                play = f"play {in_words(best['play'])}, as laid out" if best["play"] else "draw"
                 self._status.set_text(f"The agent would {play}.")
 
     def _sort(self) -> None:
@@ -157,12 +163,12 @@ class Playing:
                 return
             played += best["play"]
             passed = "drew" if moment.facts["pool"] else "passed"
-            did = f"played {' '.join(best['play'])}" if best["play"] else passed
+            did = f"played {in_words(best['play'])}" if best["play"] else passed
             news += f"{_name(moment, moment.to_move)} {did}. "
             moment, rack = after, layout.rack_names
             if moment.to_move == 0:
                 drawn = Counter(moment.facts["rack"]) - Counter(rack)
-                news = "".join(f"You drew {name}. " for name in drawn) + news
+                news = f"You drew {in_words(drawn)}. {news}" if drawn else news
                 rack = moment.facts["rack"]
             shown = Layout.of(rack, moment.facts["table"]).sorted_rack(self._by_colour)
             self._show(moment, replace(shown, recent=tuple(played)))
@@ -170,7 +176,7 @@ class Playing:
 
     def _show(self, moment: Moment, layout: Layout) -> None:
         self._moment, self._layout = moment, layout
-        self._memory.kept = moment, layout
+        self._memory["game"] = moment, layout
         self._board.show(layout, editable=self._own_turn is not None)
         for button in self._turn_buttons:
             # Not while the agent thinks: a button that is disabled loses the keyboard's focus.
