@@ -21,6 +21,8 @@ _SWITCH_THEME = f"""() => {{
 ui.button.default_props("no-caps unelevated")
 for _field in (ui.select, ui.input, ui.number, ui.textarea):
     _field.default_props("outlined dense")
+for _popup in (ui.select, ui.dialog, ui.menu):
+    _popup.default_props("transition-duration=80")
 
 
 @contextmanager
