@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from zerodojo.api.puzzles import Solution, Step, solve
     from zerodojo.api.runs import Run, train
     from zerodojo.envs import make_curriculum, register_envs
+    from zerodojo.envs.aec import make_aec_env
 
 __all__ = [
     "Analysis",
@@ -32,6 +33,7 @@ __all__ = [
     "analyze",
     "check_game",
     "load",
+    "make_aec_env",
     "make_curriculum",
     "make_game",
     "match",
@@ -58,6 +60,7 @@ _MODULES = {
     "analyze": "zerodojo.api.judging",
     "check_game": "games.conformance",
     "load": "zerodojo.api.models",
+    "make_aec_env": "zerodojo.envs.aec",
     "make_curriculum": "zerodojo.envs",
     "make_game": "games.registry",
     "match": "zerodojo.api.judging",
