@@ -73,7 +73,7 @@ class BoardPage:
             self._opponent = PlayerSelect(library, self._game, "Opponent").classes("wide")
         with shell.row():
             sizes = {size: f"{size}x{size}" for size in kind.sizes}
-            self._size = ui.select(sizes, label="Board", value=15) if sizes else None
+            self._size = ui.select(sizes, label="Size", value=15) if sizes else None
             rules = kind.rules
             self._rule = ui.select(rules, label="Wins", value=next(iter(rules))) if rules else None
             shell.button("New game", "refresh", self._start, main=True)
