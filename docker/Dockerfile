@@ -34,7 +34,7 @@ COPY . .
 RUN UV_COMPILE_BYTECODE=0 uv pip install --no-deps -e . && python -m compileall -q . \
     && useradd --uid 1000 --create-home zerodojo \
     && echo "{}" > "$HOME/ray_bootstrap_config.yaml" \
-    && for game in connect4 sudoku figure_sudoku; do \
+    && for game in connect4 sudoku figure_sudoku renju rummikub; do \
         zerodojo bench game=$game --seconds 0 || exit 1; \
     done \
     && mkdir -p /work/runs && chmod -R a+rwX "$HOME" "$NUMBA_CACHE_DIR" /work

@@ -130,8 +130,9 @@ def _unpack(data: bytes) -> tuple[stored.Model, bool]:
 
 @contextmanager
 def blaming(model: Source) -> Iterator[None]:
-    """Keeps the name of a model's private copy out of messages."""
+    """Keeps the name of a model's private copy, and the dashes of options, out of messages."""
     try:
         yield
     except InputError as error:
-        raise InputError(str(error).removeprefix(f"{os.fspath(model)}: ")) from None
+        message = str(error).removeprefix(f"{os.fspath(model)}: ").removeprefix("--")
+        raise InputError(message) from None

@@ -23,7 +23,6 @@ _METHODS = {
     "logic": "Logic alone",
     "exact": "Exact backtracking",
     "qubo": "QUBO annealing",
-    "polynomial": "Polynomial least squares",
 }
 _OPTIMISING_SECONDS = 5.0
 
@@ -38,6 +37,7 @@ class PuzzlePage:
         memory: Memory,
         levels: dict[int, str],
         sizes: dict[int, str],
+        methods: dict[str, str],
         example: str,
         keys: str,
     ) -> None:
@@ -55,7 +55,7 @@ class PuzzlePage:
                     shell.button("Back to my grid", "edit", self._draw)
                 self._viewing.visible = False
                 with shell.panel("Let it solve"), shell.row():
-                    self._method = ui.select(_METHODS, label="Method", value="hybrid")
+                    self._method = ui.select(methods, label="Method", value="hybrid")
                     self._method.classes("wide")
                     self._model = PlayerSelect(library, game, "Model")
                     self._solve_button = shell.button("Solve", "auto_awesome", self._solve, True)
@@ -188,6 +188,7 @@ def sudoku_page(library: Library, game: str, memory: Memory) -> PuzzlePage:
         memory,
         levels={1: "Easy", 2: "Medium", 3: "Hard", 4: "Expert"},
         sizes={size: f"{size}x{size}" for size in (4, 6, 9, 16)},
+        methods=_METHODS | {"polynomial": "Polynomial least squares"},
         example="One puzzle a line, or grids, with . or 0 for a blank; or .sdk, .ss, CSV, XML.",
         keys="Choose a cell, then a digit. Keys: arrows, digits, Backspace, Ctrl-Z.",
     )
@@ -200,6 +201,7 @@ def figure_sudoku_page(library: Library, game: str, memory: Memory) -> PuzzlePag
         memory,
         levels={level: f"{level} of 12" for level in range(1, 13)},
         sizes={},
+        methods=_METHODS,
         example="16 cells such as Cr .. T. .b: a shape (C S T H) and a colour (r g b y), or a dot.",
         keys="Each shape and colour once in a row and a column, and each figure once."
         " Drag a figure, or choose a cell and then a figure. Keys: arrows, C S T H with R G B Y.",

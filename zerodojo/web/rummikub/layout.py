@@ -74,8 +74,10 @@ class Layout:
     def move(self, sources: Sequence[tuple[Place, int]], target: Place, freely: bool) -> "Layout":
         """Only when moving `freely` is there a box, and may any tile leave the table."""
         places: dict[Place, list[Tile]] = {"rack": list(self.rack)}
-        places |= {index: list(tiles) for index, tiles in enumerate(self.table)}
-        places |= {"new": []} | ({"box": list(map(Tile, BOX))} if freely else {})
+        places.update(enumerate(map(list, self.table)))
+        places["new"] = []
+        if freely:
+            places["box"] = list(map(Tile, BOX))
         chosen = sorted({(place, index) for place, index in sources}, key=lambda one: -one[1])
         if target not in places or any(i not in range(len(places.get(p, ()))) for p, i in chosen):
             raise zerodojo.InputError("those tiles have moved; try again")

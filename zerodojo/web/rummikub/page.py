@@ -18,13 +18,14 @@ class RummikubPage:
         with shell.row().classes("heading"):
             shell.text("h1", "Rummikub")
             self._player = PlayerSelect(library, game, "Agent").classes("narrow")
-            with ui.tabs(value=_PLAYING).props("no-caps dense") as self._tabs:
+            with ui.tabs().props("no-caps dense") as self._tabs:
                 ui.tab(_PLAYING)
                 ui.tab("A real position")
         with html.div().classes("table") as self._playing_area:
             self._playing = Playing(game, self._player, memory)
         with html.div().classes("table") as self._adviser_area:
             self._adviser = Adviser(game, self._player, memory)
+        self._tabs.value = _PLAYING
         self._tabs.on_value_change(self._switch)
         self._switch()
 

@@ -58,7 +58,7 @@ class RunPage:
         self._curves = Curves()
         self._actors = Actors()
         with shell.panel("Models"):
-            self._models = ModelList("The first checkpoint comes within a minute.")
+            self._models = ModelList("There is no checkpoint yet.")
         with shell.panel(), html.details():
             html.summary("Config")
             self._config = shell.text("pre")
