@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: train test test-slow test-gpu test-cluster lint install
+.PHONY: train test test-slow test-gpu test-cluster test-package lint install
 
 train: $(READY)
 	$(BIN)/zerodojo train game=sudoku stop.minutes=2 $(ARGS)
@@ -22,6 +22,9 @@ test-gpu: $(READY)
 
 test-cluster: $(READY)
 	$(BIN)/pytest -m docker $(ARGS)
+
+test-package: $(READY)
+	$(BIN)/pytest -m package $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
 """Checks that a game keeps the promises of the Game interface, by playing it at random."""
 
+import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,10 +10,15 @@ import numpy as np
 from games.game import MAX_PLAYERS, NO_MOVE, Array, Game, offer_at_random, random_moves
 
 _TOLERANCE = 1e-4
+_MOVES_SHOWN = 40
+_KINDS = {"b": "bool", "f": "float", "i": "integer", "iu": "integer", "buif": "numbers"}
 
 
 class _Fault(Exception):
-    pass
+    def __init__(self, text: str, row: int = 0) -> None:
+        """`row` is among the games still being played."""
+        super().__init__(text)
+        self.row = row
 
 
 def check_game(game: Game, games: int = 32, seed: int = 0) -> list[str]:
@@ -20,10 +27,11 @@ def check_game(game: Game, games: int = 32, seed: int = 0) -> list[str]:
         return [f"players must be 1 to {MAX_PLAYERS}, not {game.players}"]
     faults = []
     for level in range(1, game.levels + 1):
+        checker = _Checker(game, level, games, seed)
         try:
-            _Checker(game, level, games, seed).run()
+            checker.run()
         except _Fault as fault:
-            faults.append(f"level {level}: {fault}")
+            faults.append(f"level {level}: {fault}{checker.example(fault.row)}")
     return faults
 
 
@@ -33,11 +41,22 @@ class _Checker:
         self._rng = np.random.default_rng(seed)
         self._rows = np.arange(count)
         self._history: list[list[int]] = [[] for _ in range(count)]
+        self._started = False
+
+    def example(self, row: int) -> str:
+        if not self._started:
+            return ""
+        number = self._rows[row]
+        names = [self._game.move_name(move) for move in self._history[number]] or ["none"]
+        names[_MOVES_SHOWN:] = [f"and {len(names) - _MOVES_SHOWN} more"][
+            : len(names) > _MOVES_SHOWN
+        ]
+        return f" (game {number} of seed {self._seed}; moves so far: {' '.join(names)})"
 
     def run(self) -> None:
         game = self._game
         self._check_declarations()
-        states = self._reset()
+        states, self._started = self._reset(), True
         starts, finals = states.copy(), states.copy()
         rewards = np.zeros((self._count, game.max_steps, game.players))
         for ply in range(game.max_steps):
@@ -51,13 +70,19 @@ class _Checker:
             self._check_symmetries(states, legal, moves, (after, reward, done))
             for row, move in zip(self._rows, moves, strict=True):
                 self._history[row].append(int(move))
+            self._require(
+                (after != states).any(axis=1) | done, "legal allows a move that does nothing"
+            )
             has_moves = self._call(game.legal, after).any(axis=1)
             self._require(~(done & has_moves), "a finished state still has legal moves")
             rewards[self._rows, ply], finals[self._rows] = reward, after
             states, self._rows = after[~done], self._rows[~done]
             if not len(states):
                 break
-        self._require(np.zeros(len(states), bool), f"no end within max_steps, {game.max_steps}")
+        self._require(
+            np.zeros(len(states), bool),
+            f"no end within max_steps, {game.max_steps}: see done and legal",
+        )
         self._rows = np.arange(self._count)
         to_go = rewards[:, ::-1].cumsum(axis=1)
         self._require(np.abs(to_go) <= 1 + _TOLERANCE, "a player's return is outside -1..1")
@@ -65,7 +90,10 @@ class _Checker:
 
     def _check_declarations(self) -> None:
         game = self._game
-        if len(game.observation_shape) != 3:
+        for key in ("actions", "max_steps"):
+            if not isinstance(value := getattr(game, key), int | np.integer) or value < 1:
+                raise _Fault(f"{key} must be a whole number from 1, not {value!r}")
+        if np.shape(game.observation_shape) != (3,):
             raise _Fault("observation_shape must be (planes, rows, columns)")
         _, rows, columns = game.observation_shape
         fits = {"cells": game.actions % (rows * columns) == 0, "columns": game.actions == columns}
@@ -85,7 +113,9 @@ class _Checker:
             )
             for _ in range(2)
         )
-        if np.ndim(first) != 2 or len(first) != self._count:
+        if not isinstance(first, np.ndarray) or first.dtype.kind not in "buif":
+            raise _Fault("reset must give an array of numbers")
+        if first.ndim != 2 or len(first) != self._count:
             raise _Fault(f"reset gave shape {np.shape(first)}, not one row for each state")
         self._require(first == second, "reset gives different states for the same generator")
         return first
@@ -96,7 +126,7 @@ class _Checker:
         self._require(legal.any(axis=1), "an unfinished state has no legal move")
         players = self._shaped(game.to_move, (count,), "iu", states)
         self._require((players >= 0) & (players < game.players), "to_move is not a player")
-        seen = self._shaped(game.observe, (count, *game.observation_shape), "uf", states)
+        seen = self._shaped(game.observe, (count, *game.observation_shape), "buif", states)
         self._require(np.isfinite(seen), "an observation is not finite")
         alone = self._call(game.observe, states[-1:]), self._call(game.legal, states[-1:])
         if not (np.array_equal(alone[0], seen[-1:]) and np.array_equal(alone[1], legal[-1:])):
@@ -112,6 +142,10 @@ class _Checker:
         if game.hides_things:
             other = self._call(game.resample, states, self._rng)
             self._require_alike(states, other, legal, "what is hidden leaks into")
+            for player in range(game.players):
+                players = np.full(len(states), player)
+                viewers = self._call(game.viewer, self._call(game.seen_by, states, players))
+                self._require(viewers == players, "viewer does not give the player of seen_by")
             one, two = (game.resample(rows, np.random.default_rng(0)) for rows in (states, other))
             self._require(one == two, "what is hidden leaks into resample")
 
@@ -123,8 +157,11 @@ class _Checker:
 
     def _check_step(self, states: Array, moves: Array) -> tuple[Array, Array, Array]:
         game, count = self._game, len(states)
-        after, rewards, done = self._call(game.step, states, moves)
-        if np.shape(after) != states.shape or after.dtype != states.dtype:
+        outcome = self._call(game.step, states, moves)
+        if not isinstance(outcome, tuple) or len(outcome) != 3:
+            raise _Fault("step must give three arrays: the states, the rewards and done")
+        after, rewards, done = outcome
+        if np.shape(after) != states.shape or getattr(after, "dtype", None) != states.dtype:
             raise _Fault("step changes the shape or the type of the states")
         _require_shape("step's rewards", rewards, (count, game.players), "f")
         _require_shape("step's done", done, (count,), "b")
@@ -184,8 +221,11 @@ class _Checker:
         try:
             result = method(*arguments)
         except Exception as error:
-            raise _Fault(f"{method.__name__} raised {type(error).__name__}: {error}") from error
-        if not all(map(np.array_equal, arrays, copies)):
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+            where = f"{Path(place.filename).name}:{place.lineno}"
+            raise _Fault(f"{method.__name__} raised {cause}, at {where}") from error
+        if any(one.tobytes() != copy.tobytes() for one, copy in zip(arrays, copies, strict=True)):
             raise _Fault(f"{method.__name__} changes its input")
         return result
 
@@ -199,13 +239,12 @@ class _Checker:
     def _require(self, holds: Any, fault: str) -> None:
         """`holds` has a first axis over the games still being played."""
         if not holds.all():
-            row = self._rows[np.argwhere(~holds)[0, 0]]
-            names = " ".join(map(self._game.move_name, self._history[row])) or "none"
-            raise _Fault(f"{fault} (game {row} of seed {self._seed}; moves so far: {names})")
+            raise _Fault(fault, int(np.argwhere(~holds)[0, 0]))
 
 
 def _require_shape(what: str, array: Array, shape: tuple[int, ...], kinds: str) -> None:
     if np.shape(array) != shape:
         raise _Fault(f"{what} has shape {np.shape(array)}, not {shape}")
-    if np.asarray(array).dtype.kind not in kinds:
-        raise _Fault(f"{what} has the wrong type, {np.asarray(array).dtype}")
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in kinds:
+        found = getattr(array, "dtype", type(array).__name__)
+        raise _Fault(f"{what} must be an array of {_KINDS[kinds]}, not {found}")

@@ -176,9 +176,12 @@ class Game(ABC):
         return self._play_on(states, lambda rows: random_moves(self.legal(rows), rng))[1]
 
     def parse(self, text: str) -> Array:
-        """The state [S] that a line of text describes; by default, move names from the start."""
+        """The state [S] that a line of text describes; by default, move names from the start.
+
+        `-` is the start itself.
+        """
         state = self.reset(1, 1, np.random.default_rng(0))
-        for name in text.split():
+        for name in text.split() if text.strip() != "-" else ():
             state = self.step(state, np.array([self.parse_move(state[0], name)]))[0]
         return state[0]
 

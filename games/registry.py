@@ -1,12 +1,17 @@
-"""Finds a game by its name."""
+"""Finds a game by its name: a built-in one, a file, an entry point or one of OpenSpiel's."""
 
+import os
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from games import own
+from games.checks import require_extra
 from games.errors import InputError, shown
 from games.game import Game
+
+OPENSPIEL = "openspiel"
 
 
 class _Entry(NamedTuple):
@@ -27,22 +32,36 @@ _BUILT_IN = {
 
 
 def game_names() -> list[str]:
+    """Of the built-in games."""
     return sorted(_BUILT_IN)
 
 
-@cache
+def is_own(name: str) -> bool:
+    """Whether `make_game` would look for it outside zerodojo."""
+    return name not in _BUILT_IN and (
+        own.names_a_file(name) or name.startswith(f"{OPENSPIEL}:") or name in own.registered_names()
+    )
+
+
 def make_game(
-    name: str,
+    name: str | os.PathLike[str],
     size: int | None = None,
     start_size: int | None = None,
     *,
     rule: str | None = None,
     players: int | None = None,
 ) -> Game:
-    """The built-in game of this name. With `start_size`, its levels climb from there to `size`."""
-    if name not in _BUILT_IN:
-        raise InputError(f"unknown game {shown(name)}; the games are {', '.join(game_names())}")
-    entry, asked = _BUILT_IN[name], {}
+    """A built-in or a registered game, `FILE.py`, `FILE.py:CLASS` or `openspiel:NAME`.
+
+    With `start_size`, its levels climb from there to `size`.
+    """
+    name = os.fspath(name)
+    if name not in _BUILT_IN and not is_own(name):
+        names = ", ".join([*game_names(), *own.registered_names()])
+        raise InputError(
+            f"unknown game {shown(name)}; the games are {names}, FILE.py and {OPENSPIEL}:NAME"
+        )
+    entry, asked = _BUILT_IN.get(name, _Entry("")), {}
     options: tuple[tuple[str, Any, Sequence[Any]], ...] = (
         ("size", size, entry.sizes),
         ("start_size", start_size, entry.sizes),
@@ -55,9 +74,25 @@ def make_game(
             raise InputError(f"the {key} of {name} {_demand(choices)}, not {given}")
         if value is not None and len(choices) > 1:
             asked[key] = value
-    module, _, attribute = entry.maker.partition(":")
-    game: Game = getattr(import_module(module), attribute)(**asked)
+    return _from_file(name) if own.names_a_file(name) else _installed(name, **asked)
+
+
+def _from_file(name: str) -> Game:
+    game = own.GameFile.read(name).load()
+    if game.name in _BUILT_IN:
+        raise InputError(f"{name}: the name {game.name} belongs to a built-in game")
     return game
+
+
+@cache
+def _installed(name: str, **options: Any) -> Game:
+    if name.startswith(f"{OPENSPIEL}:"):
+        require_extra(OPENSPIEL, "an OpenSpiel game", "pyspiel")
+        return import_module("games.openspiel").OpenSpielGame(name.partition(":")[2])
+    if name not in _BUILT_IN:
+        return own.registered_game(name)
+    module, _, attribute = _BUILT_IN[name].maker.partition(":")
+    return getattr(import_module(module), attribute)(**options)
 
 
 def _demand(choices: Sequence[Any]) -> str:

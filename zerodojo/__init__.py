@@ -6,9 +6,13 @@ The names in `__all__` are the public Python API. Everything else is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from zerodojo import neighbours
+
 if TYPE_CHECKING:
     from games.conformance import check_game
     from games.errors import InputError, RunFailed
+    from games.exact_cover.named import TablePuzzle
+    from games.exact_cover.puzzle import Level
     from games.game import Game
     from games.registry import make_game
     from zerodojo.api.judging import Analysis, MatchResult, analyze, match
@@ -23,6 +27,7 @@ __all__ = [
     "Analysis",
     "Game",
     "InputError",
+    "Level",
     "MatchResult",
     "Model",
     "Position",
@@ -30,6 +35,7 @@ __all__ = [
     "RunFailed",
     "Solution",
     "Step",
+    "TablePuzzle",
     "analyze",
     "check_game",
     "load",
@@ -50,6 +56,7 @@ _MODULES = {
     "Analysis": "zerodojo.api.judging",
     "Game": "games.game",
     "InputError": "games.errors",
+    "Level": "games.exact_cover.puzzle",
     "MatchResult": "zerodojo.api.judging",
     "Model": "zerodojo.api.models",
     "Position": "zerodojo.api.positions",
@@ -57,6 +64,7 @@ _MODULES = {
     "RunFailed": "games.errors",
     "Solution": "zerodojo.api.puzzles",
     "Step": "zerodojo.api.puzzles",
+    "TablePuzzle": "games.exact_cover.named",
     "analyze": "zerodojo.api.judging",
     "check_game": "games.conformance",
     "load": "zerodojo.api.models",
@@ -70,12 +78,18 @@ _MODULES = {
     "solve": "zerodojo.api.puzzles",
     "train": "zerodojo.api.runs",
 }
+_SHADOWED = neighbours.check()
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'zerodojo' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+    try:
+        return getattr(import_module(_MODULES[name]), name)
+    except ImportError as error:
+        if _SHADOWED:
+            raise ImportError(_SHADOWED) from error
+        raise
 
 
 def __dir__() -> list[str]:

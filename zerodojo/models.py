@@ -1,6 +1,5 @@
 """Finds and loads what a user names as a model or a player."""
 
-from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from actors.settings import baselines_of
 from games.checks import check_range
 from games.errors import InputError
 from games.game import Array, Game, random_opening
+from games.registry import game_names
 from learner.nets.model import MODEL_FILE, Model
 from zerodojo.machine import usable_cores
 
@@ -39,7 +39,9 @@ def load_model(game: Game, name: str | None, must_fit: bool = False) -> Model:
     if name == "untrained":
         return _untrained(game)
     if name in (None, "shipped"):
-        path = Path(str(resources.files("zerodojo"))) / "shipped" / f"{game.name}.safetensors"
+        if game.name not in game_names():
+            raise InputError(f"no model is shipped for {game.name}; name a run or a model file")
+        path = Path(__file__).parent / "shipped" / f"{game.name}.safetensors"
     else:
         path = Path(str(name)).expanduser()
     try:
@@ -118,7 +120,6 @@ def typical_states(game: Game) -> Array:
 def _untrained(game: Game) -> Model:
     """The network that `train` starts from by default."""
     from learner.nets.build import untrained_model  # noqa: PLC0415 - torch is slow to load
-    from zerodojo.config.loading import load_config  # noqa: PLC0415
+    from zerodojo.config.loading import default_net  # noqa: PLC0415
 
-    config = load_config([f"game={game.name}"])
-    return untrained_model(game, config.net, config.seed)
+    return untrained_model(game, default_net(game))

@@ -101,6 +101,11 @@ class Search:
             self._note_successors(moves)
         return SearchResult(moves, values, proven, listed, weights, evaluations, states)
 
+    @property
+    def unspent(self) -> int:
+        """The simulations that the last run did not need, or had no time for."""
+        return int(self._forest.roots["budget"].sum())
+
     def main_lines(self, moves: Array) -> list[list[int]]:
         """After a run, the play that each tree expects if it starts with its one of `moves`."""
         return [self._main_line(index, move) for index, move in enumerate(moves.tolist())]

@@ -3,9 +3,8 @@
 import math
 import time
 
-import numpy as np
-
 from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.exact_cover.table import coverage
 from games.game import Array
 
 
@@ -47,6 +46,6 @@ class Descent:
         """Keep the state [S] with these options added, if that covers each constraint once."""
         chosen = game.chosen(state[None])[0].copy()
         chosen[options] = True
-        covered = np.bincount(game.table.covers[chosen].ravel(), minlength=len(game.table.members))
+        covered = coverage(game.table, chosen)
         if (covered == 1).all():
             self.solution = game.with_chosen(state[None], chosen[None])[0]

@@ -9,7 +9,8 @@ from games.exact_cover.table import Table
 from games.game import Array
 from games.jit import inner_kernel, kernel, random_below
 
-SINGLES, LOCKED_CANDIDATES, BACKTRACKING = 1, 2, 3
+TECHNIQUES = ("singles", "locked candidates", "backtracking")
+SINGLES, LOCKED_CANDIDATES, BACKTRACKING = range(len(TECHNIQUES))
 _ATTEMPTS = 10_000
 _PROOF_GUESSES = 64
 """A given stays unless this many guesses prove it spare; on 16x16 a proof can take minutes."""
@@ -40,42 +41,49 @@ def _is_needed(table: Table, work: Workspace, given: int, technique: int, seed: 
 
 
 @inner_kernel
-def random_solution(table: Table, work: Workspace, empty: Array, seed: Array) -> None:
-    """Fill `work.solution`, in random order."""
+def random_solution(table: Table, work: Workspace, empty: Array, seed: Array) -> int:
+    """Fill `work.solution`, in random order, and give its length."""
     for _ in range(_ATTEMPTS):
         # An unlucky start is quicker to abandon than to refute.
         boards.copy(empty, work.stack[0])
-        if count_solutions(table, work, 1, 8 * len(work.solution), seed)[0] == 1:
+        found, length = count_solutions(table, work, 1, 8 * table.longest, seed)
+        if found == 1:
             break
     else:
         raise ValueError("this table has no solution, or none that is easy to find")
     solution = work.solution
-    for index in range(1, len(solution)):
+    for index in range(1, length):
         other = random_below(seed, index + 1)
         solution[index], solution[other] = solution[other], solution[index]
+    return length
 
 
 @kernel
-def generate(table: Table, technique: int, most_blanks: int, count: int, seed: Array) -> Array:
+def generate(
+    table: Table, technique: int, blank_share: float, givable: int, count: int, seed: Array
+) -> Array:
     """The givens, bool [count, options], of puzzles that `technique` solves and no lesser one does.
 
     Givens are taken from a random solution, in random order, while the technique still succeeds.
+    Only the first `givable` options can be given; the others must follow from them.
     """
     work = make_workspace(table)
-    choices = len(work.solution)
     givens = np.zeros((count, len(table.covers)), np.bool_)
     # later[i] is the board of the givens from i on; ANDed with `kept` it is a whole puzzle.
     later = np.empty_like(work.stack)
-    kept = np.empty_like(later[0])
-    boards.clear(table, later[choices])
+    kept, empty = np.empty_like(later[0]), np.empty_like(later[0])
+    boards.clear(table, empty)
     made, failures = 0, 0
     while made < count:
-        random_solution(table, work, later[choices], seed)
-        solution = work.solution.copy()
+        solution = work.solution[: random_solution(table, work, empty, seed)]
+        solution = solution[solution < givable]
+        choices = len(solution)
+        most_blanks = max(1, round(blank_share * choices))
+        boards.copy(empty, later[choices])
         for index in range(choices - 1, -1, -1):
             boards.copy(later[index + 1], later[index])
             boards.choose(table, later[index], solution[index])
-        boards.copy(later[choices], kept)
+        boards.copy(empty, kept)
         givens[made] = False
         blanks = 0
         for index, given in enumerate(solution):

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from games.checks import check_choice, check_range
 from games.errors import InputError
 from games.exact_cover import generator
 from games.exact_cover import states as rules
-from games.exact_cover.table import make_table
+from games.exact_cover.table import coverage, make_table
 from games.game import NO_MOVE, Array, Game, Transition
 
 MOST_GUESSES = 2_000_000
@@ -27,10 +28,16 @@ class Unsolvable(InputError):
 
 @dataclass(frozen=True)
 class Level:
-    technique: int
-    """The least of the generator's techniques that solves the puzzle."""
+    """A grade of puzzles, each of which has one solution."""
+
+    technique: str = "singles"
+    """The least that solves it: `singles`, `locked candidates` or `backtracking`."""
     blank_share: float = 1.0
     """At most this share of the solution is left for the player."""
+
+    def __post_init__(self) -> None:
+        check_choice("a level's technique", self.technique, generator.TECHNIQUES)
+        check_range("a level's blank_share", self.blank_share, 0, 1)
 
 
 class Demand(NamedTuple):
@@ -53,8 +60,8 @@ class ExactCoverPuzzle(Game):
         self.table = make_table(covers)
         self.grades = grades
         self.levels = len(grades)
-        self.actions = len(covers)
-        self.max_steps = len(self.table.members) // covers.shape[1]
+        self.actions = self.givable = len(covers)
+        self.max_steps = self.table.longest
         self.observation_shape = shape
         self.auxiliary_planes = shape[0]
 
@@ -67,11 +74,13 @@ class ExactCoverPuzzle(Game):
 
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
         grade = self.grades[level - 1]
-        blanks = round(grade.blank_share * self.max_steps)
+        demands = generator.TECHNIQUES.index(grade.technique), float(grade.blank_share)
         seed = rng.integers(2**63, size=1)
-        return self.from_givens(
-            generator.generate(self.table, grade.technique, blanks, int(count), seed)
-        )
+        try:
+            givens = generator.generate(self.table, *demands, self.givable, int(count), seed)
+        except ValueError as error:
+            raise InputError(f"level {level} of {self.name}: {error}") from None
+        return self.from_givens(givens)
 
     def from_givens(self, givens: Array, allowed: Array | bool = True) -> Array:
         """States from bool [N, options] givens that do not clash, and the options to consider."""
@@ -83,15 +92,14 @@ class ExactCoverPuzzle(Game):
 
     def checked_start(self, text: str, givens: Array, allowed: Array | bool = True) -> Array:
         """The state [S] of one puzzle as a user gave it, unless it plainly has no solution."""
-        covers, constraints = self.table.covers, len(self.table.members)
-        covered = np.bincount(covers[givens].ravel(), minlength=constraints)
+        covered = coverage(self.table, givens)
         if covered.max() > 1:
             item, unit = self.demand(int(covered.argmax()))
             raise Unsolvable(text, f"{item or 'a value'} is given twice in {unit}")
         states = self.from_givens(givens[None], allowed)
         if not covered.all() and not self.legal(states).any():
-            live = ~covered[covers].any(axis=1) & allowed
-            reachable = covered + np.bincount(covers[live].ravel(), minlength=constraints)
+            live = (covered[self.table.covers] == 0).all(axis=1) & allowed
+            reachable = covered + coverage(self.table, live)
             item, unit = self.demand(int(reachable.argmin()))
             raise Unsolvable(
                 text, f"no place for {item} in {unit}" if item else f"nothing fits {unit}"
@@ -117,7 +125,7 @@ class ExactCoverPuzzle(Game):
         return rules.chosen_options(states, self.actions)
 
     def solved(self, states: Array) -> Array:
-        return self.chosen(states).sum(axis=1) == self.max_steps
+        return self.chosen(states) @ self.table.widths == len(self.table.members)
 
     def solve_exactly(self, states: Array, limit: int = 2) -> tuple[Array, Array]:
         """The number of solutions [N], up to `limit` or UNKNOWN, and the first as a state."""

@@ -35,7 +35,7 @@ class Qubo:
         both = (first >= 0) & (second >= 0)
         # For bits, (sum - 1)^2 = 1 - sum + 2 * (sum over pairs).
         self.model = dimod.BinaryQuadraticModel.from_numpy_vectors(
-            np.full(len(self.options), -float(game.table.covers.shape[1])),
+            -game.table.widths[live].astype(float),
             (first[both], second[both], np.full(both.sum(), 2.0)),
             float(len(members)),
             dimod.BINARY,

@@ -25,8 +25,7 @@ class Workspace(NamedTuple):
 
 @kernel
 def make_workspace(table: Table) -> Workspace:
-    constraints = len(table.members)
-    choices = constraints // table.covers.shape[1]
+    constraints, choices = len(table.members), table.longest
     return Workspace(
         np.empty((choices + 1, constraints), np.int64),
         np.empty(choices + 1, np.int64),

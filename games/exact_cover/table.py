@@ -12,23 +12,35 @@ MAX_MEMBERS = 62
 
 class Table(NamedTuple):
     covers: Array
-    """[options, k]: the constraints that each option covers."""
+    """[options, k]: the constraints that each option covers. One with fewer repeats some."""
     bits: Array
     """[options, k]: the option's bit among the members of each of those constraints."""
     members: Array
     """[constraints, most members]: the options that cover each constraint, padded with -1."""
+    widths: Array
+    """[options]: how many different constraints each covers."""
+    longest: int
+    """No solution has more options than this."""
 
 
 def make_table(covers: Array) -> Table:
     """Build the table from the constraints [options, k] that each option covers."""
-    sizes = np.bincount(covers.ravel())
-    if sizes.min() < 1 or sizes.max() > MAX_MEMBERS:
+    listed: list[list[int]] = [[] for _ in range(covers.max() + 1)]
+    places = np.zeros(covers.shape, np.int64)
+    for option, constraints in enumerate(covers.tolist()):
+        for slot, constraint in enumerate(constraints):
+            if constraint not in constraints[:slot]:
+                listed[constraint].append(option)
+            places[option, slot] = len(listed[constraint]) - 1
+    sizes = [len(options) for options in listed]
+    if min(sizes) < 1 or max(sizes) > MAX_MEMBERS:
         raise ValueError(f"each constraint needs 1 to {MAX_MEMBERS} options")
-    members = np.full((len(sizes), sizes.max()), -1, np.int32)
-    bits = np.zeros(covers.shape, np.int64)
-    filled = [0] * len(sizes)
-    for (option, slot), constraint in np.ndenumerate(covers):
-        members[constraint, filled[constraint]] = option
-        bits[option, slot] = 1 << filled[constraint]
-        filled[constraint] += 1
-    return Table(np.ascontiguousarray(covers, np.int32), bits, members)
+    members = np.array([options + [-1] * (max(sizes) - len(options)) for options in listed])
+    widths = np.bincount(members[members >= 0])
+    longest = len(members) // int(widths.min())
+    return Table(covers.astype(np.int32, "C"), 1 << places, members.astype("i4"), widths, longest)
+
+
+def coverage(table: Table, options: Array) -> Array:
+    """[constraints]: how many of the bool `options` cover each."""
+    return np.append(options, False)[table.members].sum(axis=1)

@@ -6,15 +6,14 @@ from functools import cache
 import numpy as np
 
 from games.errors import InputError
-from games.exact_cover.generator import BACKTRACKING, LOCKED_CANDIDATES, SINGLES
 from games.exact_cover.ladder import Ladder
 from games.exact_cover.puzzle import Demand, ExactCoverPuzzle, Level, square_symmetries
 from games.game import Array, Game, Lines, Record
 from games.sudoku.cells import BOXES, DIGITS, SIZE_OF_GRID, one_line
 from games.sudoku.files import read_puzzles
 
-_LEVELS = (Level(SINGLES, 0.4), Level(SINGLES), Level(LOCKED_CANDIDATES), Level(BACKTRACKING))
-_SMALLEST_LEVELS = tuple(Level(SINGLES, share) for share in (0.4, 0.55, 0.65, 1.0))
+_LEVELS = (Level(blank_share=0.4), Level(), Level("locked candidates"), Level("backtracking"))
+_SMALLEST_LEVELS = tuple(Level(blank_share=share) for share in (0.4, 0.55, 0.65, 1.0))
 """Singles solve every 4x4 that has one solution, so only the blanks can grade it."""
 
 

@@ -35,7 +35,24 @@ def test_games_in_plain_numpy_conform(game):
 
 class NeverEnds(DoubleNim):
     def step(self, states, moves):
-        return states.copy(), np.zeros((len(states), 2), np.float32), np.zeros(len(states), bool)
+        after = states + np.array([0, 1])
+        return after, np.zeros((len(states), 2), np.float32), np.zeros(len(states), bool)
+
+
+class AllowsFullColumns(ConnectFour):
+    def legal(self, states):
+        return super().legal(states).any(axis=1, keepdims=True).repeat(7, axis=1)
+
+    def step(self, states, moves):
+        is_real = super().legal(states)[np.arange(len(states)), moves]
+        after, rewards, done = super().step(states, moves)
+        return np.where(is_real[:, None], after, states), rewards, done & is_real
+
+
+class WholeRewards(DoubleNim):
+    def step(self, states, moves):
+        after, rewards, done = super().step(states, moves)
+        return after, rewards.astype(int), done
 
 
 class ChangesItsInput(DoubleNim):
@@ -103,6 +120,8 @@ class ShufflesByThePool(Rummikub):
     ("game", "fault"),
     [
         (NeverEnds, "no end within max_steps"),
+        (AllowsFullColumns, "legal allows a move that does nothing"),
+        (WholeRewards, "rewards must be an array of float, not int64"),
         (ChangesItsInput, "step changes its input"),
         (OneReward, "rewards has shape (32, 1), not (32, 2)"),
         (LargeRewards, "return is outside -1..1"),
@@ -118,6 +137,7 @@ class ShufflesByThePool(Rummikub):
 def test_a_faulty_game_is_caught(game, fault):
     (found,) = check_game(game())
     assert fault in found
+    assert ("moves so far" in found) == (game is not IgnoresItsGenerator)
 
 
 def test_an_unknown_game_is_refused_with_the_known_ones():

@@ -11,6 +11,7 @@ from tests.runs import SMALL
 from tests.support import ROOT, json_lines
 from zerodojo import InputError
 from zerodojo.api import runs
+from zerodojo.web.library import Library
 
 EXPERT = ".....1..9....4...8..6.89...5......317.3.9.8.5.8..1..6.15.73.......9.....3.8..2..."
 
@@ -127,12 +128,21 @@ def test_bad_input_is_named(call, message):
 def test_a_model_that_is_not_what_it_says_is_refused():
     whole = Model.from_bytes(zerodojo.load("connect4").to_bytes())
     for faulty, message in (
-        (replace(whole, game="own.py"), "an unknown game"),
         (replace(whole, weights={}), "^the model's weights do not fit"),
         (replace(whole, net=replace(whole.net, blocks="many")), "description is damaged"),
     ):
         with pytest.raises(InputError, match=message):
             zerodojo.load(faulty.to_bytes())
+
+
+def test_a_model_cannot_name_a_file_to_run(tmp_path):
+    (path := tmp_path / "own.py").write_text("raise KeyboardInterrupt")
+    data = replace(
+        Model.from_bytes(zerodojo.load("connect4").to_bytes()), game=str(path)
+    ).to_bytes()
+    assert zerodojo.load(data).game == str(path)
+    with pytest.raises(InputError, match="an unknown game"):
+        Library(tmp_path).keep_upload("model", data)
 
 
 def test_train_works_inside_an_event_loop_and_an_interrupt_saves(tmp_path, monkeypatch, capsys):

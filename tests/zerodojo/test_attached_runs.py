@@ -1,5 +1,7 @@
 """`cluster=attach`, on a Ray cluster of several nodes on this machine."""
 
+import shutil
+
 import pytest
 import redis
 
@@ -7,7 +9,7 @@ from learner.replay.backend import StoreAddress
 from learner.replay.store import Store
 from tests.cluster_nodes import Nodes
 from tests.runs import SMALL
-from tests.support import wait_for
+from tests.support import ROOT, wait_for
 from zerodojo.run.folder import RunFolder
 
 
@@ -43,10 +45,14 @@ def wait_for_pool(run, nodes, size, seconds=60):
 
 
 def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights(
-    attach, nodes, redis_server
+    attach, nodes, redis_server, tmp_path
 ):
-    run = attach("run", "replay.window_share=1", "replay.min_window=100000000")
+    """With a game from a file, which is gone by the time that the late node comes."""
+    shutil.copy(ROOT / "examples" / "dots_and_boxes.py", tmp_path / "own.py")
+    run = attach("run", "game=own.py", "replay.window_share=1", "replay.min_window=100000000")
     run.wait_for_more("weights_version", 4)
+    for file in (tmp_path / "own.py", run.run_dir / "game.py"):
+        file.unlink()
     wait_for_pool(run, nodes, 1)
     store = Store(
         StoreAddress("redis", redis_server.url, RunFolder(run.run_dir).read_state().run_id)

@@ -62,9 +62,8 @@ def test_a_killed_actor_learner_and_private_redis_all_come_back(start):
 
 
 @slow
-@pytest.mark.parametrize("stall", [30])
 def test_through_redis_outages_no_acknowledged_episode_is_lost_or_counted_twice(
-    start, redis_server, tmp_path, stall
+    start, redis_server, tmp_path
 ):
     notes_receipts = f"""
         import sys
@@ -81,12 +80,12 @@ def test_through_redis_outages_no_acknowledged_episode_is_lost_or_counted_twice(
     run = start(
         *RUN, *KEEP_ALL, f"replay.url={redis_server.url}", env=injected(tmp_path, notes_receipts)
     )
-    rng = random.Random(stall)
+    rng = random.Random(30)
     for fault in (signal.SIGKILL, signal.SIGSTOP):
         run.wait_for_more("episodes", 300)
         time.sleep(rng.random())
         os.kill(redis_server.pid, fault)
-        time.sleep(stall if fault == signal.SIGSTOP else 1)
+        time.sleep(30 if fault == signal.SIGSTOP else 1)
         redis_server.revive()
         os.kill(redis_server.pid, signal.SIGCONT)
     run.wait_for_more("episodes", 300)
@@ -235,8 +234,7 @@ def test_a_loss_that_is_not_finite_rolls_back_and_ends_the_run_if_it_recurs(star
 
 
 @slow
-@pytest.mark.parametrize("pause", [60])
-def test_a_stall_is_reported_with_its_cause_and_memory_stays_flat(start, redis_server, pause):
+def test_a_stall_is_reported_with_its_cause_and_memory_stays_flat(start, redis_server):
     run = start(*RUN, f"replay.url={redis_server.url}", "run.stall_seconds=4")
     run.wait_for_more("steps", 50)
     learner, actors = run.the("LearnerRole"), run.named("SelfPlayRole")
@@ -249,7 +247,7 @@ def test_a_stall_is_reported_with_its_cause_and_memory_stays_flat(start, redis_s
     run.wait_to_say("the learner is silent")
     run.wait_until(lambda: run.latest("waiting/actors") > 0.5, "the actors to wait")
     batches, memory = sizes()
-    time.sleep(pause)
+    time.sleep(60)
     assert sizes() == (batches, pytest.approx(memory, rel=0.03))
     learner.resume()
     run.wait_for_more("steps", 20)

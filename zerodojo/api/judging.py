@@ -17,7 +17,7 @@ from games.errors import InputError
 from games.game import Game
 from games.registry import make_game
 from zerodojo.analysis import analyze_states
-from zerodojo.api.models import Source, blaming, load
+from zerodojo.api.models import Source, blaming, load_for
 from zerodojo.api.positions import Position, as_position
 from zerodojo.models import load_player
 
@@ -83,6 +83,6 @@ def match(
 def _player(game: Game, who: Source, simulations: int, seed: list[int], **options: Any) -> Player:
     check_range("simulations", simulations, 0, MAX_SIMULATIONS)
     check_range("seed", seed[0], 0)
-    chosen = who if who in baselines_of(game) else load(who, game.name)
+    chosen = who if who in baselines_of(game) else load_for(game, who)
     with blaming(chosen):
         return load_player(game, os.fspath(chosen), simulations, seed, **options)

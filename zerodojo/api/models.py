@@ -10,7 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from games.errors import InputError, shown
+from games.errors import InputError
+from games.game import Game
 from games.registry import game_names, make_game
 from learner.checkpoint import Checkpoint
 from learner.nets import model as stored
@@ -70,8 +71,12 @@ def load(source: Source | bytes, game: str | None = None) -> Model:
     A game's name gives its shipped model. With `game`, the model must be for that game, and
     `source` may also be `shipped` or `untrained`.
     """
+    return load_for(None if game is None else make_game(game), source)
+
+
+def load_for(game: Game | None, source: Source | bytes) -> Model:
     if isinstance(source, str) and source in game_names():
-        model = _built_in(source, "shipped")
+        model = _built_in(make_game(source), "shipped")
     elif isinstance(source, str) and source in ("shipped", "untrained"):
         if game is None:
             raise InputError(f"{source} needs a game, as in load({source!r}, 'connect4')")
@@ -80,15 +85,15 @@ def load(source: Source | bytes, game: str | None = None) -> Model:
         model = source
     else:
         model = _from_bytes(source) if isinstance(source, bytes) else _from_path(Path(source))
-    if game is not None and model.game not in (game, *make_game(game).relatives):
-        raise InputError(f"the model is for {model.game}, not {game}")
+    if game is not None and model.game not in (game.name, *game.relatives):
+        raise InputError(f"the model is for {model.game}, not {game.name}")
     return model
 
 
 @cache
-def _built_in(game: str, name: str) -> Model:
+def _built_in(game: Game, name: str) -> Model:
     with composing:
-        return Model(load_model(make_game(game), name))
+        return Model(load_model(game, name))
 
 
 def _from_path(path: Path) -> Model:
@@ -107,9 +112,12 @@ def _from_path(path: Path) -> Model:
 def _from_bytes(data: bytes) -> Model:
     try:
         found, is_checkpoint = _unpack(data)
-        if found.game not in game_names():
-            raise InputError(f"the model is for an unknown game, {shown(str(found.game))}")
         model = Model(found)
+        if not isinstance(found.game, str):
+            raise TypeError
+        # A file must never get to name code to run, so another game's model is checked when used.
+        if found.game not in game_names():
+            return model
         # A conv net fits only the size that it was trained on, and a checkpoint does not name it.
         size = found.info.get("config", {}).get("game", {}).get("size")
         with blaming(model):

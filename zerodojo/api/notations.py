@@ -28,7 +28,7 @@ class Notation:
         self.game = game
 
     def text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
-        return " ".join(moves)
+        return " ".join(moves) or "-"
 
     def facts(self, state: Array) -> dict[str, Any]:
         return self.game.annotations(state)

@@ -145,11 +145,12 @@ def read_positions(
 
 
 def as_position(game: str, given: str | Position) -> Position:
+    rules = make_game(game)
     if isinstance(given, Position):
-        if given.game != game:
-            raise InputError(f"the position is of {given.game}, not {game}")
+        if given.game != rules.name:
+            raise InputError(f"the position is of {given.game}, not {rules.name}")
         return given
-    (_, first), *more = islice(_read(make_game(game), given), 2)
+    (_, first), *more = islice(_read(rules, given), 2)
     if isinstance(first, InputError):
         raise first
     if more:

@@ -11,7 +11,7 @@ from games.errors import InputError
 from games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
 from games.game import Array
 from games.registry import make_game
-from zerodojo.api.models import Model, Source, blaming, load
+from zerodojo.api.models import Model, Source, blaming, load_for
 from zerodojo.api.positions import Position, as_position
 from zerodojo.models import load_network
 from zerodojo.solving import PLAYING, Answer, SolveOptions, make_solver
@@ -71,7 +71,7 @@ def solve(
     sized, state = position._game, position._state
     assert isinstance(sized, ExactCoverPuzzle)
     steps = steps and method in PLAYING
-    network = load(model, game) if steps or method in _WITH_A_MODEL else None
+    network = load_for(sized, model) if steps or method in _WITH_A_MODEL else None
     path = os.fspath(network) if network else None
     options = SolveOptions(method, path, simulations, steps, time_limit, seed=seed)
     with blaming(path or ""):

@@ -10,7 +10,7 @@ from actors.settings import baselines_of
 from actors.strength import match_scores, solve_rates
 from games.game import Game
 from zerodojo.analysis import Analysis, analyze_states
-from zerodojo.cli.output import BATCH, answer_in_batches, emit
+from zerodojo.cli.output import BATCH, answer_in_batches, emit, exit_for_faults
 from zerodojo.models import Budget, load_model, load_network, load_player
 from zerodojo.reading import Entry, read_positions
 from zerodojo.tracking.terminal import describe_strength
@@ -37,7 +37,8 @@ def analyze(
             emit(record, f"line {entry.line}: {_describe(record)}", as_json)
 
     at_once = BATCH if budget.seconds is None else 1
-    answer_in_batches(read_positions(game, path), answer, lambda one: one.state is None, at_once)
+    entries = read_positions(game, path)
+    exit_for_faults(answer_in_batches(entries, answer, lambda one: one.state is None, at_once))
 
 
 def _describe(record: Analysis) -> str:

@@ -24,7 +24,7 @@ app = typer.Typer(
 _MODEL = "A model file, a run folder, or untrained. By default, the shipped model."
 _PLAYER = "A model, shipped, random, rollouts, or the game's own: patterns, max-tiles."
 _RIVAL = f"{_PLAYER} Or a Gomocup engine: a pbrain-* program, or engine:COMMAND."
-GameName = Annotated[str, typer.Argument(metavar="GAME", help="The game's name.")]
+GameName = Annotated[str, typer.Argument(metavar="GAME", help="A name, FILE.py or openspiel:NAME.")]
 File = Annotated[str, typer.Argument(help="A file of positions; - is standard input.")]
 Overrides = Annotated[list[str] | None, typer.Argument(help="Hydra overrides: key=value.")]
 RunDir = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]

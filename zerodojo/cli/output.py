@@ -22,8 +22,8 @@ def answer_in_batches(
     answer: Callable[[Sequence[Entry]], None],
     is_fault: Callable[[Entry], bool],
     batch_size: int = BATCH,
-) -> None:
-    """A faulty line costs none of the others their answers, and makes the exit status 2.
+) -> int:
+    """A faulty line costs none of the others their answers. Gives the number of such lines.
 
     `answer` gets entries of one size of the game, and at least one.
     """
@@ -49,6 +49,10 @@ def answer_in_batches(
             answer_batch()
         raise
     answer_batch()
+    return faults
+
+
+def exit_for_faults(faults: int) -> None:
     if faults > _MOST_FAULTS_SHOWN:
         raise InputError(f"and {faults - _MOST_FAULTS_SHOWN:,} more faulty lines")
     if faults:

@@ -11,7 +11,7 @@ from games.errors import InputError, shown
 from games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
 from games.game import level_number
 from games.registry import make_game
-from zerodojo.cli.output import BATCH, answer_in_batches, emit
+from zerodojo.cli.output import BATCH, answer_in_batches, emit, exit_for_faults
 from zerodojo.optimising import PLOT_SUFFIXES, Optimiser
 from zerodojo.reading import Entry, read_positions
 from zerodojo.solving import Answer, SolveOptions, answer, make_solver
@@ -41,12 +41,11 @@ def solve(name: str, path: str, options: SolveOptions, plot: Path | None, as_jso
     def is_fault(entry: Entry) -> bool:
         return entry.error is not None and not isinstance(entry.error, Unsolvable)
 
-    try:
-        answer_in_batches(read_positions(game, path), respond, is_fault, 1 if optimiser else BATCH)
-    except SystemExit:
-        _plot(optimiser, plot)
-        raise
-    _plot(optimiser, plot)
+    at_once = 1 if optimiser else BATCH
+    faults = answer_in_batches(read_positions(game, path), respond, is_fault, at_once)
+    if optimiser and plot:
+        optimiser.plot(plot)
+    exit_for_faults(faults)
 
 
 def show(one: Answer, as_json: bool) -> None:
@@ -90,8 +89,3 @@ def puzzle_game(name: str, command: str, size: int | None = None) -> ExactCoverP
     if not isinstance(game, ExactCoverPuzzle):
         raise InputError(f"{command} is for puzzles, and {name} is not one")
     return game
-
-
-def _plot(optimiser: Optimiser | None, path: Path | None) -> None:
-    if optimiser and path:
-        optimiser.plot(path)

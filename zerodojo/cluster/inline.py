@@ -24,7 +24,7 @@ class InlineTeam:
         self._learner_works = False
 
     def start(self, jobs: Jobs, store: Store) -> None:
-        game, self._store = jobs.game.make(), store
+        game, self._store = jobs.make_game(), store
         with blamed("the start"):
             self._learner = Learner(game, jobs.learner, store)
             self._worker = SelfPlayWorker(game, jobs.worker, store)

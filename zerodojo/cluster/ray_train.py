@@ -71,7 +71,7 @@ def train_in_parallel(jobs: Jobs, each_worker: Needs) -> None:
 def _run_rank(arguments: dict[str, Any]) -> None:
     """Any exception restarts the group, so a fault that would only recur is sent to the driver."""
     jobs: Jobs = arguments["jobs"]
-    game, store = jobs.game.make(), Store(jobs.store)
+    game, store = jobs.make_game(), Store(jobs.store)
     try:
         with blamed("the learner", passing=PeerLost):
             trainer = ParallelTrainer(game, jobs.learner)

@@ -20,7 +20,7 @@ class LearnerRole:
             else:
                 from learner.loop import Learner  # noqa: PLC0415
 
-                Learner(jobs.game.make(), jobs.learner, Store(jobs.store)).run()
+                Learner(jobs.make_game(), jobs.learner, Store(jobs.store)).run()
 
 
 class SelfPlayRole:
@@ -29,7 +29,7 @@ class SelfPlayRole:
             # Every actor of a node would otherwise try the card, and keep memory on it.
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         with blamed(f"actor {index}"):
-            SelfPlayWorker(jobs.game.make(), jobs.worker, Store(jobs.store), index).run()
+            SelfPlayWorker(jobs.make_game(), jobs.worker, Store(jobs.store), index).run()
 
 
 class EvaluatorRole:
@@ -45,5 +45,5 @@ class EvaluatorRole:
 
     def _open(self, jobs: Jobs) -> Evaluator:
         if self._evaluator is None:
-            self._evaluator = Evaluator(jobs.game.make(), jobs.evaluator, Store(jobs.store))
+            self._evaluator = Evaluator(jobs.make_game(), jobs.evaluator, Store(jobs.store))
         return self._evaluator

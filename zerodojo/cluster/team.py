@@ -10,6 +10,8 @@ from typing import Protocol
 from actors.evaluator import EvaluatorJob
 from actors.worker import WorkerJob
 from games.errors import InputError, RunFailed
+from games.game import Game
+from games.own import GameFile
 from learner.budget import Budget
 from learner.replay.backend import StoreAddress
 from learner.replay.store import Store
@@ -25,6 +27,11 @@ class Jobs:
     worker: WorkerJob
     evaluator: EvaluatorJob
     on_one_machine: bool
+    game_file: GameFile | None
+    """It travels with the jobs, as other machines do not have it."""
+
+    def make_game(self) -> Game:
+        return self.game_file.load() if self.game_file else self.game.make()
 
 
 class Team(Protocol):
@@ -95,7 +102,9 @@ def make_jobs(
         config.reward.source(),
     )
     evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained)
-    return Jobs(config.game, store, learner, worker, evaluator, config.cluster.kind != "attach")
+    is_local = config.cluster.kind != "attach"
+    file = GameFile.read(config.game.file) if config.game.file else None
+    return Jobs(config.game, store, learner, worker, evaluator, is_local, file)
 
 
 def check_resources(config: Config, cores: int, gpus: int, memory_bytes: float) -> None:

@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra import compose, initialize_config_module
+from hydra import compose, initialize_config_dir
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -21,17 +20,22 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from games.errors import InputError, shown
-from games.game import level_number
-from games.registry import game_names
+from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.game import Game, level_number
+from games.own import names_a_file
+from games.registry import OPENSPIEL, game_names, is_own, make_game
+from learner.nets.settings import NetSettings
 from zerodojo.config.schema import FORMAT, Config, GameSettings
 
 MAX_SWEEP = 1_000
+_CONF = Path(__file__).parents[2] / "conf"
+"""Found by its place, as the name `conf` is common and a user's own could come first."""
 _GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
 _FIXED_ON_RESUME = (
     *("game", "net", "reward", "seed", "format"),
     *("run.dir", "run.from_model", "algo.kind", "learner.optimizer"),
 )
-_PLAIN_TEXT_KEYS = ("run.dir", "run.from_model", "replay.url", "reward.function")
+_PLAIN_TEXT_KEYS = ("run.dir", "run.from_model", "replay.url", "reward.function", "game.source")
 _LEVEL_KEYS = ("curriculum.start_level", "curriculum.top_level")
 
 ConfigStore.instance().store(name="zerodojo_schema", node=Config)
@@ -49,12 +53,46 @@ def load_config(overrides: Sequence[str]) -> Config:
         parsed = _parse([f"cluster={cluster}"]) + parsed
     # What a level's name stands for depends on the game, so it can only be set afterwards.
     levels = [override for override in parsed if override.key_or_group in _LEVEL_KEYS]
-    lines = [override.input_line or "" for override in parsed if override not in levels]
-    with _explained(), initialize_config_module("conf", version_base="1.3"):
-        config = compose("config", lines)
+    chosen = [str(override.value()) for override in parsed if override.key_or_group == "game"][-1]
+    lines = _game_overrides(chosen) + [
+        override.input_line or ""
+        for override in parsed
+        if override not in levels and override.key_or_group != "game"
+    ]
+    with _explained():
+        config = _compose(lines)
+        if OmegaConf.is_missing(config.game, "name"):
+            raise InputError(f"game={chosen} needs a game.name, such as game.name=othello")
         for override in levels:
             _apply(config, override)
         return _checked(config)
+
+
+def default_net(game: Game) -> NetSettings:
+    """The network that `train` gives this game."""
+    return NetSettings(**_compose([f"game={_preset_of(game)}"]).net)
+
+
+def _compose(lines: list[str]) -> DictConfig:
+    with initialize_config_dir(str(_CONF), version_base="1.3"):
+        return compose("config", lines)
+
+
+def _game_overrides(chosen: str) -> list[str]:
+    """A user's own game has no file under `conf`, and takes that of its kind."""
+    if chosen in _group_files("game"):
+        return [f"game={chosen}"]
+    if chosen.startswith(f"{OPENSPIEL}:"):
+        return [f"game={OPENSPIEL}", f"game.name={_quoted(chosen.partition(':')[2])}"]
+    game = make_game(chosen)
+    source = _quoted(chosen) if names_a_file(chosen) else "null"
+    return [f"game={_preset_of(game)}", f"game.name='{game.name}'", f"game.source={source}"]
+
+
+def _preset_of(game: Game) -> str:
+    if game.name in game_names():
+        return game.name
+    return "own/puzzle" if isinstance(game, ExactCoverPuzzle) else "own/game"
 
 
 def cluster_replay_url() -> str | None:
@@ -100,12 +138,16 @@ def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> 
             fixed = key in _FIXED_ON_RESUME or key.partition(".")[0] in _FIXED_ON_RESUME
             if fixed and value != before[key]:
                 raise InputError(f"{key} cannot change when a run is resumed")
+        if names_a_file(config.game.source or ""):
+            config.game.source = str(path.with_name(Path(config.game.source).name))
         return _checked(config)
 
 
 def public_config(config: Config) -> dict[str, Any]:
-    """The config as plain data that is safe to show: a Redis URL loses its password."""
+    """The config as plain data that is safe to show, and to move with its run folder."""
     data = asdict(config)
+    if config.game.file:
+        data["game"]["source"] = Path(config.game.file).name
     if config.replay.url:
         data["replay"]["url"] = without_password(config.replay.url)
     return data
@@ -122,6 +164,8 @@ def _apply(config: DictConfig, override: Override) -> None:
     if key in _GROUPS:
         if key == "game" and override.value() != config.game.name:
             raise InputError("game cannot change when a run is resumed")
+        if key == "game" and is_own(config.game.name):
+            return
         text = _group_files(key)[str(override.value())].read_text()
         preset = yaml.safe_load(text)
         config.merge_with(preset if text.startswith("# @package _global_") else {key: preset})
@@ -146,10 +190,7 @@ def _parse(overrides: Sequence[str]) -> list[Override]:
         if key in _GROUPS:
             swept = override.is_sweep_override()
             for name in override.sweep_string_iterator() if swept else [str(override.value())]:
-                if name not in (choices := _group_files(key)):
-                    raise InputError(
-                        f"unknown {key} {shown(name)}; choose from {', '.join(choices)}"
-                    )
+                _check_preset(key, name)
         elif key not in keys:
             close = difflib.get_close_matches(key, [*keys, *_GROUPS], n=1)
             raise InputError(
@@ -159,18 +200,31 @@ def _parse(overrides: Sequence[str]) -> list[Override]:
     return parsed
 
 
+def _check_preset(group: str, name: str) -> None:
+    choices = list(_group_files(group))
+    if name not in choices and not (group == "game" and is_own(name)):
+        choices += ["or a FILE.py"] * (group == "game")
+        raise InputError(f"unknown {group} {shown(name)}; choose from {', '.join(choices)}")
+
+
 def _quote_plain_text(text: str) -> str:
-    """Paths and URLs hold characters that mean something else to Hydra's grammar."""
+    """Paths, URLs and OpenSpiel's parameters hold characters that Hydra's grammar reads."""
     key, _, value = text.partition("=")
-    if key not in _PLAIN_TEXT_KEYS or value == "null" or value.startswith(("'", '"')):
+    is_one_file = names_a_file(value) and not re.search(r"\.py(:\w+)?,", value)
+    has_parameters = re.fullmatch(r"(?!choice|glob|sort|shuffle)[\w:]+\(.*\)", value)
+    is_game = key in ("game", "game.name") and (is_one_file or has_parameters)
+    if not (key in _PLAIN_TEXT_KEYS or is_game) or value == "null" or value.startswith(("'", '"')):
         return text
+    return f"{key}={_quoted(value)}"
+
+
+def _quoted(value: str) -> str:
     escaped = re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + "\\'" * len(found[2]), value)
-    return f"{key}='{escaped}'"
+    return f"'{escaped}'"
 
 
-def _group_files(group: str) -> dict[str, Any]:
-    files = sorted((resources.files("conf") / group).iterdir(), key=lambda file: file.name)
-    return {file.name.removesuffix(".yaml"): file for file in files if file.name.endswith(".yaml")}
+def _group_files(group: str) -> dict[str, Path]:
+    return {file.stem: file for file in sorted((_CONF / group).glob("*.yaml"))}
 
 
 def _flatten(data: Any, prefix: str = "") -> dict[str, Any]:

@@ -6,11 +6,12 @@ from actors.inference.settings import InferenceSettings
 from actors.search.settings import SearchSettings
 from actors.settings import ActorSettings, EvaluationSettings
 from games.checks import check_choice, check_range, require_extra
-from games.errors import InputError
+from games.errors import InputError, shown
 from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.exact_cover.shaping import RewardSettings, Shaping
 from games.game import Game
-from games.registry import make_game
+from games.own import names_a_file
+from games.registry import OPENSPIEL, make_game
 from learner.nets.settings import NetSettings
 from learner.replay.settings import ReplaySettings
 from learner.settings import AlgoSettings, LearnerSettings
@@ -28,11 +29,17 @@ class GameSettings:
     start_size: int | None = None
     rule: str | None = None
     players: int | None = None
+    source: str | None = None
+
+    @property
+    def file(self) -> str | None:
+        return self.source if self.source and names_a_file(self.source) else None
 
     def make(self) -> Game:
-        return make_game(
-            self.name, self.size, self.start_size, rule=self.rule, players=self.players
-        )
+        if self.source not in (None, OPENSPIEL, self.file):
+            raise InputError(f"game.source is {OPENSPIEL} or a .py file, not {shown(self.source)}")
+        name = self.file or (f"{self.source}:{self.name}" if self.source else self.name)
+        return make_game(name, self.size, self.start_size, rule=self.rule, players=self.players)
 
 
 @dataclass
@@ -134,7 +141,7 @@ class Config:
         if self.algo.kind == "dqn" and game.players > 2:
             raise InputError(f"algo=dqn is for one or two players, not {game.players}")
         if self.algo.kind == "dqn" and game.hides_things:
-            raise InputError(f"algo=dqn needs moves with fixed numbers, which {game.name} lacks")
+            raise InputError(f"algo=dqn is for games that hide nothing, unlike {game.name}")
         if self.inference.backend.startswith("onnx") and not self.net.has_onnx_twin:
             raise InputError("this network runs in torch alone; set inference.backend=auto")
         if self.reward.function and isinstance(game, ExactCoverPuzzle):

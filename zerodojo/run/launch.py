@@ -8,7 +8,10 @@ from pathlib import Path
 
 import yaml
 
+from games.conformance import check_game
 from games.errors import InputError
+from games.own import GameFile
+from games.registry import game_names
 from learner.budget import Budget
 from learner.checkpoint import Checkpoint, Counters
 from learner.replay.store import Store
@@ -33,6 +36,8 @@ from zerodojo.tracking.metrics import Row
 from zerodojo.tracking.terminal import say
 from zerodojo.tracking.trackers import Trackers
 
+_CHECKED_GAMES = 4
+
 
 def plan_runs(overrides: Sequence[str], sweep: bool) -> list[Config]:
     """The checked config of each run, with its folder. A sweep's runs go in numbered subfolders."""
@@ -50,9 +55,13 @@ def plan_runs(overrides: Sequence[str], sweep: bool) -> list[Config]:
 def _plan(overrides: Sequence[str]) -> Config:
     """A run that starts from a model has that model's network."""
     config = load_config(overrides)
+    game = config.game.make()
+    # Rules with a fault would train without complaint, and learn nothing.
+    if game.name not in game_names() and (faults := check_game(game, _CHECKED_GAMES)):
+        raise InputError(f"{game.name} fails check-game: {faults[0]}")
     if config.run.from_model is None:
         return config
-    net = load_model(config.game.make(), config.run.from_model, must_fit=True).net
+    net = load_model(game, config.run.from_model, must_fit=True).net
     inherited = [f"net.{key}={value}" for key, value in asdict(net).items()]
     named = any(text.startswith("net=") for text in overrides) and config.net.kind != net.kind
     if named or (config := load_config([*inherited, *overrides])).net != net:
@@ -70,6 +79,10 @@ def train(config: Config) -> Row:
         team = _open_team(config, stack, stop)
         stack.enter_context(folder.locked())
         folder.require_unused()
+        if config.game.file:
+            file = GameFile.read(config.game.file)
+            write_atomically(folder.game, file.code)
+            config.game.source = file.named_at(folder.game)
         return _run(config, folder, state, None, team, stop)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import zerodojo
+from zerodojo.web.catalog import GAMES
 
 UPLOADS = "uploaded-models"
 _RUN_NAME = re.compile(r"\w[\w .-]{0,59}")
@@ -90,6 +91,8 @@ class Library:
     def keep_upload(self, file_name: str, data: bytes) -> Stored:
         """Only a model that loads is kept, and it replaces none."""
         model = zerodojo.load(data)
+        if model.game not in GAMES:
+            raise zerodojo.InputError(f"the model is for an unknown game, {model.game[:40]!r}")
         stem = file_name.removesuffix(".safetensors")
         stem = "".join(char if char.isprintable() and char not in "/\\" else "_" for char in stem)
         stem = stem.strip(". ")[:_LONGEST_FILE_NAME] or "model"

@@ -17,7 +17,7 @@ _TAKE_WORDS = {
     *("wandb.mode", "wandb.project", "wandb.entity", "wandb.group"),
 }
 _NEVER = {
-    *("game.name", "run.dir", "run.from_model"),
+    *("game.name", "game.source", "run.dir", "run.from_model"),
     *("replay.url", "reward.function", "cluster.address"),
 }
 

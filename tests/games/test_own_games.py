@@ -1,0 +1,171 @@
+"""Games from files, entry points, tables and OpenSpiel."""
+
+import itertools
+
+import numpy as np
+import pyspiel
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from games.exact_cover.qubo import Qubo
+from games.own import GameFile
+from tests.support import ROOT, random_states
+from zerodojo import InputError, Level, TablePuzzle, check_game, make_game
+
+DOTS, QUEENS = ROOT / "examples" / "dots_and_boxes.py", ROOT / "examples" / "queens.py"
+TOYS = ROOT / "tests" / "toy_games.py"
+
+
+@pytest.mark.parametrize("name", [DOTS, QUEENS, f"{TOYS}:DoubleNim"])
+def test_the_examples_conform(name):
+    assert check_game(make_game(name), games=8) == []
+
+
+def test_whoever_closes_a_box_moves_again():
+    game = make_game(DOTS)
+    before, after = game.parse("b1 a2 c2"), game.parse("b1 a2 c2 b3")
+    assert game.to_move(np.stack([before, after])).tolist() == [1, 1]
+    assert "|B|" in game.draw(after).replace(" ", "")
+    assert len(DOTS.read_text().splitlines()) < 120
+
+
+def test_a_file_is_read_again_once_it_has_changed(tmp_path):
+    path = tmp_path / "my game.py"
+    path.write_text(DOTS.read_text())
+    assert make_game(path) is make_game(str(path))
+    path.write_text(DOTS.read_text().replace('"dots_and_boxes"', '"boxes"'), encoding="utf-8-sig")
+    assert make_game(path).name == "boxes"
+
+
+def test_a_file_that_was_read_runs_where_it_does_not_exist(tmp_path):
+    path = tmp_path / "gone.py"
+    path.write_text(f"{DOTS.read_text()}\nimport inspect\ninspect.getsource(DotsAndBoxes.step)\n")
+    file = GameFile.read(str(path))
+    path.unlink()
+    assert file.load().name == "dots_and_boxes"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("SIDE = 7", "SIDE = = 7", r"line \d+: invalid syntax"),
+        ("SIDE = 7", "SIDE = 7 // 0", r"line \d+: ZeroDivisionError"),
+        ("SIDE = 7", "raise SystemExit(3)", "SystemExit"),
+        ("import zerodojo", "import no_such_module", "No module named 'no_such_module'"),
+        ("(zerodojo.Game)", "", "no subclass of zerodojo.Game"),
+        ("def to_move", "def mover", "needs the methods to_move"),
+        ("players = 2", "", "needs the attributes players"),
+        ('"dots_and_boxes"', '"../up"', "name must be"),
+        ('"dots_and_boxes"', '"sudoku"', "belongs to a built-in game"),
+        ("SIDE = 7", "SIDE = 7\nclass Other(zerodojo.Game): ...", "DotsAndBoxes, Other"),
+        ("SIDE = 7", "#" * 2**20, "at most 1 MB"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_faulty_file_is_refused_with_its_cause(tmp_path, old, new, cause):
+    (path := tmp_path / "faulty.py").write_text(DOTS.read_text().replace(old, new))
+    with pytest.raises(InputError, match=f"faulty.py.*{cause}"):
+        make_game(path)
+
+
+def test_a_package_registers_a_game_through_an_entry_point(tmp_path, monkeypatch):
+    (info := tmp_path / "toys-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: toys\nVersion: 1\n")
+    points = "double_nim = tests.toy_games:DoubleNim\nmisnamed = tests.toy_games:DoubleNim\n"
+    (info / "entry_points.txt").write_text(f"[zerodojo.games]\n{points}")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert make_game("double_nim").actions == 2
+    with pytest.raises(InputError, match="another name"):
+        make_game("misnamed")
+    with pytest.raises(InputError, match="sudoku, double_nim"):
+        make_game("chess")
+
+
+class Table(TablePuzzle):
+    name = "table"
+
+
+@given(st.lists(st.sets(st.integers(0, 5), min_size=1, max_size=3), min_size=1, max_size=8))
+def test_a_ragged_table_has_the_solutions_that_brute_force_finds(rows):
+    rows = [row for row in rows if row != {5}] or [{0}]
+    game = Table({f"o{n}": row for n, row in enumerate(rows)}, [Level()], optional=[5])
+    needed = set().union(*rows) - {5}
+    expected = 0
+    for taken in itertools.product([False, True], repeat=len(rows)):
+        covered = [one for row in itertools.compress(rows, taken) for one in row]
+        expected += len(covered) == len(set(covered)) and needed <= set(covered)
+    counts, finals = game.solve_exactly(game.from_givens(np.zeros((1, game.actions), bool)), 999)
+    assert (counts[0], game.solved(finals)[0]) == (expected, expected > 0)
+
+
+@pytest.mark.parametrize("level", [1, 2, 3])
+def test_generated_queens_have_one_solution_in_which_none_attacks_another(level):
+    game = make_game(QUEENS)
+    puzzles = game.reset(level, 4, np.random.default_rng(0))
+    counts, finals = game.solve_exactly(puzzles)
+    assert counts.tolist() == [1] * 4
+    for puzzle, final in zip(puzzles, finals, strict=True):
+        files, ranks = np.array([(ord(one[0]), int(one[1:])) for one in game.names(final)]).T
+        assert {len(set(line)) for line in (files, ranks, files + ranks, files - ranks)} == {12}
+        for text in (game.format(puzzle), f"{game.format(puzzle)} {game.format(final)}"):
+            assert np.array_equal(game.parse(text), puzzle)
+        qubo = Qubo(game, puzzle)
+        bits = game.chosen(final[None])[:, qubo.options].astype(np.int8)
+        assert qubo.model.energies((bits, qubo.names)) == [0]
+
+
+@pytest.mark.parametrize(
+    ("options", "levels", "cause"),
+    [
+        ({}, [Level()], "1 to 20,000 options"),
+        ({"a": [1]}, [], "one Level or more"),
+        ({"a b": [1]}, [Level()], "no space"),
+        ({"a": []}, [Level()], "covers no constraint"),
+        ({f"o{n}": [("row", 1)] for n in range(63)}, [Level()], "row 1 has 63 options"),
+    ],
+)
+def test_a_faulty_table_is_refused(options, levels, cause):
+    with pytest.raises(InputError, match=cause):
+        Table(options, levels)
+
+
+def test_a_level_that_the_table_cannot_give_is_named():
+    game = Table({"a": [1], "b": [2]}, [Level("backtracking")])
+    with pytest.raises(InputError, match=r"level 1 of table: .* no puzzles"):
+        game.reset(1, 1, np.random.default_rng(0))
+    with pytest.raises(InputError, match="given twice in rank 1"):
+        make_game(QUEENS).parse("a1 c1")
+
+
+@pytest.mark.parametrize(
+    "name", ["othello", "tic_tac_toe", "connect_four", "mancala", "hex(board_size=4)", "nim"]
+)
+def test_an_openspiel_game_conforms(name):
+    assert check_game(make_game(f"openspiel:{name}"), games=3) == []
+
+
+def test_an_openspiel_state_is_the_one_that_its_moves_lead_to():
+    game = make_game("openspiel:othello")
+    for state in random_states(game, 20):
+        real = pyspiel.load_game("othello").new_initial_state()
+        for move in state[state > 0]:
+            real.apply_action(int(move) - 1)
+        assert np.flatnonzero(game.legal(state[None])).tolist() == real.legal_actions()
+        assert game.observe(state[None])[0, :3].ravel().tolist() == real.observation_tensor()
+    assert game.move_text(game.parse("d3"), game.parse_move(game.parse("d3"), "c3")) == "c3"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("otello", "did you mean othello"),
+        ("backgammon", "has chance"),
+        ("phantom_ttt", "hides information"),
+        ("hex(colour=red)", "cannot load"),
+    ],
+)
+def test_other_openspiel_games_are_refused_in_one_line(name, cause, capfd):
+    with pytest.raises(InputError, match=cause):
+        make_game(f"openspiel:{name}")
+    assert capfd.readouterr().err == ""

@@ -1,0 +1,83 @@
+"""Training and using a game that is not built in, and living beside a user's own files."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import zerodojo
+from tests.runs import SMALL
+from tests.support import ROOT
+from zerodojo.config.loading import expand_sweep, load_config
+
+DOTS, QUEENS = ROOT / "examples" / "dots_and_boxes.py", ROOT / "examples" / "queens.py"
+QUICK = (*SMALL[1:], "cluster=inline", "replay.backend=sqlite", "stop.steps=3", "run.dir=run")
+
+
+def test_a_run_keeps_its_games_file_and_needs_the_original_no_more(cli, refused, tmp_path):
+    shutil.copy(DOTS, tmp_path / "my game.py")
+    assert cli("train", "game=my game.py", *QUICK).status == 0
+    (tmp_path / "my game.py").unlink()
+    (tmp_path / "run").rename(tmp_path / "moved")
+    status, out, err = cli("resume", "moved", "stop.steps=2", "--json")
+    assert (status, json.loads(out)["steps"]) == (0, 5), err
+
+    game, model = "moved/game.py", zerodojo.load("moved")
+    assert (model.game, model.info["config"]["game"]["source"]) == ("dots_and_boxes", "game.py")
+    result = zerodojo.match(game, model, "untrained", games=2, simulations=4)
+    assert result.wins + result.losses == 2
+    position = zerodojo.new_game(game).play("b1")
+    assert position.play(zerodojo.analyze(game, position, player=model, simulations=4).best)
+    assert "zerodojo plays" in cli("play", game, "--model", "moved", typed="b1\n").out
+    assert "no model is shipped for dots_and_boxes" in refused("play", game)
+    assert "is for dots_and_boxes, not connect4" in refused("play", "connect4", "--model", "moved")
+
+
+def test_a_puzzle_from_a_table_is_trained_generated_and_solved(cli, tmp_path):
+    assert cli("train", f"game={QUEENS}", *QUICK, "replay.min_positions=20").status == 0
+    puzzles = cli("generate", QUEENS, "--level", 3, "--count", 3).out
+    (tmp_path / "puzzles.txt").write_text(puzzles)
+    found = cli("solve", QUEENS, "puzzles.txt", "--model", "run", "--json").out.splitlines()
+    assert [json.loads(line)["solution"] for line in found] == puzzles.split()[1::2]
+
+
+def test_an_openspiel_game_is_trained_and_played(cli, refused):
+    assert cli("train", "game=openspiel", "game.name=tic_tac_toe", *QUICK).status == 0
+    out = cli("match", "openspiel:tic_tac_toe", "run", "random", "--games", 20, "--json").out
+    assert json.loads(out)["score"] > 0.7
+    assert "needs a game.name" in refused("train", "game=openspiel")
+    for spelling in (
+        ["game=openspiel:go(board_size=5)"],
+        ["game=openspiel", "game.name=go(board_size=5)"],
+    ):
+        assert load_config(spelling).game.make().observation_shape[1:] == (5, 5)
+
+
+def test_a_sweep_may_go_over_files():
+    runs = expand_sweep([f"game={DOTS},{QUEENS}"])
+    assert [load_config(run).net.kind for run in runs] == ["conv", "constraint"]
+
+
+def test_faulty_rules_are_refused_before_anything_is_written(cli, refused, tmp_path):
+    (tmp_path / "bad.py").write_text(DOTS.read_text().replace("states.copy(), st", "states, st"))
+    assert "step changes its input" in refused("train", "game=bad.py", *QUICK)
+    assert not (tmp_path / "run").exists()
+    status, out, _ = cli("check-game", "bad.py")
+    assert (status, "moves so far" in out) == (1, True)
+
+
+def python(folder, *arguments):
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("name", ["games.py", "learner/__init__.py"])
+def test_a_file_that_hides_ours_is_named_in_a_script_and_passed_by_in_the_command(tmp_path, name):
+    (file := tmp_path / name).parent.mkdir(exist_ok=True)
+    file.write_text("raise SystemExit('the wrong file ran')")
+    said = python(tmp_path, "-c", "import zerodojo").stderr
+    assert f"{tmp_path / name.removesuffix('/__init__.py')} hides zerodojo's own" in said
+    command = python(tmp_path, "-m", "zerodojo", "stop", "nowhere")
+    assert command.stderr == "error: nowhere does not exist\n"
