@@ -7,21 +7,31 @@ import argparse
 import json
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.commands import DATA, require_data, zerodojo
+from games.game import Array
+
+
+def read_solved(path: Path) -> tuple[list[str], Array]:
+    """A set's positions, and bool [N, 7]: the moves that keep the best outcome."""
+    rows = [line.split() for line in path.read_text().splitlines()]
+    outcomes = np.array([[-2 if x == "x" else np.sign(int(x)) for x in row[1:]] for row in rows])
+    return [row[0] for row in rows], outcomes == outcomes.max(axis=1, keepdims=True)
 
 
 def error_rates(data: Path, model: str, simulations: int) -> dict[str, float]:
     """The share of moves with a worse outcome than the best move's, in each set and on average."""
-    rates = {}
-    for path in sorted((data / "connect4").glob("*.moves")):
-        found = zerodojo(
-            "analyze", "connect4", path, "--model", model, "--simulations", simulations
-        )
-        errors = []
-        for one, line in zip(found, path.read_text().splitlines(), strict=True):
-            outcomes = [-2 if x == "x" else max(-1, min(1, int(x))) for x in line.split()[1:]]
-            errors.append(outcomes[int(one["best"]) - 1] < max(outcomes))
-        rates[path.stem] = round(100 * sum(errors) / len(errors), 1)
+    sets = {path.stem: read_solved(path) for path in sorted((data / "connect4").glob("*.moves"))}
+    typed = "".join(f"{line}\n" for lines, _ in sets.values() for line in lines)
+    options = "--model", model, "--simulations", simulations
+    moves = (
+        int(one["best"]) - 1 for one in zerodojo("analyze", "connect4", "-", *options, typed=typed)
+    )
+    rates = {
+        name: round(100 * sum(not row[next(moves)] for row in good) / len(good), 1)
+        for name, (_, good) in sets.items()
+    }
     return {"mean": round(sum(rates.values()) / len(rates), 2), **rates}
 
 
