@@ -62,8 +62,8 @@ class _Checker:
         for ply in range(game.max_steps):
             states = self._call(offer_at_random, game, states, self._rng)
             legal = self._check_position(states)
-            self._check_storing(states, legal)
             self._check_hiding(states, legal)
+            self._check_storing(states, legal)
             moves = random_moves(legal, self._rng)
             self._check_forced(states, legal)
             after, reward, done = self._check_step(states, moves)

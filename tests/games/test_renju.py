@@ -181,7 +181,7 @@ def test_every_move_that_is_pruned_loses_by_force(game):
 
 @pytest.mark.parametrize("game", [RENJU, FREESTYLE])
 def test_the_solvers_lines_leave_no_choice_and_win(game):
-    states = crowded(game, 300, 2)
+    states = crowded(game, 1_200, 2)
     lines = game.winning_lines(states, 2_000)
     assert (lines[:, 4] != NO_MOVE).sum() > 5
     for state, line in zip(states[:, None], lines, strict=True):

@@ -62,7 +62,9 @@ def _plan(overrides: Sequence[str]) -> Config:
     if config.run.from_model is None:
         return config
     net = load_model(game, config.run.from_model, must_fit=True).net
-    inherited = [f"net.{key}={value}" for key, value in asdict(net).items()]
+    inherited = [
+        f"net.{key}={'null' if value is None else value}" for key, value in asdict(net).items()
+    ]
     named = any(text.startswith("net=") for text in overrides) and config.net.kind != net.kind
     if named or (config := load_config([*inherited, *overrides])).net != net:
         raise InputError(f"run.from_model fixes the network: {' '.join(inherited)}")
