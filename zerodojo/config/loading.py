@@ -1,6 +1,5 @@
 """Turns Hydra overrides and saved files into a checked Config."""
 
-import difflib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -13,36 +12,39 @@ import yaml
 from hydra import compose, initialize_config_dir
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.config_store import ConfigStore
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from games.errors import InputError, shown
-from games.exact_cover.puzzle import ExactCoverPuzzle
+from games.errors import InputError
 from games.game import Game, level_number
 from games.own import names_a_file
-from games.registry import OPENSPIEL, game_names, is_own, make_game
+from games.registry import game_names, is_own
 from learner.nets.settings import NetSettings
+from zerodojo.config.overrides import (
+    CONF,
+    GROUPS,
+    flatten,
+    game_overrides,
+    group_files,
+    parse_overrides,
+    preset_of,
+)
 from zerodojo.config.schema import FORMAT, Config, GameSettings
 
 MAX_SWEEP = 1_000
-_CONF = Path(__file__).parents[2] / "conf"
-"""Found by its place, as the name `conf` is common and a user's own could come first."""
-_GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
 _FIXED_ON_RESUME = (
     *("game", "net", "reward", "seed", "format"),
     *("run.dir", "run.from_model", "algo.kind", "learner.optimizer"),
 )
-_PLAIN_TEXT_KEYS = ("run.dir", "run.from_model", "replay.url", "reward.function", "game.source")
 _LEVEL_KEYS = ("curriculum.start_level", "curriculum.top_level")
 
 ConfigStore.instance().store(name="zerodojo_schema", node=Config)
 
 
 def load_config(overrides: Sequence[str]) -> Config:
-    parsed = _parse(overrides)
+    parsed = parse_overrides(overrides)
     if swept := [override for override in parsed if override.is_sweep_override()]:
         raise InputError(f"{swept[0].key_or_group} has several values; add -m to sweep over them")
     if not any(override.key_or_group == "game" for override in parsed):
@@ -50,11 +52,11 @@ def load_config(overrides: Sequence[str]) -> Config:
     if (cluster := os.environ.get("ZERODOJO_CLUSTER")) and not any(
         override.key_or_group == "cluster" for override in parsed
     ):
-        parsed = _parse([f"cluster={cluster}"]) + parsed
+        parsed = parse_overrides([f"cluster={cluster}"]) + parsed
     # What a level's name stands for depends on the game, so it can only be set afterwards.
     levels = [override for override in parsed if override.key_or_group in _LEVEL_KEYS]
     chosen = [str(override.value()) for override in parsed if override.key_or_group == "game"][-1]
-    lines = _game_overrides(chosen) + [
+    lines = game_overrides(chosen) + [
         override.input_line or ""
         for override in parsed
         if override not in levels and override.key_or_group != "game"
@@ -70,29 +72,12 @@ def load_config(overrides: Sequence[str]) -> Config:
 
 def default_net(game: Game) -> NetSettings:
     """The network that `train` gives this game."""
-    return NetSettings(**_compose([f"game={_preset_of(game)}"]).net)
+    return NetSettings(**_compose([f"game={preset_of(game)}"]).net)
 
 
 def _compose(lines: list[str]) -> DictConfig:
-    with initialize_config_dir(str(_CONF), version_base="1.3"):
+    with initialize_config_dir(str(CONF), version_base="1.3"):
         return compose("config", lines)
-
-
-def _game_overrides(chosen: str) -> list[str]:
-    """A user's own game has no file under `conf`, and takes that of its kind."""
-    if chosen in _group_files("game"):
-        return [f"game={chosen}"]
-    if chosen.startswith(f"{OPENSPIEL}:"):
-        return [f"game={OPENSPIEL}", f"game.name={_quoted(chosen.partition(':')[2])}"]
-    game = make_game(chosen)
-    source = _quoted(chosen) if names_a_file(chosen) else "null"
-    return [f"game={_preset_of(game)}", f"game.name='{game.name}'", f"game.source={source}"]
-
-
-def _preset_of(game: Game) -> str:
-    if game.name in game_names():
-        return game.name
-    return "own/puzzle" if isinstance(game, ExactCoverPuzzle) else "own/game"
 
 
 def cluster_replay_url() -> str | None:
@@ -106,7 +91,7 @@ def cluster_replay_url() -> str | None:
 
 def expand_sweep(overrides: Sequence[str]) -> list[list[str]]:
     """Every combination of the swept values, as the overrides of one run each."""
-    parsed, runs = _parse(overrides), 1
+    parsed, runs = parse_overrides(overrides), 1
     with _explained():
         for override in parsed:
             if override.is_sweep_override():
@@ -125,16 +110,16 @@ def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> 
             raise InputError(f"{path}: format {saved['format']} needs a newer zerodojo")
     except (OSError, yaml.YAMLError, UnicodeError, KeyError, TypeError):
         raise InputError(f"{path} is missing or damaged") from None
-    parsed = _parse(overrides)
+    parsed = parse_overrides(overrides)
     with _explained():
         config: Any = OmegaConf.merge(OmegaConf.structured(Config), saved)
         config.replay.url = url
         if any(override.key_or_group.startswith("stop.") for override in parsed):
             config.stop.minutes = config.stop.steps = None
-        before = _flatten(OmegaConf.to_container(config))
+        before = flatten(OmegaConf.to_container(config))
         for override in parsed:
             _apply(config, override)
-        for key, value in _flatten(OmegaConf.to_container(config)).items():
+        for key, value in flatten(OmegaConf.to_container(config)).items():
             fixed = key in _FIXED_ON_RESUME or key.partition(".")[0] in _FIXED_ON_RESUME
             if fixed and value != before[key]:
                 raise InputError(f"{key} cannot change when a run is resumed")
@@ -161,80 +146,18 @@ def _apply(config: DictConfig, override: Override) -> None:
     key = override.key_or_group
     if override.is_sweep_override():
         raise InputError(f"{key} has several values, but resume takes one")
-    if key in _GROUPS:
+    if key in GROUPS:
         if key == "game" and override.value() != config.game.name:
             raise InputError("game cannot change when a run is resumed")
         if key == "game" and is_own(config.game.name):
             return
-        text = _group_files(key)[str(override.value())].read_text()
+        text = group_files(key)[str(override.value())].read_text()
         preset = yaml.safe_load(text)
         config.merge_with(preset if text.startswith("# @package _global_") else {key: preset})
     elif key in _LEVEL_KEYS and isinstance(name := override.value(), str):
         OmegaConf.update(config, key, level_number(GameSettings(**config.game).make(), name, key))
     else:
         OmegaConf.update(config, key, override.value())
-
-
-def _parse(overrides: Sequence[str]) -> list[Override]:
-    """Parse, and refuse what the schema lacks: Hydra itself lets `+typo=1` through."""
-    keys = _flatten(asdict(Config()))
-    parsed = []
-    for text in overrides:
-        try:
-            override = OverridesParser.create().parse_overrides([_quote_plain_text(text)])[0]
-        except HydraException:
-            raise InputError(f"{shown(text)} is not an override of the form key=value") from None
-        key = override.key_or_group
-        if override.is_delete():
-            raise InputError(f"{key} cannot be deleted; give it a value")
-        if key in _GROUPS:
-            swept = override.is_sweep_override()
-            for name in override.sweep_string_iterator() if swept else [str(override.value())]:
-                _check_preset(key, name)
-        elif key not in keys:
-            close = difflib.get_close_matches(key, [*keys, *_GROUPS], n=1)
-            raise InputError(
-                f"unknown key {shown(key)}" + (f"; did you mean {close[0]}?" if close else "")
-            )
-        parsed.append(override)
-    return parsed
-
-
-def _check_preset(group: str, name: str) -> None:
-    choices = list(_group_files(group))
-    if name not in choices and not (group == "game" and is_own(name)):
-        choices += ["or a FILE.py"] * (group == "game")
-        raise InputError(f"unknown {group} {shown(name)}; choose from {', '.join(choices)}")
-
-
-def _quote_plain_text(text: str) -> str:
-    """Paths, URLs and OpenSpiel's parameters hold characters that Hydra's grammar reads."""
-    key, _, value = text.partition("=")
-    is_one_file = names_a_file(value) and not re.search(r"\.py(:\w+)?,", value)
-    has_parameters = re.fullmatch(r"(?!choice|glob|sort|shuffle)[\w:]+\(.*\)", value)
-    is_game = key in ("game", "game.name") and (is_one_file or has_parameters)
-    if not (key in _PLAIN_TEXT_KEYS or is_game) or value == "null" or value.startswith(("'", '"')):
-        return text
-    return f"{key}={_quoted(value)}"
-
-
-def _quoted(value: str) -> str:
-    escaped = re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + "\\'" * len(found[2]), value)
-    return f"'{escaped}'"
-
-
-def _group_files(group: str) -> dict[str, Path]:
-    return {file.stem: file for file in sorted((_CONF / group).glob("*.yaml"))}
-
-
-def _flatten(data: Any, prefix: str = "") -> dict[str, Any]:
-    if not isinstance(data, dict):
-        return {prefix[:-1]: data}
-    return {
-        key: leaf
-        for name, value in data.items()
-        for key, leaf in _flatten(value, f"{prefix}{name}.").items()
-    }
 
 
 def _checked(composed: Any) -> Config:
