@@ -15,6 +15,9 @@ from learner.replay.episodes import Episodes
 from learner.replay.store import Orders
 from learner.replay.timing import Tally
 
+_LONGEST_TYPICAL = 24
+"""Random moves can be slow, and the first episode waits for these."""
+
 
 @dataclass
 class Round:
@@ -58,8 +61,8 @@ class SelfPlay:
         if len(states) >= count // 8:
             return states
         game, rng = self._game, self._rng
-        starts = game.reset(game.levels, count, rng)
-        return random_opening(game, starts, rng.integers(game.max_steps // 2 + 1, size=count), rng)
+        lengths = rng.integers(min(game.max_steps // 2, _LONGEST_TYPICAL) + 1, size=count)
+        return random_opening(game, game.reset(game.levels, count, rng), lengths, rng)
 
     def play_round(self, orders: Orders, version: int) -> Round:
         self._start_games(orders)

@@ -61,6 +61,7 @@ def make_workspace() -> Workspace:
     """The task, frames, choices, memory, and room for one play and its loss.
 
     The memory maps a key to the least loss from there on. Forgetting one costs only time.
+    Entries are stamped with their search, but placed without it, so none depends on an earlier one.
     """
     return (
         np.zeros(1, TASK),
@@ -201,26 +202,28 @@ def _explore(work: Workspace, first: int, plays: Array, losses: Array, effort: i
         if frame.cursor == frame.count:
             depth -= 1
             choice = choices[depth, frames[depth].cursor - 1]
-            name = choice.key | depth << _DEPTH_AT | stamp
-            memory[_slot(memory, name), 0], memory[_slot(memory, name), 1] = name, frame.bound
+            name = choice.key | depth << _DEPTH_AT
+            slot = _slot(memory, name)
+            memory[slot, 0], memory[slot, 1] = name | stamp, frame.bound
             frames[depth].bound = min(frames[depth].bound, choice.loss + frame.bound)
             continue
         choice = choices[depth, frame.cursor]
         frame.cursor += 1
         loss, play = frame.loss + choice.loss, frame.play + choice.played * _TAGS[depth]
-        name = choice.key | depth << _DEPTH_AT | stamp
+        name = choice.key | depth << _DEPTH_AT
         bound = task[0].bounds[depth, choice.key >> _JOKERS_AT & 3]
         if depth + 1 == end:
             if choice.key != task[0].needed << _POINTS_AT:
                 continue
-        elif loss + bound < limit and memory[_slot(memory, name), 0] == name:
+        elif loss + bound < limit and memory[_slot(memory, name), 0] == name | stamp:
             bound = max(bound, memory[_slot(memory, name), 1])
         is_wanted = loss + bound < limit
         if is_wanted and len(losses) > 1 and depth % STEPS_A_VALUE == 0:
             # The same tiles can reach a key in many arrangements, of which one is enough.
             visit = -1 - ((name * _MIX ^ play * _MIX >> 7 ^ play ^ effort) & 2**62 - 1)
-            is_wanted = memory[_slot(memory, visit), 0] != visit
-            memory[_slot(memory, visit), 0] = visit
+            slot = _slot(memory, visit)
+            is_wanted = memory[slot, 0] != visit or memory[slot, 1] != stamp
+            memory[slot, 0], memory[slot, 1] = visit, stamp
         if is_wanted and depth + 1 == end:
             _record(frames, choices, end, loss, plays, losses)
             limit = min(losses[-1], losses[0] + task[0].threshold + 1)

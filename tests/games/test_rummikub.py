@@ -88,6 +88,16 @@ def test_the_optimiser_lists_the_plays_that_brute_force_does(seed):
         assert sum(set_points(tiles, top) for tiles in play.table[len(table) :]) >= meld
 
 
+def test_an_answer_does_not_depend_on_the_searches_before_it():
+    table, rack = small_position(np.random.default_rng(1), 7)
+    rack[:7] = 2 - count_sets(table)[:7]
+    answers = {
+        str(best_plays(table, rack, np.ones(KINDS), threshold=np.inf, cap=9, top=7))
+        for _ in range(130)
+    }
+    assert len(answers) == 1
+
+
 @pytest.mark.parametrize("name", ["turns", "initial_meld"])
 def test_published_positions_get_the_most_tiles_and_the_most_points(data, name):
     for line in (data / "rummikub" / f"{name}.jsonl").read_text().splitlines():

@@ -75,6 +75,9 @@ class FixedNet(Net):
         super().__init__()
         self.logits = torch.nn.Parameter(torch.tensor([logits]))
 
+    def encode(self, observations, moves=None):
+        return {}
+
     def forward(self, inputs):
         return Outputs(self.logits, torch.zeros(1, 2), torch.zeros(1, 84))
 

@@ -30,7 +30,7 @@ def test_analyze_renju_blocks_and_lists_the_forbidden_points(cli, tmp_path, opti
     block, over = analyze(cli, tmp_path, "renju", text, *options)
     assert (block["best"], block["line"][0]) == ("a5", "a5")
     assert (block["forbidden"], block["fouls"]) == (["h8"], {"h8": "double-three"})
-    assert (over["best"], over["forbidden"]) == (None, [])
+    assert (over["best"], over["fouls"]) == (None, {"a6": "overline"})
 
 
 def test_analyze_gomoku_follows_the_rule_and_the_size(cli, tmp_path):
@@ -62,7 +62,7 @@ def test_a_match_plays_the_openings_and_their_symmetries_and_saves_them(cli, tmp
     finals = [entry.state for path in paths for entry in read_positions(game, str(path))]
     assert (len(paths), len(finals)) == (files, 6)
     assert not any(game.legal(state[None]).any() for state in finals)
-    for state, stone in zip(finals[::2], ("l8", "h12", "d8"), strict=True):
+    for state, stone in zip(finals[::2], ("l8", "h4", "d8"), strict=True):
         assert game.stones(state[None])[0, game.parse_move(game.parse("-"), stone)] == 1
 
 
