@@ -21,7 +21,7 @@ CELLS = SIDE * SIDE
 ROWS, COLUMNS = np.indices((SIDE, SIDE)).reshape(2, CELLS)
 IS_LINE = (ROWS + COLUMNS) % 2 == 1
 BOXES = np.flatnonzero(ROWS * COLUMNS % 2)
-SIDES = BOXES[:, None] + [-SIDE, -1, 1, SIDE]
+SIDES: Array = BOXES[:, None] + [-SIDE, -1, 1, SIDE]
 GRID = np.arange(CELLS).reshape(SIDE, SIDE)
 
 
@@ -52,7 +52,7 @@ class DotsAndBoxes(zerodojo.Game):
         closed = after[:, SIDES].all(axis=2) & (after[:, BOXES] == 0)
         after[:, BOXES] += closed * (1 + movers[:, None])
         after[:, -1] = np.where(closed.any(axis=1), movers, 1 - movers)
-        done = after[:, BOXES].all(axis=1)
+        done = ~(after[:, BOXES] == 0).any(axis=1)
         lead = (after[:, BOXES] == 1).sum(axis=1) - (after[:, BOXES] == 2).sum(axis=1)
         first = np.sign(lead) * done
         return after, np.stack([first, -first], axis=1).astype(np.float32), done

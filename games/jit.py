@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -55,6 +56,8 @@ stack_space: Callable[[], Any] = intrinsic(_stack_space)
 """Room for 512 int64 until the calling kernel returns, with no allocation."""
 bit_count: Callable[[int], int] = intrinsic(_bit_count)
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+wide = cast(Callable[[Any], int], np.int64)
+"""In a kernel, `int` leaves a byte a byte."""
 
 
 @inner_kernel

@@ -9,6 +9,9 @@ from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
 
 
 def main(evaluator: str, batch: int) -> None:
+    key, state = jax.random.key(0), new_games(batch)
+    weights = init_net(key, BLOCKS, WIDTH)
+
     @jax.jit
     def move(weights: Tree, state: Tree, key: Tree) -> tuple[Tree, Tree]:
         key, search_key, reset_key = jax.random.split(key, 3)
@@ -21,8 +24,6 @@ def main(evaluator: str, batch: int) -> None:
         state, key = jax.block_until_ready(move(weights, state, key))
         return batch, batch * SIMULATIONS
 
-    key, state = jax.random.key(0), new_games(batch)
-    weights = init_net(key, BLOCKS, WIDTH)
     report_rates(play, least_rounds=21)
 
 

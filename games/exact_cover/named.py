@@ -21,8 +21,6 @@ class TablePuzzle(ExactCoverPuzzle):
     A puzzle is written as the names of its given options. Everything else follows from the table.
     """
 
-    move_layout = "flat"
-
     def __init__(
         self,
         options: Mapping[str, Iterable[Hashable]],

@@ -8,7 +8,7 @@ a tile, or passes if there is none; move k plays the tiles of offer k.
 import numpy as np
 
 from games.game import Array, Transition
-from games.jit import copy_row, inner_kernel, is_same, kernel, random_below
+from games.jit import copy_row, inner_kernel, is_same, kernel, random_below, wide
 from games.rummikub.melds import Workspace
 from games.rummikub.optimiser import can_lay_out, find_plays
 from games.rummikub.tiles import COLOURS, COPIES, JOKER, KINDS, PENALTIES, VALUES
@@ -29,7 +29,7 @@ _EFFORT = 100_000
 
 @inner_kernel
 def rack_at(player: int) -> int:
-    return RACKS + KINDS * np.int64(player)
+    return RACKS + KINDS * wide(player)
 
 
 @inner_kernel
@@ -42,7 +42,7 @@ def _total(state: Array, start: int) -> int:
 
 @inner_kernel
 def _meld_needed(state: Array) -> int:
-    return 0 if state[OPENED + state[TURN]] else np.int64(state[MELD])
+    return 0 if state[OPENED + state[TURN]] else wide(state[MELD])
 
 
 @inner_kernel
@@ -52,7 +52,7 @@ def _begin_turn(work: Workspace, state: Array) -> None:
     state[PLAYS:POOL], state[VIEWER], tiles = 0, state[TURN], state[PLAYS : PLAYS + KINDS]
     for tile in range(KINDS):
         tiles[tile] = state[rack + tile] + (0 if meld else state[TABLE + tile])
-    state[CAN_FINISH] = not state[OVER] and can_lay_out(work, tiles, np.int64(state[TOP]), meld)
+    state[CAN_FINISH] = not state[OVER] and can_lay_out(work, tiles, wide(state[TOP]), meld)
     state[OFFERS] = state[CAN_FINISH]
     for tile in range(KINDS):
         tiles[tile] = state[rack + tile] * state[CAN_FINISH]
@@ -121,8 +121,8 @@ def candidates(work: Workspace, states: Array, scores: Array, threshold: float, 
     states = states.copy()
     for n in range(len(states)):
         state = states[n]
-        count, rack = np.int64(state[CAN_FINISH]), state[rack_at(state[TURN]) :][:KINDS]
-        top, meld = np.int64(state[TOP]), _meld_needed(state)
+        count, rack = wide(state[CAN_FINISH]), state[rack_at(state[TURN]) :][:KINDS]
+        top, meld = wide(state[TOP]), _meld_needed(state)
         table = state[TABLE:RACKS]
         plays = find_plays(work, table, rack, scores[n], top, meld, threshold, cap, _EFFORT)
         state[PLAYS + KINDS * count : POOL] = 0
@@ -198,5 +198,5 @@ def playout(states: Array, seed: Array, players: int) -> Array:
     for n in range(len(states)):
         while not states[n, OVER]:
             plays = _offer_one_set(states[n], random_below(seed, COLOURS * VALUES))
-            _take_turn(states[n], np.int64(plays), rewards[n])
+            _take_turn(states[n], wide(plays), rewards[n])
     return rewards

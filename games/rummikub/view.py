@@ -3,7 +3,7 @@
 import numpy as np
 
 from games.game import Array
-from games.jit import inner_kernel, kernel
+from games.jit import inner_kernel, kernel, wide
 from games.rummikub import rules
 from games.rummikub.rules import TABLE, rack_at
 from games.rummikub.tiles import COLOURS, JOKER, KINDS, PENALTIES, VALUES
@@ -31,7 +31,7 @@ def _is_stray(state: Array, rack: int, colour: int, value: int) -> bool:
 
 @inner_kernel
 def _paint_counts(state: Array, strays: int, counts: Array) -> None:
-    viewer, players = np.int64(state[rules.VIEWER]), np.int64(state[rules.PLAYERS])
+    viewer, players = wide(state[rules.VIEWER]), wide(state[rules.PLAYERS])
     rack, pool, is_turn = rack_at(viewer), state[rules.POOL_SIZE], viewer == state[rules.TURN]
     fewest = 2**30
     for offset in range(players):
