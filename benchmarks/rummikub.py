@@ -47,10 +47,11 @@ def optimiser(_model: str, data: Path) -> Figures:
 
 
 def strength(model: str, _data: Path) -> Figures:
+    budget = "--simulations", 64
     matches = {
-        "vs_max_tiles": (model, "max-tiles", "--games", 2_000),
-        "vs_untrained": (model, "untrained", "--games", 400),
-        "untrained_vs_max_tiles": ("untrained", "max-tiles", "--games", 400),
+        "vs_max_tiles": (model, "max-tiles", "--games", 2_000, *budget),
+        "vs_untrained": (model, "untrained", "--games", 200, *budget),
+        "untrained_vs_max_tiles": ("untrained", "max-tiles", "--games", 200, *budget),
         "alone_vs_max_tiles": (model, "max-tiles", "--games", 400, "--simulations", 0),
         "untrained_alone": ("untrained", "max-tiles", "--games", 400, "--simulations", 0),
     }
