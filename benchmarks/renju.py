@@ -70,7 +70,7 @@ def search(model: str, _data: Path) -> Figures:
 def int8(model: str, _data: Path) -> Figures:
     states, weights = _positions(model, 2_000), load_model(GAME, model)
     seen, legal = GAME.observe(states), GAME.legal(states)
-    calibration = GAME.observe(typical_states(GAME))
+    calibration = GAME.observe(typical_states(GAME, load_network(GAME, model)))
     rates, tops = {}, []
     for name in ("onnx", "onnx-int8"):
         backend = make_backend(name, GAME, weights, calibration)

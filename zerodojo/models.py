@@ -18,7 +18,7 @@ from learner.nets.model import MODEL_FILE, Model
 from zerodojo.machine import usable_cores
 
 MAX_MODEL_BYTES = 2**30
-_CALIBRATION_STATES = 64
+_CALIBRATION_GAMES, _CALIBRATION_MOVES, _CALIBRATION_STATES = 8, 32, 64
 
 
 class Budget(NamedTuple):
@@ -96,7 +96,8 @@ def load_player(
     if seconds is not None:
         if game.hides_things or game.players == 1:
             raise InputError(f"--seconds is not for {game.name}; use --simulations")
-        network = BackendChooser(game, "auto", timed=False).load(model, typical_states(game))
+        states = typical_states(game, network)
+        network = BackendChooser(game, "auto", timed=False).load(model, states)
     threads = threads or (1 if seconds is None else usable_cores())
     return network_player(
         game,
@@ -110,11 +111,23 @@ def load_player(
     )
 
 
-def typical_states(game: Game) -> Array:
-    """The same positions every time, to set int8's ranges by."""
-    rng = np.random.default_rng(0)
-    lengths = rng.integers(game.max_steps // 4, size=_CALIBRATION_STATES)
-    return random_opening(game, game.reset(game.levels, len(lengths), rng), lengths, rng)
+def typical_states(game: Game, network: Predict) -> Array:
+    """The same positions every time, from the network's own play, to set int8's ranges by.
+
+    Random positions hold threats that no real game has, and would make the ranges far too wide.
+    """
+    rng, seen = np.random.default_rng(0), []
+    starts = game.reset(game.levels, _CALIBRATION_GAMES, rng)
+    states = random_opening(game, starts, rng.integers(7, size=len(starts)), rng)
+    while len(states) and len(seen) < _CALIBRATION_MOVES:
+        seen.append(states)
+        logits = network(game.observe(states))[0] + rng.gumbel(size=(len(states), game.actions))
+        moves = np.where(game.legal(states), logits, -np.inf).argmax(axis=1)
+        states, _, done = game.step(states, moves)
+        if len(states := states[~done]):
+            states, _, done = game.play_forced(states)
+            states = states[~done]
+    return rng.permutation(np.concatenate(seen))[:_CALIBRATION_STATES]
 
 
 def _untrained(game: Game) -> Model:

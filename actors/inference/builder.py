@@ -4,7 +4,7 @@ New weights arrive every few seconds. Exporting and quantizing them through torc
 second and needs torch loaded; writing the graph directly takes milliseconds and does not.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -12,10 +12,28 @@ from onnx import helper, numpy_helper
 
 from games.game import Array
 
-Ranges = list[tuple[float, float]]
 
-_WEIGHT_LEVELS = 63
-"""Seven bits: without VNNI, full-range products overflow AVX2's 16-bit sums."""
+class Range(NamedTuple):
+    """What a tensor held during calibration."""
+
+    low: float
+    high: float
+    means: Array
+    """Of each channel."""
+
+
+class _Grid(NamedTuple):
+    scale: np.float32
+    operands: tuple[str, str]
+    means: Array
+    weight_levels: int
+
+
+Ranges = list[Range]
+
+_BYTE = 255
+_PRODUCT_LEVELS = 2**14
+"""Without VNNI, AVX2 adds two products in 16 bits: so seven bits of a weight, or of its input."""
 
 
 class GraphBuilder:
@@ -26,8 +44,7 @@ class GraphBuilder:
         self._nodes: list[onnx.NodeProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
         self._constants: list[onnx.TensorProto] = []
-        self._scales: dict[str, np.float32] = {}
-        self._grids: dict[str, tuple[str, str]] = {}
+        self._grids: dict[str, _Grid] = {}
         self.narrowed: list[str] = []
         """The tensors that int8 rounds, in the same order in both forms of the graph."""
 
@@ -50,32 +67,36 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
         return name
 
-    def narrow(self, x: str, like: str | None = None) -> str:
+    def narrow(self, x: str, like: str | None = None, levels: int = _BYTE) -> str:
         """Round to eight bits here. ONNX Runtime fuses a layer between two roundings into int8.
 
-        With `like`, on the grid of that rounded tensor.
+        With `like`, on the grid of that rounded tensor. Fewer `levels` leave more for the weights.
         """
         if like is None:
             self.narrowed.append(x)
         if self._ranges is None:
             return x
         if like is None:
-            low, high = self._ranges[len(self.narrowed) - 1]
+            low, high, means = self._ranges[len(self.narrowed) - 1]
             low, high = min(low, 0.0), max(high, 1e-2)
-            scale = np.float32((high - low) / 255)
-            grid = self.constant(scale), self.constant(np.uint8(round(-low / scale)))
+            scale = np.float32((high - low) / levels)
+            operands = self.constant(scale), self.constant(np.uint8(round(-low / scale)))
+            grid = _Grid(scale, operands, means, _PRODUCT_LEVELS // (levels + 1) - 1)
         else:
-            scale, grid = self._scales[like], self._grids[like]
-        x = self.op("DequantizeLinear", self.op("QuantizeLinear", x, *grid), *grid)
-        self._scales[x], self._grids[x] = scale, grid
+            grid = self._grids[like]
+        x = self.op("QuantizeLinear", x, *grid.operands)
+        x = self.op("DequantizeLinear", x, *grid.operands)
+        self._grids[x] = grid
         return x
 
     def conv(self, x: str, layer: str, outputs: int | None = None, exact: bool = False) -> str:
         """The layer, or only its first `outputs` planes. With `exact` it stays in fp32."""
         weight, bias = (self._weights[f"{layer}.{part}"][:outputs] for part in ("weight", "bias"))
-        if x in self._scales and not exact:
-            name, scales = self._rounded(weight, 0)
-            scales = scales * self._scales[x]
+        if (grid := self._grids.get(x)) and not exact:
+            name, scales, errors = self._rounded(weight, 0, grid.weight_levels)
+            # Rounding shifts each output's mean, which the bias can take back.
+            bias = bias - errors.sum(axis=(2, 3)) @ grid.means
+            scales = scales * grid.scale
             whole = self.constant(np.round(bias / scales).astype(np.int32))
             operands = name, self.op("DequantizeLinear", whole, self.constant(scales), axis=0)
         else:
@@ -84,7 +105,8 @@ class GraphBuilder:
 
     def linear(self, x: str, layer: str) -> str:
         weight = self._weights[f"{layer}.weight"].T
-        name = self._rounded(weight, 1)[0] if x in self._scales else self.constant(weight)
+        grid = self._grids.get(x)
+        name = self._rounded(weight, 1, grid.weight_levels)[0] if grid else self.constant(weight)
         x = self.op("MatMul", x, name)
         bias = f"{layer}.bias"
         return self.op("Add", x, self.weight(bias)) if bias in self._weights else x
@@ -95,12 +117,12 @@ class GraphBuilder:
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
         return bytes(model.SerializeToString())
 
-    def _rounded(self, weight: Array, axis: int) -> tuple[str, Array]:
-        """The weight in int8 with a scale for each index of `axis`, and those scales."""
+    def _rounded(self, weight: Array, axis: int, levels: int) -> tuple[str, Array, Array]:
+        """The weight in int8 with a scale for each index of `axis`; those scales; its errors."""
         others = tuple(index for index in range(weight.ndim) if index != axis)
         # The floor keeps the bias of a channel with no weight yet within an int32.
-        scales = np.abs(weight).max(axis=others, keepdims=True).clip(1e-2) / _WEIGHT_LEVELS
-        whole = self.constant(np.round(weight / scales).astype(np.int8))
-        scales = scales.ravel()
+        scales = np.abs(weight).max(axis=others, keepdims=True).clip(1e-2) / levels
+        whole = np.round(weight / scales).astype(np.int8)
+        errors, scales = whole * scales - weight, scales.ravel()
         grid = self.constant(scales), self.constant(np.zeros(len(scales), np.int8))
-        return self.op("DequantizeLinear", whole, *grid, axis=axis), scales
+        return self.op("DequantizeLinear", self.constant(whole), *grid, axis=axis), scales, errors

@@ -45,8 +45,9 @@ class _ConvGraph:
 
         planes, *board_shape = game.observation_shape
         shape = [None, None] if game.has_margins else board_shape
-        x = graph.narrow(graph.input("planes", np.float32, settings.planes or planes, *shape))
-        x = rectified(graph.conv(x, "stem"))
+        x = graph.input("planes", np.float32, settings.planes or planes, *shape)
+        # Planes have few values, and the stem's weights matter more than all the others'.
+        x = rectified(graph.conv(graph.narrow(x, levels=127), "stem"))
         for block in range(settings.blocks):
             hidden = rectified(graph.conv(x, f"blocks.{block}.first"))
             x = rectified(op("Add", graph.narrow(graph.conv(hidden, f"blocks.{block}.second")), x))

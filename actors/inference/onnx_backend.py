@@ -1,6 +1,7 @@
 """Runs a model in ONNX Runtime on the CPU, in fp32 or int8."""
 
 import os
+from collections.abc import Sequence
 
 # ONNX Runtime sends telemetry unless this is set before it loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -8,12 +9,12 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy as np
 import onnxruntime
 
-from actors.inference.builder import GraphBuilder, Ranges
+from actors.inference.builder import GraphBuilder, Range, Ranges
 from actors.inference.graphs import graph_for
 from games.game import Array, Game
 from learner.nets.model import Model
 
-_HEADROOM = 1.15
+_HEADROOM = 1.05
 """For activations that the calibration sample did not reach."""
 
 
@@ -34,8 +35,15 @@ class OnnxBackend:
         self._graph.write(builder)
         session = _open(builder.serialize(builder.narrowed))
         runs = [session.run(None, feed) for feed in self._graph.feeds(observations)]
-        tensors = (np.concatenate(parts, axis=None) for parts in zip(*runs, strict=True))
-        return [(float(x.min()) * _HEADROOM, float(x.max()) * _HEADROOM) for x in tensors]
+        return [_range_of(parts) for parts in zip(*runs, strict=True)]
+
+
+def _range_of(parts: Sequence[Array]) -> Range:
+    """Each part is [N, channels, ...]."""
+    low, high = min(float(x.min()) for x in parts), max(float(x.max()) for x in parts)
+    totals = sum(x.sum(axis=0).reshape(x.shape[1], -1).sum(axis=1) for x in parts)
+    count = sum(x.size // x.shape[1] for x in parts)
+    return Range(low * _HEADROOM, high * _HEADROOM, np.divide(totals, count))
 
 
 def _open(graph: bytes) -> onnxruntime.InferenceSession:

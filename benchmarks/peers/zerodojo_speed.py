@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from actors.inference.chooser import make_backend
+from actors.inference.chooser import exact_backend, make_backend
 from actors.search.cache import EvaluationCache
 from actors.search.search import Evaluate, Search
 from actors.search.settings import SearchSettings
@@ -30,7 +30,8 @@ def main(evaluator: str, cache_mb: float) -> None:
 
     model = untrained_model(game, NetSettings(blocks=BLOCKS, width=WIDTH))
     backend = "onnx" if evaluator == "constant" else evaluator
-    network = make_backend(backend, game, model, game.observe(typical_states(game)))
+    typical = typical_states(game, exact_backend(game, model))
+    network = make_backend(backend, game, model, game.observe(typical))
     cache = EvaluationCache(game, network, cache_mb)
     evaluate: Evaluate = constant if evaluator == "constant" else cache
     search = Search(game, evaluate, SearchSettings(follow_forced=False))

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
+from actors.inference.chooser import disagreement, make_backend
 from actors.players import network_player
 from actors.search.search import Search
 from actors.search.settings import SearchSettings
 from actors.search.spread import Spread
 from tests.support import constant_evaluator
 from zerodojo import make_game
-from zerodojo.models import load_network
+from zerodojo.models import load_model, load_network, typical_states
 
 GAME = make_game("renju")
 WON_BY_FOURS = '{"black": "e8 f8 g8 h6 h7", "white": "d8 a1 c1 e1 o15"}'
@@ -68,3 +69,12 @@ def test_the_tree_is_kept_between_moves_and_its_main_line_is_legal():
         states.append(GAME.step(states[-1], np.array([move]))[0])
     player.choose(states[2])
     assert player._search._forest.nodes["visits"][0, 0] > 201
+
+
+def test_int8_calibrated_on_the_networks_own_play_keeps_close_to_fp32():
+    game = make_game("renju")
+    exact = load_network(game, "shipped")
+    calibration, states = np.array_split(typical_states(game, exact), [48])
+    narrow = make_backend("onnx-int8", game, load_model(game, "shipped"), game.observe(calibration))
+    seen = game.observe(states)
+    assert disagreement(narrow(seen), exact(seen), game.legal(states)) < 0.02
