@@ -24,7 +24,7 @@ test-cluster: $(READY)
 	$(BIN)/pytest -m docker $(ARGS)
 
 test-package: $(READY)
-	$(BIN)/pytest -m package $(ARGS)
+	$(BIN)/pytest -m package tests/test_package.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -32,7 +32,18 @@ def installed(request, tmp_path):
         (source,) = tmp_path.glob("*.whl")
     run(uv, "venv", "--python", sys.executable, tmp_path / "env")
     python = tmp_path / "env" / "bin" / "python"
-    run(uv, "pip", "install", "--python", python, "-c", ROOT / "constraints.txt", source)
+    # Outside the checkout, whose settings would have uv compile every file of every library.
+    run(
+        uv,
+        "pip",
+        "install",
+        "--python",
+        python,
+        "-c",
+        ROOT / "constraints.txt",
+        source,
+        cwd=tmp_path,
+    )
     yield python.parent
     shutil.rmtree(tmp_path / "env")
 

@@ -116,7 +116,7 @@ def typical_states(game: Game, network: Predict) -> Array:
 
     Random positions hold threats that no real game has, and would make the ranges far too wide.
     """
-    rng, seen = np.random.default_rng(0), []
+    rng, seen = np.random.default_rng(0), list[Array]()
     starts = game.reset(game.levels, _CALIBRATION_GAMES, rng)
     states = random_opening(game, starts, rng.integers(7, size=len(starts)), rng)
     while len(states) and len(seen) < _CALIBRATION_MOVES:
