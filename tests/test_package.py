@@ -22,7 +22,7 @@ def run(*command, **options):
     return done.stdout
 
 
-@pytest.fixture(params=["wheel", "git"])
+@pytest.fixture(params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def installed(request, tmp_path):
     """The folder of its programs."""
     uv = need(shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv"), "uv")

@@ -66,6 +66,7 @@ def test_solving_pays_and_a_shared_curriculum_promotes():
     assert curriculum.level == envs[0].reset()[1]["level"] == 2
 
 
+@pytest.mark.slow
 def test_the_maskable_ppo_example_trains_and_climbs_the_curriculum():
     command = [
         sys.executable,
