@@ -16,7 +16,7 @@ from games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
 
 _PLAYOUTS = 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000
-_LEAVES_A_CORE = 16
+_LEAVES_A_CORE = 32
 _LEAF_EFFORT, _ROOT_EFFORT, _ROOT_EFFORT_A_SECOND = 100, 20_000, 40_000
 _SAMPLED_VALUE_SCALE = 2.0
 

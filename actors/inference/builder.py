@@ -7,9 +7,8 @@ second and needs torch loaded; writing the graph directly takes milliseconds and
 from typing import Any, NamedTuple
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
+from actors.inference import protos
 from games.game import Array
 
 
@@ -41,22 +40,21 @@ class GraphBuilder:
 
     def __init__(self, weights: dict[str, Array], ranges: Ranges | None = None) -> None:
         self._weights, self._ranges = weights, ranges
-        self._nodes: list[onnx.NodeProto] = []
-        self._inputs: list[onnx.ValueInfoProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._nodes: list[protos.Message] = []
+        self._inputs: list[protos.Message] = []
+        self._constants: list[protos.Message] = []
         self._grids: dict[str, _Grid] = {}
         self.narrowed: list[str] = []
         """The tensors that int8 rounds, in the same order in both forms of the graph."""
 
     def input(self, name: str, dtype: Any, *shape: int | None) -> str:
         """An input with a first axis of any length, and then `shape`."""
-        element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self._inputs.append(helper.make_tensor_value_info(name, element, [None, *shape]))
+        self._inputs.append(protos.tensor(name, dtype, [None, *shape]))
         return name
 
     def constant(self, value: Any) -> str:
         name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        self._constants.append(protos.constant(name, np.asarray(value)))
         return name
 
     def weight(self, name: str) -> str:
@@ -64,7 +62,7 @@ class GraphBuilder:
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         name = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        self._nodes.append(protos.node(kind, inputs, name, attributes))
         return name
 
     def narrow(self, x: str, like: str | None = None, levels: int = _BYTE) -> str:
@@ -112,10 +110,10 @@ class GraphBuilder:
         return self.op("Add", x, self.weight(bias)) if bias in self._weights else x
 
     def serialize(self, outputs: list[str]) -> bytes:
-        results = [helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, None) for x in outputs]
-        graph = helper.make_graph(self._nodes, "net", self._inputs, results, self._constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
-        return bytes(model.SerializeToString())
+        results = [protos.tensor(name, np.float32) for name in outputs]
+        return protos.model(
+            node=self._nodes, input=self._inputs, output=results, initializer=self._constants
+        )
 
     def _rounded(self, weight: Array, axis: int, levels: int) -> tuple[str, Array, Array]:
         """The weight in int8 with a scale for each index of `axis`; those scales; its errors."""
