@@ -28,14 +28,15 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eige
 _UNWATCHED = "evaluation.games=0", "evaluation.final_games=0", "wandb.mode=disabled"
 _SPEEDS: dict[str, dict[str, list[tuple[object, ...]]]] = {
     "search": {
-        "zerodojo": [("zerodojo", "constant", 0)],
+        "zerodojo": [("zerodojo", "constant", 0, 0)],
         "pgx + mctx": [("mctx", "constant", batch) for batch in (64, 256)],
         "OpenSpiel": [("openspiel", "rollout")],
     },
     "self_play": {
-        "zerodojo": [("zerodojo", "onnx-int8", 16)],
-        "zerodojo, fp32": [("zerodojo", "onnx", 16)],
-        "zerodojo, fp32, no cache": [("zerodojo", "onnx", 0)],
+        "zerodojo": [("zerodojo", "onnx-int8", 16, 1)],
+        "zerodojo, searching forced moves too": [("zerodojo", "onnx-int8", 16, 0)],
+        "and in fp32": [("zerodojo", "onnx", 16, 0)],
+        "and with no cache": [("zerodojo", "onnx", 0, 0)],
         "pgx + mctx": [("mctx", "net", batch) for batch in (16, 64)],
         "OpenSpiel": [("openspiel", "net")],
     },
@@ -74,7 +75,7 @@ def ours(data: Path) -> list[Any]:
 def methods(data: Path) -> Figures:
     """The error with each method switched off, and all else at its default."""
     return {
-        name: [_learn(data, _METHOD_MINUTES, f"seed={seed}", *off)[1] for seed in _SEEDS[:2]]
+        name: _learn(data, _METHOD_MINUTES, f"seed={_SEEDS[0]}", *off)[1]
         for name, off in _WITHOUT.items()
     }
 

@@ -28,8 +28,8 @@ def _parts(results: Figures) -> Iterator[str]:
         yield _table(("", "CPU-minutes", "Median error", "Range"), _errors(results))
         yield _time_to_match(results)
     if "methods" in results:
-        rows = [(name, f"{np.mean(e):.1f}%", _span(e)) for name, e in results["methods"].items()]
-        yield _table(("Without", "Mean error", "Range"), rows)
+        rows = [(name, f"{error:.1f}%") for name, error in results["methods"].items()]
+        yield _table(("Without", "Error"), rows)
     if "cores" in results:
         rates = results["cores"].items()
         rows = [(name, f"{one['positions']:,.0f}", str(one["steps"])) for name, one in rates]

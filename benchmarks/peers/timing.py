@@ -9,7 +9,7 @@ _SECONDS = 15
 
 
 def report_rates(play: Callable[[], tuple[int, int]], least_rounds: int = 1) -> None:
-    """`play` gives the moves that it searched and its simulations. Its first call is not timed.
+    """`play` gives the moves that it made and its simulations. Its first call is not timed.
 
     A simulation is one descent from the root, whether it ends at a new leaf or at a known end.
     """

@@ -1,4 +1,4 @@
-"""Our speed: python -m benchmarks.peers.zerodojo_speed constant|onnx|onnx-int8 CACHE_MB"""
+"""Our speed: python -m benchmarks.peers.zerodojo_speed constant|onnx|onnx-int8 CACHE_MB FORCED"""
 
 import sys
 import time
@@ -7,10 +7,10 @@ import numpy as np
 
 from actors.inference.chooser import exact_backend, make_backend
 from actors.search.cache import EvaluationCache
-from actors.search.search import Evaluate, Search
+from actors.search.search import Evaluate, Search, moves_needing_no_search
 from actors.search.settings import SearchSettings
 from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
-from games.game import Array
+from games.game import NO_MOVE, Array
 from games.registry import make_game
 from learner.nets.build import untrained_model
 from learner.nets.settings import NetSettings
@@ -20,8 +20,8 @@ from zerodojo.models import typical_states
 _GAMES = 256
 
 
-def main(evaluator: str, cache_mb: float) -> None:
-    """Every move is searched, as the peers search it: forced moves get no short cut."""
+def main(evaluator: str, cache_mb: float, follow_forced: bool) -> None:
+    """Without `follow_forced` even a win on the spot is searched, as the peers search it."""
     game, rng = make_game("connect4"), np.random.default_rng(0)
     logits, values = np.zeros((_GAMES, 7), np.float32), np.zeros((_GAMES, 2), np.float32)
 
@@ -34,7 +34,7 @@ def main(evaluator: str, cache_mb: float) -> None:
     network = make_backend(backend, game, model, game.observe(typical))
     cache = EvaluationCache(game, network, cache_mb)
     evaluate: Evaluate = constant if evaluator == "constant" else cache
-    search = Search(game, evaluate, SearchSettings(follow_forced=False))
+    search = Search(game, evaluate, SearchSettings(follow_forced=follow_forced))
     states, new_weights = game.reset(1, _GAMES, rng), time.process_time()
 
     def play() -> tuple[int, int]:
@@ -43,12 +43,15 @@ def main(evaluator: str, cache_mb: float) -> None:
         if time.process_time() - new_weights > LearnerSettings.publish_seconds:
             new_weights = time.process_time()
             cache.use(network)
-        states, _, done = game.step(states, search.run(states, SIMULATIONS, rng).moves)
+        moves = moves_needing_no_search(game, states, follow_forced)
+        rows = np.flatnonzero((moves == NO_MOVE) | (not follow_forced))
+        moves[rows] = search.run(states[rows], SIMULATIONS, rng).moves
+        states, _, done = game.step(states, moves)
         states[done] = game.reset(1, done.sum(), rng)
-        return _GAMES, _GAMES * SIMULATIONS - search.unspent
+        return _GAMES, len(rows) * SIMULATIONS - search.unspent
 
     report_rates(play, least_rounds=42)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], float(sys.argv[2]))
+    main(sys.argv[1], float(sys.argv[2]), sys.argv[3] == "1")
