@@ -99,6 +99,13 @@ def test_the_installed_engine_plays_a_match_as_any_other_would(cli):
     assert (status, result["wins"], result["forfeits"]) == (0, 2, []), err
 
 
+def test_an_engine_that_is_a_link_is_started_by_its_own_name(cli, tmp_path):
+    (real := tmp_path / "real").write_text('#!/bin/sh\necho "ERROR ${0##*/}"\n')
+    real.chmod(0o755)
+    (tmp_path / "pbrain-link").symlink_to(real)
+    assert "ERROR pbrain-link" in cli("match", "renju", "./pbrain-link", "random").err
+
+
 STUB = """
 import sys, time
 for line in sys.stdin:

@@ -46,7 +46,8 @@ class EnginePlayer:
         if not isinstance(game, FiveInARow):
             raise InputError(f"a Gomocup engine plays renju and gomoku, not {game.name}")
         program = Path(command[0])
-        self._command = [str(program.resolve()), *command[1:]] if program.is_file() else command
+        # Not resolved: a virtual environment's Python is a link, and finds its packages by that.
+        self._command = [str(program.absolute()), *command[1:]] if program.is_file() else command
         self._game, self._seconds = game, seconds
         self._process: subprocess.Popen[str] | None = None
         self._known: Array | None = None
