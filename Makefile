@@ -12,7 +12,7 @@ train: $(READY)
 	$(BIN)/zerodojo train game=sudoku stop.minutes=2 $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 test-slow: $(READY)
 	$(BIN)/pytest -m slow $(ARGS)

@@ -18,6 +18,7 @@ def report(results: Figures) -> str:
 
 
 def _parts(results: Figures) -> Iterator[str]:
+    rows: list[tuple[str, ...]]
     for test, unit in (("search", "simulations"), ("self_play", "moves")):
         if sides := results.get("speed", {}).get(test):
             peer = sides["pgx + mctx"][unit]

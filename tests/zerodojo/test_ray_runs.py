@@ -83,6 +83,7 @@ def test_ctrl_c_saves_and_leaves_nothing_behind_and_resume_goes_on(start, refuse
     assert "starts empty" not in resumed.err
 
 
+@pytest.mark.slow
 def test_more_actors_than_the_cluster_has_are_refused(start, tmp_path):
     run = start("train", *SMALL, "run.dir=run", "actors.count=4096").finish(2)
     assert re.fullmatch(r"error: actors.count is 4096, but the cluster has \d+ CPUs\n", run.err)
@@ -90,6 +91,7 @@ def test_more_actors_than_the_cluster_has_are_refused(start, tmp_path):
     assert run.family() == []
 
 
+@pytest.mark.slow
 def test_a_second_start_compiles_nothing(start):
     for name in ("first", "second"):
         sudoku = "game=sudoku", "curriculum=uniform", "cluster=inline", "stop.steps=10"
@@ -134,6 +136,7 @@ def test_a_detached_run_outlives_its_command_and_stop_saves_it(start, cli, refus
     assert "starts empty" in cli("resume", "run", "stop.steps=1").err
 
 
+@pytest.mark.slow
 def test_bench_and_the_cuda_tests_need_neither_ray_nor_redis(start, tmp_path):
     env = injected(tmp_path, "import sys; sys.modules['ray'] = sys.modules['redis'] = None")
     bench = start("bench", *SMALL, "actors.lanes=2", "--seconds", 0.3, "--json", env=env).finish()
