@@ -48,9 +48,8 @@ class _Checker:
             return ""
         number = self._rows[row]
         names = [self._game.move_name(move) for move in self._history[number]] or ["none"]
-        names[_MOVES_SHOWN:] = [f"and {len(names) - _MOVES_SHOWN} more"][
-            : len(names) > _MOVES_SHOWN
-        ]
+        if len(names) > _MOVES_SHOWN:
+            names[_MOVES_SHOWN:] = [f"and {len(names) - _MOVES_SHOWN} more"]
         return f" (game {number} of seed {self._seed}; moves so far: {' '.join(names)})"
 
     def run(self) -> None:

@@ -47,7 +47,8 @@ def load_config(overrides: Sequence[str]) -> Config:
     parsed = parse_overrides(overrides)
     if swept := [override for override in parsed if override.is_sweep_override()]:
         raise InputError(f"{swept[0].key_or_group} has several values; add -m to sweep over them")
-    if not any(override.key_or_group == "game" for override in parsed):
+    games = [str(override.value()) for override in parsed if override.key_or_group == "game"]
+    if not games:
         raise InputError(f"name a game: game={' or game='.join(game_names())}")
     if (cluster := os.environ.get("ZERODOJO_CLUSTER")) and not any(
         override.key_or_group == "cluster" for override in parsed
@@ -55,8 +56,7 @@ def load_config(overrides: Sequence[str]) -> Config:
         parsed = parse_overrides([f"cluster={cluster}"]) + parsed
     # What a level's name stands for depends on the game, so it can only be set afterwards.
     levels = [override for override in parsed if override.key_or_group in _LEVEL_KEYS]
-    chosen = [str(override.value()) for override in parsed if override.key_or_group == "game"][-1]
-    lines = game_overrides(chosen) + [
+    lines = game_overrides(games[-1]) + [
         override.input_line or ""
         for override in parsed
         if override not in levels and override.key_or_group != "game"
@@ -64,7 +64,7 @@ def load_config(overrides: Sequence[str]) -> Config:
     with _explained():
         config = _compose(lines)
         if OmegaConf.is_missing(config.game, "name"):
-            raise InputError(f"game={chosen} needs a game.name, such as game.name=othello")
+            raise InputError(f"game={games[-1]} needs a game.name, such as game.name=othello")
         for override in levels:
             _apply(config, override)
         return _checked(config)
