@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -18,7 +19,16 @@ def kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so can skip the atomic reference counts of arrays."""
-    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+    return _uncounted(function, forceinline=False)
+
+
+def inlined_kernel(function: Function) -> Function:
+    """An inner kernel so short that a call, which copies each array's header, would dominate it."""
+    return _uncounted(function, forceinline=True)
+
+
+def _uncounted(function: Function, forceinline: bool) -> Function:
+    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "forceinline": forceinline}
     compiled = numba.njit(cache=True, nogil=True, **options)(function)
     # Numba would compile it once more for each constant that some kernel calls it with.
     resolve = compiled.get_call_template
@@ -52,6 +62,22 @@ def _stack_space(_context: Any) -> Any:
     return numba.types.CPointer(numba.int64)(), generate
 
 
+def _prefetch(_context: Any, array: Any) -> Any:
+    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = target.make_array(signature.args[0])(target, builder, arguments[0]).data
+        start, number = builder.bitcast(data, cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in (0, 64, 128):
+            # To be written, into the nearest cache, as data.
+            builder.call(fetch, [builder.gep(start, [number(offset)]), *map(number, (1, 3, 1))])
+        return target.get_dummy_value()
+
+    return numba.void(array), generate
+
+
+prefetch: Callable[[Any], None] = intrinsic(_prefetch)
+"""Start to load an array's first three cache lines. It is only a hint, and cannot fault."""
 stack_space: Callable[[], Any] = intrinsic(_stack_space)
 """Room for 512 int64 until the calling kernel returns, with no allocation."""
 bit_count: Callable[[int], int] = intrinsic(_bit_count)

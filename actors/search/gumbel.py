@@ -11,14 +11,14 @@ import numpy as np
 
 from actors.search.tree import NO_NODE, is_lost
 from games.game import Array
-from games.jit import inner_kernel
+from games.jit import inlined_kernel
 
 OUT = -1
 """The quota of a root move that is no longer a contender."""
 VISIT_OFFSET = 50
 
 
-@inner_kernel
+@inlined_kernel
 def completion(node: Any, edges: Array, value_scale: float) -> tuple[float, float]:
     """The Q that stands in for unvisited moves, and the factor that turns Q into a logit."""
     visits, most, mass, weighted = 0, 0, 1e-30, 0.0
@@ -33,7 +33,7 @@ def completion(node: Any, edges: Array, value_scale: float) -> tuple[float, floa
     return mixed, (VISIT_OFFSET + most) * value_scale
 
 
-@inner_kernel
+@inlined_kernel
 def improve(node: Any, edges: Array, value_scale: float, weights: Array) -> float:
     """Put the improved policy, unnormalised, into `weights`. Gives that of the edgeless moves."""
     mixed, factor = completion(node, edges, value_scale)
@@ -49,7 +49,7 @@ def improve(node: Any, edges: Array, value_scale: float, weights: Array) -> floa
     return node.rest * unvisited
 
 
-@inner_kernel
+@inlined_kernel
 def select(node: Any, edges: Array, value_scale: float, weights: Array) -> int:
     """The move whose share of visits lags the improved policy most."""
     if node.visits == 1 and not edges[0].pending:
@@ -67,7 +67,7 @@ def select(node: Any, edges: Array, value_scale: float, weights: Array) -> int:
     return best
 
 
-@inner_kernel
+@inlined_kernel
 def rank_contenders(
     node: Any, edges: Array, quotas: Array, noise: Array, value_scale: float, scores: Array
 ) -> int:
@@ -87,7 +87,7 @@ def rank_contenders(
     return contenders
 
 
-@inner_kernel
+@inlined_kernel
 def start_phase(root: Any, children: int, contenders: int, scores: Array, quotas: Array) -> None:
     """Keep the better half of the ranked contenders, and share out the phase's visits."""
     if root.contenders:
@@ -105,7 +105,7 @@ def start_phase(root: Any, children: int, contenders: int, scores: Array, quotas
         quotas[best] = max(1, root.phase_budget // root.contenders)
 
 
-@inner_kernel
+@inlined_kernel
 def next_contender(edges: Array, children: int, quotas: Array) -> int:
     """The contender that is owed the most visits in this phase, or NO_NODE at its end."""
     best, most = NO_NODE, 0

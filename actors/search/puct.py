@@ -6,12 +6,12 @@ import numpy as np
 
 from actors.search.tree import is_lost, return_through
 from games.game import Array
-from games.jit import inner_kernel
+from games.jit import inlined_kernel
 
 _UNTRIED_PENALTY = 0.2
 
 
-@inner_kernel
+@inlined_kernel
 def select(nodes: Array, edges: Array, index: int, c_puct: float) -> int:
     node = nodes[index]
     untried = return_through(node, node.player) - node.reward[node.player] - _UNTRIED_PENALTY
@@ -31,7 +31,7 @@ def select(nodes: Array, edges: Array, index: int, c_puct: float) -> int:
     return best
 
 
-@inner_kernel
+@inlined_kernel
 def add_noise(edges: Array, children: int, gammas: Array, share: float) -> None:
     """Mix Dirichlet noise, given as unnormalised gamma draws, into the root's priors."""
     total = 1e-30

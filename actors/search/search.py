@@ -85,12 +85,12 @@ class Search:
         forest.quotas[:] = gumbel.OUT
         self._add_noise(rng, exploration)
 
-        evaluations = np.bincount(fresh, minlength=len(states))
+        evaluated = [fresh]
         while time.monotonic() < deadline:
             if not (wave := waves.collect(forest, self._rule, self.width)).size:
                 break
-            done = self._expand(*wave)
-            evaluations += np.bincount(wave[0][~done], minlength=len(states))
+            evaluated.append(wave[0][~self._expand(*wave)])
+        evaluations = np.bincount(np.concatenate(evaluated), minlength=len(states))
 
         moves, values, listed, weights = waves.conclude(forest, self._rule, self.game.players)
         proven = forest.nodes["proven"][:, 0].copy()
@@ -187,7 +187,7 @@ class Search:
         self._grow(trees, np.zeros_like(trees), states, rewards, np.zeros(len(trees), bool), legal)
 
     def _expand(self, trees: Array, parents: Array, leaves: Array, moves: Array) -> Array:
-        states, rewards, done = self.game.step(self._states[trees, parents], moves)
+        states, rewards, done = self.game.step(_take(self._states, trees, parents), moves)
         if self.settings.follow_forced:
             going = np.flatnonzero(~done)
             states[going], later, done[going] = self.game.play_forced(states[going])
@@ -210,8 +210,8 @@ class Search:
         legal: Array | None = None,
     ) -> None:
         game = self.game
-        self._states[trees, leaves] = states
-        going = states[~done]
+        _put(self._states, trees, leaves, states)
+        going = states.compress(~done, axis=0)
         if len(going):
             players = game.to_move(going)
             legal = game.legal(going) if legal is None else legal
@@ -258,6 +258,17 @@ def moves_needing_no_search(game: Game, states: Array, follow_forced: bool) -> A
         legal = game.legal(states[rest])
         moves[rest] = np.where(legal.sum(axis=1) == 1, legal.argmax(axis=1), NO_MOVE)
     return moves
+
+
+def _take(states: Array, trees: Array, nodes: Array) -> Array:
+    """`states[trees, nodes]`, which NumPy would copy a number at a time."""
+    return states.reshape(-1, states.shape[2]).take(trees * states.shape[1] + nodes, axis=0)
+
+
+def _put(states: Array, trees: Array, nodes: Array, rows: Array) -> None:
+    whole_row = np.dtype((np.void, states.strides[1]))
+    rows = np.ascontiguousarray(rows, states.dtype).view(whole_row)
+    states.view(whole_row).put(trees * states.shape[1] + nodes, rows)
 
 
 def _make_forest(trees: int, capacity: int, children: int) -> waves.Forest:

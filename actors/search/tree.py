@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from games.game import MAX_PLAYERS, Array
-from games.jit import inner_kernel, kernel
+from games.jit import inlined_kernel, kernel, prefetch
 
 NODE = np.dtype(
     [
@@ -47,19 +47,19 @@ WON = 1 - 1e-5
 """No return exceeds 1, so a proven move this good cannot be bettered."""
 
 
-@inner_kernel
+@inlined_kernel
 def is_lost(edge: Any) -> bool:
     return edge.proven and edge.q <= -WON
 
 
-@inner_kernel
+@inlined_kernel
 def return_through(child: Any, player: int) -> float:
     """The player's expected return for the move into `child`."""
     later = child.value[player] if child.proven else child.total[player] / child.visits
     return child.reward[player] + later
 
 
-@inner_kernel
+@inlined_kernel
 def best_proven_slot(nodes: Array, edges: Array, index: int) -> int:
     """The best proven move: of equal ones the quickest, unless they lose."""
     best, best_rank = NO_NODE, -np.inf
@@ -73,7 +73,7 @@ def best_proven_slot(nodes: Array, edges: Array, index: int) -> int:
     return best
 
 
-@inner_kernel
+@inlined_kernel
 def _try_to_prove(nodes: Array, edges: Array, index: int) -> None:
     node = nodes[index]
     best = edges[index, best_proven_slot(nodes, edges, index)]
@@ -89,7 +89,7 @@ def _try_to_prove(nodes: Array, edges: Array, index: int) -> None:
         node.value[player] = return_through(nodes[best.child], player)
 
 
-@inner_kernel
+@inlined_kernel
 def back_up(nodes: Array, edges: Array, index: int, returns: Array) -> None:
     """Count one visit from a leaf to the root. `returns` [MAX_PLAYERS] is scratch space."""
     leaf = index
@@ -113,7 +113,7 @@ def back_up(nodes: Array, edges: Array, index: int, returns: Array) -> None:
         index = node.parent
 
 
-@inner_kernel
+@inlined_kernel
 def _add_edges(node: Any, edges: Array, legal: Array, logits: Array) -> None:
     """Give a node edges for its best legal moves. Illegal moves never enter the softmax."""
     count, options = 0, 0
@@ -168,6 +168,11 @@ def grow(
     count = rewards.shape[1]
     row = 0
     for n in range(len(trees)):
+        # Each wave goes through all the trees, so none is still in the cache.
+        if n + 1 < len(trees):
+            prefetch(nodes[trees[n + 1], leaves[n + 1] :])
+            prefetch(edges[trees[n + 1], leaves[n + 1]])
+            prefetch(edges[trees[n + 1], 0])
         node = nodes[trees[n], leaves[n]]
         node.proven, node.plies, node.children = done[n], 0, 0
         for player in range(MAX_PLAYERS):

@@ -7,7 +7,7 @@ import numpy as np
 from actors.search import gumbel, puct
 from actors.search.tree import NO_NODE, back_up, best_proven_slot, is_lost, return_through
 from games.game import MAX_PLAYERS, NO_MOVE, Array
-from games.jit import inner_kernel, kernel
+from games.jit import inlined_kernel, kernel, prefetch
 
 ROOT = np.dtype(
     [
@@ -36,7 +36,7 @@ class Rule(NamedTuple):
     c_puct: float
 
 
-@inner_kernel
+@inlined_kernel
 def _gumbel_root_slot(forest: Forest, tree: int, rule: Rule, waiting: bool, scratch: Array) -> int:
     node, edges, quotas = forest.nodes[tree, 0], forest.edges[tree, 0], forest.quotas[tree]
     slot = gumbel.next_contender(edges, node.children, quotas)
@@ -55,7 +55,7 @@ def _gumbel_root_slot(forest: Forest, tree: int, rule: Rule, waiting: bool, scra
     return slot
 
 
-@inner_kernel
+@inlined_kernel
 def _descend(nodes: Array, edges: Array, slot: int, rule: Rule, scratch: Array) -> tuple[int, int]:
     """From the root's `slot` down to the first edge whose child is new, waiting or proven."""
     index = 0
@@ -71,7 +71,7 @@ def _descend(nodes: Array, edges: Array, slot: int, rule: Rule, scratch: Array) 
             slot = puct.select(nodes, edges, index, rule.c_puct)
 
 
-@inner_kernel
+@inlined_kernel
 def _withdraw(nodes: Array, edges: Array, index: int) -> None:
     while index:
         edges[nodes[index].parent, nodes[index].slot].pending -= 1
@@ -88,7 +88,7 @@ def collect(forest: Forest, rule: Rule, width: int) -> Array:
     return wave[:, : _collect(forest, rule, collisions, wave, scratch, returns)].copy()
 
 
-@inner_kernel
+@inlined_kernel
 def _collect(
     forest: Forest, rule: Rule, collisions: Array, wave: Array, scratch: Array, returns: Array
 ) -> int:
@@ -97,6 +97,9 @@ def _collect(
     for tree in range(len(forest.roots)):
         root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
         first, collided = count, 0
+        if tree + 1 < len(forest.roots):
+            prefetch(forest.nodes[tree + 1])
+            prefetch(forest.edges[tree + 1, 0])
         while root.budget and max(count - first, collided) < width and not nodes[0].proven:
             if rule.use_gumbel:
                 slot = _gumbel_root_slot(forest, tree, rule, count > first, scratch)
@@ -133,7 +136,7 @@ def add_root_noise(forest: Forest, gammas: Array, share: float) -> None:
         puct.add_noise(forest.edges[tree, 0], forest.nodes[tree, 0].children, gammas[tree], share)
 
 
-@inner_kernel
+@inlined_kernel
 def _root_policy(nodes: Array, edges: Array, rule: Rule, weights: Array) -> float:
     """The policy target, unnormalised; gives the weight of the moves with no edge."""
     node = nodes[0]
@@ -153,7 +156,7 @@ def _root_policy(nodes: Array, edges: Array, rule: Rule, weights: Array) -> floa
     return rest
 
 
-@inner_kernel
+@inlined_kernel
 def _root_values(nodes: Array, edges: Array, weights: Array, values: Array) -> None:
     """The visited moves' returns, weighted by the policy: the mean visit would count bad tries."""
     node = nodes[0]
