@@ -24,6 +24,11 @@ class _Block(nn.Module):
         return self.second(self.first(x).relu_()).add_(x).relu_()
 
 
+def _at_each_cell(layer: nn.Conv2d, features: Tensor) -> Tensor:
+    """A 1x1 convolution of [N, rows, columns, channels]: several times quicker as a product."""
+    return functional.linear(features, layer.weight.flatten(1), layer.bias)
+
+
 class ConvResNet(Net):
     """Both heads see the whole board through global pooling.
 
@@ -70,11 +75,13 @@ class ConvResNet(Net):
         x = self.stem(planes.to(torch.float32, memory_format=torch.channels_last)).relu_()
         for block in self.blocks:
             x = block(x)
-        board = x.mean(dim=(2, 3))
+        features = x.permute(0, 2, 3, 1)
+        board = features.mean(dim=(1, 2))
         if self._settings.max_pooling:
             board = torch.cat([board, functional.max_pool2d(x, x.shape[2:]).flatten(1)], dim=1)
         board = getattr(functional, self._settings.dense_activation)(self.pooled(board))
-        cells = self.cells((self.local(x) + self.context(board)[:, :, None, None]).relu_())
+        local = _at_each_cell(self.local, features).add_(self.context(board)[:, None, None])
+        cells = _at_each_cell(self.cells, local.relu_()).permute(0, 3, 1, 2)
         margin = (self._game.observation_shape[1] - x.shape[2]) // 2
         return board, functional.pad(cells, (margin,) * 4) if margin else cells
 
