@@ -1,12 +1,11 @@
 """Checks that a game keeps the promises of the Game interface, by playing it at random."""
 
-import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from games.errors import cause_of, place_of
 from games.game import MAX_PLAYERS, NO_MOVE, Array, Game, offer_at_random, random_moves
 
 _TOLERANCE = 1e-4
@@ -41,7 +40,7 @@ class _Checker:
         self._rng = np.random.default_rng(seed)
         self._rows = np.arange(count)
         self._history: list[list[int]] = [[] for _ in range(count)]
-        self._started = False
+        self._started = self._has_resampled = False
 
     def example(self, row: int) -> str:
         if not self._started:
@@ -85,6 +84,8 @@ class _Checker:
         self._rows = np.arange(self._count)
         to_go = rewards[:, ::-1].cumsum(axis=1)
         self._require(np.abs(to_go) <= 1 + _TOLERANCE, "a player's return is outside -1..1")
+        if game.hides_things and not self._has_resampled:
+            raise _Fault("what is hidden leaks into the search, as resample changes nothing")
         self._check_extras(starts, finals)
 
     def _check_declarations(self) -> None:
@@ -140,6 +141,9 @@ class _Checker:
         game = self._game
         if game.hides_things:
             other = self._call(game.resample, states, self._rng)
+            if np.shape(other) != states.shape or getattr(other, "dtype", None) != states.dtype:
+                raise _Fault("resample changes the shape or the type of the states")
+            self._has_resampled |= bool((other != states).any())
             self._require_alike(states, other, legal, "what is hidden leaks into")
             for player in range(game.players):
                 players = np.full(len(states), player)
@@ -220,10 +224,8 @@ class _Checker:
         try:
             result = method(*arguments)
         except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
-            where = f"{Path(place.filename).name}:{place.lineno}"
-            raise _Fault(f"{method.__name__} raised {cause}, at {where}") from error
+            fault = f"{method.__name__} raised {cause_of(error)}, at {place_of(error)}"
+            raise _Fault(fault) from error
         if any(one.tobytes() != copy.tobytes() for one, copy in zip(arrays, copies, strict=True)):
             raise _Fault(f"{method.__name__} changes its input")
         return result

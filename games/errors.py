@@ -1,5 +1,8 @@
 """The errors that end a command with one short message instead of a traceback."""
 
+import traceback
+from pathlib import Path
+
 
 class InputError(ValueError):
     """Bad input or config. The message is one short line that names the cause."""
@@ -16,3 +19,18 @@ class RunFailed(RuntimeError):
 def shown(text: str, limit: int = 40) -> str:
     """Quote a user's text for a message: short, and with control characters escaped."""
     return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def one_line(text: object, limit: int = 200) -> str:
+    """Another program's message, to go into one of ours."""
+    return " ".join(str(text).split())[:limit]
+
+
+def cause_of(error: BaseException) -> str:
+    return one_line(f"{type(error).__name__}: {error}")
+
+
+def place_of(error: BaseException) -> str:
+    """The file and the line that raised it."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{Path(frame.filename).name}:{frame.lineno}"

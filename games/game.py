@@ -57,7 +57,8 @@ class Game(ABC):
     record_suffixes: tuple[str, ...] = ()
     """The kinds of file that `format_record` writes."""
     hides_things: bool = False
-    """Whether a player cannot see all of a state. It then needs `resample` and `seen_by`."""
+    """Whether a player cannot see all of a state. It then needs `resample`; with several
+    players, also `seen_by` and `viewer`."""
     move_features: int = 0
     """F, where moves cannot be numbered. A move is then one of `actions` slots in the state, which
     `candidates` fills. The network gives F scores, and a slot's logit is their product with its row
@@ -125,7 +126,9 @@ class Game(ABC):
 
     def seen_by(self, states: Array, players: Array) -> Array:
         """The states, marked so that `observe` and `viewer` give these players [N]."""
-        raise NotImplementedError(f"{self.name} has hides_things but no seen_by")
+        if self.players > 1:
+            raise NotImplementedError(f"{self.name} has hides_things but no seen_by")
+        return states
 
     def viewer(self, states: Array) -> Array:
         """The player [N] whose view `observe` gives."""

@@ -50,6 +50,7 @@ class AlphaZero(Algorithm):
     def __init__(self, game: Game, settings: AlgoSettings, policy_width: int) -> None:
         """`policy_width` is the most moves that a policy target keeps."""
         self.game, self._settings, self._width = game, settings, policy_width
+        self._views_differ = game.hides_things and game.players > 1
         state = game.to_stored(game.reset(1, 1, np.random.default_rng(0)))[0]
         self.dtype = np.dtype(
             [
@@ -103,7 +104,7 @@ class AlphaZero(Algorithm):
             "value": {"target": positions["value"].copy()},
         }
         views = states
-        if game.hides_things:
+        if self._views_differ:
             others, batch["value"] = _waiting_views(game, states, positions["value"])
             views = np.concatenate([states, others])
         batch["inputs"] = net.encode(game.observe(views))
@@ -119,7 +120,7 @@ class AlphaZero(Algorithm):
         settings, outputs = self._settings, net(batch["inputs"])
         count = len(batch["value"]["target"])
         logits, values = outputs.logits[:count], outputs.values
-        if self.game.hides_things:
+        if self._views_differ:
             values = values[:, 0].view(2, count).T
         errors = (values - batch["value"]["target"]).square()
         value = (errors * batch["value"].get("weight", 1)).mean(dim=1)

@@ -58,6 +58,37 @@ class Corridor(Game):
         return states.astype(np.float32).reshape(-1, 1, 1, 1)
 
 
+class HigherOrLower(Game):
+    """Is the next of five shuffled cards higher? A state is the deck, then the turn."""
+
+    name, players, actions, max_steps = "higher_or_lower", 1, 2, 4
+    observation_shape = (2, 1, 5)
+    hides_things = True
+
+    def reset(self, level, count, rng):
+        return np.pad(rng.permuted(np.tile(np.arange(5), (count, 1)), axis=1), ((0, 0), (0, 1)))
+
+    def to_move(self, states):
+        return np.zeros(len(states), int)
+
+    def legal(self, states):
+        return (states[:, -1:] < 4).repeat(2, axis=1)
+
+    def step(self, states, moves):
+        shown, hidden = np.take_along_axis(states, states[:, -1:] + [0, 1], axis=1).T
+        after = states + (np.arange(6) == 5)
+        return after, np.where((hidden > shown) == moves, 0.25, -0.25)[:, None], after[:, -1] == 4
+
+    def observe(self, states):
+        places, turns = states[:, :5].argsort(axis=1), states[:, -1:]
+        return np.stack([places == turns, places > turns], axis=1)[:, :, None].astype(np.uint8)
+
+    def resample(self, states, rng):
+        places = states[:, :5].argsort(axis=1)
+        keys = np.where(places > states[:, -1:], 5 + rng.random(places.shape), places)
+        return np.column_stack([keys.argsort(axis=1), states[:, -1]])
+
+
 class RandomTree(Game):
     """A state is a node of a random tree: any player may move next, and every move pays."""
 

@@ -42,7 +42,9 @@ class SampledSearch:
         if settings.follow_forced:
             forced = game.forced(states)[:, None]
             legal = np.where(forced == NO_MOVE, legal, forced == np.arange(game.actions))
-        worlds = -(-np.broadcast_to(simulations, count) // game.actions)
+        # A game's slots are nearly always full; a hand of cards is a few of many moves.
+        tries_a_world = game.actions if game.move_features else legal.sum(axis=1)
+        worlds = -(-np.broadcast_to(simulations, count) // tries_a_world)
         q, evaluations = self._try_moves(states, legal, worlds)
         q = np.where(worlds[:, None] > 0, q, values[:, :1])
 

@@ -5,7 +5,7 @@ from games.connect4.game import ConnectFour
 from games.registry import game_names
 from games.rummikub.game import Rummikub
 from games.rummikub.rules import POOL
-from tests.toy_games import Corridor, DoubleNim, RandomTree
+from tests.toy_games import Corridor, DoubleNim, HigherOrLower, RandomTree
 from zerodojo import InputError, check_game, make_game
 
 
@@ -109,6 +109,11 @@ class ShowsThePool(Rummikub):
         return super().observe(states) + states[:, POOL, None, None, None]
 
 
+class ResamplesNothing(HigherOrLower):
+    def resample(self, states, rng):
+        return states.copy()
+
+
 class ShufflesByThePool(Rummikub):
     levels = 1
 
@@ -132,6 +137,7 @@ class ShufflesByThePool(Rummikub):
         (ForcesFullColumns, "forced move is not legal"),
         (ShowsThePool, "what is hidden leaks into the observation"),
         (ShufflesByThePool, "what is hidden leaks into resample"),
+        (ResamplesNothing, "what is hidden leaks into the search"),
     ],
 )
 def test_a_faulty_game_is_caught(game, fault):

@@ -14,10 +14,12 @@ from tests.support import ROOT, random_states
 from zerodojo import InputError, Level, TablePuzzle, check_game, make_game
 
 DOTS, QUEENS = ROOT / "examples" / "dots_and_boxes.py", ROOT / "examples" / "queens.py"
-TOYS = ROOT / "tests" / "toy_games.py"
+TRICKS, TOYS = ROOT / "examples" / "tricks.py", ROOT / "tests" / "toy_games.py"
 
 
-@pytest.mark.parametrize("name", [DOTS, QUEENS, f"{TOYS}:DoubleNim"])
+@pytest.mark.parametrize(
+    "name", [DOTS, QUEENS, TRICKS, f"{TOYS}:DoubleNim", f"{TOYS}:HigherOrLower"]
+)
 def test_the_examples_conform(name):
     assert check_game(make_game(name), games=8) == []
 
@@ -28,6 +30,17 @@ def test_whoever_closes_a_box_moves_again():
     assert game.to_move(np.stack([before, after])).tolist() == [1, 1]
     assert "|B|" in game.draw(after).replace(" ", "")
     assert len(DOTS.read_text().splitlines()) < 120
+
+
+@pytest.mark.parametrize(("led", "answer", "taker"), [(2, 3, 1), (3, 2, 0), (2, 23, 0)])
+def test_a_trick_goes_to_the_higher_card_of_the_suit_that_was_led(led, answer, taker):
+    game = make_game(TRICKS)
+    states = np.array([[2] * 24 + [0] * 4], np.int8)
+    states[0, [led, 10, answer, 11]] = 0, 0, 1, 1
+    states = game.step(states, np.array([led]))[0]
+    assert np.flatnonzero(game.legal(states)).tolist() == ([11, 23] if answer == 23 else [answer])
+    states = game.step(states, np.array([answer]))[0]
+    assert (game.to_move(states)[0], states[0, -2 + taker]) == (taker, 1)
 
 
 def test_a_file_is_read_again_once_it_has_changed(tmp_path):

@@ -1,6 +1,7 @@
 """Training and using a game that is not built in, and living beside a user's own files."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,22 @@ def test_a_run_keeps_its_games_file_and_needs_the_original_no_more(cli, refused,
     assert "zerodojo plays" in cli("play", game, "--model", "moved", typed="b1\n").out
     assert "no model is shipped for dots_and_boxes" in refused("play", game)
     assert "is for dots_and_boxes, not connect4" in refused("play", "connect4", "--model", "moved")
+
+
+def test_a_game_of_cards_is_trained_and_played_with_the_other_hand_unseen(cli):
+    tricks = ROOT / "examples" / "tricks.py"
+    assert cli("train", f"game={tricks}", *QUICK).status == 0
+    result = zerodojo.match(str(tricks), zerodojo.load("run"), "random", games=4, simulations=8)
+    assert result.wins + result.losses == 4
+    out = cli("play", tricks, "--model", "run", "--second", "--simulations", 8).out
+    assert re.search(r"zerodojo plays (\w\d)\s+Tricks: 0 to 0. Led: \1. Your hand:( \w\d){7}", out)
+
+
+def test_a_game_of_chance_for_one_player_is_learned(cli):
+    name = f"{ROOT / 'tests' / 'toy_games.py'}:HigherOrLower"
+    assert cli("train", f"game={name}", *QUICK, "stop.steps=150").status == 0
+    (result,) = map(json.loads, cli("eval", name, "--model", "run", "--json").out.splitlines())
+    assert result["score"] > 0.8 > 0.5 > result["untrained"]["score"]
 
 
 def test_a_puzzle_from_a_table_is_trained_generated_and_solved(cli, tmp_path):
