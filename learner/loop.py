@@ -102,6 +102,10 @@ class Learner:
 
     def _train(self) -> None:
         job, counters = self._job, self.counters
+        if self._trainer.is_narrow and counters.steps >= job.learner.half_width_steps:
+            self._trainer.widen()
+            grown = f"At step {counters.steps:,} the network grew to its full width."
+            self._store.add_event("notice", text=grown)
         share = job.budget.scheduled(counters.steps, counters.seconds, job.reproducible)
         rate = self._learning_rate(share)
         with self._tally.cpu("training_cpu"):
@@ -195,9 +199,8 @@ class Learner:
         return settings.learning_rate * min(1.0, warmup, max(decay, _FINAL_RATE_SHARE))
 
     def _finite_model(self) -> Model:
-        model = Model(
-            self._game.name, self._job.net, self._trainer.average_weights(), self.counters.info()
-        )
+        net, weights = self._trainer.net_settings, self._trainer.average_weights()
+        model = Model(self._game.name, net, weights, self.counters.info())
         if not model.is_finite():
             raise Diverged("the weights are not finite")
         return model

@@ -40,6 +40,7 @@ class LearnerSettings:
     optimizer: str = "muon"
     learning_rate: float = 4e-3
     warmup_steps: int = 50
+    half_width_steps: int = 0
     decay_share: float = 0.5
     weight_decay: float = 0.05
     max_gradient_norm: float = 2.0
@@ -56,6 +57,7 @@ class LearnerSettings:
         check_range("learner.workers", self.workers, 1, self.batch_size)
         check_range("learner.learning_rate", self.learning_rate, 1e-9, 1)
         check_range("learner.warmup_steps", self.warmup_steps, 0)
+        check_range("learner.half_width_steps", self.half_width_steps, 0)
         check_range("learner.decay_share", self.decay_share, 0, 1)
         check_range("learner.weight_decay", self.weight_decay, 0, 1)
         check_range("learner.max_gradient_norm", self.max_gradient_norm, 1e-6)

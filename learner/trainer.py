@@ -13,8 +13,10 @@ from learner.algorithm import Algorithm, Losses
 from learner.alphazero import AlphaZero
 from learner.checkpoint import Checkpoint, Counters
 from learner.dqn import Dqn
+from learner.nets import widening
 from learner.nets.base import Tensors, to_tensors
 from learner.nets.build import build_net, pick_device
+from learner.nets.settings import NetSettings
 from learner.optimizer import Optimizer
 from learner.settings import LearnerJob
 
@@ -46,17 +48,13 @@ class Trainer:
             settings.precision == "auto" and on_gpu and torch.cuda.is_bf16_supported(False)
         )
         self._copy_stream = torch.cuda.Stream() if on_gpu else None
-        self._net = build_net(game, job.net, job.seed).to(self.device)
-        self._average = build_net(game, job.net, job.seed).to(self.device)
-        self._weights: list[Tensor] = list(self._net.parameters())
-        self._averaged: list[Tensor] = list(self._average.parameters())
-        self._optimizer = Optimizer(self._net, settings.weight_decay, settings.optimizer == "muon")
-        if settings.compile:
-            # Other networks, and boards of several sizes, change shape from batch to batch.
-            is_steady = job.net.kind == "tiles" or (job.net.kind == "conv" and not game.has_margins)
-            self._net.compile(dynamic=not is_steady)
+        self._build(widening.halved(job.net) if settings.half_width_steps else job.net)
         self._staged: dict[str, Tensors] = {}
         self._results: tuple[Tensor, Tensor] | None = None
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.net_settings != self._job.net
 
     def stage(self, positions: Array, importance: Array) -> None:
         self._stage_share(positions, importance / len(positions))
@@ -100,17 +98,51 @@ class Trainer:
     def average_weights(self) -> dict[str, Array]:
         return self._average.export()
 
+    def widen(self) -> None:
+        """Go on with all the channels. Nothing changes in what the network computes."""
+        fresh = self._first_weights(self._job.net)
+        weights = widening.widened(self._net.export(), fresh)
+        average = widening.widened(self._average.export(), fresh)
+        self.restore(Checkpoint(self._game.name, self._job.net, Counters(), weights, average, {}))
+
     def checkpoint(self, counters: Counters) -> Checkpoint:
+        """Its weights have the run's full width, even while only half of it is trained."""
         optimizer = {name: value.cpu().numpy() for name, value in self._optimizer.state.items()}
         weights, average = self._net.export(), self._average.export()
+        if self.is_narrow:
+            like = self._first_weights(self._job.net)
+            weights, average = widening.padded(weights, like), widening.padded(average, like)
         return Checkpoint(self._game.name, self._job.net, counters, weights, average, optimizer)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """A checkpoint made from a model has no optimizer, which then starts afresh."""
-        self._net.adopt(checkpoint.weights)
-        self._average.adopt(checkpoint.average)
+        net, weights, average = self._job.net, checkpoint.weights, checkpoint.average
+        if (half := widening.halved(net)) != net:
+            like = self._first_weights(half)
+            if (cut := widening.unpadded(weights, like)) is not None:
+                net, weights, average = half, cut, widening.unpadded(average, like) or cut
+        if net != self.net_settings:
+            self._build(net)
+        self._net.adopt(weights)
+        self._average.adopt(average)
         for name, value in self._optimizer.state.items():
             value.copy_(torch.tensor(checkpoint.optimizer[name] if checkpoint.optimizer else 0))
+
+    def _build(self, net: NetSettings) -> None:
+        game, job, settings = self._game, self._job, self._job.learner
+        self.net_settings = net
+        self._net = build_net(game, net, job.seed).to(self.device)
+        self._average = build_net(game, net, job.seed).to(self.device)
+        self._weights: list[Tensor] = list(self._net.parameters())
+        self._averaged: list[Tensor] = list(self._average.parameters())
+        self._optimizer = Optimizer(self._net, settings.weight_decay, settings.optimizer == "muon")
+        if settings.compile:
+            # Other networks, and boards of several sizes, change shape from batch to batch.
+            is_steady = net.kind == "tiles" or (net.kind == "conv" and not game.has_margins)
+            self._net.compile(dynamic=not is_steady)
+
+    def _first_weights(self, net: NetSettings) -> dict[str, Array]:
+        return build_net(self._game, net, self._job.seed).export()
 
     def _stage_share(self, positions: Array, weights: Array) -> None:
         batch = self.algo.prepare(self._net, positions) | {"sample": {"weight": weights}}

@@ -82,7 +82,7 @@ class BackendChooser:
     def _make(self, name: str, model: Model, observations: Array) -> Predict:
         if name != "torch-cuda":
             return make_backend(name, self._game, model, observations)
-        if self._on_gpu is None:
+        if self._on_gpu is None or self._on_gpu.net != model.net:
             self._on_gpu = make_backend(name, self._game, model, observations)
         self._on_gpu.adopt(model)
         return self._on_gpu

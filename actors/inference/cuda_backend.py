@@ -27,7 +27,7 @@ class CudaBackend:
     """Threads may share it: one waits here for the card while another works on its trees."""
 
     def __init__(self, game: Game, model: Model) -> None:
-        self._device = pick_device("cuda")
+        self.net, self._device = model.net, pick_device("cuda")
         self._net = build_net(game, model.net).to(self._device).eval()
         self._net.adopt(model.weights)
         # The baselines have a row for each legal move, and so never the same shape twice.
