@@ -81,6 +81,8 @@ class RandomAtFirst:
         game, count = self._game, len(states)
         states = offer_at_random(game, states, rng)
         moves = random_moves(game.legal(states), rng)
+        if self.follow_forced:
+            moves = np.where((forced := game.forced(states)) == NO_MOVE, moves, forced)
         is_first = np.arange(self.policy_width) == np.zeros((count, 1))
         policy = np.where(is_first, moves[:, None], NO_MOVE), is_first.astype(np.float32)
         kinds, values = np.full(count, RANDOM), np.zeros((count, game.players), np.float32)

@@ -251,10 +251,11 @@ class Search:
 
 def moves_needing_no_search(game: Game, states: Array, follow_forced: bool) -> Array:
     """The game's forced move or the only legal one [N], else NO_MOVE."""
+    # Until its slots are filled, such a state does not show the moves that a forced one must beat.
+    if game.move_features:
+        return np.full(len(states), NO_MOVE)
     moves = game.forced(states) if follow_forced else np.full(len(states), NO_MOVE)
-    rest = np.flatnonzero(moves == NO_MOVE)
-    # Until its slots are filled, such a state does not show all its moves.
-    if len(rest) and not game.move_features:
+    if len(rest := np.flatnonzero(moves == NO_MOVE)):
         legal = game.legal(states[rest])
         moves[rest] = np.where(legal.sum(axis=1) == 1, legal.argmax(axis=1), NO_MOVE)
     return moves

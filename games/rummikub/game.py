@@ -143,10 +143,6 @@ class Rummikub(Game):
         sets = [[tile - 1 for tile in run] for is_set, run in runs if is_set]
         return optimiser.lay_out(sets, state[TABLE:RACKS], int(state[rules.TOP])) or []
 
-    def with_layout(self, state: Array, move: int) -> Array:
-        """The state [S] to step from, with the sets noted as `move` will leave them."""
-        return _with_sets(state, self._table_after(state, self._offer(state, move)))
-
     def lay_table(self, state: Array, sets: Sets) -> tuple[Array, int]:
         """A person's turn, as the table that they leave: the state to step from, and the move."""
         sets, rack = [one for one in sets if one], self.racks(state[None])[0, state[TURN]]

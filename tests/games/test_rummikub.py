@@ -20,6 +20,7 @@ from games.rummikub.tiles import (
     read_tile,
     set_points,
 )
+from tests.support import joined, play_episodes
 from zerodojo import InputError, make_game
 
 GAME = make_game("rummikub")
@@ -166,7 +167,7 @@ def test_no_tile_is_lost_and_every_offer_passes_the_check_of_a_persons_turn(play
     while not done[0]:
         state = offer_at_random(game, state, rng)
         move = random_moves(game.legal(state), rng)
-        table = game.table(game.step(game.with_layout(state[0], move[0])[None], move)[0][0])
+        table = [[*map(read_tile, one)] for one in game.move_record(state[0], move[0])["table"]]
         laid, own_move = game.lay_table(state[0], table)
         assert game.move_text(laid, own_move) == game.move_text(state[0], move[0])
         state, rewards, done = game.step(laid[None], np.array([own_move]))
@@ -228,3 +229,12 @@ def test_an_impossible_position_is_refused_by_name(facts, cause):
 
 def test_tiles_are_read_as_people_type_them():
     assert [*map(read_tile, ["R7", " red 7", "r07", "Joker"])] == [read_tile("r7")] * 3 + [JOKER]
+
+
+def test_a_forced_finish_is_stored_beside_the_plays_that_it_must_beat():
+    episodes = joined(play_episodes(GAME, 60, games=4))
+    states = GAME.from_stored(episodes.states)
+    finishes = GAME.forced(states) == 1
+    assert (episodes.moves[finishes] == 1).all()
+    assert (episodes.policy_lengths[finishes] == 1).all()
+    assert GAME.legal(states[finishes]).sum(axis=1).max() > 2
