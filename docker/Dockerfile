@@ -21,7 +21,7 @@ RUN python -m venv /opt/venv && pip install --no-cache-dir uv \
         uv pip install -c constraints.txt --default-index "$TORCH_INDEX" torch; \
     fi \
     && uv pip install -c constraints.txt -r pyproject.toml \
-        --extra classical --extra parallel --extra tensorboard
+        --extra classical --extra openspiel --extra parallel --extra tensorboard
 
 ENV HOME=/home/zerodojo USER=zerodojo NUMBA_CACHE_DIR=/var/cache/zerodojo \
     ORT_DISABLE_TELEMETRY=1 WANDB_ERROR_REPORTING=false \

@@ -7,8 +7,7 @@ import sys
 
 import psutil
 
-_OBJECT_STORE_BYTES = 80 * 2**20
-"""Ray's minimum: episodes and weights go through Redis."""
+from zerodojo.cluster import OBJECT_STORE_BYTES
 
 
 def address_in(variable: str) -> tuple[str, int]:
@@ -31,7 +30,7 @@ def ray_command(role: str) -> list[str]:
         "--block",
         "--disable-usage-stats",
         f"--node-ip-address={own_address()}",
-        f"--object-store-memory={_OBJECT_STORE_BYTES}",
+        f"--object-store-memory={OBJECT_STORE_BYTES}",
         # Any free ports, so that several nodes can share the host's network.
         "--min-worker-port=0",
         "--max-worker-port=0",

@@ -5,6 +5,8 @@ import secrets
 import stat
 from pathlib import Path
 
+from zerodojo.run.redis_server import server_settings
+
 SECRETS, REDIS_DATA, RUNS = Path("/secrets"), Path("/data"), Path("/work/runs")
 CHECKOUT_FILE = Path("/compose-file")
 
@@ -16,17 +18,8 @@ def main() -> None:
     keep_or_make(SECRETS / "web-token")
     host, port = os.environ["REDIS_HOST"], os.environ["REDIS_PORT"]
     (SECRETS / "replay-url").write_text(f"redis://:{password}@{host}:{port}\n")
-    # Under `appendfsync everysec`, a slow disk makes Redis reply before it has written.
-    (SECRETS / "redis.conf").write_text(f"""
-        bind {os.environ["REDIS_BIND"]}
-        port {port}
-        requirepass {password}
-        dir {REDIS_DATA}
-        appendonly yes
-        appendfsync no
-        save ""
-        maxmemory-policy noeviction
-    """)
+    settings = server_settings(os.environ["REDIS_BIND"], int(port), password)
+    (SECRETS / "redis.conf").write_text(f"{settings}\ndir {REDIS_DATA}\n")
     for secret in SECRETS.iterdir():
         secret.chmod(0o600)
     for path in (*SECRETS.iterdir(), REDIS_DATA, *REDIS_DATA.rglob("*")):

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from games.errors import InputError, shown
+from games.errors import InputError, one_line, shown
 from games.game import MAX_PLAYERS, Array, Game, Transition
 
 MOST_MOVES, MOST_ACTIONS = 512, 65_534
@@ -135,8 +135,7 @@ def _load(description: str) -> Any:
         with _quietly():
             rules = pyspiel.load_game(description)
     except (RuntimeError, ValueError, LookupError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise InputError(f"OpenSpiel cannot load {shown(description)}: {cause}") from None
+        raise InputError(f"OpenSpiel cannot load {shown(description)}: {one_line(error)}") from None
     kind, kinds = rules.get_type(), pyspiel.GameType
     lacks = {
         "has chance": kind.chance_mode != kinds.ChanceMode.DETERMINISTIC,

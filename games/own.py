@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from games.errors import InputError, shown
+from games.errors import InputError, cause_of, shown
 from games.game import Game
 
 ENTRY_POINTS = "zerodojo.games"
@@ -125,5 +125,4 @@ def _blaming(place: object, filename: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's code may raise anything
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == filename]
-        cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
-        raise InputError(f"{place}{''.join(lines[-1:])}: {cause}") from None
+        raise InputError(f"{place}{''.join(lines[-1:])}: {cause_of(error)}") from None

@@ -1,5 +1,7 @@
 """Finds and loads what a user names as a model or a player."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,22 +45,30 @@ def load_model(game: Game, name: str | None, must_fit: bool = False) -> Model:
             raise InputError(f"no model is shipped for {game.name}; name a run or a model file")
         path = Path(__file__).parent / "shipped" / f"{game.name}.safetensors"
     else:
-        path = Path(str(name)).expanduser()
+        path = Path(str(name))
+    with reading_model(path) as data:
+        model = Model.from_bytes(data)
+        if model.game not in (game.name, *game.relatives):
+            raise InputError(f"the model is for {model.game}, not {game.name}")
+        model.net.check(game)
+    if must_fit:
+        _network(game, model, name)
+    return model
+
+
+@contextmanager
+def reading_model(path: Path) -> Iterator[bytes]:
+    """The content of a model file, or of a run's. Faults within are told with the file's name."""
+    path = path.expanduser()
     try:
         path = path / MODEL_FILE if path.is_dir() else path
         if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
             raise InputError(f"a model is a file of at most {MAX_MODEL_BYTES // 2**30} GB")
-        model = Model.from_bytes(path.read_bytes())
-        if model.game not in (game.name, *game.relatives):
-            raise InputError(f"the model is for {model.game}, not {game.name}")
-        model.net.check(game)
+        yield path.read_bytes()
     except OSError as error:
         raise InputError(f"model {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    if must_fit:
-        _network(game, model, name)
-    return model
 
 
 def load_network(game: Game, name: str | None) -> Predict:
@@ -131,7 +141,7 @@ def typical_states(game: Game, network: Predict) -> Array:
 
 
 def _untrained(game: Game) -> Model:
-    """The network that `train` starts from by default."""
+    """The network that `train` gives the game by default, with random weights."""
     from learner.nets.build import untrained_model  # noqa: PLC0415 - torch is slow to load
     from zerodojo.config.loading import default_net  # noqa: PLC0415
 

@@ -22,12 +22,6 @@ def clear(table: Table, board: Array) -> None:
 
 
 @inner_kernel
-def copy(source: Array, target: Array) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]
-
-
-@inner_kernel
 def is_live(table: Table, board: Array, option: int) -> bool:
     return board[table.covers[option, 0]] & table.bits[option, 0] != 0
 

@@ -7,7 +7,7 @@ from games.exact_cover.board import SOLVED, STUCK
 from games.exact_cover.solver import Workspace, count_solutions, make_workspace
 from games.exact_cover.table import Table
 from games.game import Array
-from games.jit import inner_kernel, kernel, random_below
+from games.jit import copy_row, inner_kernel, kernel, random_below
 
 TECHNIQUES = ("singles", "locked candidates", "backtracking")
 SINGLES, LOCKED_CANDIDATES, BACKTRACKING = range(len(TECHNIQUES))
@@ -45,7 +45,7 @@ def random_solution(table: Table, work: Workspace, empty: Array, seed: Array) ->
     """Fill `work.solution`, in random order, and give its length."""
     for _ in range(_ATTEMPTS):
         # An unlucky start is quicker to abandon than to refute.
-        boards.copy(empty, work.stack[0])
+        copy_row(empty, work.stack[0])
         found, length = count_solutions(table, work, 1, 8 * table.longest, seed)
         if found == 1:
             break
@@ -79,11 +79,11 @@ def generate(
         solution = solution[solution < givable]
         choices = len(solution)
         most_blanks = max(1, round(blank_share * choices))
-        boards.copy(empty, later[choices])
+        copy_row(empty, later[choices])
         for index in range(choices - 1, -1, -1):
-            boards.copy(later[index + 1], later[index])
+            copy_row(later[index + 1], later[index])
             boards.choose(table, later[index], solution[index])
-        boards.copy(empty, kept)
+        copy_row(empty, kept)
         givens[made] = False
         blanks = 0
         for index, given in enumerate(solution):
@@ -94,7 +94,7 @@ def generate(
                 givens[made, given] = True
             else:
                 blanks += 1
-        boards.copy(kept, work.stack[0])
+        copy_row(kept, work.stack[0])
         if technique == SINGLES or _deduce(table, work, technique - 1) != SOLVED:
             made, failures = made + 1, 0
         else:

@@ -11,7 +11,7 @@ import dimod
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
 
-from games.errors import InputError, RunFailed, shown
+from games.errors import InputError, RunFailed, one_line, shown
 from games.exact_cover.descent import Descent
 from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.game import Array
@@ -98,7 +98,7 @@ class Annealer:
             samples.resolve()
         except Exception as error:
             kind = InputError if isinstance(error, TypeError | ValueError) else RunFailed
-            raise kind(f"the sampler failed: {' '.join(str(error).split())[:200]}") from error
+            raise kind(f"the sampler failed: {one_line(error)}") from error
         return samples
 
 
@@ -113,6 +113,6 @@ def _load(reference: str) -> Any:
         if isinstance(sampler, dimod.Structured):
             return import_module("dwave.system").EmbeddingComposite(sampler)
     except Exception as error:  # noqa: BLE001 - another library's code may raise anything
-        cause = " ".join(str(error).split())[:200]
+        cause = one_line(error)
         raise InputError(f"--sampler {shown(reference)} cannot be used: {cause}") from None
     return sampler

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from games.checks import check_range
-from games.errors import InputError, RunFailed, shown
+from games.errors import InputError, RunFailed, cause_of, shown
 from games.exact_cover.puzzle import ExactCoverPuzzle
 from games.game import Array, Game
 
@@ -98,7 +98,7 @@ def _load(reference: str, source: str | None) -> RewardFunction:
         else:
             exec(compile(source, place, "exec"), names)
     except Exception as error:  # noqa: BLE001 - the user's own code may raise anything
-        raise InputError(f"reward.function {place}: {type(error).__name__}: {error}") from None
+        raise InputError(f"reward.function {place}: {cause_of(error)}") from None
     if not callable(names.get(name)):
         raise InputError(f"reward.function: {place} has no function {shown(name)}")
     return names[name]

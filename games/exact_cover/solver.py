@@ -8,7 +8,7 @@ from games.exact_cover import board as boards
 from games.exact_cover.board import OPEN, SOLVED, STUCK
 from games.exact_cover.table import Table
 from games.game import Array
-from games.jit import bit_count, inner_kernel, kernel, lowest_bit, random_below
+from games.jit import bit_count, copy_row, inner_kernel, kernel, lowest_bit, random_below
 
 UNKNOWN = -1
 """The count of a search that ran out of guesses."""
@@ -64,7 +64,7 @@ def count_solutions(
                 return UNKNOWN, solution_length
             guesses -= 1
             option = _guess(table, board, seed)
-            boards.copy(board, work.stack[depth + 1])
+            copy_row(board, work.stack[depth + 1])
             boards.ban(table, board, option)
             boards.choose(table, work.stack[depth + 1], option)
             work.trail[length] = option
@@ -73,7 +73,7 @@ def count_solutions(
             continue
         if status == SOLVED:
             if not found:
-                boards.copy(work.trail, work.solution)
+                copy_row(work.trail, work.solution)
                 solution_length = length
             found += 1
         depth -= 1

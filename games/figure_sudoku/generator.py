@@ -10,7 +10,7 @@ from games.exact_cover.generator import random_solution
 from games.exact_cover.solver import Workspace, count_solutions, make_workspace
 from games.exact_cover.table import Table
 from games.game import Array
-from games.jit import inner_kernel, kernel, random_below
+from games.jit import copy_row, inner_kernel, kernel, random_below
 
 SIDE, CELLS = 4, 16
 UNKNOWN = -1
@@ -28,7 +28,7 @@ class Band(NamedTuple):
 
 @inner_kernel
 def _lay_out(table: Table, empty: Array, givens: Array, board: Array) -> None:
-    boards.copy(empty, board)
+    copy_row(empty, board)
     for cell in range(CELLS):
         shape, colour = givens[0, cell], givens[1, cell]
         if shape != UNKNOWN and colour != UNKNOWN:

@@ -2,7 +2,7 @@
 
 A state is a header, a byte for each point, and four for each point's shapes, one a direction, with
 Black's shape in the low half. Point `row * size + column` has row 0 at the bottom. A smaller board
-of the curriculum lies in the middle, within walls.
+of the curriculum lies in the middle, within walls: points with both colours' stones.
 """
 
 from typing import Any
@@ -20,7 +20,7 @@ NO_LAST = 255
 FREESTYLE, STANDARD, RENJU = range(3)
 BLACK, WHITE = 0, 1
 
-STONES = WALL = 0b11
+STONES = 0b11
 """A point's byte has a bit for each colour's stone, or else two bits for each colour's grade."""
 QUIET, MAKES_FOUR, WINS_SOON, MAKES_FIVE = range(4)
 SUSPECT, FORBIDDEN = 1 << 6, 1 << 7

@@ -176,6 +176,6 @@ class Store:
 def _open(address: StoreAddress, on_outage: OnOutage) -> Backend:
     if address.backend == "sqlite":
         return SqliteBackend(address.location, address.run_id)
-    from learner.replay.redis_backend import RedisBackend  # noqa: PLC0415 - not always installed
+    from learner.replay.redis_backend import RedisBackend  # noqa: PLC0415 - SQLite needs none of it
 
     return RedisBackend(address.location, address.run_id, on_outage)

@@ -16,7 +16,7 @@ from games.registry import game_names, make_game
 from learner.checkpoint import Checkpoint
 from learner.nets import model as stored
 from zerodojo.api import composing
-from zerodojo.models import MAX_MODEL_BYTES, load_model
+from zerodojo.models import load_model, reading_model
 from zerodojo.run.files import write_atomically
 
 
@@ -83,8 +83,11 @@ def load_for(game: Game | None, source: Source | bytes) -> Model:
         model = _built_in(game, source)
     elif isinstance(source, Model):
         model = source
+    elif isinstance(source, bytes):
+        model = _from_bytes(source)
     else:
-        model = _from_bytes(source) if isinstance(source, bytes) else _from_path(Path(source))
+        with reading_model(Path(source)) as data:
+            model = _from_bytes(data)
     if game is not None and model.game not in (game.name, *game.relatives):
         raise InputError(f"the model is for {model.game}, not {game.name}")
     return model
@@ -94,19 +97,6 @@ def load_for(game: Game | None, source: Source | bytes) -> Model:
 def _built_in(game: Game, name: str) -> Model:
     with composing:
         return Model(load_model(game, name))
-
-
-def _from_path(path: Path) -> Model:
-    path = path.expanduser()
-    try:
-        path = path / stored.MODEL_FILE if path.is_dir() else path
-        if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
-            raise InputError(f"a model is a file of at most {MAX_MODEL_BYTES // 2**30} GB")
-        return _from_bytes(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"model {path}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _from_bytes(data: bytes) -> Model:

@@ -14,6 +14,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from games.errors import InputError
+from zerodojo.cluster import OBJECT_STORE_BYTES
 from zerodojo.cluster.sweeper import Sweeper
 from zerodojo.config.schema import ClusterSettings
 from zerodojo.machine import usable_cores
@@ -26,8 +27,6 @@ _QUIET = {
 }
 # Despite its name, on every system this is what keeps Ray on loopback.
 _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-_OBJECT_STORE_BYTES = 80 * 2**20
-"""Ray's minimum: episodes and weights go through the run's store, not through Ray's."""
 _LONGEST_TEMP_DIR = 40
 """Ray's socket paths must fit in 107 bytes."""
 _RAY_TOKEN = secrets.token_hex(32)
@@ -97,7 +96,7 @@ def _local() -> Iterator[None]:
                 address="local",
                 num_cpus=min(usable_cores(), int(ray._private.utils.get_num_cpus())),
                 include_dashboard=False,
-                object_store_memory=_OBJECT_STORE_BYTES,
+                object_store_memory=OBJECT_STORE_BYTES,
                 log_to_driver=False,
                 logging_level=logging.ERROR,
                 _temp_dir=str(home),

@@ -4,12 +4,11 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Protocol
 
 from actors.evaluator import EvaluatorJob
 from actors.worker import WorkerJob
-from games.errors import InputError, RunFailed
+from games.errors import InputError, RunFailed, cause_of, one_line, place_of
 from games.game import Game
 from games.own import GameFile
 from learner.budget import Budget
@@ -65,11 +64,9 @@ def blamed(who: str, passing: type[BaseException] = KeyboardInterrupt) -> Iterat
     except passing:
         raise
     except Exception as error:  # noqa: BLE001 - the traceback travels as a note
-        cause = str(error)
-        if not isinstance(error, RunFailed | InputError):
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"{type(error).__name__}: {cause} ({Path(place.filename).name}:{place.lineno})"
-        failure = RunFailed(f"{who} failed: {' '.join(cause.split())[:300]}")
+        is_ours = isinstance(error, RunFailed | InputError)
+        cause = one_line(error, 300) if is_ours else f"{cause_of(error)} ({place_of(error)})"
+        failure = RunFailed(f"{who} failed: {cause}")
         failure.add_note(traceback.format_exc())
         raise failure from None
 

@@ -23,6 +23,19 @@ def find_server() -> str | None:
     return shutil.which("redis-server") or shutil.which("valkey-server")
 
 
+def server_settings(address: str, port: int, password: str) -> str:
+    # Under `appendfsync everysec`, a slow disk makes Redis reply before it has written.
+    return f"""
+        bind {address}
+        port {port}
+        requirepass {password}
+        appendonly yes
+        appendfsync no
+        save ""
+        maxmemory-policy noeviction
+    """
+
+
 class RedisServer:
     def __init__(self, program: str, folder: Path) -> None:
         self._program, self._folder = program, folder
@@ -56,16 +69,7 @@ class RedisServer:
     def _start(self) -> "subprocess.Popen[bytes]":
         import redis  # noqa: PLC0415 - a run on SQLite does without it
 
-        # Under `everysec`, a slow disk makes Redis reply before it has written.
-        settings = f"""
-            appendfsync no
-            bind 127.0.0.1
-            port {self.port}
-            requirepass {self._password}
-            appendonly yes
-            save ""
-            maxmemory-policy noeviction
-        """
+        settings = server_settings("127.0.0.1", self.port, self._password)
         log = self._folder / "redis.log"
         with log.open("wb") as output:
             # The settings go through a pipe, as any user can read a command line.

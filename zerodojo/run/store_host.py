@@ -75,7 +75,7 @@ def give_up(_seconds: float, cause: Exception) -> None:
 
 
 def _check_server(url: str, replay_mb: float) -> None:
-    from learner.replay.redis_backend import RedisBackend  # noqa: PLC0415 - not always installed
+    from learner.replay.redis_backend import RedisBackend  # noqa: PLC0415 - SQLite needs none of it
 
     where = f"replay.url {without_password(url)}"
     try:
