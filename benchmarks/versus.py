@@ -23,7 +23,7 @@ from benchmarks.connect4 import error_rates
 from benchmarks.versus_report import report
 
 _RESULTS = Path(__file__).parent / "versus.json"
-_SEEDS, _PEER_MINUTES, _OWN_MINUTES, _METHOD_MINUTES = (1, 2, 3), 20, (0.5, 1, 3, 4.75), 1
+_SEEDS, _PEER_MINUTES, _OWN_MINUTES, _METHOD_MINUTES = (1, 2, 3), 20, (0.5, 1, 2, 4), 1
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}
 _UNWATCHED = "evaluation.games=0", "evaluation.final_games=0", "wandb.mode=disabled"
 _SPEEDS: dict[str, dict[str, list[tuple[object, ...]]]] = {
@@ -42,12 +42,14 @@ _SPEEDS: dict[str, dict[str, list[tuple[object, ...]]]] = {
     },
 }
 _WITHOUT = {
-    "The final board as an auxiliary target": ["algo.auxiliary_weight=0"],
-    "Priorities by loss": ["replay=uniform"],
-    "Averaged weights": ["learner.average_steps=1"],
-    "Cheap searches for most moves": ["search.full_share=1"],
-    "Random openings": ["actors.opening_share=0"],
-    "Muon": ["learner.optimizer=adamw"],
+    "half_width": "learner.half_width_steps=0",
+    "random_openings": "actors.opening_share=0",
+    "muon": "learner.optimizer=adamw",
+    "cheap_searches": "search.full_share=1",
+    "symmetries": "replay.augment=false",
+    "priorities": "replay=uniform",
+    "averaged_weights": "learner.average_steps=1",
+    "final_board": "algo.auxiliary_weight=0",
 }
 
 
@@ -72,12 +74,20 @@ def ours(data: Path) -> list[Any]:
     return [[_learn(data, minutes, f"seed={seed}") for minutes in _OWN_MINUTES] for seed in _SEEDS]
 
 
-def methods(data: Path) -> Figures:
-    """The error with each method switched off, and all else at its default."""
-    return {
-        name: _learn(data, _METHOD_MINUTES, f"seed={_SEEDS[0]}", *off)[1]
-        for name, off in _WITHOUT.items()
-    }
+def methods(data: Path) -> list[Figures]:
+    """Sixteen runs, each method off in half of them, and each pair of methods equally often.
+
+    So every run counts towards every method, where one run a method would show only noise.
+    """
+    masks = [mask for mask in range(16) if mask.bit_count() % 2]
+    runs = []
+    for run in range(16):
+        off = [
+            name for name, mask in zip(_WITHOUT, masks, strict=True) if (run & mask).bit_count() % 2
+        ]
+        overrides = f"seed={run}", *(_WITHOUT[name] for name in off)
+        runs.append({"off": off, "error": _learn(data, _METHOD_MINUTES, *overrides)[1]})
+    return runs
 
 
 def cores(_data: Path) -> Figures:

@@ -29,8 +29,7 @@ def _parts(results: Figures) -> Iterator[str]:
         yield _table(("", "CPU-minutes", "Median error", "Range"), _errors(results))
         yield _time_to_match(results)
     if "methods" in results:
-        rows = [(name, f"{error:.1f}%") for name, error in results["methods"].items()]
-        yield _table(("Without", "Error"), rows)
+        yield _gains(results["methods"])
     if "cores" in results:
         rates = results["cores"].items()
         rows = [(name, f"{one['positions']:,.0f}", str(one["steps"])) for name, one in rates]
@@ -52,6 +51,15 @@ def _time_to_match(results: Figures) -> str:
     ]
     needed = np.median(firsts)
     return f"At most {goal:.1f}% after {needed:.1f} CPU-minutes: {needed / budget:.2f} of mctx's."
+
+
+def _gains(runs: Sequence[Figures]) -> str:
+    names = sorted({name for run in runs for name in run["off"]})
+    design = np.array([[1, *(name in run["off"] for name in names)] for run in runs], float)
+    (_, *gains), (squares,), *_ = np.linalg.lstsq(design, [run["error"] for run in runs])
+    noise = np.sqrt(4 * squares / (len(runs) - len(names) - 1) / len(runs))
+    rows = [(name, f"{gain:+.1f}") for gain, name in sorted(zip(gains, names, strict=True))[::-1]]
+    return _table(("Method", f"Points of error saved, each +-{noise:.1f}"), rows)
 
 
 def _plot(results: Figures) -> None:
