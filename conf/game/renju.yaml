@@ -9,12 +9,12 @@ net:
   head_width: 32
   max_pooling: true
 search:
-  simulations: 64
-  cheap_simulations: 16
+  simulations: 32
+  cheap_simulations: 10
   considered: 8
   children: 24
   narrow: true
-  value_scale: 0.1
+  value_scale: 0.2
 actors:
   games: 128
   opening_share: 0.95
@@ -23,12 +23,17 @@ actors:
 inference:
   backend: onnx-int8
 algo:
+  search_value_share: 0.3
   auxiliary_weight: 0.2
 learner:
   batch_size: 64
-  learning_rate: 2.0e-3
+  learning_rate: 5.0e-3
+  decay_share: 0.8
+  half_width_steps: 4000
 replay:
-  min_window: 10000
+  samples_per_position: 3.0
+  min_window: 5000
+  window_share: 0.2
 curriculum:
   baseline: patterns
   # On the small boards a sound defence draws many games.

@@ -21,6 +21,8 @@ actors:
 learner:
   device: cuda
   batch_size: 512
+  learning_rate: 2.0e-3
+  half_width_steps: 0
 replay:
   max_mb: 1024
   min_window: 200000
