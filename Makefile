@@ -5,6 +5,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+LINKS := $(addprefix zerodojo/,actors conf games learner)
 
 .PHONY: train test test-slow test-gpu test-cluster test-package lint install
 
@@ -26,13 +27,17 @@ test-cluster: $(READY)
 test-package: $(READY)
 	$(BIN)/pytest -m package tests/test_package.py $(ARGS)
 
-lint: $(READY)
+lint: $(READY) $(LINKS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 install: $(READY)
+
+# mypy and import-linter do not follow `package-dir`, but they do follow links.
+$(LINKS):
+	ln -s ../$(@F) $@
 
 # uv installs torch several times faster than pip. An environment that uv made has no pip.
 $(READY): pyproject.toml constraints.txt

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actors.inference.chooser import exact_backend
-from actors.players import Player, baseline_player, network_player
-from actors.settings import EvaluationSettings, baselines_of
-from actors.strength import Strength, match_scores, solve_rates
-from games.game import Game
-from learner.nets.model import Model
-from learner.replay.store import Signals, Store
-from learner.replay.timing import Tally
+from zerodojo.actors.inference.chooser import exact_backend
+from zerodojo.actors.players import Player, baseline_player, network_player
+from zerodojo.actors.settings import EvaluationSettings, baselines_of
+from zerodojo.actors.strength import Strength, match_scores, solve_rates
+from zerodojo.base.timing import Tally
+from zerodojo.games.game import Game
+from zerodojo.learner.nets.model import Model
+from zerodojo.store.store import Signals, Store
 
 _IDLE_SECONDS = 0.25
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actors.players import Choices
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import NO_MOVE, Array
+from zerodojo.actors.players import Choices
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import NO_MOVE, Array
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from actors.players import Player
-from games.game import Array, Game, random_opening
+from zerodojo.actors.players import Player
+from zerodojo.games.game import Array, Game, random_opening
 
 _Z_95 = 1.959964
 _MOST_AT_ONCE = 4_096

@@ -4,11 +4,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from actors.search.sampled import SampledSearch
-from actors.search.search import Evaluate, Search
-from games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
-from learner.replay.episodes import CHEAP, FULL, RANDOM
-from learner.replay.store import Orders
+from zerodojo.actors.search.sampled import SampledSearch
+from zerodojo.actors.search.search import Evaluate, Search
+from zerodojo.games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
+from zerodojo.store.episodes import CHEAP, FULL, RANDOM
+from zerodojo.store.store import Orders
 
 
 class Decisions(NamedTuple):

@@ -7,12 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
-from actors.search.cache import EvaluationCache, Predict
-from actors.search.sampled import SampledSearch
-from actors.search.search import Search, SearchResult
-from actors.search.settings import SearchSettings
-from actors.search.spread import Spread
-from games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
+from zerodojo.actors.search.cache import EvaluationCache, Predict
+from zerodojo.actors.search.sampled import SampledSearch
+from zerodojo.actors.search.search import Search, SearchResult
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.spread import Spread
+from zerodojo.games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
 
 _PLAYOUTS = 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000

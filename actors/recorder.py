@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.game import NO_MOVE, Array, Game
-from learner.replay.episodes import FORCED, Episodes
+from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.store.episodes import FORCED, Episodes
 
 
 class Recorder:

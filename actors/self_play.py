@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from actors.movers import Mover
-from actors.recorder import Recorder
-from actors.search.search import moves_needing_no_search
-from actors.settings import ActorSettings
-from games.exact_cover.shaping import Shaping
-from games.game import NO_MOVE, Array, Game, random_opening
-from learner.replay.episodes import Episodes
-from learner.replay.store import Orders
-from learner.replay.timing import Tally
+from zerodojo.actors.movers import Mover
+from zerodojo.actors.recorder import Recorder
+from zerodojo.actors.search.search import moves_needing_no_search
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.base.timing import Tally
+from zerodojo.games.exact_cover.shaping import Shaping
+from zerodojo.games.game import NO_MOVE, Array, Game, random_opening
+from zerodojo.store.episodes import Episodes
+from zerodojo.store.store import Orders
 
 _LONGEST_TYPICAL = 24
 """Random moves can be slow, and the first episode waits for these."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from games.checks import check_choice, check_range
-from games.game import Game
+from zerodojo.base.checks import check_choice, check_range
+from zerodojo.games.game import Game
 
 BASELINES = ("random", "rollouts")
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from actors.journal import Journal
-from actors.players import Player
-from games.game import Array, Game
+from zerodojo.actors.journal import Journal
+from zerodojo.actors.players import Player
+from zerodojo.games.game import Array, Game
 
 
 def play_puzzles(

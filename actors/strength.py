@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from actors.match import MatchResult, play_match, wilson_interval
-from actors.players import Player, network_player
-from actors.search.cache import Predict
-from actors.solving import play_puzzles
-from games.game import Game
+from zerodojo.actors.match import MatchResult, play_match, wilson_interval
+from zerodojo.actors.players import Player, network_player
+from zerodojo.actors.search.cache import Predict
+from zerodojo.actors.solving import play_puzzles
+from zerodojo.games.game import Game
 
 Strength = dict[str, dict[str, Any]]
 """Figures by level (`level_1`) or by opponent (`vs_random`). Each has `score` and `interval`."""

@@ -7,21 +7,21 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from actors.inference.chooser import BackendChooser
-from actors.inference.settings import InferenceSettings
-from actors.movers import EpsilonGreedyMover, Mover, RandomAtFirst, SearchMover
-from actors.search.cache import EvaluationCache
-from actors.search.sampled import SampledSearch
-from actors.search.search import Search
-from actors.search.settings import SearchSettings
-from actors.self_play import Round, SelfPlay
-from actors.settings import ActorSettings
-from games.errors import RunFailed
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.exact_cover.shaping import RewardSettings, Shaping
-from games.game import Array, Game
-from learner.replay.store import Signals, Store
-from learner.replay.timing import Every, Tally
+from zerodojo.actors.inference.chooser import BackendChooser
+from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.movers import EpsilonGreedyMover, Mover, RandomAtFirst, SearchMover
+from zerodojo.actors.search.cache import EvaluationCache
+from zerodojo.actors.search.sampled import SampledSearch
+from zerodojo.actors.search.search import Search
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.self_play import Round, SelfPlay
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.base.errors import RunFailed
+from zerodojo.base.timing import Every, Tally
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
+from zerodojo.games.game import Array, Game
+from zerodojo.store.store import Signals, Store
 
 IDLE_SECONDS = 0.05
 _UNREAD_BATCHES = 64

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from actors.inference.chooser import exact_backend
-from actors.players import network_player
-from actors.solving import play_puzzles
 from benchmarks.commands import DATA, zerodojo
 from benchmarks.solving import cases, measure
-from games.registry import make_game
-from learner.checkpoint import Checkpoint
+from zerodojo.actors.inference.chooser import exact_backend
+from zerodojo.actors.players import network_player
+from zerodojo.actors.solving import play_puzzles
+from zerodojo.games.registry import make_game
+from zerodojo.learner.checkpoint import Checkpoint
 
 _GRADES = ("easy", "medium", "hard", "diabolical")
 _QUIET = ("game=sudoku", "cluster=inline", "wandb.mode=disabled", "evaluation.final_games=0")

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import DATA, require_data, zerodojo
-from games.game import Array
+from zerodojo.games.game import Array
 
 
 def read_solved(path: Path) -> tuple[list[str], Array]:

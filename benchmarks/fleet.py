@@ -21,21 +21,21 @@ from typing import Any
 
 import psutil
 
-from actors.worker import SelfPlayWorker
 from benchmarks.store import private_redis
-from learner.budget import Budget
-from learner.loop import Learner
-from learner.replay.backend import StoreAddress
-from learner.replay.episodes import Episodes
-from learner.replay.store import Orders, Store
-from zerodojo.cluster.team import Jobs, make_jobs
-from zerodojo.config.loading import load_config
+from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.learner.budget import Budget
+from zerodojo.learner.loop import Learner
 from zerodojo.models import load_model
+from zerodojo.run.cluster.team import Jobs, make_jobs
+from zerodojo.run.config.loading import load_config
 from zerodojo.run.driver import Driver
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.stop_request import StopRequest
+from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog
-from zerodojo.tracking.trackers import Trackers
+from zerodojo.store.backend import StoreAddress
+from zerodojo.store.episodes import Episodes
+from zerodojo.store.store import Orders, Store
 
 ACTORS, RECORDED_SECONDS, SECONDS = 64, 10, 20
 _DRIVER_WAIT_SECONDS = 0.25

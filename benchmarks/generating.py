@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from games.registry import make_game
+from zerodojo.games.registry import make_game
 
 _COUNT = 200
 

@@ -13,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from actors.inference.chooser import make_backend
-from actors.match import play_games, random_openings
-from actors.players import network_player
-from actors.search.search import Search
-from actors.search.settings import SearchSettings
 from benchmarks.commands import Figures, match_scores, require_data, run_named_tests, zerodojo
-from games.game import NO_MOVE, Array
-from games.registry import make_game
+from zerodojo.actors.inference.chooser import make_backend
+from zerodojo.actors.match import play_games, random_openings
+from zerodojo.actors.players import network_player
+from zerodojo.actors.search.search import Search
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.registry import make_game
 from zerodojo.models import load_model, load_network, load_player, typical_states
 
 GAME = make_game("renju")

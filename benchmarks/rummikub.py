@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.commands import Figures, match_scores, require_data, run_named_tests
-from games.rummikub.game import MAX_TILES_SCORES
-from games.rummikub.optimiser import best_plays
-from games.rummikub.position import Position, read_position
-from games.rummikub.tiles import FACE_VALUES, list_tiles
+from zerodojo.games.rummikub.game import MAX_TILES_SCORES
+from zerodojo.games.rummikub.optimiser import best_plays
+from zerodojo.games.rummikub.position import Position, read_position
+from zerodojo.games.rummikub.tiles import FACE_VALUES, list_tiles
 
 
 def optimiser(_model: str, data: Path) -> Figures:

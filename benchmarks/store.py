@@ -15,14 +15,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from games.registry import make_game
-from learner.alphazero import AlphaZero
-from learner.replay.backend import StoreAddress
-from learner.replay.episodes import Episodes
-from learner.replay.sampler import PrioritizedSampler
-from learner.replay.store import Store
-from learner.settings import AlgoSettings
+from zerodojo.games.registry import make_game
+from zerodojo.learner.alphazero import AlphaZero
+from zerodojo.learner.replay.sampler import PrioritizedSampler
+from zerodojo.learner.settings import AlgoSettings
 from zerodojo.run.redis_server import RedisServer, find_server
+from zerodojo.store.backend import StoreAddress
+from zerodojo.store.episodes import Episodes
+from zerodojo.store.store import Store
 
 _SECONDS, _EPISODE_BYTES, _BATCH = 10, 16_384, 256
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from zerodojo.machine import usable_cores
-from zerodojo.tracking.metrics import read_rows
+from zerodojo.base.machine import usable_cores
+from zerodojo.run.tracking.metrics import read_rows
 
 _SAMPLE_SECONDS = 5
 

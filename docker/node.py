@@ -7,7 +7,7 @@ import sys
 
 import psutil
 
-from zerodojo.cluster import OBJECT_STORE_BYTES
+from zerodojo.run.cluster import OBJECT_STORE_BYTES
 
 
 def address_in(variable: str) -> tuple[str, int]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from games.errors import cause_of, place_of
-from games.game import MAX_PLAYERS, NO_MOVE, Array, Game, offer_at_random, random_moves
+from zerodojo.base.errors import cause_of, place_of
+from zerodojo.games.game import MAX_PLAYERS, NO_MOVE, Array, Game, offer_at_random, random_moves
 
 _TOLERANCE = 1e-4
 _MOVES_SHOWN = 40

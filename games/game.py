@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from games.errors import InputError, shown
+from zerodojo.base.errors import InputError, shown
 
 Array = NDArray[Any]
 Transition = tuple[Array, Array, Array]

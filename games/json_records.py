@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from games.errors import BadRecord, InputError
-from games.game import Lines, Record
+from zerodojo.base.errors import BadRecord, InputError
+from zerodojo.games.game import Lines, Record
 
 MAX_OBJECT = 100_000
 _BETWEEN = " \t\n[],"

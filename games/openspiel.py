@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from games.errors import InputError, one_line, shown
-from games.game import MAX_PLAYERS, Array, Game, Transition
+from zerodojo.base.errors import InputError, one_line, shown
+from zerodojo.games.game import MAX_PLAYERS, Array, Game, Transition
 
 MOST_MOVES, MOST_ACTIONS = 512, 65_534
 _REMEMBERED = 30_000

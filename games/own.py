@@ -15,8 +15,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from games.errors import InputError, cause_of, shown
-from games.game import Game
+from zerodojo.base.errors import InputError, cause_of, shown
+from zerodojo.games.game import Game
 
 ENTRY_POINTS = "zerodojo.games"
 MAX_FILE_BYTES = 2**20

@@ -6,10 +6,10 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from games import own
-from games.checks import require_extra
-from games.errors import InputError, shown
-from games.game import Game
+from zerodojo.base.checks import require_extra
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games import own
+from zerodojo.games.game import Game
 
 OPENSPIEL = "openspiel"
 
@@ -22,12 +22,12 @@ class _Entry(NamedTuple):
 
 
 _BUILT_IN = {
-    "connect4": _Entry("games.connect4.game:ConnectFour"),
-    "figure_sudoku": _Entry("games.figure_sudoku.game:FigureSudoku", (4,)),
-    "gomoku": _Entry("games.renju.game:gomoku", range(9, 21), ("freestyle", "standard")),
-    "renju": _Entry("games.renju.game:renju", range(9, 21)),
-    "rummikub": _Entry("games.rummikub.game:Rummikub", players=range(2, 5)),
-    "sudoku": _Entry("games.sudoku.game:sudoku", (4, 6, 9, 16)),
+    "connect4": _Entry("zerodojo.games.connect4.game:ConnectFour"),
+    "figure_sudoku": _Entry("zerodojo.games.figure_sudoku.game:FigureSudoku", (4,)),
+    "gomoku": _Entry("zerodojo.games.renju.game:gomoku", range(9, 21), ("freestyle", "standard")),
+    "renju": _Entry("zerodojo.games.renju.game:renju", range(9, 21)),
+    "rummikub": _Entry("zerodojo.games.rummikub.game:Rummikub", players=range(2, 5)),
+    "sudoku": _Entry("zerodojo.games.sudoku.game:sudoku", (4, 6, 9, 16)),
 }
 
 
@@ -88,7 +88,7 @@ def _from_file(name: str) -> Game:
 def _installed(name: str, **options: Any) -> Game:
     if name.startswith(f"{OPENSPIEL}:"):
         require_extra(OPENSPIEL, "an OpenSpiel game", "pyspiel")
-        return import_module("games.openspiel").OpenSpielGame(name.partition(":")[2])
+        return import_module("zerodojo.games.openspiel").OpenSpielGame(name.partition(":")[2])
     if name not in _BUILT_IN:
         return own.registered_game(name)
     module, _, attribute = _BUILT_IN[name].maker.partition(":")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from games.game import Array, Game
-from learner.nets.base import Arrays, Net, Tensors
-from learner.replay.episodes import Episodes
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.base import Arrays, Net, Tensors
+from zerodojo.store.episodes import Episodes
 
 
 class Losses(NamedTuple):

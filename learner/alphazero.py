@@ -5,12 +5,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from games.game import NO_MOVE, Array, Game
-from games.jit import kernel
-from learner.algorithm import Algorithm, Losses
-from learner.nets.base import Arrays, Net, Tensors
-from learner.replay.episodes import CHEAP, FULL, RANDOM, Episodes
-from learner.settings import AlgoSettings
+from zerodojo.base.jit import kernel
+from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.learner.algorithm import Algorithm, Losses
+from zerodojo.learner.nets.base import Arrays, Net, Tensors
+from zerodojo.learner.settings import AlgoSettings
+from zerodojo.store.episodes import CHEAP, FULL, RANDOM, Episodes
 
 
 @kernel

@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from games.game import Array
-from learner import container
-from learner.nets.model import Model
-from learner.nets.settings import NetSettings
-from learner.replay.replay import Intake
+from zerodojo.base import container
+from zerodojo.games.game import Array
+from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.replay.replay import Intake
 
 FORMAT = 1
 _GROUPS = ("weights", "average", "optimizer")

@@ -6,11 +6,11 @@ The target network is the running average of the weights, over `learner.average_
 import numpy as np
 import torch
 
-from games.game import Array, Game
-from learner.algorithm import Algorithm, Losses
-from learner.nets.base import Arrays, Net, Tensors
-from learner.replay.episodes import Episodes
-from learner.settings import AlgoSettings
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.algorithm import Algorithm, Losses
+from zerodojo.learner.nets.base import Arrays, Net, Tensors
+from zerodojo.learner.settings import AlgoSettings
+from zerodojo.store.episodes import Episodes
 
 
 class Dqn(Algorithm):

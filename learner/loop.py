@@ -6,15 +6,15 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from games.game import Array, Game
-from learner.checkpoint import Checkpoint, Counters
-from learner.nets.model import Model
-from learner.replay.limiter import RateLimiter
-from learner.replay.replay import Replay
-from learner.replay.store import Progress, Store
-from learner.replay.timing import Every, Tally
-from learner.settings import LearnerJob
-from learner.trainer import Diverged, Trainer
+from zerodojo.base.timing import Every, Tally
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.learner.nets.model import Model
+from zerodojo.learner.replay.limiter import RateLimiter
+from zerodojo.learner.replay.replay import Replay
+from zerodojo.learner.settings import LearnerJob
+from zerodojo.learner.trainer import Diverged, Trainer
+from zerodojo.store.store import Progress, Store
 
 NOMINAL_STEP_SECONDS = 0.03
 """A reproducible run tells the time by its steps, at this rate."""

@@ -14,10 +14,10 @@ import numpy as np
 import torch
 from torch import Tensor, distributed
 
-from games.game import Array, Game
-from learner.checkpoint import Checkpoint
-from learner.settings import LearnerJob
-from learner.trainer import Trainer
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.learner.settings import LearnerJob
+from zerodojo.learner.trainer import Trainer
 
 
 class PeerLost(Exception):

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from games.checks import check_choice, check_range
-from learner.budget import Budget
-from learner.nets.settings import NetSettings
-from learner.replay.settings import ReplaySettings
+from zerodojo.base.checks import check_choice, check_range
+from zerodojo.learner.budget import Budget
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.replay.settings import ReplaySettings
 
 
 @dataclass

@@ -7,18 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from games.errors import RunFailed
-from games.game import Array, Game
-from learner.algorithm import Algorithm, Losses
-from learner.alphazero import AlphaZero
-from learner.checkpoint import Checkpoint, Counters
-from learner.dqn import Dqn
-from learner.nets import widening
-from learner.nets.base import Tensors, to_tensors
-from learner.nets.build import build_net, pick_device
-from learner.nets.settings import NetSettings
-from learner.optimizer import Optimizer
-from learner.settings import LearnerJob
+from zerodojo.base.errors import RunFailed
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.algorithm import Algorithm, Losses
+from zerodojo.learner.alphazero import AlphaZero
+from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.learner.dqn import Dqn
+from zerodojo.learner.nets import widening
+from zerodojo.learner.nets.base import Tensors, to_tensors
+from zerodojo.learner.nets.build import build_net, pick_device
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.optimizer import Optimizer
+from zerodojo.learner.settings import LearnerJob
 
 
 class Diverged(RunFailed):

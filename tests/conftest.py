@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import settings
 
-from learner.replay.backend import StoreAddress
-from learner.replay.store import Store
 from tests.support import SHARED_DATA, need
 from zerodojo.run.redis_server import RedisServer, find_server
+from zerodojo.store.backend import StoreAddress
+from zerodojo.store.store import Store
 
 # A first call may compile a kernel, so no example has a deadline.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -11,7 +11,7 @@ from contextlib import suppress
 import psutil
 
 from tests.support import ROOT, wait_for
-from zerodojo.tracking.metrics import read_rows
+from zerodojo.run.tracking.metrics import read_rows
 
 SMALL = (
     "game=connect4",

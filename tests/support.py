@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from actors.movers import SearchMover
-from actors.search.sampled import SampledSearch
-from actors.search.search import Search
-from actors.search.settings import SearchSettings
-from actors.self_play import SelfPlay
-from actors.settings import ActorSettings
-from games.game import random_opening
-from learner.replay.episodes import Episodes
-from learner.replay.store import Orders
-from learner.replay.timing import Tally
+from zerodojo.actors.movers import SearchMover
+from zerodojo.actors.search.sampled import SampledSearch
+from zerodojo.actors.search.search import Search
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.self_play import SelfPlay
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.base.timing import Tally
+from zerodojo.games.game import random_opening
+from zerodojo.store.episodes import Episodes
+from zerodojo.store.store import Orders
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"

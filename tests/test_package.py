@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from games.registry import game_names
 from tests.runs import SMALL
 from tests.support import ROOT, need
+from zerodojo.games.registry import game_names
 
 pytestmark = pytest.mark.package
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from learner.budget import Budget
-from learner.nets.base import to_tensors
-from learner.nets.settings import NetSettings
-from learner.replay.settings import ReplaySettings
-from learner.settings import AlgoSettings, LearnerJob, LearnerSettings
+from zerodojo.learner.budget import Budget
+from zerodojo.learner.nets.base import to_tensors
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.learner.settings import AlgoSettings, LearnerJob, LearnerSettings
 
 _NO_CARD = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 cuda = [pytest.mark.cuda, _NO_CARD]

@@ -6,22 +6,20 @@ The names in `__all__` are the public Python API. Everything else is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from zerodojo import neighbours
-
 if TYPE_CHECKING:
-    from games.conformance import check_game
-    from games.errors import InputError, RunFailed
-    from games.exact_cover.named import TablePuzzle
-    from games.exact_cover.puzzle import Level
-    from games.game import Game
-    from games.registry import make_game
     from zerodojo.api.judging import Analysis, MatchResult, analyze, match
     from zerodojo.api.models import Model, load
     from zerodojo.api.positions import Position, new_game, read_positions
     from zerodojo.api.puzzles import Solution, Step, solve
     from zerodojo.api.runs import Run, train
-    from zerodojo.envs import make_curriculum, register_envs
-    from zerodojo.envs.aec import make_aec_env
+    from zerodojo.base.errors import InputError, RunFailed
+    from zerodojo.games.conformance import check_game
+    from zerodojo.games.exact_cover.named import TablePuzzle
+    from zerodojo.games.exact_cover.puzzle import Level
+    from zerodojo.games.game import Game
+    from zerodojo.games.registry import make_game
+    from zerodojo.interop.envs import make_curriculum, register_envs
+    from zerodojo.interop.envs.aec import make_aec_env
 
 __all__ = [
     "Analysis",
@@ -54,42 +52,36 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `zerodojo --help` need not wait for NumPy and Numba.
 _MODULES = {
     "Analysis": "zerodojo.api.judging",
-    "Game": "games.game",
-    "InputError": "games.errors",
-    "Level": "games.exact_cover.puzzle",
+    "Game": "zerodojo.games.game",
+    "InputError": "zerodojo.base.errors",
+    "Level": "zerodojo.games.exact_cover.puzzle",
     "MatchResult": "zerodojo.api.judging",
     "Model": "zerodojo.api.models",
     "Position": "zerodojo.api.positions",
     "Run": "zerodojo.api.runs",
-    "RunFailed": "games.errors",
+    "RunFailed": "zerodojo.base.errors",
     "Solution": "zerodojo.api.puzzles",
     "Step": "zerodojo.api.puzzles",
-    "TablePuzzle": "games.exact_cover.named",
+    "TablePuzzle": "zerodojo.games.exact_cover.named",
     "analyze": "zerodojo.api.judging",
-    "check_game": "games.conformance",
+    "check_game": "zerodojo.games.conformance",
     "load": "zerodojo.api.models",
-    "make_aec_env": "zerodojo.envs.aec",
-    "make_curriculum": "zerodojo.envs",
-    "make_game": "games.registry",
+    "make_aec_env": "zerodojo.interop.envs.aec",
+    "make_curriculum": "zerodojo.interop.envs",
+    "make_game": "zerodojo.games.registry",
     "match": "zerodojo.api.judging",
     "new_game": "zerodojo.api.positions",
     "read_positions": "zerodojo.api.positions",
-    "register_envs": "zerodojo.envs",
+    "register_envs": "zerodojo.interop.envs",
     "solve": "zerodojo.api.puzzles",
     "train": "zerodojo.api.runs",
 }
-_SHADOWED = neighbours.check()
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'zerodojo' has no attribute {name!r}")
-    try:
-        return getattr(import_module(_MODULES[name]), name)
-    except ImportError as error:
-        if _SHADOWED:
-            raise ImportError(_SHADOWED) from error
-        raise
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from actors.players import Choices, Player
-from games.game import NO_MOVE, Array, Game
+from zerodojo.actors.players import Choices, Player
+from zerodojo.games.game import NO_MOVE, Array, Game
 
 Analysis = dict[str, Any]
 _LEAST_WEIGHT = 0.0005

@@ -9,14 +9,14 @@ from typing import Any
 
 import torch
 
-from actors.worker import SelfPlayWorker
-from learner.budget import Budget
-from learner.loop import Learner
-from learner.replay.backend import StoreAddress
-from learner.replay.store import Orders, Store
-from zerodojo.cluster.inline import InlineTeam
-from zerodojo.cluster.team import make_jobs
-from zerodojo.config.loading import load_config
+from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.learner.budget import Budget
+from zerodojo.learner.loop import Learner
+from zerodojo.run.cluster.inline import InlineTeam
+from zerodojo.run.cluster.team import make_jobs
+from zerodojo.run.config.loading import load_config
+from zerodojo.store.backend import StoreAddress
+from zerodojo.store.store import Orders, Store
 
 _WARM_UP_ROUNDS, _WARM_UP_STEPS = 3, 5
 

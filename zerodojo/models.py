@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.inference.chooser import BackendChooser, exact_backend
-from actors.players import Player, baseline_player, network_player
-from actors.search.cache import Predict
-from actors.search.settings import MAX_SIMULATIONS
-from actors.settings import baselines_of
-from games.checks import check_range
-from games.errors import InputError
-from games.game import Array, Game, random_opening
-from games.registry import game_names
-from learner.nets.model import MODEL_FILE, Model
-from zerodojo.machine import usable_cores
+from zerodojo.actors.inference.chooser import BackendChooser, exact_backend
+from zerodojo.actors.players import Player, baseline_player, network_player
+from zerodojo.actors.search.cache import Predict
+from zerodojo.actors.search.settings import MAX_SIMULATIONS
+from zerodojo.actors.settings import baselines_of
+from zerodojo.base.checks import check_range
+from zerodojo.base.errors import InputError
+from zerodojo.base.machine import usable_cores
+from zerodojo.games.game import Array, Game, random_opening
+from zerodojo.games.registry import game_names
+from zerodojo.learner.nets.model import MODEL_FILE, Model
 
 MAX_MODEL_BYTES = 2**30
 _CALIBRATION_GAMES, _CALIBRATION_MOVES, _CALIBRATION_STATES = 8, 32, 64
@@ -142,7 +142,7 @@ def typical_states(game: Game, network: Predict) -> Array:
 
 def _untrained(game: Game) -> Model:
     """The network that `train` gives the game by default, with random weights."""
-    from learner.nets.build import untrained_model  # noqa: PLC0415 - torch is slow to load
-    from zerodojo.config.loading import default_net  # noqa: PLC0415
+    from zerodojo.learner.nets.build import untrained_model  # noqa: PLC0415 - torch is slow to load
+    from zerodojo.run.config.loading import default_net  # noqa: PLC0415
 
     return untrained_model(game, default_net(game))

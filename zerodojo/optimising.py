@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from games.checks import check_choice, check_range, require_extra
-from games.errors import InputError
-from games.exact_cover.descent import Descent
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array
-from games.sudoku.game import Sudoku
+from zerodojo.base.checks import check_choice, check_range, require_extra
+from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover.descent import Descent
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array
+from zerodojo.games.sudoku.game import Sudoku
 from zerodojo.solving import Answer, SolveOptions, answer
 
 MOST_PLOTTED = 10
@@ -30,11 +30,11 @@ class Optimiser:
         self._measure = "energy" if options.method == "qubo" else "residual"
         self._solve: Callable[[Any, Array, Descent], None]
         if options.method == "qubo":
-            from games.exact_cover.qubo import Annealer  # noqa: PLC0415 - an extra
+            from zerodojo.games.exact_cover.qubo import Annealer  # noqa: PLC0415 - an extra
 
             self._solve = Annealer(options.sampler, options.sampler_options, options.seed).solve
         elif isinstance(game, Sudoku):
-            from games.sudoku.polynomial import FORMS, minimise  # noqa: PLC0415 - an extra
+            from zerodojo.games.sudoku.polynomial import FORMS, minimise  # noqa: PLC0415 - an extra
 
             check_choice("--form", options.form, FORMS)
             self._solve = lambda sized, state, descent: minimise(

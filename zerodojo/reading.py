@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
-from games.errors import InputError
-from games.game import Array, Game, Lines
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Array, Game, Lines
 
 MAX_LINE = 100_000
 _MOST_TITLE_LINES = 5

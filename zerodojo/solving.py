@@ -6,14 +6,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from actors.journal import Journal
-from actors.players import Player, network_player
-from actors.solving import play_puzzles
-from games.checks import check_choice
-from games.errors import InputError
-from games.exact_cover.puzzle import MOST_GUESSES, ExactCoverPuzzle
-from games.exact_cover.solver import UNKNOWN
-from games.game import Array
+from zerodojo.actors.journal import Journal
+from zerodojo.actors.players import Player, network_player
+from zerodojo.actors.solving import play_puzzles
+from zerodojo.base.checks import check_choice
+from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover.puzzle import MOST_GUESSES, ExactCoverPuzzle
+from zerodojo.games.exact_cover.solver import UNKNOWN
+from zerodojo.games.game import Array
 from zerodojo.models import load_model, load_network
 
 PLAYING, OPTIMISING = ("net", "search", "logic", "hybrid"), ("qubo", "polynomial")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from actors.inference import protos
-from games.game import Array
+from zerodojo.actors.inference import protos
+from zerodojo.games.game import Array
 
 
 class Range(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from actors.inference.onnx_backend import OnnxBackend
-from actors.search.cache import Predict
-from games.game import Array, Game
-from learner.nets.model import Model
+from zerodojo.actors.inference.onnx_backend import OnnxBackend
+from zerodojo.actors.search.cache import Predict
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.model import Model
 
 _EXACT = ("onnx", "torch")
 TOLERANCE = 0.03
@@ -22,8 +22,8 @@ def make_backend(name: str, game: Game, model: Model, observations: Array) -> Pr
     if name.startswith("onnx"):
         return OnnxBackend(game, model, observations if name == "onnx-int8" else None)
     # Both load torch, which takes seconds.
-    from actors.inference.cuda_backend import CudaBackend  # noqa: PLC0415
-    from actors.inference.torch_backend import TorchBackend  # noqa: PLC0415
+    from zerodojo.actors.inference.cuda_backend import CudaBackend  # noqa: PLC0415
+    from zerodojo.actors.inference.torch_backend import TorchBackend  # noqa: PLC0415
 
     return (CudaBackend if name == "torch-cuda" else TorchBackend)(game, model)
 
@@ -94,7 +94,7 @@ class BackendChooser:
 
     def _rank(self, model: Model, observations: Array) -> list[str]:
         in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else []
-        from actors.inference.torch_backend import has_cuda  # noqa: PLC0415 - slow to load
+        from zerodojo.actors.inference.torch_backend import has_cuda  # noqa: PLC0415 - slow to load
 
         names = [*in_onnx, "torch", *["torch-cuda"] * has_cuda()]
         backends = {name: self._make(name, model, observations) for name in names}

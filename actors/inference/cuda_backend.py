@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import torch
 
-from games.game import Array, Game
-from learner.nets.base import Arrays, Outputs, Tensors, to_tensors
-from learner.nets.build import build_net, pick_device
-from learner.nets.model import Model
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.base import Arrays, Outputs, Tensors, to_tensors
+from zerodojo.learner.nets.build import build_net, pick_device
+from zerodojo.learner.nets.model import Model
 
 _MOST_GRAPHS = 64
 

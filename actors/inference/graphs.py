@@ -4,11 +4,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from actors.inference.builder import GraphBuilder
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array, Game
-from learner.nets.settings import NetSettings, crop_boards, move_planes
-from learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring
+from zerodojo.actors.inference.builder import GraphBuilder
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.settings import NetSettings, crop_boards, move_planes
+from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring
 
 _POSITIONS_IN_CACHE = 16
 """The constraint ResNet does little work per number, so a batch that fits the cache is fastest."""

@@ -9,10 +9,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy as np
 import onnxruntime
 
-from actors.inference.builder import GraphBuilder, Range, Ranges
-from actors.inference.graphs import graph_for
-from games.game import Array, Game
-from learner.nets.model import Model
+from zerodojo.actors.inference.builder import GraphBuilder, Range, Ranges
+from zerodojo.actors.inference.graphs import graph_for
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.model import Model
 
 _HEADROOM = 1.05
 """For activations that the calibration sample did not reach."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from games.game import Array
+from zerodojo.games.game import Array
 
 Message = Any
 _OPSET, _IR_VERSION = 18, 9

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from games.checks import check_choice
+from zerodojo.base.checks import check_choice
 
 BACKENDS = ("onnx", "onnx-int8", "torch", "torch-cuda")
 

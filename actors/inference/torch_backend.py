@@ -2,9 +2,9 @@
 
 import torch
 
-from games.game import Array, Game
-from learner.nets.build import build_net
-from learner.nets.model import Model
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.model import Model
 
 
 def has_cuda() -> bool:

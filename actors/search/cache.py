@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from games.game import Array, Game
-from games.jit import kernel
+from zerodojo.base.jit import kernel
+from zerodojo.games.game import Array, Game
 
 Predict = Callable[[Array], tuple[Array, Array]]
 """Observations [N, ...] to logits [N, A] and values [N, players]."""

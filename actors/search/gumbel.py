@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from actors.search.tree import NO_NODE, is_lost
-from games.game import Array
-from games.jit import inlined_kernel
+from zerodojo.actors.search.tree import NO_NODE, is_lost
+from zerodojo.base.jit import inlined_kernel
+from zerodojo.games.game import Array
 
 OUT = -1
 """The quota of a root move that is no longer a contender."""

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from actors.search.tree import is_lost, return_through
-from games.game import Array
-from games.jit import inlined_kernel
+from zerodojo.actors.search.tree import is_lost, return_through
+from zerodojo.base.jit import inlined_kernel
+from zerodojo.games.game import Array
 
 _UNTRIED_PENALTY = 0.2
 

@@ -6,10 +6,10 @@ what the searching player would then see, so nothing is planned on a guess.
 
 import numpy as np
 
-from actors.search.gumbel import VISIT_OFFSET
-from actors.search.search import Evaluate, SearchResult
-from actors.search.settings import SearchSettings
-from games.game import NO_MOVE, Array, Game, offer_moves
+from zerodojo.actors.search.gumbel import VISIT_OFFSET
+from zerodojo.actors.search.search import Evaluate, SearchResult
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.games.game import NO_MOVE, Array, Game, offer_moves
 
 _MOST_TRIES = 8_192
 

@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from actors.search import gumbel, tree, waves
-from actors.search.settings import SearchSettings
-from actors.search.spread import Spread
-from games.game import NO_MOVE, Array, Game
+from zerodojo.actors.search import gumbel, tree, waves
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.spread import Spread
+from zerodojo.games.game import NO_MOVE, Array, Game
 
 Evaluate = Callable[[Array], tuple[Array, Array]]
 """States [N, S] to float32 logits [N, A] and values [N, players], the player to move first."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from games.checks import check_choice, check_range
+from zerodojo.base.checks import check_choice, check_range
 
 MAX_SIMULATIONS = 100_000
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from games.game import Array
+from zerodojo.games.game import Array
 
 
 class Spread:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from games.game import MAX_PLAYERS, Array
-from games.jit import inlined_kernel, kernel, prefetch
+from zerodojo.base.jit import inlined_kernel, kernel, prefetch
+from zerodojo.games.game import MAX_PLAYERS, Array
 
 NODE = np.dtype(
     [

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.search import gumbel, puct
-from actors.search.tree import NO_NODE, back_up, best_proven_slot, is_lost, return_through
-from games.game import MAX_PLAYERS, NO_MOVE, Array
-from games.jit import inlined_kernel, kernel, prefetch
+from zerodojo.actors.search import gumbel, puct
+from zerodojo.actors.search.tree import NO_NODE, back_up, best_proven_slot, is_lost, return_through
+from zerodojo.base.jit import inlined_kernel, kernel, prefetch
+from zerodojo.games.game import MAX_PLAYERS, NO_MOVE, Array
 
 ROOT = np.dtype(
     [

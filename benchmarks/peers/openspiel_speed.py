@@ -15,7 +15,7 @@ from open_spiel.python.algorithms.alpha_zero.evaluator import AlphaZeroEvaluator
 from torch import Tensor, nn
 
 from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
-from games.game import Array
+from zerodojo.games.game import Array
 
 _VARIED_MOVES = 10
 

@@ -5,16 +5,16 @@ import time
 
 import numpy as np
 
-from actors.inference.chooser import exact_backend, make_backend
-from actors.search.cache import EvaluationCache
-from actors.search.search import Evaluate, Search, moves_needing_no_search
-from actors.search.settings import SearchSettings
 from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
-from games.game import NO_MOVE, Array
-from games.registry import make_game
-from learner.nets.build import untrained_model
-from learner.nets.settings import NetSettings
-from learner.settings import LearnerSettings
+from zerodojo.actors.inference.chooser import exact_backend, make_backend
+from zerodojo.actors.search.cache import EvaluationCache
+from zerodojo.actors.search.search import Evaluate, Search, moves_needing_no_search
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.registry import make_game
+from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.settings import LearnerSettings
 from zerodojo.models import typical_states
 
 _GAMES = 256

@@ -6,8 +6,8 @@ a cell, row 0 at the bottom. The seventh bit of each column stays empty, so no l
 
 import numpy as np
 
-from games.game import NO_MOVE, Array, Transition
-from games.jit import bit_count, inner_kernel, kernel, lowest_bit, random_below
+from zerodojo.base.jit import bit_count, inner_kernel, kernel, lowest_bit, random_below
+from zerodojo.games.game import NO_MOVE, Array, Transition
 
 ROWS, COLUMNS = 6, 7
 PLANES = 8

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from games.connect4 import bitboard
-from games.connect4.bitboard import COLUMNS, ROWS
-from games.errors import InputError, shown
-from games.game import Array, Game, Transition
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.connect4 import bitboard
+from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
+from zerodojo.games.game import Array, Game, Transition
 
 
 class ConnectFour(Game):

@@ -4,9 +4,9 @@ A board is one int64 per constraint: OPEN while it is uncovered, plus a bit per 
 board of two sets of chosen options together is the AND of their boards.
 """
 
-from games.exact_cover.table import MAX_MEMBERS, Table
-from games.game import NO_MOVE, Array
-from games.jit import inner_kernel, lowest_bit
+from zerodojo.base.jit import inner_kernel, lowest_bit
+from zerodojo.games.exact_cover.table import MAX_MEMBERS, Table
+from zerodojo.games.game import NO_MOVE, Array
 
 OPEN = 1 << MAX_MEMBERS
 DEAD, STUCK, SOLVED = -1, 0, 1

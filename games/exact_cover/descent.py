@@ -3,9 +3,9 @@
 import math
 import time
 
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.exact_cover.table import coverage
-from games.game import Array
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.exact_cover.table import coverage
+from zerodojo.games.game import Array
 
 
 class Descent:

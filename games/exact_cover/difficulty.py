@@ -2,11 +2,11 @@
 
 import math
 
-from games.exact_cover import board as boards
-from games.exact_cover.board import OPEN, STUCK
-from games.exact_cover.table import Table
-from games.game import Array
-from games.jit import bit_count, inner_kernel, lowest_bit
+from zerodojo.base.jit import bit_count, inner_kernel, lowest_bit
+from zerodojo.games.exact_cover import board as boards
+from zerodojo.games.exact_cover.board import OPEN, STUCK
+from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.game import Array
 
 NAKED_SINGLE, HIDDEN_SINGLE, LOCKED_CANDIDATES, TRIAL = 1.0, 2.0, 4.0, 8.0
 

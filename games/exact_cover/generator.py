@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from games.exact_cover import board as boards
-from games.exact_cover.board import SOLVED, STUCK
-from games.exact_cover.solver import Workspace, count_solutions, make_workspace
-from games.exact_cover.table import Table
-from games.game import Array
-from games.jit import copy_row, inner_kernel, kernel, random_below
+from zerodojo.base.jit import copy_row, inner_kernel, kernel, random_below
+from zerodojo.games.exact_cover import board as boards
+from zerodojo.games.exact_cover.board import SOLVED, STUCK
+from zerodojo.games.exact_cover.solver import Workspace, count_solutions, make_workspace
+from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.game import Array
 
 TECHNIQUES = ("singles", "locked candidates", "backtracking")
 SINGLES, LOCKED_CANDIDATES, BACKTRACKING = range(len(TECHNIQUES))

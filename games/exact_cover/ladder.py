@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from games.exact_cover import states as rules
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array
+from zerodojo.games.exact_cover import states as rules
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array
 
 
 class Ladder(ExactCoverPuzzle):

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from games.errors import InputError, shown
-from games.exact_cover.puzzle import Demand, ExactCoverPuzzle, Level
-from games.exact_cover.table import MAX_MEMBERS
-from games.game import Array
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.exact_cover.puzzle import Demand, ExactCoverPuzzle, Level
+from zerodojo.games.exact_cover.table import MAX_MEMBERS
+from zerodojo.games.game import Array
 
 MAX_OPTIONS = 20_000
 _NAME = re.compile(r"[^\s,;#!]+")

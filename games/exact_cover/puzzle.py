@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.checks import check_choice, check_range
-from games.errors import InputError
-from games.exact_cover import generator
-from games.exact_cover import states as rules
-from games.exact_cover.table import coverage, make_table
-from games.game import NO_MOVE, Array, Game, Transition
+from zerodojo.base.checks import check_choice, check_range
+from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover import generator
+from zerodojo.games.exact_cover import states as rules
+from zerodojo.games.exact_cover.table import coverage, make_table
+from zerodojo.games.game import NO_MOVE, Array, Game, Transition
 
 MOST_GUESSES = 2_000_000
 """The exact solver gives up after this many: seconds on 16x16, and more than a 9x9 needs."""

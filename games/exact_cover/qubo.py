@@ -11,10 +11,10 @@ import dimod
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
 
-from games.errors import InputError, RunFailed, one_line, shown
-from games.exact_cover.descent import Descent
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array
+from zerodojo.base.errors import InputError, RunFailed, one_line, shown
+from zerodojo.games.exact_cover.descent import Descent
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array
 
 _SCHEDULE = {"beta_range": (1.2, 4.0), "beta_schedule_type": "linear"}
 _SWEEPS, _FIRST_SWEEPS = 5_000, 200

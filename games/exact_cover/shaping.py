@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from games.checks import check_range
-from games.errors import InputError, RunFailed, cause_of, shown
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array, Game
+from zerodojo.base.checks import check_range
+from zerodojo.base.errors import InputError, RunFailed, cause_of, shown
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array, Game
 
 RewardFunction = Callable[[Any, Array, Array, Array, Array], Array]
 """The game, states [N, S], moves, next states and outcomes [N] (1, -1 or 0), to rewards [N]."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.exact_cover import board as boards
-from games.exact_cover.board import OPEN, SOLVED, STUCK
-from games.exact_cover.table import Table
-from games.game import Array
-from games.jit import bit_count, copy_row, inner_kernel, kernel, lowest_bit, random_below
+from zerodojo.base.jit import bit_count, copy_row, inner_kernel, kernel, lowest_bit, random_below
+from zerodojo.games.exact_cover import board as boards
+from zerodojo.games.exact_cover.board import OPEN, SOLVED, STUCK
+from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.game import Array
 
 UNKNOWN = -1
 """The count of a search that ran out of guesses."""

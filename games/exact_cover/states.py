@@ -8,12 +8,12 @@ import math
 
 import numpy as np
 
-from games.exact_cover import board as boards
-from games.exact_cover.board import OPEN, STUCK
-from games.exact_cover.solver import count_solutions, make_workspace
-from games.exact_cover.table import Table
-from games.game import NO_MOVE, Array, Transition
-from games.jit import inner_kernel, kernel, lowest_bit
+from zerodojo.base.jit import inner_kernel, kernel, lowest_bit
+from zerodojo.games.exact_cover import board as boards
+from zerodojo.games.exact_cover.board import OPEN, STUCK
+from zerodojo.games.exact_cover.solver import count_solutions, make_workspace
+from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.game import NO_MOVE, Array, Transition
 
 
 def pack(live: Array, chosen: Array) -> Array:

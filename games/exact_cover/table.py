@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.game import Array
+from zerodojo.games.game import Array
 
 MAX_MEMBERS = 62
 """The options of a constraint are the bits of one int64, beside a flag and the sign."""

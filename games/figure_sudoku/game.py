@@ -9,12 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from games.errors import InputError, shown
-from games.exact_cover import states as rules
-from games.exact_cover.puzzle import Demand, ExactCoverPuzzle, square_symmetries
-from games.figure_sudoku import generator
-from games.figure_sudoku.generator import CELLS, SIDE, UNKNOWN, Band
-from games.game import Array, Lines, Record
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.exact_cover import states as rules
+from zerodojo.games.exact_cover.puzzle import Demand, ExactCoverPuzzle, square_symmetries
+from zerodojo.games.figure_sudoku import generator
+from zerodojo.games.figure_sudoku.generator import CELLS, SIDE, UNKNOWN, Band
+from zerodojo.games.game import Array, Lines, Record
 
 SHAPES = ("circle", "square", "triangle", "hexagon")
 COLOURS = ("red", "green", "blue", "yellow")

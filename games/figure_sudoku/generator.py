@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.exact_cover import board as boards
-from games.exact_cover.difficulty import difficulty
-from games.exact_cover.generator import random_solution
-from games.exact_cover.solver import Workspace, count_solutions, make_workspace
-from games.exact_cover.table import Table
-from games.game import Array
-from games.jit import copy_row, inner_kernel, kernel, random_below
+from zerodojo.base.jit import copy_row, inner_kernel, kernel, random_below
+from zerodojo.games.exact_cover import board as boards
+from zerodojo.games.exact_cover.difficulty import difficulty
+from zerodojo.games.exact_cover.generator import random_solution
+from zerodojo.games.exact_cover.solver import Workspace, count_solutions, make_workspace
+from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.game import Array
 
 SIDE, CELLS = 4, 16
 UNKNOWN = -1

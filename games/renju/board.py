@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from games.game import Array
-from games.jit import inner_kernel
-from games.renju import lines
-from games.renju.fouls import NO_FOUL, foul_at
-from games.renju.layout import (
+from zerodojo.base.jit import inner_kernel
+from zerodojo.games.game import Array
+from zerodojo.games.renju import lines
+from zerodojo.games.renju.fouls import NO_FOUL, foul_at
+from zerodojo.games.renju.layout import (
     BEST_GRADE,
     BLACK,
     FORBIDDEN,

@@ -1,9 +1,9 @@
 """Black's fouls in Renju, as Piskvork judges them."""
 
-from games.game import Array
-from games.jit import inner_kernel, stack_space
-from games.renju import lines
-from games.renju.layout import (
+from zerodojo.base.jit import inner_kernel, stack_space
+from zerodojo.games.game import Array
+from zerodojo.games.renju import lines
+from zerodojo.games.renju.layout import (
     BLACK,
     STONES,
     fresh_shape,

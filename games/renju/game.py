@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from games.errors import BadRecord, InputError
-from games.game import Array, Game, Lines, Record, Transition
-from games.registry import make_game
-from games.renju import fouls, layout, patterns, records, rules, threats, vcf
-from games.renju.board import WON_BY
-from games.renju.layout import BLACK, HEADER, STONES, WHITE
-from games.renju.notation import COLOURS, GameRecord, Point, point_name, read_point
+from zerodojo.base.errors import BadRecord, InputError
+from zerodojo.games.game import Array, Game, Lines, Record, Transition
+from zerodojo.games.registry import make_game
+from zerodojo.games.renju import fouls, layout, patterns, records, rules, threats, vcf
+from zerodojo.games.renju.board import WON_BY
+from zerodojo.games.renju.layout import BLACK, HEADER, STONES, WHITE
+from zerodojo.games.renju.notation import COLOURS, GameRecord, Point, point_name, read_point
 
 RULES = {"freestyle": layout.FREESTYLE, "standard": layout.STANDARD, "renju": layout.RENJU}
 _STORED_HEADER = layout.BEST_GRADE

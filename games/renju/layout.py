@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from games.game import Array
-from games.jit import inner_kernel, view_kernel
-from games.renju.lines import EXACTLY_FIVE, FIVE_OR_MORE, REACH, WITH_FOULS, shape_of
+from zerodojo.base.jit import inner_kernel, view_kernel
+from zerodojo.games.game import Array
+from zerodojo.games.renju.lines import EXACTLY_FIVE, FIVE_OR_MORE, REACH, WITH_FOULS, shape_of
 
 RULE, SIZE, MARGIN, TURN, OVER, LAST_ROW, LAST_COLUMN, BEST_GRADE = range(8)
 """The header. BEST_GRADE is two bytes: each colour's highest grade on the board."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.game import Array
-from games.jit import inner_kernel, kernel
+from zerodojo.base.jit import inner_kernel, kernel
+from zerodojo.games.game import Array
 
 NOTHING, TWO, OPEN_TWO, THREE, OPEN_THREE, FOUR, OPEN_FOUR, FIVE, TWO_FOURS, OVERLINE = range(10)
 """A four has one point that makes five, an open four two. The last two shapes are Black's fouls."""

@@ -5,7 +5,7 @@ from collections.abc import Sized
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from games.errors import BadRecord, InputError, shown
+from zerodojo.base.errors import BadRecord, InputError, shown
 
 COLOURS = ("black", "white")
 SIZES = range(9, 21)

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from games.game import NO_MOVE, Array
-from games.jit import inner_kernel, kernel, random_below
-from games.renju import lines
-from games.renju.layout import (
+from zerodojo.base.jit import inner_kernel, kernel, random_below
+from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.renju import lines
+from zerodojo.games.renju.layout import (
     is_allowed,
     points_of,
     shapes_of,
     size_of,
     turn_of,
 )
-from games.renju.threats import forced_move
+from zerodojo.games.renju.threats import forced_move
 
 _WORTH = np.zeros(16, np.int64)
 _WORTH[[lines.TWO, lines.OPEN_TWO, lines.THREE]] = 4, 20, 24

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from games.game import Array, Transition
-from games.jit import copy_row, inner_kernel, kernel, random_below
-from games.renju import lines
-from games.renju.board import DRAWN, WON_BY, pay_out, play, rebuild
-from games.renju.fouls import NO_FOUL, foul_at
-from games.renju.layout import (
+from zerodojo.base.jit import copy_row, inner_kernel, kernel, random_below
+from zerodojo.games.game import Array, Transition
+from zerodojo.games.renju import lines
+from zerodojo.games.renju.board import DRAWN, WON_BY, pay_out, play, rebuild
+from zerodojo.games.renju.fouls import NO_FOUL, foul_at
+from zerodojo.games.renju.layout import (
     BLACK,
     FORBIDDEN,
     HEADER,

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from games.errors import BadRecord, InputError, shown
-from games.game import Record
-from games.renju.notation import COLOURS, GameRecord, Point, board_size, colour_to_move
+from zerodojo.base.errors import BadRecord, InputError, shown
+from zerodojo.games.game import Record
+from zerodojo.games.renju.notation import COLOURS, GameRecord, Point, board_size, colour_to_move
 
 MAX_CHARACTERS = 16_000_000
 # Real comments hold brackets that are not escaped, so a value ends only where SGF can go on.

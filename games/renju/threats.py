@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from games.game import NO_MOVE, Array, Transition
-from games.jit import inner_kernel, kernel
-from games.renju import lines
-from games.renju.board import pay_out, play
-from games.renju.layout import (
+from zerodojo.base.jit import inner_kernel, kernel
+from zerodojo.games.game import NO_MOVE, Array, Transition
+from zerodojo.games.renju import lines
+from zerodojo.games.renju.board import pay_out, play
+from zerodojo.games.renju.layout import (
     BEST_GRADE,
     MAKES_FIVE,
     MAKES_FOUR,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from games.game import NO_MOVE, Array
-from games.jit import copy_row, inner_kernel, kernel
-from games.renju.board import GOING, WON_BY, play
-from games.renju.layout import (
+from zerodojo.base.jit import copy_row, inner_kernel, kernel
+from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.renju.board import GOING, WON_BY, play
+from zerodojo.games.renju.layout import (
     BEST_GRADE,
     MAKES_FIVE,
     MAKES_FOUR,
@@ -16,7 +16,7 @@ from games.renju.layout import (
     points_of,
     turn_of,
 )
-from games.renju.threats import find_grade
+from zerodojo.games.renju.threats import find_grade
 
 MOST_FOURS = 100
 """Two hundred stones: half of the largest board."""

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.errors import InputError
-from games.game import NO_MOVE, Array, Game, Lines, Record, Transition
-from games.json_records import split_objects
-from games.registry import make_game
-from games.rummikub import optimiser, rules, view
-from games.rummikub.optimiser import workspace
-from games.rummikub.position import check_turn, read_position, require_on_rack
-from games.rummikub.rules import DRAW, OFFERS, PLAYS, POOL, RACKS, SETS, SLOTS, TABLE, TURN
-from games.rummikub.tiles import (
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import NO_MOVE, Array, Game, Lines, Record, Transition
+from zerodojo.games.json_records import split_objects
+from zerodojo.games.registry import make_game
+from zerodojo.games.rummikub import optimiser, rules, view
+from zerodojo.games.rummikub.optimiser import workspace
+from zerodojo.games.rummikub.position import check_turn, read_position, require_on_rack
+from zerodojo.games.rummikub.rules import DRAW, OFFERS, PLAYS, POOL, RACKS, SETS, SLOTS, TABLE, TURN
+from zerodojo.games.rummikub.tiles import (
     COLOURS,
     COPIES,
     FACE_VALUES,

@@ -14,9 +14,9 @@ The bounds come from solving the higher values first, as if every colour had lon
 
 import numpy as np
 
-from games.game import Array
-from games.jit import copy_row, inner_kernel, is_same
-from games.rummikub.tiles import COLOURS, JOKER, KINDS, VALUES
+from zerodojo.base.jit import copy_row, inner_kernel, is_same
+from zerodojo.games.game import Array
+from zerodojo.games.rummikub.tiles import COLOURS, JOKER, KINDS, VALUES
 
 STEPS_A_VALUE = COLOURS + 1
 DEPTH = 2 + STEPS_A_VALUE * VALUES

@@ -6,11 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.game import Array
-from games.jit import copy_row, inner_kernel, kernel
-from games.rummikub import melds
-from games.rummikub.melds import Workspace
-from games.rummikub.tiles import COLOURS, JOKER, KINDS, VALUES, Sets, count_sets, count_tiles
+from zerodojo.base.jit import copy_row, inner_kernel, kernel
+from zerodojo.games.game import Array
+from zerodojo.games.rummikub import melds
+from zerodojo.games.rummikub.melds import Workspace
+from zerodojo.games.rummikub.tiles import (
+    COLOURS,
+    JOKER,
+    KINDS,
+    VALUES,
+    Sets,
+    count_sets,
+    count_tiles,
+)
 
 _EFFORT = 100_000_000
 """The most steps for the plays after the best one: a few seconds."""

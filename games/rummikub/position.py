@@ -6,11 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from games.errors import BadRecord, InputError, shown
-from games.game import Array
-from games.json_records import names_in, read_object
-from games.rummikub import tiles
-from games.rummikub.tiles import COPIES, KINDS, NAMES, Sets, count_sets, count_tiles, read_tile
+from zerodojo.base.errors import BadRecord, InputError, shown
+from zerodojo.games.game import Array
+from zerodojo.games.json_records import names_in, read_object
+from zerodojo.games.rummikub import tiles
+from zerodojo.games.rummikub.tiles import (
+    COPIES,
+    KINDS,
+    NAMES,
+    Sets,
+    count_sets,
+    count_tiles,
+    read_tile,
+)
 
 _EXAMPLE = '{"rack": ["r7", "j"], "table": [["k1", "k2", "k3"]], "opened": true}'
 _HAND = 14

@@ -7,11 +7,11 @@ a tile, or passes if there is none; move k plays the tiles of offer k.
 
 import numpy as np
 
-from games.game import Array, Transition
-from games.jit import copy_row, inner_kernel, is_same, kernel, random_below, wide
-from games.rummikub.melds import Workspace
-from games.rummikub.optimiser import can_lay_out, find_plays
-from games.rummikub.tiles import COLOURS, COPIES, JOKER, KINDS, PENALTIES, VALUES
+from zerodojo.base.jit import copy_row, inner_kernel, is_same, kernel, random_below, wide
+from zerodojo.games.game import Array, Transition
+from zerodojo.games.rummikub.melds import Workspace
+from zerodojo.games.rummikub.optimiser import can_lay_out, find_plays
+from zerodojo.games.rummikub.tiles import COLOURS, COPIES, JOKER, KINDS, PENALTIES, VALUES
 
 MOST_PLAYERS, SLOTS, DRAW = 4, 8, 0
 PLAYERS, TOP, MELD, TURN, VIEWER, OVER, PASSES, POOL_SIZE, OFFERS, CAN_FINISH, OPENED = range(11)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from games.errors import BadRecord, shown
-from games.game import Array
+from zerodojo.base.errors import BadRecord, shown
+from zerodojo.games.game import Array
 
 COLOURS, VALUES, COPIES = 4, 13, 2
 JOKER = COLOURS * VALUES

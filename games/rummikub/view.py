@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from games.game import Array
-from games.jit import inner_kernel, kernel, wide
-from games.rummikub import rules
-from games.rummikub.rules import TABLE, rack_at
-from games.rummikub.tiles import COLOURS, JOKER, KINDS, PENALTIES, VALUES
+from zerodojo.base.jit import inner_kernel, kernel, wide
+from zerodojo.games.game import Array
+from zerodojo.games.rummikub import rules
+from zerodojo.games.rummikub.rules import TABLE, rack_at
+from zerodojo.games.rummikub.tiles import COLOURS, JOKER, KINDS, PENALTIES, VALUES
 
 PLANES = 9
 _HAND = 14

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from games.errors import InputError, shown
+from zerodojo.base.errors import InputError, shown
 
 BOXES = {4: (2, 2), 6: (2, 3), 9: (3, 3), 16: (4, 4)}
 """For each size, the rows and columns of a box."""

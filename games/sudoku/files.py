@@ -5,9 +5,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from games.errors import InputError, shown
-from games.game import Lines, Record
-from games.sudoku.cells import BOXES, DIGITS, canonical, grid_field, is_mostly_cells, split_cells
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.game import Lines, Record
+from zerodojo.games.sudoku.cells import (
+    BOXES,
+    DIGITS,
+    canonical,
+    grid_field,
+    is_mostly_cells,
+    split_cells,
+)
 
 _SECTION = re.compile(r"\[([A-Za-z][A-Za-z ]{3,})\]")
 _XML_PUZZLE = re.compile(r"""<game\b[^>]*?\bdata\s*=\s*["']([^"']*)""")

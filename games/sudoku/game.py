@@ -5,12 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from games.errors import InputError
-from games.exact_cover.ladder import Ladder
-from games.exact_cover.puzzle import Demand, ExactCoverPuzzle, Level, square_symmetries
-from games.game import Array, Game, Lines, Record
-from games.sudoku.cells import BOXES, DIGITS, SIZE_OF_GRID, one_line
-from games.sudoku.files import read_puzzles
+from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover.ladder import Ladder
+from zerodojo.games.exact_cover.puzzle import Demand, ExactCoverPuzzle, Level, square_symmetries
+from zerodojo.games.game import Array, Game, Lines, Record
+from zerodojo.games.sudoku.cells import BOXES, DIGITS, SIZE_OF_GRID, one_line
+from zerodojo.games.sudoku.files import read_puzzles
 
 _LEVELS = (Level(blank_share=0.4), Level(), Level("locked candidates"), Level("backtracking"))
 _SMALLEST_LEVELS = tuple(Level(blank_share=share) for share in (0.4, 0.55, 0.65, 1.0))

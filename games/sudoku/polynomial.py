@@ -9,10 +9,10 @@ import math
 import numpy as np
 from scipy.optimize import least_squares
 
-from games.exact_cover.descent import Descent
-from games.game import Array
-from games.sudoku.cells import BOXES
-from games.sudoku.game import Sudoku
+from zerodojo.games.exact_cover.descent import Descent
+from zerodojo.games.game import Array
+from zerodojo.games.sudoku.cells import BOXES
+from zerodojo.games.sudoku.game import Sudoku
 
 FORMS = ("power-sums", "product-sum")
 _MOST_EVALUATIONS = 100

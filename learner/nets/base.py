@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from games.game import Array
+from zerodojo.games.game import Array
 
 Arrays = dict[str, Array]
 Tensors = dict[str, Tensor]

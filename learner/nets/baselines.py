@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array
-from learner.nets.base import Arrays, Net, Outputs, Tensors
-from learner.nets.settings import NetSettings
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array
+from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors
+from zerodojo.learner.nets.settings import NetSettings
 
 _TABLE_ENTRIES = 2**19
 _STRIDE = 40_503

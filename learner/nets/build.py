@@ -2,16 +2,16 @@
 
 import torch
 
-from games.errors import InputError
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Game
-from learner.nets.base import Net
-from learner.nets.baselines import AfterstateMlp, QTable
-from learner.nets.constraint import ConstraintResNet
-from learner.nets.conv import ConvResNet
-from learner.nets.model import Model
-from learner.nets.settings import NetSettings
-from learner.nets.tiles import TileResNet
+from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Game
+from zerodojo.learner.nets.base import Net
+from zerodojo.learner.nets.baselines import AfterstateMlp, QTable
+from zerodojo.learner.nets.constraint import ConstraintResNet
+from zerodojo.learner.nets.conv import ConvResNet
+from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.tiles import TileResNet
 
 
 def build_net(game: Game, settings: NetSettings, seed: int = 0) -> Net:

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array
-from learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
-from learner.nets.settings import NetSettings
-from learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring, padded
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array
+from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring, padded
 
 Bags = tuple[Tensor, Tensor]
 """Row indices, and where each sum begins among them."""

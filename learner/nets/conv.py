@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from games.game import Array, Game
-from learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
-from learner.nets.settings import NetSettings, crop_boards, move_planes
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
+from zerodojo.learner.nets.settings import NetSettings, crop_boards, move_planes
 
 
 class _Block(nn.Module):

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from games.errors import InputError
-from games.game import Array
-from learner import container
-from learner.nets.settings import NetSettings
+from zerodojo.base import container
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Array
+from zerodojo.learner.nets.settings import NetSettings
 
 FORMAT = 1
 MODEL_FILE = "model.safetensors"

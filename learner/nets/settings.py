@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from games.checks import check_choice, check_range
-from games.errors import InputError
-from games.exact_cover.ladder import Ladder
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array, Game
+from zerodojo.base.checks import check_choice, check_range
+from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover.ladder import Ladder
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array, Game
 
 
 @dataclass

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from games.game import Array, Game
-from learner.nets.base import Arrays, Net, Outputs, Tensors, start_at_zero
-from learner.nets.settings import NetSettings
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, start_at_zero
+from zerodojo.learner.nets.settings import NetSettings
 
 
 class _Block(nn.Module):

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from games.game import Array
-from learner.nets.settings import NetSettings
+from zerodojo.games.game import Array
+from zerodojo.learner.nets.settings import NetSettings
 
 Weights = dict[str, Array]
 _LEAST_WIDTH = 16

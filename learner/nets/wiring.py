@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.exact_cover.table import Table
-from games.game import Array
-from games.jit import kernel
+from zerodojo.base.jit import kernel
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.game import Array
 
 _SIZES = 8
 FEATURES = _SIZES + 3

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from learner.replay.settings import ReplaySettings
+from zerodojo.learner.replay.settings import ReplaySettings
 
 
 @dataclass

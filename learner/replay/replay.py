@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.game import Array
-from learner.replay.episodes import Episodes
-from learner.replay.sampler import BYTES_PER_PRIORITY, PrioritizedSampler
-from learner.replay.settings import ReplaySettings
-from learner.replay.store import Store
+from zerodojo.games.game import Array
+from zerodojo.learner.replay.sampler import BYTES_PER_PRIORITY, PrioritizedSampler
+from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.store.episodes import Episodes
+from zerodojo.store.store import Store
 
 
 @dataclass

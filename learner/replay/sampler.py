@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.game import Array
-from learner.replay.sum_tree import SumTree
+from zerodojo.games.game import Array
+from zerodojo.learner.replay.sum_tree import SumTree
 
 MIN_PRIORITY, MAX_PRIORITY = 1e-3, 1e3
 BYTES_PER_PRIORITY = 10

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from games.checks import check_choice, check_range
-from games.errors import InputError
+from zerodojo.base.checks import check_choice, check_range
+from zerodojo.base.errors import InputError
 
 
 @dataclass

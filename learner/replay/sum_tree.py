@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from games.game import Array
-from games.jit import kernel
+from zerodojo.base.jit import kernel
+from zerodojo.games.game import Array
 
 _FAN = 8
 """Eight float64 are one cache line, and a cache miss is what a level of a large tree costs."""

@@ -2,15 +2,20 @@ import numpy as np
 import pytest
 import torch
 
-from actors.inference import chooser
-from actors.inference.chooser import BackendChooser, disagreement, make_backend, used_outputs
-from learner.nets.base import to_tensors
-from learner.nets.build import build_net, untrained_model
-from learner.nets.settings import NetSettings
 from tests.support import random_states
 from tests.torch_support import cuda
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
+from zerodojo.actors.inference import chooser
+from zerodojo.actors.inference.chooser import (
+    BackendChooser,
+    disagreement,
+    make_backend,
+    used_outputs,
+)
+from zerodojo.learner.nets.base import to_tensors
+from zerodojo.learner.nets.build import build_net, untrained_model
+from zerodojo.learner.nets.settings import NetSettings
 
 CASES = {
     "columns": (make_game("connect4"), NetSettings("conv", 2, 16, 16)),

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from actors.match import MatchResult, play_match, wilson_interval
-from actors.players import RandomPlayer, network_player, rollouts_player
-from actors.solving import play_puzzles
 from tests.support import constant_evaluator
 from zerodojo import make_game
+from zerodojo.actors.match import MatchResult, play_match, wilson_interval
+from zerodojo.actors.players import RandomPlayer, network_player, rollouts_player
+from zerodojo.actors.solving import play_puzzles
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
 

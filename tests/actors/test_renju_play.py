@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from actors.inference.chooser import disagreement, make_backend
-from actors.players import network_player
-from actors.search.search import Search
-from actors.search.settings import SearchSettings
-from actors.search.spread import Spread
 from tests.support import constant_evaluator
 from zerodojo import make_game
+from zerodojo.actors.inference.chooser import disagreement, make_backend
+from zerodojo.actors.players import network_player
+from zerodojo.actors.search.search import Search
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.spread import Spread
 from zerodojo.models import load_model, load_network, typical_states
 
 GAME = make_game("renju")

@@ -1,25 +1,25 @@
 import numpy as np
 import pytest
 
-from actors.match import play_games, random_openings
-from actors.movers import RandomAtFirst, SearchMover
-from actors.players import baseline_player, network_player
-from actors.search.sampled import SampledSearch
-from actors.search.settings import SearchSettings
-from actors.self_play import SelfPlay
-from actors.settings import ActorSettings
-from games.rummikub import rules
-from learner.alphazero import AlphaZero
-from learner.nets.build import build_net
-from learner.nets.settings import NetSettings
-from learner.replay.episodes import FORCED, RANDOM
-from learner.replay.store import Orders
-from learner.replay.timing import Tally
-from learner.settings import AlgoSettings
 from tests.support import constant_evaluator, joined, play_episodes, random_states
 from tests.torch_support import losses_of
 from zerodojo import make_game
+from zerodojo.actors.match import play_games, random_openings
+from zerodojo.actors.movers import RandomAtFirst, SearchMover
+from zerodojo.actors.players import baseline_player, network_player
+from zerodojo.actors.search.sampled import SampledSearch
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.self_play import SelfPlay
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.base.timing import Tally
+from zerodojo.games.rummikub import rules
+from zerodojo.learner.alphazero import AlphaZero
+from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.settings import AlgoSettings
 from zerodojo.models import load_network
+from zerodojo.store.episodes import FORCED, RANDOM
+from zerodojo.store.store import Orders
 
 GAME = make_game("rummikub")
 

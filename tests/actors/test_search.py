@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.search.cache import EvaluationCache
-from actors.search.search import Search, moves_needing_no_search
-from actors.search.settings import SearchSettings
 from tests.support import constant_evaluator, random_states
 from tests.toy_games import Corridor, DoubleNim, RandomTree, perfect_returns
 from zerodojo import make_game
+from zerodojo.actors.search.cache import EvaluationCache
+from zerodojo.actors.search.search import Search, moves_needing_no_search
+from zerodojo.actors.search.settings import SearchSettings
 
 CONNECT4 = make_game("connect4")
 both_kinds = pytest.mark.parametrize("kind", ["gumbel", "puct"])

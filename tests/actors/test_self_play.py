@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from actors.inference.settings import InferenceSettings
-from actors.search.settings import SearchSettings
-from actors.settings import ActorSettings
-from actors.worker import SelfPlayWorker, WorkerJob
-from learner.nets.build import untrained_model
-from learner.nets.settings import NetSettings
-from learner.replay.episodes import CHEAP, FORCED, FULL
-from learner.replay.store import Orders, Progress
 from tests.support import joined, make_self_play, play_episodes
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
+from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.actors.worker import SelfPlayWorker, WorkerJob
+from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.store.episodes import CHEAP, FORCED, FULL
+from zerodojo.store.store import Orders, Progress
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
 HARDEST = Orders(4, [0, 0, 0, 1])

@@ -12,7 +12,7 @@ import redis
 from tests.runs import SMALL
 from tests.support import ROOT, json_lines, need, wait_for
 from tests.web.serving import ask, free_port
-from zerodojo.tracking.metrics import read_rows
+from zerodojo.run.tracking.metrics import read_rows
 
 pytestmark = pytest.mark.docker
 IMAGE = "zerodojo-test"

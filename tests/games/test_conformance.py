@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from games.connect4.game import ConnectFour
-from games.registry import game_names
-from games.rummikub.game import Rummikub
-from games.rummikub.rules import POOL
 from tests.toy_games import Corridor, DoubleNim, HigherOrLower, RandomTree
 from zerodojo import InputError, check_game, make_game
+from zerodojo.games.connect4.game import ConnectFour
+from zerodojo.games.registry import game_names
+from zerodojo.games.rummikub.game import Rummikub
+from zerodojo.games.rummikub.rules import POOL
 
 
 @pytest.mark.parametrize("name", game_names())

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.exact_cover.puzzle import Unsolvable
-from games.figure_sudoku import generator
 from zerodojo import InputError, make_game
+from zerodojo.games.exact_cover.puzzle import Unsolvable
+from zerodojo.games.figure_sudoku import generator
 
 GAME = make_game("figure_sudoku")
 EMPTY = " ".join([".."] * 16)

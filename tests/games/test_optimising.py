@@ -7,9 +7,9 @@ from dimod.serialization import coo
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.exact_cover.qubo import Qubo
-from games.sudoku.polynomial import FORMS, Objective
 from zerodojo import make_game
+from zerodojo.games.exact_cover.qubo import Qubo
+from zerodojo.games.sudoku.polynomial import FORMS, Objective
 
 SMALL = make_game("sudoku", 4)
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.exact_cover.qubo import Qubo
-from games.own import GameFile
 from tests.support import ROOT, random_states
 from zerodojo import InputError, Level, TablePuzzle, check_game, make_game
+from zerodojo.games.exact_cover.qubo import Qubo
+from zerodojo.games.own import GameFile
 
 DOTS, QUEENS = ROOT / "examples" / "dots_and_boxes.py", ROOT / "examples" / "queens.py"
 TRICKS, TOYS = ROOT / "examples" / "tricks.py", ROOT / "tests" / "toy_games.py"

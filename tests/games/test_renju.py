@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from games.game import NO_MOVE, random_moves, random_opening
-from games.renju.notation import read_point
 from tests.support import json_lines
 from zerodojo import InputError, make_game
+from zerodojo.games.game import NO_MOVE, random_moves, random_opening
+from zerodojo.games.renju.notation import read_point
 
 RENJU, FREESTYLE = make_game("renju"), make_game("gomoku")
 STANDARD = make_game("gomoku", rule="standard")

@@ -5,12 +5,14 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from games.game import offer_at_random, random_moves
-from games.rummikub import rules
-from games.rummikub.game import MAX_TILES_SCORES
-from games.rummikub.optimiser import best_plays
-from games.rummikub.position import read_position
-from games.rummikub.tiles import (
+from tests.support import joined, play_episodes
+from zerodojo import InputError, make_game
+from zerodojo.games.game import offer_at_random, random_moves
+from zerodojo.games.rummikub import rules
+from zerodojo.games.rummikub.game import MAX_TILES_SCORES
+from zerodojo.games.rummikub.optimiser import best_plays
+from zerodojo.games.rummikub.position import read_position
+from zerodojo.games.rummikub.tiles import (
     FACE_VALUES,
     JOKER,
     KINDS,
@@ -20,8 +22,6 @@ from games.rummikub.tiles import (
     read_tile,
     set_points,
 )
-from tests.support import joined, play_episodes
-from zerodojo import InputError, make_game
 
 GAME = make_game("rummikub")
 

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from games.errors import RunFailed
-from games.exact_cover.shaping import RewardSettings, Shaping
-from learner.alphazero import AlphaZero
-from learner.replay.store import Orders
-from learner.settings import AlgoSettings
 from tests.support import joined, play_episodes
 from zerodojo import InputError, make_game
-from zerodojo.config.loading import load_config
+from zerodojo.base.errors import RunFailed
+from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
+from zerodojo.learner.alphazero import AlphaZero
+from zerodojo.learner.settings import AlgoSettings
+from zerodojo.run.config.loading import load_config
+from zerodojo.store.store import Orders
 
 SMALL, SUDOKU = make_game("sudoku", 4), make_game("sudoku")
 

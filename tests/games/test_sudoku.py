@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.exact_cover.puzzle import Unsolvable
 from zerodojo import InputError, make_game
+from zerodojo.games.exact_cover.puzzle import Unsolvable
 
 GAME = make_game("sudoku")
 CELLS = np.arange(81).reshape(9, 9)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.sudoku.files import read_puzzles
 from zerodojo import InputError, make_game
+from zerodojo.games.sudoku.files import read_puzzles
 from zerodojo.reading import read_positions
 
 BOXES = {4: (2, 2), 6: (2, 3), 9: (3, 3), 16: (4, 4)}

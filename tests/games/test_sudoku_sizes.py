@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from games.exact_cover import puzzle
-from games.exact_cover.solver import UNKNOWN
-from games.game import level_number
 from zerodojo import InputError, check_game, make_game
+from zerodojo.games.exact_cover import puzzle
+from zerodojo.games.exact_cover.solver import UNKNOWN
+from zerodojo.games.game import level_number
 
 BOXES = {4: (2, 2), 6: (2, 3), 9: (3, 3), 16: (4, 4)}
 

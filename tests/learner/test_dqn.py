@@ -4,24 +4,24 @@ import numpy as np
 import pytest
 import torch
 
-from actors.inference.chooser import exact_backend
-from actors.movers import EpsilonGreedyMover
-from actors.players import network_player
-from actors.self_play import SelfPlay
-from actors.settings import ActorSettings
-from actors.solving import play_puzzles
-from learner.checkpoint import Counters
-from learner.dqn import Dqn
-from learner.nets.build import build_net
-from learner.nets.settings import NetSettings
-from learner.replay.store import Orders
-from learner.replay.timing import Tally
-from learner.settings import AlgoSettings, LearnerSettings
-from learner.trainer import Trainer
 from tests.support import constant_evaluator, joined, play_episodes
 from tests.torch_support import JOB, losses_of, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
+from zerodojo.actors.inference.chooser import exact_backend
+from zerodojo.actors.movers import EpsilonGreedyMover
+from zerodojo.actors.players import network_player
+from zerodojo.actors.self_play import SelfPlay
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.actors.solving import play_puzzles
+from zerodojo.base.timing import Tally
+from zerodojo.learner.checkpoint import Counters
+from zerodojo.learner.dqn import Dqn
+from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.settings import AlgoSettings, LearnerSettings
+from zerodojo.learner.trainer import Trainer
+from zerodojo.store.store import Orders
 
 SMALL, DQN = make_game("sudoku", 4), AlgoSettings("dqn")
 

@@ -5,23 +5,23 @@ import numpy as np
 import pytest
 import torch
 
-from learner.alphazero import AlphaZero, value_targets
-from learner.budget import Budget
-from learner.checkpoint import Checkpoint
-from learner.loop import Learner
-from learner.nets import constraint
-from learner.nets.base import Net, Outputs
-from learner.nets.build import build_net
-from learner.nets.settings import NetSettings
-from learner.nets.wiring import Wiring
-from learner.optimizer import Optimizer
-from learner.replay.store import Orders
-from learner.settings import AlgoSettings, LearnerSettings
-from learner.trainer import Diverged, Trainer
 from tests.support import joined, play_episodes, random_states
 from tests.torch_support import JOB, cuda, losses_of, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
+from zerodojo.learner.alphazero import AlphaZero, value_targets
+from zerodojo.learner.budget import Budget
+from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.learner.loop import Learner
+from zerodojo.learner.nets import constraint
+from zerodojo.learner.nets.base import Net, Outputs
+from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.wiring import Wiring
+from zerodojo.learner.optimizer import Optimizer
+from zerodojo.learner.settings import AlgoSettings, LearnerSettings
+from zerodojo.learner.trainer import Diverged, Trainer
+from zerodojo.store.store import Orders
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
 

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 from torch import distributed
 
-from learner.checkpoint import Checkpoint, Counters
-from learner.parallel import ParallelTrainer
-from learner.trainer import Trainer
 from tests.support import ROOT, joined, play_episodes
 from tests.torch_support import JOB
 from zerodojo import make_game
+from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.learner.parallel import ParallelTrainer
+from zerodojo.learner.trainer import Trainer
 
 GAME = make_game("connect4")
 PARALLEL_JOB = replace(JOB, net=replace(JOB.net, width=16))

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learner.replay.limiter import RateLimiter
-from learner.replay.sampler import PrioritizedSampler
-from learner.replay.settings import ReplaySettings
-from learner.replay.sum_tree import SumTree
+from zerodojo.learner.replay.limiter import RateLimiter
+from zerodojo.learner.replay.sampler import PrioritizedSampler
+from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.learner.replay.sum_tree import SumTree
 
 DTYPE = np.dtype([("number", "i8")])
 

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from learner.alphazero import AlphaZero
-from learner.nets.build import untrained_model
-from learner.nets.settings import NetSettings
-from learner.replay.backend import StoreError
-from learner.replay.replay import Intake, Replay
-from learner.replay.settings import ReplaySettings
-from learner.replay.store import Orders, Progress, Store
-from learner.settings import AlgoSettings
 from tests.support import joined, play_episodes
 from zerodojo import InputError, make_game
+from zerodojo.learner.alphazero import AlphaZero
+from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.replay.replay import Intake, Replay
+from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.learner.settings import AlgoSettings
+from zerodojo.store.backend import StoreError
+from zerodojo.store.store import Orders, Progress, Store
 
 GAME = make_game("connect4")
 

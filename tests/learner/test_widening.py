@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from actors.inference.chooser import exact_backend
-from learner.checkpoint import Checkpoint, Counters
-from learner.loop import Learner
-from learner.nets.settings import NetSettings
-from learner.trainer import Trainer
 from tests.support import joined, play_episodes, random_states
 from tests.torch_support import JOB, take_step
 from zerodojo import make_game
+from zerodojo.actors.inference.chooser import exact_backend
+from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.learner.loop import Learner
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.trainer import Trainer
 
 GAME = make_game("connect4")
 GROWING = replace(

@@ -7,10 +7,10 @@ from playwright.sync_api import expect
 import zerodojo
 from tests.runs import SMALL
 from tests.web.using import button, choose, download, fits_a_phone, says, upload
-from zerodojo.config.loading import load_config, public_config
-from zerodojo.config.schema import RunSettings
+from zerodojo.run.config.loading import load_config, public_config
+from zerodojo.run.config.schema import RunSettings
+from zerodojo.run.tracking.live import LiveStatus
 from zerodojo.run.watchdog import Watchdog
-from zerodojo.tracking.live import LiveStatus
 from zerodojo.web.library import Library
 from zerodojo.web.overrides import checked
 from zerodojo.web.training.curves import curves_of_one

@@ -6,11 +6,11 @@ from dataclasses import asdict, replace
 import pytest
 
 import zerodojo
-from learner.nets.model import Model
 from tests.runs import SMALL
 from tests.support import ROOT, json_lines
 from zerodojo import InputError
 from zerodojo.api import runs
+from zerodojo.learner.nets.model import Model
 from zerodojo.web.library import Library
 
 EXPERT = ".....1..9....4...8..6.89...5......317.3.9.8.5.8..1..6.15.73.......9.....3.8..2..."

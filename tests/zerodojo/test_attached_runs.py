@@ -5,12 +5,12 @@ import shutil
 import pytest
 import redis
 
-from learner.replay.backend import StoreAddress
-from learner.replay.store import Store
 from tests.cluster_nodes import Nodes
 from tests.runs import SMALL
 from tests.support import ROOT, wait_for
 from zerodojo.run.folder import RunFolder
+from zerodojo.store.backend import StoreAddress
+from zerodojo.store.store import Store
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.errors import RunFailed
 from zerodojo import InputError
-from zerodojo.cluster.capacity import Capacity, Needs, Plan
-from zerodojo.config.schema import Config, RunSettings
+from zerodojo.base.errors import RunFailed
+from zerodojo.run.cluster.capacity import Capacity, Needs, Plan
+from zerodojo.run.config.schema import Config, RunSettings
 from zerodojo.run.watchdog import Watchdog
 
 

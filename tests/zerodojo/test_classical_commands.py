@@ -6,9 +6,9 @@ import dimod
 import pytest
 from dwave.samplers import SimulatedAnnealingSampler
 
-from games import checks
-from games.exact_cover.puzzle import ExactCoverPuzzle
 from tests.support import json_lines
+from zerodojo.base import checks
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 
 SMALL, ITS_SOLUTION = "...3..4114..3...", "4123234114323214"
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from games.registry import game_names
-from learner import container
 from tests.support import ROOT, json_lines
 from zerodojo import make_game
+from zerodojo.base import container
+from zerodojo.games.registry import game_names
 from zerodojo.models import load_model
 
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.registry import game_names
 from tests.support import ROOT
 from zerodojo import InputError
-from zerodojo.config.loading import expand_sweep, load_config, public_config
+from zerodojo.games.registry import game_names
+from zerodojo.run.config.loading import expand_sweep, load_config, public_config
 
 
 @pytest.mark.parametrize("name", game_names())

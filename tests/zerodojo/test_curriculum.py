@@ -1,6 +1,6 @@
 import pytest
 
-from zerodojo.curriculum import Curriculum, CurriculumSettings, CurriculumState
+from zerodojo.run.curriculum import Curriculum, CurriculumSettings, CurriculumState
 
 
 def make(levels=4, **settings):

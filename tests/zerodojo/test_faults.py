@@ -11,13 +11,13 @@ from collections import Counter
 import pytest
 import redis
 
-from learner.checkpoint import Checkpoint
-from learner.replay.backend import StoreAddress
-from learner.replay.store import Store
 from tests.runs import SMALL, injected
 from tests.support import json_lines, need, wait_for
 from tests.wandb_stand_in import WandbStandIn
+from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.run.folder import RunFolder
+from zerodojo.store.backend import StoreAddress
+from zerodojo.store.store import Store
 
 pytestmark = pytest.mark.usefixtures("redis_program")
 RUN = ("train", *SMALL, "run.dir=run")
@@ -68,7 +68,7 @@ def test_through_redis_outages_no_acknowledged_episode_is_lost_or_counted_twice(
     notes_receipts = f"""
         import sys
         if sys.argv[0] == "-m" or "default_worker" in sys.argv[0]:
-            from learner.replay.store import Store
+            from zerodojo.store.store import Store
             send = Store.add_episodes
             def send_and_note(store, episodes):
                 cursor = send(store, episodes)
@@ -212,7 +212,7 @@ def test_a_loss_that_is_not_finite_rolls_back_and_ends_the_run_if_it_recurs(star
     spoils_observations = f"""
         import os, sys
         if "default_worker" in sys.argv[0]:
-            from games.connect4.game import ConnectFour
+            from zerodojo.games.connect4.game import ConnectFour
             label = ConnectFour.auxiliary
             def spoilt(*arguments):
                 if os.path.exists({str(poison)!r}):
@@ -266,7 +266,7 @@ def breaks_the_game(tmp_path, how):
     code = f"""
         import os, sys
         if sys.argv[0] == "-m" or "default_worker" in sys.argv[0]:
-            from games.connect4.game import ConnectFour
+            from zerodojo.games.connect4.game import ConnectFour
             step = ConnectFour.step
             def broken(*arguments):
                 if os.path.exists({str(tmp_path / "break")!r}):

@@ -7,7 +7,7 @@ from pettingzoo.test import api_test
 
 from tests.support import json_lines
 from zerodojo import make_game
-from zerodojo.envs.aec import make_aec_env
+from zerodojo.interop.envs.aec import make_aec_env
 from zerodojo.reading import read_positions
 
 TINY = (

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import json_lines
-from zerodojo.gomocup.limits import Limits
+from zerodojo.interop.gomocup.limits import Limits
 
 QUICK = "START 15\nINFO timeout_turn 0\n"
 

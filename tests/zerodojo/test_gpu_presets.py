@@ -1,8 +1,8 @@
 import pytest
 
-from games.registry import game_names
 from tests.support import json_lines
 from tests.torch_support import cuda
+from zerodojo.games.registry import game_names
 
 pytestmark = cuda
 

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from tensorboardX.proto.event_pb2 import Event
 
-from learner.checkpoint import Checkpoint
 from tests.runs import SMALL
 from tests.support import ROOT, json_lines
 from zerodojo import make_game
+from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.models import load_model
 from zerodojo.run import store_host
-from zerodojo.tracking.metrics import read_rows
+from zerodojo.run.tracking.metrics import read_rows
 
 INLINE = (*SMALL, "cluster=inline")
 SQLITE = (*INLINE, "replay.backend=sqlite", "run.dir=run")

@@ -11,7 +11,7 @@ import pytest
 import zerodojo
 from tests.runs import SMALL
 from tests.support import ROOT
-from zerodojo.config.loading import expand_sweep, load_config
+from zerodojo.run.config.loading import expand_sweep, load_config
 
 DOTS, QUEENS = ROOT / "examples" / "dots_and_boxes.py", ROOT / "examples" / "queens.py"
 QUICK = (*SMALL[1:], "cluster=inline", "replay.backend=sqlite", "stop.steps=3", "run.dir=run")

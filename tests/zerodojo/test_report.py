@@ -4,7 +4,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.runs import SMALL
 from tests.support import need
-from zerodojo.tracking.metrics import append_row, read_rows
+from zerodojo.run.tracking.metrics import append_row, read_rows
 
 
 def test_the_report_draws_its_curves_offline_and_keeps_names_as_text(cli, tmp_path):

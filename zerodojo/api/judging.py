@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from actors.match import play_match
-from actors.players import Player
-from actors.search.settings import MAX_SIMULATIONS
-from actors.settings import baselines_of
-from actors.strength import match_figures
-from games.checks import check_range
-from games.errors import InputError
-from games.game import Game
-from games.registry import make_game
+from zerodojo.actors.match import play_match
+from zerodojo.actors.players import Player
+from zerodojo.actors.search.settings import MAX_SIMULATIONS
+from zerodojo.actors.settings import baselines_of
+from zerodojo.actors.strength import match_figures
 from zerodojo.analysis import analyze_states
 from zerodojo.api.models import Source, blaming, load_for
 from zerodojo.api.positions import Position, as_position
+from zerodojo.base.checks import check_range
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Game
+from zerodojo.games.registry import make_game
 from zerodojo.models import load_player
 
 _MOST_GAMES = 100_000

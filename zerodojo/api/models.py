@@ -10,12 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from games.errors import InputError
-from games.game import Game
-from games.registry import game_names, make_game
-from learner.checkpoint import Checkpoint
-from learner.nets import model as stored
 from zerodojo.api import composing
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Game
+from zerodojo.games.registry import game_names, make_game
+from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.learner.nets import model as stored
 from zerodojo.models import load_model, reading_model
 from zerodojo.run.files import write_atomically
 

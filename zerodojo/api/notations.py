@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from games.connect4.game import ConnectFour
-from games.errors import InputError
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.game import Array, Game
-from games.json_records import names_in
-from games.renju import layout, records
-from games.renju.board import WON_BY
-from games.renju.game import FiveInARow
-from games.renju.notation import COLOURS, point_name
-from games.rummikub.game import Rummikub
-from games.rummikub.rules import DRAW, POOL_SIZE
-from games.rummikub.tiles import list_tiles, names_of, read_tile
+from zerodojo.base.errors import InputError
+from zerodojo.games.connect4.game import ConnectFour
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array, Game
+from zerodojo.games.json_records import names_in
+from zerodojo.games.renju import layout, records
+from zerodojo.games.renju.board import WON_BY
+from zerodojo.games.renju.game import FiveInARow
+from zerodojo.games.renju.notation import COLOURS, point_name
+from zerodojo.games.rummikub.game import Rummikub
+from zerodojo.games.rummikub.rules import DRAW, POOL_SIZE
+from zerodojo.games.rummikub.tiles import list_tiles, names_of, read_tile
 
 
 class Notation:

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from games.checks import check_range
-from games.errors import InputError, shown
-from games.game import Array, Game, level_number
-from games.registry import make_game
 from zerodojo import reading
 from zerodojo.api.notations import notation_of
+from zerodojo.base.checks import check_range
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.game import Array, Game, level_number
+from zerodojo.games.registry import make_game
 
 Text = str | bytes | os.PathLike[str]
 

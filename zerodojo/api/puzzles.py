@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from actors.search.settings import MAX_SIMULATIONS
-from games.checks import check_range
-from games.errors import InputError
-from games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
-from games.game import Array
-from games.registry import make_game
+from zerodojo.actors.search.settings import MAX_SIMULATIONS
 from zerodojo.api.models import Model, Source, blaming, load_for
 from zerodojo.api.positions import Position, as_position
+from zerodojo.base.checks import check_range
+from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
+from zerodojo.games.game import Array
+from zerodojo.games.registry import make_game
 from zerodojo.models import load_network
 from zerodojo.solving import PLAYING, Answer, SolveOptions, make_solver
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import yaml
 
-from games.errors import InputError, RunFailed
 from zerodojo.api import composing
+from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.run import control, folder, launch
-from zerodojo.tracking import live
-from zerodojo.tracking.metrics import read_rows
+from zerodojo.run.tracking import live
+from zerodojo.run.tracking.metrics import read_rows
 
 _POLL_SECONDS = 0.2
 

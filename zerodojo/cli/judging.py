@@ -5,15 +5,15 @@ from functools import cache
 
 import numpy as np
 
-from actors.players import Player, network_player
-from actors.settings import baselines_of
-from actors.strength import match_scores, solve_rates
-from games.game import Game
+from zerodojo.actors.players import Player, network_player
+from zerodojo.actors.settings import baselines_of
+from zerodojo.actors.strength import match_scores, solve_rates
 from zerodojo.analysis import Analysis, analyze_states
 from zerodojo.cli.output import BATCH, answer_in_batches, emit, exit_for_faults
+from zerodojo.games.game import Game
 from zerodojo.models import Budget, load_model, load_network, load_player
 from zerodojo.reading import Entry, read_positions
-from zerodojo.tracking.terminal import describe_strength
+from zerodojo.run.tracking.terminal import describe_strength
 
 DEFAULT_SIMULATIONS = 200
 

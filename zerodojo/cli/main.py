@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import zerodojo
-from games.errors import InputError, RunFailed
+from zerodojo.base.errors import InputError, RunFailed
 
 app = typer.Typer(
     help="Self-play training for games and puzzles.",
@@ -277,7 +277,7 @@ def engine(
     threads: Annotated[int | None, typer.Option(min=1, max=256, help="By default, all.")] = None,
 ) -> None:
     """Play Renju or Gomoku by the Gomocup protocol, on standard input and output."""
-    from zerodojo.gomocup.engine import Engine, read_commands
+    from zerodojo.interop.gomocup.engine import Engine, read_commands
 
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace", newline=None)
@@ -303,7 +303,7 @@ def report(folder: RunDir, as_json: Json = False) -> None:
     """Write a run's report.html again, from its metrics."""
     from zerodojo.cli.output import emit
     from zerodojo.run.folder import RunFolder
-    from zerodojo.tracking.report import write_report
+    from zerodojo.run.tracking.report import write_report
 
     run = RunFolder(folder)
     run.require_run()

@@ -8,17 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from actors.match import PlayedGame, play_games, random_openings, result_of, with_symmetries
-from actors.players import Player
-from actors.strength import match_figures
-from games.errors import InputError
-from games.game import Array, Game
+from zerodojo.actors.match import (
+    PlayedGame,
+    play_games,
+    random_openings,
+    result_of,
+    with_symmetries,
+)
+from zerodojo.actors.players import Player
+from zerodojo.actors.strength import match_figures
+from zerodojo.base.errors import InputError
 from zerodojo.cli.output import emit
 from zerodojo.cli.saving import check_record_path, save_records
-from zerodojo.gomocup.opponent import EnginePlayer, engine_command
+from zerodojo.games.game import Array, Game
+from zerodojo.interop.gomocup.opponent import EnginePlayer, engine_command
 from zerodojo.models import Budget, load_player
 from zerodojo.reading import read_positions
-from zerodojo.tracking.terminal import describe_strength
+from zerodojo.run.tracking.terminal import describe_strength
 
 _ENGINE_SECONDS = 1.0
 _MOST_OPENINGS = 100_000

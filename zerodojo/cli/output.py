@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from games.errors import InputError
+from zerodojo.base.errors import InputError
 from zerodojo.reading import Entry
 
 BATCH = 256

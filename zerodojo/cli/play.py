@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actors.players import Player
-from games.errors import InputError
-from games.game import Array, Game, level_number
+from zerodojo.actors.players import Player
+from zerodojo.base.errors import InputError
 from zerodojo.cli.saving import check_record_path, save_records
+from zerodojo.games.game import Array, Game, level_number
 from zerodojo.models import Budget, load_player
 
 

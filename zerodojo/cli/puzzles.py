@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from games.errors import InputError, shown
-from games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
-from games.game import level_number
-from games.registry import make_game
+from zerodojo.base.errors import InputError, shown
 from zerodojo.cli.output import BATCH, answer_in_batches, emit, exit_for_faults
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
+from zerodojo.games.game import level_number
+from zerodojo.games.registry import make_game
 from zerodojo.optimising import PLOT_SUFFIXES, Optimiser
 from zerodojo.reading import Entry, read_positions
 from zerodojo.solving import Answer, SolveOptions, answer, make_solver

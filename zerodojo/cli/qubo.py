@@ -9,13 +9,13 @@ from typing import Any
 import dimod
 import numpy as np
 
-from games.errors import InputError, shown
-from games.exact_cover.descent import Descent
-from games.exact_cover.puzzle import ExactCoverPuzzle
-from games.exact_cover.qubo import Qubo
-from games.game import Array
+from zerodojo.base.errors import InputError, shown
 from zerodojo.cli.output import emit
 from zerodojo.cli.puzzles import puzzle_game, show
+from zerodojo.games.exact_cover.descent import Descent
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.exact_cover.qubo import Qubo
+from zerodojo.games.game import Array
 from zerodojo.optimising import describe
 from zerodojo.reading import read_lines, read_positions
 from zerodojo.run.files import write_atomically

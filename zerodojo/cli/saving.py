@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from games.errors import InputError
-from games.game import Array, Game
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Array, Game
 from zerodojo.run.files import write_atomically
 
 _ONE_GAME_A_FILE = ".psq"

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from games.errors import InputError
+from zerodojo.base.errors import InputError
 from zerodojo.cli.output import emit
 from zerodojo.run import control, launch
 from zerodojo.run.folder import LOG_FILE, RunFolder
-from zerodojo.tracking.metrics import Row
-from zerodojo.tracking.report import strength_table
+from zerodojo.run.tracking.metrics import Row
+from zerodojo.run.tracking.report import strength_table
 
 
 def train(overrides: Sequence[str], sweep: bool, detach: bool, as_json: bool) -> None:

@@ -8,12 +8,12 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from games.errors import InputError, RunFailed
-from learner.replay.backend import StoreAddress
-from learner.replay.store import Store
-from zerodojo.config.loading import load_saved_config
+from zerodojo.base.errors import InputError, RunFailed
+from zerodojo.run.config.loading import load_saved_config
 from zerodojo.run.folder import LOG_FILE, RunFolder
 from zerodojo.run.store_host import give_up
+from zerodojo.store.backend import StoreAddress
+from zerodojo.store.store import Store
 
 _POLL_SECONDS, _STOP_SECONDS = 0.1, 300
 

@@ -7,24 +7,24 @@ from typing import Any
 
 import psutil
 
-from games.errors import RunFailed
-from learner.checkpoint import Checkpoint
-from learner.replay.backend import StoreError
-from learner.replay.store import Orders, Store
-from learner.replay.timing import Every
-from zerodojo.cluster.team import Team
-from zerodojo.config.schema import Config
-from zerodojo.curriculum import Curriculum
+from zerodojo.base.errors import RunFailed
+from zerodojo.base.timing import Every
+from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.run.cluster.team import Team
+from zerodojo.run.config.schema import Config
+from zerodojo.run.curriculum import Curriculum
 from zerodojo.run.files import write_atomically, write_json
 from zerodojo.run.folder import FORMAT, RunFolder, RunState
 from zerodojo.run.provenance import provenance
 from zerodojo.run.stop_request import StopRequest
+from zerodojo.run.tracking.live import LiveStatus
+from zerodojo.run.tracking.metrics import Meter, Row, append_row, strength_row
+from zerodojo.run.tracking.report import write_report
+from zerodojo.run.tracking.terminal import TerminalView, say
+from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog
-from zerodojo.tracking.live import LiveStatus
-from zerodojo.tracking.metrics import Meter, Row, append_row, strength_row
-from zerodojo.tracking.report import write_report
-from zerodojo.tracking.terminal import TerminalView, say
-from zerodojo.tracking.trackers import Trackers
+from zerodojo.store.backend import StoreError
+from zerodojo.store.store import Orders, Store
 
 _REDRAW_SECONDS, _STORE_CHECK_SECONDS, _SAMPLE_SECONDS = 1.0, 2.0, 60.0
 _LIVE_SECONDS = 2.0

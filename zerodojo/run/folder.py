@@ -11,11 +11,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from games.errors import InputError
-from learner.budget import Budget
-from learner.checkpoint import Checkpoint
-from learner.nets.model import MODEL_FILE
-from zerodojo.curriculum import CurriculumState
+from zerodojo.base.errors import InputError
+from zerodojo.learner.budget import Budget
+from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.learner.nets.model import MODEL_FILE
+from zerodojo.run.curriculum import CurriculumState
 from zerodojo.run.files import write_atomically, write_json
 
 FORMAT = 1

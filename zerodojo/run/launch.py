@@ -8,33 +8,33 @@ from pathlib import Path
 
 import yaml
 
-from games.conformance import check_game
-from games.errors import InputError
-from games.own import GameFile
-from games.registry import game_names
-from learner.budget import Budget
-from learner.checkpoint import Checkpoint, Counters
-from learner.replay.store import Store
-from zerodojo.cluster.ray_start import ray_session
-from zerodojo.cluster.team import Team, make_jobs
-from zerodojo.config.loading import (
+from zerodojo.base.errors import InputError
+from zerodojo.games.conformance import check_game
+from zerodojo.games.own import GameFile
+from zerodojo.games.registry import game_names
+from zerodojo.learner.budget import Budget
+from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.models import load_model
+from zerodojo.run.cluster.ray_start import ray_session
+from zerodojo.run.cluster.team import Team, make_jobs
+from zerodojo.run.config.loading import (
     cluster_replay_url,
     expand_sweep,
     load_config,
     load_saved_config,
     public_config,
 )
-from zerodojo.config.schema import DEFAULT_MINUTES, Config
-from zerodojo.models import load_model
+from zerodojo.run.config.schema import DEFAULT_MINUTES, Config
 from zerodojo.run.driver import Driver
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.store_host import StoreHost, choose_backend
+from zerodojo.run.tracking.metrics import Row
+from zerodojo.run.tracking.terminal import say
+from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog
-from zerodojo.tracking.metrics import Row
-from zerodojo.tracking.terminal import say
-from zerodojo.tracking.trackers import Trackers
+from zerodojo.store.store import Store
 
 _CHECKED_GAMES = 4
 
@@ -160,13 +160,13 @@ def _open_team(config: Config, stack: ExitStack, stop: StopRequest) -> Team:
     # Ray must not load before its session has set the environment, nor torch where none is needed.
     team: Team
     if config.cluster.kind == "inline":
-        from zerodojo.cluster.inline import InlineTeam  # noqa: PLC0415
+        from zerodojo.run.cluster.inline import InlineTeam  # noqa: PLC0415
 
         team = InlineTeam(config)
     else:
         stack.enter_context(ray_session(config.cluster))
         stop.listen()
-        from zerodojo.cluster.ray_team import RayTeam  # noqa: PLC0415
+        from zerodojo.run.cluster.ray_team import RayTeam  # noqa: PLC0415
 
         team = RayTeam(config)
     if stop.signalled:

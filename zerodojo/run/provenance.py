@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import zerodojo
-from zerodojo.config.loading import public_config
-from zerodojo.config.schema import Config
+from zerodojo.run.config.loading import public_config
+from zerodojo.run.config.schema import Config
 
 
 def provenance(config: Config) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from learner.replay.backend import StoreError
+from zerodojo.store.backend import StoreError
 
 _START_SECONDS, _STOP_SECONDS = 120, 20
 _PR_SET_PDEATHSIG = 1

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from games.errors import InputError
-from learner.replay.backend import StoreAddress, StoreError
-from learner.replay.settings import ReplaySettings
-from zerodojo.config.loading import without_password
+from zerodojo.base.errors import InputError
+from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.run.config.loading import without_password
 from zerodojo.run.redis_server import RedisServer, find_server
+from zerodojo.store.backend import StoreAddress, StoreError
 
 _WATCH_SECONDS, _RETRY_SECONDS = 0.5, 30.0
 
@@ -75,7 +75,7 @@ def give_up(_seconds: float, cause: Exception) -> None:
 
 
 def _check_server(url: str, replay_mb: float) -> None:
-    from learner.replay.redis_backend import RedisBackend  # noqa: PLC0415 - SQLite needs none of it
+    from zerodojo.store.redis_backend import RedisBackend  # noqa: PLC0415 - SQLite needs none of it
 
     where = f"replay.url {without_password(url)}"
     try:

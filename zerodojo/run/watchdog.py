@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable
 
-from games.errors import RunFailed
-from learner.replay.backend import StoreError
-from learner.replay.timing import Clock
-from zerodojo.config.schema import RunSettings
+from zerodojo.base.errors import RunFailed
+from zerodojo.base.timing import Clock
+from zerodojo.run.config.schema import RunSettings
+from zerodojo.store.backend import StoreError
 
 _SILENCE_SECONDS = 10.0
 _OUTAGE_SECONDS = 3.0

@@ -1,0 +1,1 @@
+"""What every other part needs: errors, the Numba decorators, checks and the file envelope."""

@@ -1,0 +1,48 @@
+"""The envelope of everything stored: safetensors arrays, with a kind, a version and JSON facts."""
+
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Array
+
+_KEY = "zerodojo"
+
+
+def pack(kind: str, version: int, arrays: dict[str, Array], facts: dict[str, Any]) -> bytes:
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    header = {"kind": kind, "version": version, "crc32": _checksum(arrays), "facts": facts}
+    return safetensors.numpy.save(arrays, {_KEY: json.dumps(header)})
+
+
+def unpack(kind: str, version: int, data: bytes) -> tuple[dict[str, Array], dict[str, Any]]:
+    """The arrays and facts in `data`, which must be of this kind and no newer than `version`."""
+    try:
+        length = int.from_bytes(data[:8], "little")
+        header = json.loads(json.loads(data[8 : 8 + length])["__metadata__"][_KEY])
+        found_kind, found_version = header["kind"], int(header["version"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"not a zerodojo {kind}") from None
+    if found_kind != kind:
+        raise InputError(f"not a zerodojo {kind}, but a {found_kind}")
+    if found_version > version:
+        raise InputError(f"{kind} format {found_version} needs a newer zerodojo")
+    try:
+        arrays = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError):
+        raise InputError(f"the {kind} is cut short or damaged") from None
+    if _checksum(arrays) != header.get("crc32"):
+        raise InputError(f"the {kind} is damaged: its checksum is wrong")
+    return arrays, header["facts"]
+
+
+def _checksum(arrays: dict[str, Array]) -> int:
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].tobytes(), checksum)
+    return checksum

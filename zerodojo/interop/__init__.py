@@ -1,0 +1,1 @@
+"""The interfaces of other programs: Gymnasium, PettingZoo and engine protocols."""

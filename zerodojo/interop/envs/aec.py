@@ -1,0 +1,111 @@
+"""Games of several players as PettingZoo environments, in which the agents take turns."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+from pettingzoo.utils import OrderEnforcingWrapper
+
+from zerodojo.base.checks import check_choice
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.game import Array, Game, offer_at_random
+from zerodojo.games.registry import make_game
+
+_MODES = ("ansi", "human")
+Observation = dict[str, Array]
+
+
+def make_aec_env(
+    game: str | Game, render_mode: str | None = None
+) -> AECEnv[str, Observation, int | None]:
+    """A game, or a built-in game's name, as a PettingZoo AEC environment."""
+    made = make_game(game) if isinstance(game, str) else game
+    return OrderEnforcingWrapper(_GameEnv(made, render_mode))
+
+
+class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
+    """An illegal move ends the game, with -1 for its player, as in PettingZoo's own board games."""
+
+    def __init__(self, game: Game, render_mode: str | None) -> None:
+        super().__init__()
+        if game.players == 1:
+            raise InputError(f"{game.name} has one player; see register_envs for Gymnasium")
+        if render_mode is not None:
+            check_choice("render_mode", render_mode, _MODES)
+        self._game, self.render_mode, self._rng = game, render_mode, np.random.default_rng()
+        self.metadata = {"name": f"{game.name}_v0", "render_modes": list(_MODES)}
+        self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
+        self.reset()
+        parts = {
+            name: spaces.Box(0, 1 if name == "action_mask" else 255, array.shape, array.dtype.type)
+            for name, array in self.observe(self.agent_selection).items()
+        }
+        agents = self.possible_agents
+        self.observation_spaces = {agent: spaces.Dict(dict(parts)) for agent in agents}
+        self.action_spaces = {agent: spaces.Discrete(game.actions) for agent in agents}
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._rng = self._rng if seed is None else np.random.default_rng(seed)
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._steps = 0
+        self._enter(self._game.reset(self._game.levels, 1, self._rng))
+
+    def observe(self, agent: str) -> Observation:
+        """Planes last. A game with nothing hidden shows all agents what the one to move sees."""
+        game, state = self._game, self._state
+        is_turn = agent == self.agent_selection and not any(self.terminations.values())
+        if game.hides_things:
+            state = game.seen_by(state, np.array([self.possible_agents.index(agent)]))
+        observation = {
+            "observation": game.observe(state)[0].transpose(1, 2, 0).copy(),
+            "action_mask": (game.legal(self._state)[0] & is_turn).astype(np.int8),
+        }
+        if game.move_features:
+            observation["moves"] = game.offered(self._state)[0] * is_turn
+        return observation
+
+    def step(self, action: int | None) -> None:
+        agent, game = self.agent_selection, self._game
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        if action is None or not 0 <= action < game.actions:
+            raise InputError(f"an action is 0 to {game.actions - 1}, not {shown(str(action))}")
+        if game.legal(self._state)[0, action]:
+            state, rewards, done = game.step(self._state, np.array([action]))
+            self.rewards, ended = dict(zip(self.agents, rewards[0].tolist(), strict=True)), done[0]
+            self._enter(state)
+        else:
+            self.rewards, ended = {name: -float(name == agent) for name in self.agents}, True
+        self._steps += 1
+        self._cumulative_rewards[agent] = 0
+        self._accumulate_rewards()
+        self.terminations = dict.fromkeys(self.agents, bool(ended))
+        self.truncations = dict.fromkeys(self.agents, not ended and self._steps >= game.max_steps)
+        if self.render_mode == "human":
+            self.render()
+
+    def render(self) -> str | None:
+        text = self._game.draw(self._state[0])
+        if self.render_mode == "human":
+            print(text, end="\n\n")
+        return text if self.render_mode == "ansi" else None
+
+    def close(self) -> None:
+        """It holds nothing that needs releasing."""
+
+    def _enter(self, state: Array) -> None:
+        self._state = offer_at_random(self._game, state, self._rng)
+        self.agent_selection = self.possible_agents[self._game.to_move(state)[0]]

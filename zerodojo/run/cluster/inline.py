@@ -1,0 +1,63 @@
+"""`cluster=inline`: the same learner, actor and evaluator, taking turns in this process."""
+
+import psutil
+import torch
+
+from zerodojo.actors.evaluator import Evaluator
+from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.base.machine import usable_cores
+from zerodojo.learner.loop import Learner
+from zerodojo.run.cluster.team import Jobs, blamed, check_resources
+from zerodojo.run.config.schema import Config
+from zerodojo.store.store import Store
+
+_STEPS_A_TURN = 8
+
+
+class InlineTeam:
+    actor_count = 1
+
+    def __init__(self, config: Config) -> None:
+        gpus = torch.cuda.device_count()
+        check_resources(config, usable_cores(), gpus, psutil.virtual_memory().total)
+        self.learner_threads = config.learner.threads or 1
+        self._learner_works = False
+
+    def start(self, jobs: Jobs, store: Store) -> None:
+        game, self._store = jobs.make_game(), store
+        with blamed("the start"):
+            self._learner = Learner(game, jobs.learner, store)
+            self._worker = SelfPlayWorker(game, jobs.worker, store)
+            self._evaluator = Evaluator(game, jobs.evaluator, store)
+
+    def advance(self) -> bool:
+        learner, signals = self._learner, self._store.signals()
+        with blamed("the evaluator"):
+            self._evaluator.poll(signals)
+        if not learner.can_train:
+            with blamed("actor 0"):
+                self._worker.play_round(signals)
+        self._learner_works = False
+        with blamed("the learner"):
+            for _ in range(_STEPS_A_TURN):
+                if learner.can_train and not learner.finished:
+                    learner.train_step()
+            learner.sync()
+            if learner.finished:
+                learner.check_weights()
+            if finished := learner.finished:
+                learner.finish()
+        self._learner_works = True
+        return not finished
+
+    def evaluate_final(self) -> bool:
+        with blamed("the evaluator"):
+            self._evaluator.finish()
+        return False
+
+    def salvage(self) -> None:
+        if self._learner_works:
+            self._learner.finish()
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,49 @@
+"""The bodies of the Ray actors. Each takes its state from the store, so a restart needs no care."""
+
+import os
+
+from zerodojo.actors.evaluator import Evaluator
+from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.run.cluster.capacity import Needs
+from zerodojo.run.cluster.team import Jobs, blamed
+from zerodojo.store.store import Store
+
+
+class LearnerRole:
+    def run(self, jobs: Jobs, each_worker: Needs) -> None:
+        with blamed("the learner"):
+            # Only this process needs torch at once, and only a parallel learner Ray Train.
+            if jobs.learner.learner.workers > 1:
+                from zerodojo.run.cluster.ray_train import train_in_parallel  # noqa: PLC0415
+
+                train_in_parallel(jobs, each_worker)
+            else:
+                from zerodojo.learner.loop import Learner  # noqa: PLC0415
+
+                Learner(jobs.make_game(), jobs.learner, Store(jobs.store)).run()
+
+
+class SelfPlayRole:
+    def run(self, jobs: Jobs, index: int, has_gpu: bool) -> None:
+        if not has_gpu:
+            # Every actor of a node would otherwise try the card, and keep memory on it.
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        with blamed(f"actor {index}"):
+            SelfPlayWorker(jobs.make_game(), jobs.worker, Store(jobs.store), index).run()
+
+
+class EvaluatorRole:
+    _evaluator: Evaluator | None = None
+
+    def run(self, jobs: Jobs) -> None:
+        with blamed("the evaluator"):
+            self._open(jobs).run()
+
+    def finish(self, jobs: Jobs) -> None:
+        with blamed("the evaluator"):
+            self._open(jobs).finish()
+
+    def _open(self, jobs: Jobs) -> Evaluator:
+        if self._evaluator is None:
+            self._evaluator = Evaluator(jobs.make_game(), jobs.evaluator, Store(jobs.store))
+        return self._evaluator

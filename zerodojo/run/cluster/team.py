@@ -1,0 +1,127 @@
+"""What the driver needs from a cluster, and the jobs that it hands out."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from zerodojo.actors.evaluator import EvaluatorJob
+from zerodojo.actors.worker import WorkerJob
+from zerodojo.base.errors import InputError, RunFailed, cause_of, one_line, place_of
+from zerodojo.games.game import Game
+from zerodojo.games.own import GameFile
+from zerodojo.learner.budget import Budget
+from zerodojo.learner.settings import LearnerJob
+from zerodojo.run.config.schema import Config, GameSettings
+from zerodojo.store.backend import StoreAddress
+from zerodojo.store.store import Store
+
+
+@dataclass(frozen=True)
+class Jobs:
+    game: GameSettings
+    store: StoreAddress
+    learner: LearnerJob
+    worker: WorkerJob
+    evaluator: EvaluatorJob
+    on_one_machine: bool
+    game_file: GameFile | None
+    """It travels with the jobs, as other machines do not have it."""
+
+    def make_game(self) -> Game:
+        return self.game_file.load() if self.game_file else self.game.make()
+
+
+class Team(Protocol):
+    """The learner, the actors and the evaluator of one run."""
+
+    learner_threads: int
+
+    @property
+    def actor_count(self) -> int: ...
+
+    def start(self, jobs: Jobs, store: Store) -> None:
+        """`store` is the driver's own connection."""
+
+    def advance(self) -> bool:
+        """Work or wait for a moment. False once the learner has saved its last checkpoint."""
+
+    def evaluate_final(self) -> bool:
+        """After the order to stop: work or wait for a moment. False once the result is out."""
+
+    def salvage(self) -> None:
+        """After a failure and the order to stop: let a learner that still works save."""
+
+    def close(self) -> None: ...
+
+
+@contextmanager
+def blamed(who: str, passing: type[BaseException] = KeyboardInterrupt) -> Iterator[None]:
+    """Turns any other exception into a one-line RunFailed, with the traceback as its note."""
+    try:
+        yield
+    except passing:
+        raise
+    except Exception as error:  # noqa: BLE001 - the traceback travels as a note
+        is_ours = isinstance(error, RunFailed | InputError)
+        cause = one_line(error, 300) if is_ours else f"{cause_of(error)} ({place_of(error)})"
+        failure = RunFailed(f"{who} failed: {cause}")
+        failure.add_note(traceback.format_exc())
+        raise failure from None
+
+
+def make_jobs(
+    config: Config, store: StoreAddress, budget: Budget, threads: int, measure_untrained: bool
+) -> Jobs:
+    inline = config.cluster.kind == "inline"
+    learner = LearnerJob(
+        config.net,
+        # The search backs up outcomes, which are not on the scale of shaped returns.
+        replace(config.algo, search_value_share=0.0) if config.reward.active else config.algo,
+        config.learner,
+        # In one process neither side can idle, so the ratio can be exact.
+        replace(config.replay, url=None, tolerance=1.0 if inline else config.replay.tolerance),
+        budget,
+        min(config.search.children, config.game.make().actions),
+        config.seed,
+        threads,
+        config.reproducible,
+    )
+    worker = WorkerJob(
+        config.actors,
+        config.search,
+        config.inference,
+        config.seed,
+        config.reproducible,
+        config.algo.kind == "dqn",
+        config.reward,
+        config.reward.source(),
+    )
+    evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained)
+    is_local = config.cluster.kind != "attach"
+    file = GameFile.read(config.game.file) if config.game.file else None
+    return Jobs(config.game, store, learner, worker, evaluator, is_local, file)
+
+
+def check_resources(config: Config, cores: int, gpus: int, memory_bytes: float) -> None:
+    """Ray would wait for ever, and in silence, for what it does not have."""
+    for key, wanted in (
+        ("actors.count", config.actors.count),
+        ("learner.threads", config.learner.threads),
+        ("learner.workers", config.learner.workers),
+    ):
+        if wanted > cores:
+            raise InputError(f"{key} is {wanted}, but the cluster has {cores} CPUs")
+    if gpus and config.learner.device != "cpu" and config.learner.workers > gpus:
+        raise InputError(f"learner.workers is {config.learner.workers}, but there are {gpus} GPUs")
+    if not gpus:
+        if config.learner.device == "cuda":
+            raise InputError("learner.device is cuda, but the cluster has no GPU")
+        if config.inference.backend == "torch-cuda":
+            raise InputError("inference.backend is torch-cuda, but the cluster has no GPU")
+    if config.replay.max_mb * 2**20 > memory_bytes:
+        raise InputError(
+            f"replay.max_mb is {config.replay.max_mb:,.0f}, but no node has more than"
+            f" {memory_bytes / 2**20:,.0f} MB of memory"
+        )

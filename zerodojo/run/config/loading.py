@@ -1,0 +1,179 @@
+"""Turns Hydra overrides and saved files into a checked Config."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import compose, initialize_config_dir
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Game, level_number
+from zerodojo.games.own import names_a_file
+from zerodojo.games.registry import game_names, is_own
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.run.config.overrides import (
+    CONF,
+    GROUPS,
+    flatten,
+    game_overrides,
+    group_files,
+    parse_overrides,
+    preset_of,
+)
+from zerodojo.run.config.schema import FORMAT, Config, GameSettings
+
+MAX_SWEEP = 1_000
+_FIXED_ON_RESUME = (
+    *("game", "net", "reward", "seed", "format"),
+    *("run.dir", "run.from_model", "algo.kind", "learner.optimizer"),
+)
+_LEVEL_KEYS = ("curriculum.start_level", "curriculum.top_level")
+
+ConfigStore.instance().store(name="zerodojo_schema", node=Config)
+
+
+def load_config(overrides: Sequence[str]) -> Config:
+    parsed = parse_overrides(overrides)
+    if swept := [override for override in parsed if override.is_sweep_override()]:
+        raise InputError(f"{swept[0].key_or_group} has several values; add -m to sweep over them")
+    games = [str(override.value()) for override in parsed if override.key_or_group == "game"]
+    if not games:
+        raise InputError(f"name a game: game={' or game='.join(game_names())}")
+    if (cluster := os.environ.get("ZERODOJO_CLUSTER")) and not any(
+        override.key_or_group == "cluster" for override in parsed
+    ):
+        parsed = parse_overrides([f"cluster={cluster}"]) + parsed
+    # What a level's name stands for depends on the game, so it can only be set afterwards.
+    levels = [override for override in parsed if override.key_or_group in _LEVEL_KEYS]
+    lines = game_overrides(games[-1]) + [
+        override.input_line or ""
+        for override in parsed
+        if override not in levels and override.key_or_group != "game"
+    ]
+    with _explained():
+        config = _compose(lines)
+        if OmegaConf.is_missing(config.game, "name"):
+            raise InputError(f"game={games[-1]} needs a game.name, such as game.name=othello")
+        for override in levels:
+            _apply(config, override)
+        return _checked(config)
+
+
+def default_net(game: Game) -> NetSettings:
+    """The network that `train` gives this game."""
+    return NetSettings(**_compose([f"game={preset_of(game)}"]).net)
+
+
+def _compose(lines: list[str]) -> DictConfig:
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        return compose("config", lines)
+
+
+def cluster_replay_url() -> str | None:
+    """The Redis that comes with this node's cluster, as in the compose file."""
+    path = os.environ.get("ZERODOJO_REPLAY_URL_FILE")
+    try:
+        return Path(path).read_text().strip() if path else None
+    except OSError as error:
+        raise InputError(f"ZERODOJO_REPLAY_URL_FILE {path}: {error.strerror}") from None
+
+
+def expand_sweep(overrides: Sequence[str]) -> list[list[str]]:
+    """Every combination of the swept values, as the overrides of one run each."""
+    parsed, runs = parse_overrides(overrides), 1
+    with _explained():
+        for override in parsed:
+            if override.is_sweep_override():
+                values = zip(range(MAX_SWEEP + 1), override.sweep_string_iterator(), strict=False)
+                runs *= len(list(values))
+        if not 1 <= runs <= MAX_SWEEP:
+            raise InputError(f"a sweep must have 1 to {MAX_SWEEP:,} runs")
+        return BasicSweeper.split_arguments(parsed, max_batch_size=None)[0]
+
+
+def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> Config:
+    """A run's config with `overrides` on top. `url` is its `replay.url` with the password."""
+    try:
+        saved = yaml.safe_load(path.read_text(encoding="utf-8-sig"))
+        if saved["format"] > FORMAT:
+            raise InputError(f"{path}: format {saved['format']} needs a newer zerodojo")
+    except (OSError, yaml.YAMLError, UnicodeError, KeyError, TypeError):
+        raise InputError(f"{path} is missing or damaged") from None
+    parsed = parse_overrides(overrides)
+    with _explained():
+        config: Any = OmegaConf.merge(OmegaConf.structured(Config), saved)
+        config.replay.url = url
+        if any(override.key_or_group.startswith("stop.") for override in parsed):
+            config.stop.minutes = config.stop.steps = None
+        before = flatten(OmegaConf.to_container(config))
+        for override in parsed:
+            _apply(config, override)
+        for key, value in flatten(OmegaConf.to_container(config)).items():
+            fixed = key in _FIXED_ON_RESUME or key.partition(".")[0] in _FIXED_ON_RESUME
+            if fixed and value != before[key]:
+                raise InputError(f"{key} cannot change when a run is resumed")
+        if names_a_file(config.game.source or ""):
+            config.game.source = str(path.with_name(Path(config.game.source).name))
+        return _checked(config)
+
+
+def public_config(config: Config) -> dict[str, Any]:
+    """The config as plain data that is safe to show, and to move with its run folder."""
+    data = asdict(config)
+    if config.game.file:
+        data["game"]["source"] = Path(config.game.file).name
+    if config.replay.url:
+        data["replay"]["url"] = without_password(config.replay.url)
+    return data
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"password=[^&]*", "password=***", re.sub(r"//.*@", "//***@", url))
+
+
+def _apply(config: DictConfig, override: Override) -> None:
+    key = override.key_or_group
+    if override.is_sweep_override():
+        raise InputError(f"{key} has several values, but resume takes one")
+    if key in GROUPS:
+        if key == "game" and override.value() != config.game.name:
+            raise InputError("game cannot change when a run is resumed")
+        if key == "game" and is_own(config.game.name):
+            return
+        text = group_files(key)[str(override.value())].read_text()
+        preset = yaml.safe_load(text)
+        config.merge_with(preset if text.startswith("# @package _global_") else {key: preset})
+    elif key in _LEVEL_KEYS and isinstance(name := override.value(), str):
+        OmegaConf.update(config, key, level_number(GameSettings(**config.game).make(), name, key))
+    else:
+        OmegaConf.update(config, key, override.value())
+
+
+def _checked(composed: Any) -> Config:
+    config = OmegaConf.to_object(composed)
+    assert isinstance(config, Config)
+    if config.cluster.kind == "attach" and config.replay.backend != "sqlite":
+        config.replay.url = config.replay.url or cluster_replay_url()
+    config.check()
+    return config
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException) as error:
+        cause = error.__cause__ or error
+        key = getattr(cause, "full_key", None)
+        raise InputError((f"{key}: " if key else "") + str(cause).splitlines()[0]) from None

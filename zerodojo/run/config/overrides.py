@@ -1,0 +1,103 @@
+"""Reads overrides as users type them: their keys, their presets, and the game that they name."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException
+
+from zerodojo import conf
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Game
+from zerodojo.games.own import names_a_file
+from zerodojo.games.registry import OPENSPIEL, game_names, is_own, make_game
+from zerodojo.run.config.schema import Config
+
+CONF = Path(conf.__file__).parent
+GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
+_PLAIN_TEXT_KEYS = ("run.dir", "run.from_model", "replay.url", "reward.function", "game.source")
+
+
+def parse_overrides(overrides: Sequence[str]) -> list[Override]:
+    """Parse, and refuse what the schema lacks: Hydra itself lets `+typo=1` through."""
+    keys = flatten(asdict(Config()))
+    parsed = []
+    for text in overrides:
+        try:
+            override = OverridesParser.create().parse_overrides([_quote_plain_text(text)])[0]
+        except HydraException:
+            raise InputError(f"{shown(text)} is not an override of the form key=value") from None
+        key = override.key_or_group
+        if override.is_delete():
+            raise InputError(f"{key} cannot be deleted; give it a value")
+        if key in GROUPS:
+            swept = override.is_sweep_override()
+            for name in override.sweep_string_iterator() if swept else [str(override.value())]:
+                _check_preset(key, name)
+        elif key not in keys:
+            close = difflib.get_close_matches(key, [*keys, *GROUPS], n=1)
+            raise InputError(
+                f"unknown key {shown(key)}" + (f"; did you mean {close[0]}?" if close else "")
+            )
+        parsed.append(override)
+    return parsed
+
+
+def _check_preset(group: str, name: str) -> None:
+    choices = list(group_files(group))
+    if name not in choices and not (group == "game" and is_own(name)):
+        choices += ["or a FILE.py"] * (group == "game")
+        raise InputError(f"unknown {group} {shown(name)}; choose from {', '.join(choices)}")
+
+
+def _quote_plain_text(text: str) -> str:
+    """Paths, URLs and OpenSpiel's parameters hold characters that Hydra's grammar reads."""
+    key, _, value = text.partition("=")
+    is_one_file = names_a_file(value) and not re.search(r"\.py(:\w+)?,", value)
+    has_parameters = re.fullmatch(r"(?!choice|glob|sort|shuffle)[\w:]+\(.*\)", value)
+    is_game = key in ("game", "game.name") and (is_one_file or has_parameters)
+    if not (key in _PLAIN_TEXT_KEYS or is_game) or value == "null" or value.startswith(("'", '"')):
+        return text
+    return f"{key}={_quoted(value)}"
+
+
+def _quoted(value: str) -> str:
+    escaped = re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + "\\'" * len(found[2]), value)
+    return f"'{escaped}'"
+
+
+def group_files(group: str) -> dict[str, Path]:
+    return {file.stem: file for file in sorted((CONF / group).glob("*.yaml"))}
+
+
+def flatten(data: Any, prefix: str = "") -> dict[str, Any]:
+    if not isinstance(data, dict):
+        return {prefix[:-1]: data}
+    return {
+        key: leaf
+        for name, value in data.items()
+        for key, leaf in flatten(value, f"{prefix}{name}.").items()
+    }
+
+
+def game_overrides(chosen: str) -> list[str]:
+    """A user's own game has no file under `conf`, and takes that of its kind."""
+    if chosen in group_files("game"):
+        return [f"game={chosen}"]
+    if chosen.startswith(f"{OPENSPIEL}:"):
+        return [f"game={OPENSPIEL}", f"game.name={_quoted(chosen.partition(':')[2])}"]
+    game = make_game(chosen)
+    source = _quoted(chosen) if names_a_file(chosen) else "null"
+    return [f"game={preset_of(game)}", f"game.name='{game.name}'", f"game.source={source}"]
+
+
+def preset_of(game: Game) -> str:
+    if game.name in game_names():
+        return game.name
+    return "own/puzzle" if isinstance(game, ExactCoverPuzzle) else "own/game"

@@ -1,0 +1,157 @@
+"""The whole configuration of a run. Each part owns its own section."""
+
+from dataclasses import dataclass, field
+
+from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.settings import ActorSettings, EvaluationSettings
+from zerodojo.base.checks import check_choice, check_range, require_extra
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
+from zerodojo.games.game import Game
+from zerodojo.games.own import names_a_file
+from zerodojo.games.registry import OPENSPIEL, make_game
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.learner.settings import AlgoSettings, LearnerSettings
+from zerodojo.run.curriculum import CurriculumSettings
+
+FORMAT = 1
+DEFAULT_MINUTES = 10.0
+_MOST_TREE_BYTES = 8 * 2**30
+
+
+@dataclass
+class GameSettings:
+    name: str = "???"
+    size: int | None = None
+    start_size: int | None = None
+    rule: str | None = None
+    players: int | None = None
+    source: str | None = None
+
+    @property
+    def file(self) -> str | None:
+        return self.source if self.source and names_a_file(self.source) else None
+
+    def make(self) -> Game:
+        if self.source not in (None, OPENSPIEL, self.file):
+            raise InputError(f"game.source is {OPENSPIEL} or a .py file, not {shown(self.source)}")
+        name = self.file or (f"{self.source}:{self.name}" if self.source else self.name)
+        return make_game(name, self.size, self.start_size, rule=self.rule, players=self.players)
+
+
+@dataclass
+class RunSettings:
+    dir: str | None = None
+    from_model: str | None = None
+    keep_checkpoints: int = 3
+    log_seconds: float = 5.0
+    stall_seconds: float = 60.0
+    give_up_minutes: float = 30.0
+    tensorboard: bool = False
+
+
+@dataclass
+class StopSettings:
+    minutes: float | None = None
+    steps: int | None = None
+
+
+@dataclass
+class ClusterSettings:
+    kind: str = "local"
+    address: str = "auto"
+
+
+@dataclass
+class WandbSettings:
+    mode: str = "auto"
+    project: str = "zerodojo"
+    entity: str | None = None
+    group: str | None = None
+
+
+@dataclass
+class Config:
+    format: int = FORMAT
+    seed: int = 0
+    game: GameSettings = field(default_factory=GameSettings)
+    run: RunSettings = field(default_factory=RunSettings)
+    stop: StopSettings = field(default_factory=StopSettings)
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
+    net: NetSettings = field(default_factory=NetSettings)
+    search: SearchSettings = field(default_factory=SearchSettings)
+    actors: ActorSettings = field(default_factory=ActorSettings)
+    inference: InferenceSettings = field(default_factory=InferenceSettings)
+    algo: AlgoSettings = field(default_factory=AlgoSettings)
+    reward: RewardSettings = field(default_factory=RewardSettings)
+    learner: LearnerSettings = field(default_factory=LearnerSettings)
+    replay: ReplaySettings = field(default_factory=ReplaySettings)
+    curriculum: CurriculumSettings = field(default_factory=CurriculumSettings)
+    evaluation: EvaluationSettings = field(default_factory=EvaluationSettings)
+    wandb: WandbSettings = field(default_factory=WandbSettings)
+
+    @property
+    def reproducible(self) -> bool:
+        """Whether nothing that shapes the weights may depend on the time."""
+        return self.cluster.kind == "inline" and self.stop.steps is not None
+
+    def check(self) -> None:
+        """Refuse values that have the right type but cannot work."""
+        game = self.game.make()
+        check_range("format", self.format, 1, FORMAT)
+        check_range("seed", self.seed, 0, 2**32 - 1)
+        check_range("run.keep_checkpoints", self.run.keep_checkpoints, 2)
+        check_range("run.log_seconds", self.run.log_seconds, 0.1)
+        check_range("run.stall_seconds", self.run.stall_seconds, 1)
+        check_range("run.give_up_minutes", self.run.give_up_minutes, 0.01)
+        check_range("stop.minutes", self.stop.minutes, 0.001)
+        check_range("stop.steps", self.stop.steps, 1)
+        check_choice("cluster.kind", self.cluster.kind, ("local", "attach", "inline"))
+        check_choice("wandb.mode", self.wandb.mode, ("auto", "online", "offline", "disabled"))
+        self.net.check(game)
+        self.reward.check(game)
+        self.curriculum.check(game.levels)
+        parts = self.search, self.actors, self.inference, self.algo, self.learner, self.replay
+        for part in parts:
+            part.check()
+        self.evaluation.check(game)
+        self._check_cluster()
+        self._check_combinations(game)
+
+    def _check_cluster(self) -> None:
+        if self.cluster.kind == "attach" and self.replay.url is None:
+            raise InputError("cluster=attach needs replay.url, a Redis that every node can reach")
+        if self.cluster.kind == "inline" and self.actors.count > 1:
+            raise InputError(f"actors.count is {self.actors.count}, but cluster=inline has one")
+        if self.cluster.address.startswith("ray://"):
+            raise InputError("cluster.address cannot be a Ray Client address; start on a node")
+        if self.learner.workers > 1:
+            if self.cluster.kind == "inline":
+                raise InputError("learner.workers needs Ray, and cluster=inline has none")
+            require_extra("parallel", "learner.workers", "pandas", "pyarrow", "pydantic")
+        if self.run.tensorboard:
+            require_extra("tensorboard", "run.tensorboard", "tensorboardX")
+
+    def _check_combinations(self, game: Game) -> None:
+        if self.net.is_baseline and self.algo.kind != "dqn":
+            raise InputError(f"net={self.net.kind} has no policy, and needs algo=dqn")
+        if self.algo.kind == "dqn" and game.players > 2:
+            raise InputError(f"algo=dqn is for one or two players, not {game.players}")
+        if self.algo.kind == "dqn" and game.hides_things:
+            raise InputError(f"algo=dqn is for games that hide nothing, unlike {game.name}")
+        if self.inference.backend.startswith("onnx") and not self.net.has_onnx_twin:
+            raise InputError("this network runs in torch alone; set inference.backend=auto")
+        if self.reward.function and isinstance(game, ExactCoverPuzzle):
+            Shaping(game, self.reward, self.reward.source())
+        if game.players > 1 and game.levels > 1:
+            check_choice("curriculum.baseline", self.curriculum.baseline, self.evaluation.opponents)
+        node_bytes = 80 + 24 * min(self.search.children, game.actions)
+        tree_bytes = self.actors.games * (self.search.simulations + 1) * node_bytes
+        if tree_bytes > _MOST_TREE_BYTES:
+            raise InputError(
+                f"actors.games x search.simulations needs {tree_bytes / 2**30:.0f} GB of trees"
+                f" an actor; the limit is {_MOST_TREE_BYTES // 2**30} GB"
+            )

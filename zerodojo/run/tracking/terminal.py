@@ -1,0 +1,77 @@
+"""A run's progress on standard error: a live view on a terminal, plain lines when piped."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from zerodojo.run.tracking.metrics import Row
+
+
+def say(message: str) -> None:
+    # A closed pipe, as after `| head`, is no reason to lose a run.
+    with suppress(OSError):
+        print(message, file=sys.stderr, flush=True)
+
+
+def describe_strength(figures: Mapping[str, Any]) -> str:
+    low, high = figures["interval"]
+    elo = f", Elo {figures['elo']:+.0f}" if "elo" in figures else ""
+    return f"{figures['score']:.0%} ({low:.0%}-{high:.0%}){elo}"
+
+
+class TerminalView:
+    def __init__(self) -> None:
+        self._row: Row = {}
+        self._strength: dict[str, str] = {}
+        self._live: Live | None = None
+        if sys.stderr.isatty():
+            self._live = Live(
+                console=Console(stderr=True), auto_refresh=False, redirect_stdout=False
+            )
+            self._live.start()
+
+    def show_progress(self, spent: float, state: Row) -> None:
+        """Called often. `spent` is the share of the run that is over."""
+        if self._live:
+            table = Table.grid(padding=(0, 2))
+            for name, text in (_facts(self._row | state) | self._strength).items():
+                table.add_row(Text(name, "dim"), Text(text))
+            bar = Table.grid(padding=(0, 2))
+            bar.add_row(ProgressBar(1, min(spent, 1), width=50), f"{min(spent, 1):.0%}")
+            self._live.update(Group(bar, table), refresh=True)
+
+    def show_row(self, spent: float, row: Row) -> None:
+        self._row = row
+        if not self._live:
+            facts = "  ".join(f"{name} {text}" for name, text in _facts(row).items())
+            say(f"{min(spent, 1):4.0%}  {facts}")
+
+    def show_strength(self, steps: int, strength: Mapping[str, Mapping[str, Any]]) -> None:
+        self._strength = {
+            name.replace("_", " "): describe_strength(figures) for name, figures in strength.items()
+        }
+        if not self._live:
+            parts = "; ".join(f"{name} {text}" for name, text in self._strength.items())
+            say(f"strength at step {steps:,}: {parts}")
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+
+
+def _facts(row: Row) -> dict[str, str]:
+    minutes, seconds = divmod(int(row.get("seconds", 0)), 60)
+    facts = {"time": f"{minutes}:{seconds:02d}"}
+    facts |= {name: f"{row.get(name, 0):,}" for name in ("steps", "episodes", "level")}
+    if "loss/policy" in row:
+        parts = ("policy", "value", "auxiliary")
+        facts["loss"] = " + ".join(f"{row[f'loss/{part}']:.3f} {part}" for part in parts)
+        facts["speed"] = f"{row['speed/positions_per_second']:,.0f} positions/s"
+    return facts

@@ -1,0 +1,126 @@
+"""Sends a run to Weights & Biases from a thread of its own, so that W&B can never hold it up."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from zerodojo.run.config.schema import WandbSettings
+from zerodojo.run.tracking.metrics import Row
+
+_FINISH_SECONDS = 15
+_BACKLOG = 10_000
+
+
+class WandbTracker:
+    def __init__(
+        self,
+        settings: WandbSettings,
+        config: dict[str, Any],
+        folder: Path,
+        run_id: str,
+        say: Callable[[str], None],
+    ) -> None:
+        self._settings, self._config, self._folder = settings, config, folder.resolve()
+        self._run_id, self._say = run_id, say
+        self._jobs: queue.Queue[Callable[[Any, Any], object] | None] = queue.Queue()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self.url: str | None = None
+        """The run's page, once it is online."""
+
+    def log(self, row: Row) -> None:
+        self._submit(lambda _, run: run.log(row))
+
+    def log_sample(self, steps: int, text: str) -> None:
+        def send(wandb: Any, run: Any) -> None:
+            table = wandb.Table(columns=["steps", "game"], data=[[steps, text]])
+            run.log({"steps": steps, "sample_game": table})
+
+        self._submit(send)
+
+    def log_model(self, path: Path) -> None:
+        def send(wandb: Any, run: Any) -> None:
+            artifact = wandb.Artifact(f"model-{self._run_id}", type="model")
+            artifact.add_file(str(path))
+            run.log_artifact(artifact)
+
+        self._submit(send)
+
+    def close(self) -> None:
+        if self._thread.is_alive():
+            self._jobs.put(None)
+            self._thread.join(_FINISH_SECONDS + 5)
+        if self._thread.is_alive():
+            self._say("W&B is not answering; send the rest later with `wandb sync`.")
+            _end_service()
+
+    def _submit(self, job: Callable[[Any, Any], object]) -> None:
+        # Not before there is something to send: loading W&B would slow the run's start.
+        if self._thread.ident is None and self._settings.mode != "disabled":
+            self._thread.start()
+        if self._thread.is_alive() and self._jobs.qsize() < _BACKLOG:
+            self._jobs.put(job)
+
+    def _serve(self) -> None:
+        os.environ["WANDB_ERROR_REPORTING"] = "false"
+        os.environ.setdefault("WANDB_SILENT", "true")
+        import wandb  # noqa: PLC0415 - reads the environment as it loads, and is slow to
+
+        try:
+            run = self._open(wandb)
+            while job := self._jobs.get():
+                job(wandb, run)
+            run.finish()
+        except Exception as error:  # noqa: BLE001 - no fault of the tracker may end the run
+            self._say(f"W&B stopped, and the run goes on without it: {error}")
+        with suppress(Exception):
+            wandb.teardown()
+
+    def _open(self, wandb: Any) -> Any:
+        settings, mode = self._settings, self._settings.mode
+        if mode == "auto" and os.environ.get("WANDB_MODE") in ("offline", "dryrun", "disabled"):
+            mode = "offline"
+        if mode != "offline":
+            logged_in = wandb.login(prompt=False, verify=False)
+            if mode == "online" and not logged_in:
+                self._say("W&B stays offline: run `wandb login` or set WANDB_API_KEY.")
+            mode = "online" if logged_in else "offline"
+        run = wandb.init(
+            mode=mode,
+            project=settings.project,
+            entity=settings.entity,
+            group=settings.group,
+            name=self._folder.name,
+            id=self._run_id,
+            resume="allow" if mode == "online" else None,
+            dir=self._folder,
+            config=self._config,
+            settings=wandb.Settings(
+                console="off",
+                finish_timeout=_FINISH_SECONDS,
+                # These would record the command line, which may hold the password of a Redis.
+                x_disable_meta=True,
+                x_disable_machine_info=True,
+                x_disable_stats=True,
+                disable_git=True,
+            ),
+        )
+        # W&B's own step must never go back, but ours does after a crash.
+        run.define_metric("*", step_metric="steps")
+        if mode == "online":
+            self.url = run.url
+            self._say(f"W&B: {run.url}")
+        return run
+
+
+def _end_service() -> None:
+    """W&B's helper process would otherwise keep this one from exiting."""
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if child.name() == "wandb-core":
+                child.kill()

@@ -1,0 +1,1 @@
+"""Episodes, weights and events, in Redis or SQLite."""

@@ -1,0 +1,57 @@
+"""Finished episodes, several to a batch, as the actors send them and the log keeps them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zerodojo.base import container
+from zerodojo.games.game import Array
+
+FORMAT = 1
+FORCED, CHEAP, FULL, RANDOM = range(4)
+"""How a step's move was chosen."""
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """E episodes with T steps in all, one after another, and W policy entries in all.
+
+    Forced moves may be left out; their rewards then count for the step before them.
+    """
+
+    ids: Array
+    """[E] int64, unique across the run."""
+    lengths: Array
+    levels: Array
+    ended: Array
+    """[E]: false where the episode was cut off."""
+    finals: Array
+    """[E, S]: the last state."""
+    versions: Array
+    """[E]: the weights that played the last move."""
+    states: Array
+    """[T, S], as the game's `to_stored` gives them, like `finals`."""
+    moves: Array
+    kinds: Array
+    rewards: Array
+    """[T, players]"""
+    discounts: Array
+    """[T]: what a return from the next step is worth at this one."""
+    values: Array
+    """[T, players]: the search's, and meaningless for a forced move."""
+    policy_lengths: Array
+    """[T]. What a step's weights lack of 1 belongs to the legal moves that it does not list."""
+    policy_moves: Array
+    """[W]"""
+    policy_weights: Array
+
+    def is_finite(self) -> bool:
+        numbers = self.rewards, self.values, self.policy_weights
+        return all(np.isfinite(array).all() for array in numbers)
+
+    def to_bytes(self) -> bytes:
+        return container.pack("episode batch", FORMAT, vars(self), {})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Episodes":
+        return cls(**container.unpack("episode batch", FORMAT, data)[0])

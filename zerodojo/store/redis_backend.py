@@ -1,0 +1,94 @@
+"""Logs as Redis Streams and tables as hashes, under one prefix per run."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from zerodojo.store.backend import Backend, OnOutage, StoreError
+
+_SEQUENCE_BITS = 20
+_TIMEOUT_SECONDS = 5
+
+
+class RedisBackend(Backend):
+    """While the server is away, a command is tried again for as long as `on_outage` allows."""
+
+    def __init__(self, url: str, run_id: str, on_outage: OnOutage) -> None:
+        self._prefix, self._on_outage = f"zerodojo:{run_id}:", on_outage
+        self._client: Any = redis.Redis.from_url(
+            url,
+            retry=Retry(NoBackoff(), 0),
+            socket_connect_timeout=_TIMEOUT_SECONDS,
+            socket_timeout=_TIMEOUT_SECONDS,
+        )
+
+    def unsafe_setting(self) -> str | None:
+        policy = self._call("info", "memory").get("maxmemory_policy", "noeviction")
+        return (
+            None if policy == "noeviction" else f"its maxmemory-policy is {policy}, not noeviction"
+        )
+
+    def memory_limit(self) -> int:
+        """In bytes; 0 if it has none."""
+        return int(self._call("info", "memory").get("maxmemory", 0))
+
+    def append(self, log: str, payload: bytes) -> int:
+        return _cursor(self._call("xadd", self._prefix + log, {"data": payload}))
+
+    def read(self, log: str, after: int, limit: int) -> list[tuple[int, bytes]]:
+        entries = self._call("xrange", self._prefix + log, _entry_id(after + 1), count=limit)
+        return [(_cursor(entry_id), fields[b"data"]) for entry_id, fields in entries]
+
+    def trim(self, log: str, through: int) -> None:
+        self._call("xtrim", self._prefix + log, minid=_entry_id(through + 1), approximate=False)
+
+    def put(self, table: str, values: Mapping[str, bytes]) -> None:
+        if values:
+            self._call("hset", self._prefix + table, mapping=values)
+
+    def get(self, table: str, keys: Sequence[str]) -> list[bytes | None]:
+        return list(self._call("hmget", self._prefix + table, keys)) if keys else []
+
+    def delete(self, table: str, keys: Sequence[str]) -> None:
+        if keys:
+            self._call("hdel", self._prefix + table, *keys)
+
+    def erase(self, names: Sequence[str]) -> None:
+        self._call("delete", *(self._prefix + name for name in names))
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _call(self, command: str, *arguments: Any, **options: Any) -> Any:
+        started, pause = time.monotonic(), 0.05
+        while True:
+            try:
+                return getattr(self._client, command)(*arguments, **options)
+            except redis.RedisError as error:
+                away = isinstance(error, redis.ConnectionError | redis.TimeoutError)
+                if not away or isinstance(error, redis.AuthenticationError):
+                    raise StoreError(_explain(error)) from error
+                self._on_outage(time.monotonic() - started, error)
+            time.sleep(pause)
+            pause = min(1.0, 2 * pause)
+
+
+def _explain(error: redis.RedisError) -> str:
+    if isinstance(error, redis.OutOfMemoryError):
+        return "Redis is out of memory; raise its maxmemory, or lower replay.max_mb"
+    if "No space left" in str(error):
+        return "Redis cannot write its file: the disk is full"
+    return f"Redis: {error}"
+
+
+def _cursor(entry_id: bytes) -> int:
+    milliseconds, sequence = entry_id.split(b"-")
+    return int(milliseconds) << _SEQUENCE_BITS | int(sequence)
+
+
+def _entry_id(cursor: int) -> str:
+    return f"{cursor >> _SEQUENCE_BITS}-{cursor % (1 << _SEQUENCE_BITS)}"

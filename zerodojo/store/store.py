@@ -1,0 +1,181 @@
+"""What a run keeps in its store. The store is the only way in which its processes talk."""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Array
+from zerodojo.learner.nets.model import Model
+from zerodojo.store.backend import Backend, OnOutage, StoreAddress, StoreError, keep_waiting
+from zerodojo.store.episodes import Episodes
+from zerodojo.store.sqlite_backend import SqliteBackend
+
+FORMAT = 1
+Landmark = Literal["untrained", "first"]
+"""The two differ only in a run that starts from a model."""
+
+
+@dataclass(frozen=True)
+class Orders:
+    """From the driver to everyone."""
+
+    level: int = 1
+    level_shares: list[float] = field(default_factory=lambda: [1.0])
+    """The share of new episodes at each level, from level 1."""
+    exploration: float = 1.0
+    stop: bool = False
+    epsilon: float = 0.0
+    """The chance of a random move, for an algorithm that explores so."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """From the learner to everyone."""
+
+    cursor: int = 0
+    """The last batch of episodes that it has read."""
+    hold_actors: bool = False
+    steps: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Signals:
+    orders: Orders
+    progress: Progress
+    weights_version: int
+    """0 until the first weights are out."""
+
+
+class Store:
+    def __init__(self, address: StoreAddress, on_outage: OnOutage = keep_waiting) -> None:
+        self._backend = _open(address, on_outage)
+        self._sender, self._sent = secrets.token_hex(4), 0
+        self._heard: dict[str, int] = {}
+        self.identity = self._claim()
+        """Tells this store from an earlier one of the same run, whose cursors mean nothing here."""
+
+    def _claim(self) -> str:
+        stamp = self._get("stamp")
+        if stamp is None:
+            stamp = json.dumps({"version": FORMAT, "identity": secrets.token_hex(8)}).encode()
+            self._backend.put("run", {"stamp": stamp})
+        facts = json.loads(stamp)
+        if facts["version"] > FORMAT:
+            raise InputError(f"replay format {facts['version']} needs a newer zerodojo")
+        return str(facts["identity"])
+
+    def check(self) -> None:
+        """Raise if the store has lost the run's data, or is now set up so that it may."""
+        if fault := self._backend.unsafe_setting():
+            raise StoreError(f"Redis would drop episodes: {fault}")
+        if json.loads(self._get("stamp") or "{}").get("identity") != self.identity:
+            raise StoreError("the store has lost this run's data, as if it had been emptied")
+
+    def erase(self) -> None:
+        """Delete all that the run has stored."""
+        self._backend.erase(["episodes", "events", "priorities", "run"])
+
+    def close(self) -> None:
+        self._backend.close()
+
+    def add_episodes(self, episodes: Episodes) -> int:
+        return self._backend.append("episodes", episodes.to_bytes())
+
+    def read_episodes(self, after: int, limit: int = 64) -> list[tuple[int, Episodes, int]]:
+        """Batches past a cursor, each with its own cursor and its size in bytes."""
+        entries = self._backend.read("episodes", after, limit)
+        return [(cursor, Episodes.from_bytes(data), len(data)) for cursor, data in entries]
+
+    def drop_episodes(self, cursors: Sequence[int]) -> None:
+        """Drop the oldest batches, with their priorities."""
+        if cursors:
+            self._backend.trim("episodes", max(cursors))
+            self._backend.delete("priorities", [str(cursor) for cursor in cursors])
+
+    def put_priorities(self, by_cursor: Mapping[int, Array]) -> None:
+        values = {str(cursor): row.astype("<f4").tobytes() for cursor, row in by_cursor.items()}
+        self._backend.put("priorities", values)
+
+    def get_priorities(self, cursors: Sequence[int]) -> list[Array | None]:
+        rows = self._backend.get("priorities", [str(cursor) for cursor in cursors])
+        return [None if row is None else np.frombuffer(row, "<f4") for row in rows]
+
+    def put_weights(self, version: int, model: Model) -> None:
+        self._backend.put("run", {"weights": model.to_bytes(), "weights_version": b"%d" % version})
+
+    def get_weights(self) -> tuple[int, Model]:
+        version, data = self._backend.get("run", ["weights_version", "weights"])
+        assert version and data, "asked for weights before any were out"
+        return int(version), Model.from_bytes(data)
+
+    def put_model(self, name: Landmark, model: Model) -> None:
+        self._backend.put("run", {name: model.to_bytes()})
+
+    def get_model(self, name: Landmark) -> Model:
+        """A run that was resumed into an empty store no longer has its first weights."""
+        data = self._get(name) or self._get("untrained")
+        assert data, "asked for weights before any were out"
+        return Model.from_bytes(data)
+
+    def put_checkpoint(self, data: bytes) -> None:
+        self._backend.put("run", {"checkpoint": data})
+
+    def get_checkpoint(self) -> bytes | None:
+        return self._get("checkpoint")
+
+    def put_orders(self, orders: Orders) -> None:
+        self._backend.put("run", {"orders": json.dumps(asdict(orders)).encode()})
+
+    def put_progress(self, progress: Progress) -> None:
+        self._backend.put("run", {"progress": json.dumps(asdict(progress)).encode()})
+
+    def signals(self) -> Signals:
+        orders, progress, version = self._backend.get(
+            "run", ["orders", "progress", "weights_version"]
+        )
+        return Signals(
+            Orders(**json.loads(orders or "{}")),
+            Progress(**json.loads(progress or "{}")),
+            int(version or 0),
+        )
+
+    def forget_last_start(self) -> None:
+        """Clear what the processes of an earlier start told each other. The replay stays."""
+        self._backend.delete("run", ["progress", "weights_version", "weights", "checkpoint"])
+        while self.take_events():
+            pass
+
+    def add_event(self, kind: str, **facts: Any) -> None:
+        """Tell the driver something."""
+        self._sent += 1
+        message = self._sender, self._sent, {"kind": kind, **facts}
+        self._backend.append("events", json.dumps(message).encode())
+
+    def take_events(self) -> list[dict[str, Any]]:
+        entries = self._backend.read("events", 0, 10_000)
+        if entries:
+            self._backend.trim("events", entries[-1][0])
+        events = []
+        for sender, number, event in (json.loads(data) for _, data in entries):
+            # A client that lost the reply to a write sends it again.
+            if number > self._heard.get(sender, 0):
+                self._heard[sender] = number
+                events.append(event)
+        return events
+
+    def _get(self, key: str) -> bytes | None:
+        return self._backend.get("run", [key])[0]
+
+
+def _open(address: StoreAddress, on_outage: OnOutage) -> Backend:
+    if address.backend == "sqlite":
+        return SqliteBackend(address.location, address.run_id)
+    from zerodojo.store.redis_backend import RedisBackend  # noqa: PLC0415 - SQLite needs none of it
+
+    return RedisBackend(address.location, address.run_id, on_outage)
