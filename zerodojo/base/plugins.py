@@ -1,0 +1,289 @@
+"""Loads a user's own code, such as a game or a network, and tells its faults by file and line."""
+
+import atexit
+import hashlib
+import inspect
+import os
+import re
+import shutil
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from importlib import import_module, invalidate_caches
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from zerodojo.base.errors import InputError, cause_of, one_line, shown
+
+MAX_FILE_MB, MAX_FOLDER_MB, MAX_FOLDER_FILES = 1, 16, 1_000
+_INIT = "__init__.py"
+_modules: dict[str, ModuleType] = {}
+_names: dict[Path, Path] = {}
+"""For each file or folder that users' code runs from, the path that the user knows it by."""
+
+Made = TypeVar("Made")
+
+
+class PluginError(InputError):
+    """A fault in a user's code. The message already says where."""
+
+
+def names_code(name: str) -> bool:
+    """Whether it is `FILE.py` or a folder with an `__init__.py`, with or without `:CLASS`."""
+    path = _split(name)[0]
+    return path.name.endswith(".py") or (bool(name) and os.path.isfile(path / _INIT))
+
+
+def registered_names(kind: str) -> list[str]:
+    """The installed entry points of a kind: those of `game` are in the group `zerodojo.games`."""
+    return sorted(entry_points(group=f"zerodojo.{kind}s").names)
+
+
+def is_plugin(kind: str, name: str) -> bool:
+    return names_code(name) or name in registered_names(kind)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A user's code as it was read, so that a machine with no copy of it can run it."""
+
+    kind: str
+    path: Path
+    """The file or the folder; for an entry point, its name."""
+    member: str = ""
+    """The class or function that was named after the colon, if any."""
+    files: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
+    """Each file's path below `path`, and its content. An entry point has none."""
+
+    @classmethod
+    def find(cls, kind: str, name: str) -> "Plugin":
+        """`name` is an entry point, `FILE.py`, `FILE.py:CLASS`, `FOLDER` or `FOLDER:CLASS`."""
+        if name in registered_names(kind):
+            return cls(kind, Path(name))
+        if not names_code(name):
+            raise InputError(
+                f"the {kind} {shown(name)} is not a .py file, a folder with an {_INIT}"
+                " or an installed entry point"
+            )
+        path, member = _split(name)
+        try:
+            return cls(kind, path, member, _read(kind, path))
+        except OSError as error:
+            raise InputError(f"{kind} {error.filename}: {error.strerror}") from None
+
+    @property
+    def is_folder(self) -> bool:
+        return _INIT in dict(self.files)
+
+    @property
+    def digest(self) -> str:
+        """It changes whenever the code does."""
+        return hashlib.sha256(repr(self.files).encode()).hexdigest()[:12]
+
+    @property
+    def name(self) -> str:
+        """What `find` takes."""
+        return f"{self.path}:{self.member}".removesuffix(":")
+
+    def copy_to(self, stem: Path) -> "Plugin":
+        """Write it as `stem.py`, or as the folder `stem`. An entry point stays installed."""
+        if not self.files:
+            return self
+        path = stem if self.is_folder else stem.with_name(f"{stem.name}.py")
+        for name, content in self.files:
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).write_bytes(content)
+        return replace(self, path=path)
+
+    def make(self, base: type[Made], *args: Any, params: Mapping[str, Any] | None = None) -> Made:
+        """Build the one subclass of `base` that it defines, or else the member that it names."""
+        found = self.split(base)
+        if len(found) > 1:
+            names = ", ".join(sorted(one.member for one in found))
+            raise PluginError(
+                f"{self._title}: it has several {self.kind}s ({names});"
+                f" name one as {'FOLDER' if self.is_folder else 'FILE.py'}:CLASS"
+            )
+        maker, params = found[0].load(), params or {}
+        with self.blaming(maker):
+            if missing := sorted(getattr(maker, "__abstractmethods__", ())):
+                raise InputError(f"the {self.kind} needs the methods {', '.join(missing)}")
+            if cause := _refusal(maker, *args, **params):
+                raise InputError(f"the {self.kind} cannot be built: {cause}")
+            if not isinstance(made := maker(*args, **params), base):
+                name = type(made).__name__
+                raise InputError(f"{name} is not a subclass of zerodojo.{base.__name__}")
+        self._check_methods(base, made)
+        return made
+
+    def split(self, base: type) -> list["Plugin"]:
+        """One plugin for each subclass of `base` that it defines and does not derive from."""
+        if self.member or not self.files:
+            return [self]
+        module = self._module()
+        classes = {
+            one: name
+            for name, one in vars(module).items()
+            if inspect.isclass(one) and one.__module__.partition(".")[0] == module.__name__
+            if base in one.__mro__
+        }
+        parents = {parent for one in classes for parent in one.__mro__[1:]}
+        if not classes:
+            subject = f"its {_INIT} imports" if self.is_folder else "it defines"
+            raise PluginError(f"{self._title}: {subject} no subclass of zerodojo.{base.__name__}")
+        return [replace(self, member=name) for one, name in classes.items() if one not in parents]
+
+    def load(self) -> Callable[..., Any]:
+        """The class or the function that it names."""
+        with self.blaming():
+            if self.files:
+                found = getattr(self._module(), self.member, None)
+            else:
+                point = entry_points(group=f"zerodojo.{self.kind}s")[str(self.path)]
+                found, path = point.load(), Path(inspect.getfile(import_module(point.module)))
+                path = path.parent if path.name == _INIT else path
+                _names[path] = path
+            if not callable(found):
+                raise InputError(f"there is no class {shown(self.member)} in it")
+        return found
+
+    @contextmanager
+    def blaming(self, definition: Any = None) -> Iterator[None]:
+        """Turn any fault into a PluginError. One from no line of the user's is `definition`'s."""
+        try:
+            yield
+        except PluginError:
+            raise
+        except (Exception, SystemExit) as error:
+            message = own_fault(error) or f"{_defined_at(definition) or self._title}: {_say(error)}"
+            raise PluginError(message) from error
+
+    @property
+    def _title(self) -> str:
+        return str(self.path) if self.files else f"the entry point {self.path}"
+
+    def _check_methods(self, base: type, made: object) -> None:
+        """Python would blame the caller for a method that takes the wrong arguments."""
+        public = [name for name in vars(base) if not name.startswith("_")]
+        for name in sorted(getattr(base, "__abstractmethods__", None) or public):
+            if inspect.isfunction(ours := getattr(base, name)):
+                parameters = list(inspect.signature(ours).parameters.values())[1:]
+                needed = [one.name for one in parameters if one.default is one.empty]
+                with self.blaming(theirs := getattr(made, name)):
+                    if _refusal(theirs, *needed):
+                        raise InputError(f"{name} must take ({', '.join(['self', *needed])})")
+
+    def _module(self) -> ModuleType:
+        """Runs the code, once for each content that it has had."""
+        name = f"zerodojo_plugin_{self.digest}"
+        module = _modules.get(name) or self._new_module(name)
+        file = Path(inspect.getfile(module))
+        _names[file.parent if self.is_folder else file] = self.path
+        if name not in _modules:
+            code = dict(self.files)[_INIT if self.is_folder else ""]
+            with self.blaming(), _importing(module):
+                exec(compile(code, file, "exec", dont_inherit=True), vars(module))
+            _modules[name] = module
+        return module
+
+    def _new_module(self, name: str) -> ModuleType:
+        module, path = ModuleType(name), self._on_disk()
+        module.__file__ = str(path / _INIT if self.is_folder else path)
+        if self.is_folder:
+            module.__path__, module.__package__ = [str(path)], name
+        return module
+
+    def _on_disk(self) -> Path:
+        """Imports, tracebacks and Numba's cache need real files."""
+        with suppress(OSError, InputError):
+            if _read(self.kind, self.path) == self.files:
+                return self.path.absolute()
+        folder = tempfile.mkdtemp(prefix="zerodojo-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        return self.copy_to(Path(folder, self.kind)).path
+
+
+def own_fault(error: BaseException) -> str | None:
+    """`FILE, line N: cause`, if the error came through a user's code."""
+    if isinstance(error, PluginError):
+        return str(error)
+    lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        lines.append((error.filename or "", error.lineno))
+    places = [place for line in lines if (place := _place(*line))]
+    return f"{places[-1]}: {_say(error)}" if places else None
+
+
+def _say(error: BaseException) -> str:
+    if isinstance(error, SyntaxError):
+        return error.msg
+    return one_line(error, 300) if isinstance(error, InputError) else cause_of(error)
+
+
+def _place(filename: str, line: int | None) -> str | None:
+    for path, name in list(_names.items()):
+        if Path(filename).is_relative_to(path):
+            return f"{name / Path(filename).relative_to(path)}, line {line or 1}"
+    return None
+
+
+def _defined_at(definition: Any) -> str | None:
+    with suppress(OSError, TypeError):
+        return _place(inspect.getfile(definition), inspect.getsourcelines(definition)[1])
+    return None
+
+
+def _refusal(function: Callable[..., Any], /, *args: Any, **params: Any) -> str | None:
+    """Why it cannot be called so."""
+    try:
+        inspect.signature(function).bind(*args, **params)
+    except TypeError as error:
+        return one_line(error)
+    return None
+
+
+def _split(name: str) -> tuple[Path, str]:
+    path = re.sub(r":\w+\Z", "", name)
+    return Path(os.path.expanduser(path)), name[len(path) + 1 :]
+
+
+def _read(kind: str, path: Path) -> tuple[tuple[str, bytes], ...]:
+    if not (path / _INIT).is_file():
+        if path.stat().st_size > MAX_FILE_MB * 2**20 or not path.is_file():
+            raise InputError(f"{path}: a {kind} is a file of at most {MAX_FILE_MB} MB")
+        return (("", path.read_bytes()),)
+    files, size = [], 0
+    for file in _files_in(path):
+        size += file.stat().st_size
+        if size > MAX_FOLDER_MB * 2**20 or len(files) == MAX_FOLDER_FILES:
+            raise InputError(
+                f"{path}: a {kind} is a folder of at most {MAX_FOLDER_MB} MB"
+                f" and {MAX_FOLDER_FILES:,} files"
+            )
+        files.append((file.relative_to(path).as_posix(), file.read_bytes()))
+    return tuple(files)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith((".", "__pycache__")):
+            yield from _files_in(path) if path.is_dir() else [path] * path.is_file()
+
+
+@contextmanager
+def _importing(module: ModuleType) -> Iterator[None]:
+    """Writes no bytecode, which Python would take for current after an edit in the same second."""
+    for name in [name for name in sys.modules if name.startswith(module.__name__)]:
+        del sys.modules[name]
+    sys.modules[module.__name__] = module
+    invalidate_caches()
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = before
