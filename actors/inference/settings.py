@@ -1,15 +1,13 @@
 """The settings under `inference`."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from zerodojo.base.checks import check_choice
+from zerodojo.base.checks import OneOf
 
 BACKENDS = ("onnx", "onnx-int8", "torch", "torch-cuda")
 
 
 @dataclass
 class InferenceSettings:
-    backend: str = "auto"
-
-    def check(self) -> None:
-        check_choice("inference.backend", self.backend, ("auto", *BACKENDS))
+    backend: Annotated[str, OneOf("auto", *BACKENDS)] = "auto"

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from zerodojo.base.checks import check_choice, check_range
+from zerodojo.base.checks import OneOf, Range, check_declared, check_range
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.ladder import Ladder
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
@@ -14,14 +15,14 @@ from zerodojo.games.game import Array, Game
 
 @dataclass
 class NetSettings:
-    kind: str = "conv"
-    blocks: int = 3
-    width: int = 32
-    head_width: int = 32
+    kind: Annotated[str, OneOf("conv", "constraint", "tiles", "mlp", "table")] = "conv"
+    blocks: Annotated[int, Range(1, 64)] = 3
+    width: Annotated[int, Range(1, 512)] = 32
+    head_width: Annotated[int, Range(1, 512)] = 32
     attention_heads: int = 0
     planes: int | None = None
     max_pooling: bool = False
-    dense_activation: str = "relu"
+    dense_activation: Annotated[str, OneOf("relu", "elu")] = "relu"
 
     @property
     def is_baseline(self) -> bool:
@@ -32,13 +33,9 @@ class NetSettings:
         return not (self.is_baseline or self.attention_heads)
 
     def check(self, game: Game) -> None:
-        check_choice("net.kind", self.kind, ("conv", "constraint", "tiles", "mlp", "table"))
-        check_range("net.blocks", self.blocks, 1, 64)
-        check_range("net.width", self.width, 1, 512)
-        check_range("net.head_width", self.head_width, 1, 512)
+        check_declared(self, "net")
         check_range("net.attention_heads", self.attention_heads, 0, self.width)
         check_range("net.planes", self.planes, 1, game.observation_shape[0])
-        check_choice("net.dense_activation", self.dense_activation, ("relu", "elu"))
         if (self.kind == "tiles") != bool(game.move_features):
             wanted = "must be" if game.move_features else "cannot be"
             raise InputError(f"net.kind {wanted} tiles for {game.name}")

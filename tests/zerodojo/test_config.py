@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import ROOT
-from zerodojo import InputError
+from zerodojo import InputError, make_game
 from zerodojo.games.registry import game_names
+from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.run.config.loading import expand_sweep, load_config, public_config
 
 
@@ -129,3 +130,26 @@ def test_a_cluster_node_supplies_defaults_that_an_override_beats(monkeypatch, tm
     default, own = (load_config(["game=sudoku", *more]) for more in ([], ["cluster=inline"]))
     assert (default.cluster.kind, default.replay.url) == ("attach", "redis://127.0.0.1:1")
     assert (own.cluster.kind, own.replay.url) == ("inline", None)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("seed=-1", "seed must be between 0 and 4,294,967,295, not -1"),
+        ("search.c_puct=inf", "search.c_puct must be at least 0, not inf"),
+        ("algo.epsilon_floor=nan", "algo.epsilon_floor must be between 0 and 1, not nan"),
+        ("stop.steps=0", "stop.steps must be at least 1, not 0"),
+        ("learner.device=tpu", "learner.device must be one of auto, cpu, cuda, not 'tpu'"),
+        ("actors.lanes=9", "actors.lanes must be between 1 and 8, not 9"),
+    ],
+)
+def test_a_value_outside_its_bounds_is_told_with_them(override, message):
+    with pytest.raises(InputError) as refusal:
+        load_config(["game=connect4", override])
+    assert str(refusal.value) == message
+
+
+@pytest.mark.parametrize("damage", [{"width": "32"}, {"blocks": 2.5}, {"planes": []}])
+def test_a_stored_setting_of_the_wrong_type_is_refused(damage):
+    with pytest.raises(InputError, match=rf"^net\.{next(iter(damage))} must be"):
+        NetSettings(**damage).check(make_game("connect4"))

@@ -1,16 +1,75 @@
-"""Checks for the settings of every part."""
+"""Bounds that settings declare and pydantic enforces, and the same checks for single values.
+
+pydantic is slow to import, so it loads only once a section of settings is checked.
+"""
 
 import math
 from collections.abc import Collection
+from dataclasses import asdict, dataclass
 from importlib.util import find_spec
+from typing import Annotated, Any, Literal
 
 from zerodojo.base.errors import InputError, shown
+
+
+@dataclass(frozen=True)
+class Range:
+    """As in `Annotated[int, Range(1, 64)]`: a finite number, with both ends allowed."""
+
+    low: float
+    high: float | None = None
+
+    def __str__(self) -> str:
+        if self.high is None:
+            return f"at least {self.low:g}"
+        return f"between {self.low:g} and {self.high:,.10g}"
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic import Field  # noqa: PLC0415
+
+        bounds = Field(ge=self.low, le=self.high, allow_inf_nan=False, strict=True)
+        return _worded(handler.generate_schema(Annotated[source, bounds]), str(self))
+
+
+class OneOf:
+    """As in `Annotated[str, OneOf("cpu", "cuda")]`. Hydra does not accept a `Literal`."""
+
+    def __init__(self, *choices: str) -> None:
+        self.choices = choices
+
+    def __get_pydantic_core_schema__(self, _source: Any, handler: Any) -> Any:
+        schema = handler.generate_schema(Literal[self.choices])
+        return _worded(schema, f"one of {', '.join(self.choices)}")
+
+
+Share = Annotated[float, Range(0, 1)]
+NonNegative = Annotated[float, Range(0)]
+
+
+def check_declared(settings: Any, *section: str) -> None:
+    """Refuse a dataclass, or one within it, that has a field outside its type or its bounds."""
+    from pydantic import TypeAdapter, ValidationError  # noqa: PLC0415
+
+    try:
+        TypeAdapter(type(settings)).validate_python(asdict(settings))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key, value = ".".join([*section, *map(str, fault["loc"])]), fault["input"]
+        demand = fault["msg"].replace("Input should", "must")
+        given = shown(value) if isinstance(value, str) else value
+        raise InputError(f"{key} {demand}, not {given}") from None
+
+
+def _worded(schema: Any, demand: str) -> Any:
+    from pydantic_core.core_schema import custom_error_schema  # noqa: PLC0415
+
+    return custom_error_schema(schema, "bounds", custom_error_message=f"must be {demand}")
 
 
 def check_range(key: str, value: float | None, low: float, high: float = math.inf) -> None:
     """Refuse a number outside low..high. None stands for "not set" and passes."""
     if value is not None and not (low <= value <= high and math.isfinite(value)):
-        allowed = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:,.10g}"
+        allowed = Range(low, None if high == math.inf else high)
         raise InputError(f"{key} must be {allowed}, not {value}")
 
 

@@ -1,35 +1,29 @@
 """The curriculum controller: which levels the actors play, and when they move up."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
-from zerodojo.base.checks import check_choice, check_range
+from zerodojo.base.checks import OneOf, Range, Share, check_range
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.store.store import Orders
 
 
 @dataclass
 class CurriculumSettings:
-    mode: str = "window"
+    mode: Annotated[str, OneOf("window", "streak", "uniform")] = "window"
     start_level: int = 1
     top_level: int | None = None
-    threshold: float = 0.9
-    window: int = 200
-    streak: int = 5
-    easier_share: float = 0.1
-    exploration_boost: float = 1.5
-    boost_episodes: int = 500
+    threshold: Share = 0.9
+    window: Annotated[int, Range(1, 100_000)] = 200
+    streak: Annotated[int, Range(1)] = 5
+    easier_share: Annotated[float, Range(0, 0.99)] = 0.1
+    exploration_boost: Annotated[float, Range(1)] = 1.5
+    boost_episodes: Annotated[int, Range(1)] = 500
     baseline: str = "rollouts"
 
     def check(self, levels: int) -> None:
-        check_choice("curriculum.mode", self.mode, ("window", "streak", "uniform"))
         check_range("curriculum.top_level", self.top_level, 1, levels)
         check_range("curriculum.start_level", self.start_level, 1, self.top_level or levels)
-        check_range("curriculum.threshold", self.threshold, 0, 1)
-        check_range("curriculum.window", self.window, 1, 100_000)
-        check_range("curriculum.streak", self.streak, 1)
-        check_range("curriculum.easier_share", self.easier_share, 0, 0.99)
-        check_range("curriculum.exploration_boost", self.exploration_boost, 1)
-        check_range("curriculum.boost_episodes", self.boost_episodes, 1)
 
 
 @dataclass

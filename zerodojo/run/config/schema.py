@@ -1,11 +1,12 @@
 """The whole configuration of a run. Each part owns its own section."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from zerodojo.actors.inference.settings import InferenceSettings
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.settings import ActorSettings, EvaluationSettings
-from zerodojo.base.checks import check_choice, check_range, require_extra
+from zerodojo.base.checks import OneOf, Range, check_choice, check_declared, require_extra
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
@@ -46,28 +47,28 @@ class GameSettings:
 class RunSettings:
     dir: str | None = None
     from_model: str | None = None
-    keep_checkpoints: int = 3
-    log_seconds: float = 5.0
-    stall_seconds: float = 60.0
-    give_up_minutes: float = 30.0
+    keep_checkpoints: Annotated[int, Range(2)] = 3
+    log_seconds: Annotated[float, Range(0.1)] = 5.0
+    stall_seconds: Annotated[float, Range(1)] = 60.0
+    give_up_minutes: Annotated[float, Range(0.01)] = 30.0
     tensorboard: bool = False
 
 
 @dataclass
 class StopSettings:
-    minutes: float | None = None
-    steps: int | None = None
+    minutes: Annotated[float | None, Range(0.001)] = None
+    steps: Annotated[int | None, Range(1)] = None
 
 
 @dataclass
 class ClusterSettings:
-    kind: str = "local"
+    kind: Annotated[str, OneOf("local", "attach", "inline")] = "local"
     address: str = "auto"
 
 
 @dataclass
 class WandbSettings:
-    mode: str = "auto"
+    mode: Annotated[str, OneOf("auto", "online", "offline", "disabled")] = "auto"
     project: str = "zerodojo"
     entity: str | None = None
     group: str | None = None
@@ -75,8 +76,8 @@ class WandbSettings:
 
 @dataclass
 class Config:
-    format: int = FORMAT
-    seed: int = 0
+    format: Annotated[int, Range(1, FORMAT)] = FORMAT
+    seed: Annotated[int, Range(0, 2**32 - 1)] = 0
     game: GameSettings = field(default_factory=GameSettings)
     run: RunSettings = field(default_factory=RunSettings)
     stop: StopSettings = field(default_factory=StopSettings)
@@ -101,21 +102,11 @@ class Config:
     def check(self) -> None:
         """Refuse values that have the right type but cannot work."""
         game = self.game.make()
-        check_range("format", self.format, 1, FORMAT)
-        check_range("seed", self.seed, 0, 2**32 - 1)
-        check_range("run.keep_checkpoints", self.run.keep_checkpoints, 2)
-        check_range("run.log_seconds", self.run.log_seconds, 0.1)
-        check_range("run.stall_seconds", self.run.stall_seconds, 1)
-        check_range("run.give_up_minutes", self.run.give_up_minutes, 0.01)
-        check_range("stop.minutes", self.stop.minutes, 0.001)
-        check_range("stop.steps", self.stop.steps, 1)
-        check_choice("cluster.kind", self.cluster.kind, ("local", "attach", "inline"))
-        check_choice("wandb.mode", self.wandb.mode, ("auto", "online", "offline", "disabled"))
+        check_declared(self)
         self.net.check(game)
         self.reward.check(game)
         self.curriculum.check(game.levels)
-        parts = self.search, self.actors, self.inference, self.algo, self.learner, self.replay
-        for part in parts:
+        for part in (self.actors, self.learner, self.replay):
             part.check()
         self.evaluation.check(game)
         self._check_cluster()
@@ -131,7 +122,7 @@ class Config:
         if self.learner.workers > 1:
             if self.cluster.kind == "inline":
                 raise InputError("learner.workers needs Ray, and cluster=inline has none")
-            require_extra("parallel", "learner.workers", "pandas", "pyarrow", "pydantic")
+            require_extra("parallel", "learner.workers", "pandas", "pyarrow")
         if self.run.tensorboard:
             require_extra("tensorboard", "run.tensorboard", "tensorboardX")
 
