@@ -23,7 +23,7 @@ def analyze(
 ) -> None:
     @cache
     def player_for(sized: Game) -> Player:
-        simulations, seconds = budget
+        simulations, seconds, _ = budget
         return load_player(sized, player_name, simulations, [seed], explain=True, seconds=seconds)
 
     if player_name not in baselines_of(game):

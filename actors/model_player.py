@@ -1,0 +1,87 @@
+"""Sets a model up to play within a budget."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from zerodojo.actors.inference.chooser import BackendChooser
+from zerodojo.actors.players import Player, network_player
+from zerodojo.actors.search.cache import Predict
+from zerodojo.actors.search.settings import MAX_SIMULATIONS
+from zerodojo.base.checks import check_range
+from zerodojo.base.errors import InputError
+from zerodojo.base.machine import usable_cores
+from zerodojo.games.game import Array, Game, random_opening
+from zerodojo.learner.nets.model import Model
+
+_CALIBRATION_GAMES, _CALIBRATION_MOVES, _CALIBRATION_STATES = 8, 32, 64
+
+
+class Budget(NamedTuple):
+    """Of one move. With both simulations and seconds, whichever ends first."""
+
+    simulations: int
+    seconds: float | None = None
+    threads: int | None = None
+    """By default, all the cores against the clock, and one otherwise."""
+
+    @classmethod
+    def of(
+        cls,
+        simulations: int | None,
+        seconds: float | None,
+        default: int,
+        threads: int | None = None,
+    ) -> "Budget":
+        """From what a user asked for. With no limit given, it is `default` simulations."""
+        check_range("simulations", simulations, 0, MAX_SIMULATIONS)
+        check_range("--seconds", seconds, 0.001, 3_600)
+        check_range("threads", threads, 1, 256)
+        most = default if seconds is None else MAX_SIMULATIONS
+        return cls(most if simulations is None else simulations, seconds, threads)
+
+
+def model_player(
+    game: Game,
+    model: Model,
+    network: Predict,
+    budget: Budget,
+    rng: np.random.Generator,
+    one_game: bool = False,
+    explain: bool = False,
+) -> Player:
+    """`network` is the model in fp32. Against the clock it runs in int8, where that agrees."""
+    if budget.seconds is not None:
+        if game.hides_things or game.players == 1:
+            raise InputError(f"--seconds is not for {game.name}; use --simulations")
+        states = typical_states(game, network)
+        network = BackendChooser(game, "auto", timed=False).load(model, states)
+    return network_player(
+        game,
+        network,
+        budget.simulations,
+        one_game=one_game,
+        explain=explain,
+        seconds=budget.seconds,
+        threads=budget.threads or (1 if budget.seconds is None else usable_cores()),
+        rng=rng,
+    )
+
+
+def typical_states(game: Game, network: Predict) -> Array:
+    """The same positions every time, from the network's own play, to set int8's ranges by.
+
+    Random positions hold threats that no real game has, and would make the ranges far too wide.
+    """
+    rng, seen = np.random.default_rng(0), list[Array]()
+    starts = game.reset(game.levels, _CALIBRATION_GAMES, rng)
+    states = random_opening(game, starts, rng.integers(7, size=len(starts)), rng)
+    while len(states) and len(seen) < _CALIBRATION_MOVES:
+        seen.append(states)
+        logits = network(game.observe(states))[0] + rng.gumbel(size=(len(states), game.actions))
+        moves = np.where(game.legal(states), logits, -np.inf).argmax(axis=1)
+        states, _, done = game.step(states, moves)
+        if len(states := states[~done]):
+            states, _, done = game.play_forced(states)
+            states = states[~done]
+    return rng.permutation(np.concatenate(seen))[:_CALIBRATION_STATES]
