@@ -1,8 +1,8 @@
 """Data-parallel training in a torch process group that someone else has set up.
 
 Rank 0 is the whole learner, replay included. It sends each batch of compact positions to all ranks;
-each builds and trains its own share, and the gradients are summed. So N ranks take the very step
-that one would take.
+each builds and trains its own share, and DistributedDataParallel combines the gradients. So N ranks
+take the very step that one would take.
 """
 
 from collections.abc import Iterator
@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, distributed
+from torch.nn.parallel import DistributedDataParallel
 
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.learner.trainer import Trainer
 
@@ -77,16 +79,27 @@ class ParallelTrainer(Trainer):
         self._tell(_Command.RESTORE, data=checkpoint.to_bytes())
         super().restore(checkpoint)
 
-    def _combine(self, losses: Tensor) -> Tensor:
-        """One message carries all the gradients, and each rank's losses in their own columns."""
-        everyones = losses.new_zeros(len(losses), self._count)
-        everyones[:, self._share] = losses
-        parts = [everyones, *(weight.grad for weight in self._weights if weight.grad is not None)]
-        flat = torch.cat([part.flatten() for part in parts])
+    def _build(self, net: NetSettings) -> None:
+        super()._build(net)
         with _in_group():
-            distributed.all_reduce(flat)
-        for part, total in zip(parts, flat.split([part.numel() for part in parts]), strict=True):
-            part.copy_(total.view(part.shape))
+            # Some algorithms and games leave a head of the network without a loss.
+            self._replica: Any = DistributedDataParallel(self._net, find_unused_parameters=True)
+
+    def _backward(self) -> Tensor:
+        """Rank 0 needs every rank's losses, for the priorities of the replay."""
+        try:
+            with _in_group():
+                losses, total = self._losses(self._replica)
+                # DistributedDataParallel takes the mean over the ranks.
+                (total * self._ranks).backward()
+                everyones = losses.new_zeros(len(losses), self._count)
+                everyones[:, self._share] = losses
+                distributed.all_reduce(everyones)
+        except PeerLost:
+            # A fault of the network is a RuntimeError too, but it recurs without the group.
+            trained = [weight for weight in self._weights if weight.requires_grad]
+            torch.autograd.grad(self._losses(self._net)[1], trained, allow_unused=True)
+            raise
         return everyones
 
     def _tell(

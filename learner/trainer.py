@@ -14,7 +14,7 @@ from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.dqn import Dqn
 from zerodojo.learner.nets import widening
-from zerodojo.learner.nets.base import Tensors, to_tensors
+from zerodojo.learner.nets.base import Net, Tensors, to_tensors
 from zerodojo.learner.nets.build import build_net, pick_device
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.optimizer import Optimizer
@@ -67,12 +67,9 @@ class Trainer:
             for group in batch.values():
                 for tensor in group.values():
                     tensor.record_stream(torch.cuda.current_stream())
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
-            losses = torch.stack(self.algo.losses(self._net, self._average, batch))
         for weight in self._weights:
             weight.grad = None
-        (losses.sum(dim=0) * batch["sample"]["weight"]).sum().backward()
-        losses = self._combine(losses.detach())
+        losses = self._backward()
         most = settings.max_gradient_norm
         self._results = losses, torch.nn.utils.clip_grad_norm_(self._weights, most, foreach=True)
         self._optimizer.step(learning_rate)
@@ -152,6 +149,14 @@ class Trainer:
         with stream:
             self._staged = {name: to_tensors(group, self.device) for name, group in batch.items()}
 
-    def _combine(self, losses: Tensor) -> Tensor:
-        """Between the backward pass and the update, where several workers would meet."""
+    def _backward(self) -> Tensor:
+        """Set the gradients of the staged batch, and give its losses."""
+        losses, total = self._losses(self._net)
+        total.backward()
         return losses
+
+    def _losses(self, net: Net) -> tuple[Tensor, Tensor]:
+        """The losses [3, N] of the staged batch, and their weighted sum, which training lowers."""
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
+            losses = torch.stack(self.algo.losses(net, self._average, self._staged))
+        return losses.detach(), (losses.sum(dim=0) * self._staged["sample"]["weight"]).sum()

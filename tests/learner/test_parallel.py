@@ -6,15 +6,17 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from torch import distributed
 
 from tests.support import ROOT, joined, play_episodes
 from tests.torch_support import JOB
 from zerodojo import make_game
 from zerodojo.learner.checkpoint import Checkpoint, Counters
-from zerodojo.learner.parallel import ParallelTrainer
+from zerodojo.learner.parallel import ParallelTrainer, PeerLost
 from zerodojo.learner.trainer import Trainer
 
+LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
 GAME = make_game("connect4")
 PARALLEL_JOB = replace(JOB, net=replace(JOB.net, width=16))
 
@@ -49,7 +51,7 @@ def run_rank(rank, folder):
 
 
 def test_two_workers_take_the_steps_that_one_takes(tmp_path):
-    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+    env = os.environ | {"GLOO_SOCKET_IFNAME": LOOPBACK}
     command = sys.executable, "-m", "tests.learner.test_parallel", tmp_path
     ranks = [subprocess.Popen([*command, str(rank)], cwd=ROOT, env=env) for rank in (0, 1)]
     try:
@@ -64,6 +66,34 @@ def test_two_workers_take_the_steps_that_one_takes(tmp_path):
     for name, expected in alone.items():
         np.testing.assert_allclose(leader[name], expected, atol=2e-4, err_msg=name)
     assert all((follower[name] == leader[name]).all() for name in follower)
+
+
+@pytest.fixture
+def lone_rank(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", LOOPBACK)
+    distributed.init_process_group("gloo", f"file://{tmp_path}/group", world_size=1, rank=0)
+    trainer = ParallelTrainer(GAME, PARALLEL_JOB)
+    positions = trainer.algo.to_positions(joined(play_episodes(GAME)))[:8]
+    trainer.stage(positions, np.ones(8, np.float32))
+    yield trainer
+    distributed.destroy_process_group()
+
+
+def fail(*_):
+    raise RuntimeError("broken")
+
+
+@pytest.mark.filterwarnings("ignore:Grad strides")
+def test_a_fault_in_the_exchange_of_gradients_is_a_lost_peer(lone_rank):
+    lone_rank._replica.register_comm_hook(None, lambda state, bucket: fail())
+    with pytest.raises(PeerLost, match="broken"):
+        lone_rank.launch(1e-3, 0)
+
+
+def test_a_fault_in_the_backward_pass_is_not_taken_for_a_lost_peer(lone_rank):
+    next(lone_rank._net.parameters()).register_hook(fail)
+    with pytest.raises(RuntimeError, match="broken"):
+        lone_rank.launch(1e-3, 0)
 
 
 if __name__ == "__main__":
