@@ -1,4 +1,4 @@
-"""What Numba kernels share: the decorator, and operations that Numba lacks."""
+"""What Numba kernels share: the decorators, and operations that Numba lacks."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -9,12 +9,14 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from zerodojo.base.kernel_cache import cache_for
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, _compiled(function))
 
 
 def inner_kernel(function: Function) -> Function:
@@ -27,13 +29,28 @@ def inlined_kernel(function: Function) -> Function:
     return _uncounted(function, forceinline=True)
 
 
-def _uncounted(function: Function, forceinline: bool) -> Function:
-    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "forceinline": forceinline}
-    compiled = numba.njit(cache=True, nogil=True, **options)(function)
+def vector_kernel(function: Function) -> Function:
+    """An inner kernel that may reorder and fuse its arithmetic, so that sums are vectorised.
+
+    NaN and infinity keep their meaning, so a check for them still works.
+    """
+    return _uncounted(function, forceinline=False, fastmath={"reassoc", "contract"})
+
+
+def _uncounted(function: Function, **options: Any) -> Function:
+    compiled = _compiled(function, _nrt=False, **options)
     # Numba would compile it once more for each constant that some kernel calls it with.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: resolve([*map(numba.types.unliteral, args)], kws)
     return cast(Function, compiled)
+
+
+def _compiled(function: Callable[..., Any], **options: Any) -> Any:
+    # Left unset, `fastmath` is inherited from whichever kernel happens to call this one first.
+    options = {"nogil": True, "error_model": "numpy", "fastmath": False} | options
+    compiled = numba.njit(**options)(function)
+    compiled._cache = cache_for(function)
+    return compiled
 
 
 def view_kernel(function: Function) -> Function:

@@ -1,0 +1,79 @@
+"""What we use of Numba and Ray that they do not promise. Run these before raising either's bound.
+
+The classes of Numba's cache are covered by test_kernel_cache.py, and Ray's silence on the network
+and Ray Train's backend by test_ray_runs.py.
+"""
+
+import os
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import version
+
+import numba
+import numpy as np
+import pytest
+from packaging.requirements import Requirement
+
+from tests.support import ROOT
+from zerodojo.base import jit
+
+
+@pytest.mark.parametrize("name", ["numba", "ray"])
+def test_the_next_release_is_not_accepted_untested(name):
+    lines = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (accepted,) = (one.specifier for one in map(Requirement, lines) if one.name == name)
+    major, minor = map(int, version(name).split(".")[:2])
+    assert version(name) in accepted
+    assert f"{major}.{minor + 1}" not in accepted
+
+
+def test_an_inner_kernel_counts_no_references_and_so_cannot_allocate():
+    with pytest.raises(numba.NumbaError, match="NRT"):
+        jit.inner_kernel(lambda: np.zeros(3).sum())()
+
+
+def test_an_inner_kernel_is_compiled_once_for_all_constants():
+    inner = jit.inner_kernel(lambda number: number + 1)
+    assert numba.njit(lambda: inner(1) + inner(2))() == 5
+    assert inner.signatures == [(numba.int64,)]
+
+
+def test_the_operations_that_are_written_in_llvm():
+    @numba.njit
+    def use(words):
+        jit.prefetch(words)
+        room = jit.stack_space()
+        room[511] = words[0]
+        return jit.bit_count(room[511]), jit.lowest_bit(room[511])
+
+    assert use(np.array([0b101100])) == (3, 2)
+
+
+def test_a_vector_kernel_may_reorder_a_sum_but_keeps_nan_and_infinity():
+    def total(numbers):
+        result = np.float32(0)
+        for index in range(len(numbers)):
+            result += numbers[index]
+        return result, np.isfinite(result)
+
+    compiled = jit.vector_kernel(total)
+    compiled._cache.disable()
+    assert compiled(np.ones(100, np.float32)) == (100, True)
+    assert not any(compiled(np.float32([1, odd]))[1] for odd in (np.nan, np.inf))
+    assert "fadd reassoc contract <" in compiled.inspect_llvm(compiled.signatures[0])
+
+
+RAY_CHECKS = """
+import inspect, ray
+affinity = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy
+assert "_spill_on_unavailable" in inspect.signature(affinity).parameters
+assert '"_temp_dir"' in inspect.getsource(ray.init)
+assert ray._private.utils.get_num_cpus() >= 1
+"""
+
+
+def test_ray_has_the_private_names_that_a_run_uses():
+    # Ray reads the environment as it loads, so this process must not load it.
+    env = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    assert subprocess.run([sys.executable, "-c", RAY_CHECKS], env=env, check=False).returncode == 0
