@@ -1,16 +1,20 @@
 """Matches between two players, and what their results say."""
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from zerodojo.actors.players import Player
-from zerodojo.games.game import Array, Game, random_opening
+from zerodojo.actors.openings import Opening, random_openings
+from zerodojo.actors.players import Choices, Player, SearchPlayer
+from zerodojo.games.game import Array, Game
 
 _Z_95 = 1.959964
 _MOST_AT_ONCE = 4_096
+_WARM_UP_MOVES, _WARM_UP_SECONDS = 5, 0.02
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def wilson_interval(rate: float, count: int) -> tuple[float, float]:
 
 
 class Forfeit(Exception):
-    """Raised by a player that loses by `kind`: `time`, `foul` or `error`."""
+    """Raised by a player that loses by `kind`: `time`, `foul`, `error` or `resign`."""
 
     def __init__(self, kind: str, reason: str) -> None:
         super().__init__(reason)
@@ -59,11 +63,72 @@ class Forfeit(Exception):
 
 @dataclass
 class PlayedGame:
-    start: Array
+    opening: Opening
     moves: list[int] = field(default_factory=list)
     lead: float = 0.0
     """The first player's return, less the best of the others'."""
     forfeit: Forfeit | None = None
+
+    @property
+    def start(self) -> Array:
+        return self.opening.state
+
+
+@runtime_checkable
+class Outsider(Protocol):
+    """A player that runs in another process, and keeps a board of its own."""
+
+    @property
+    def cpu_seconds(self) -> float: ...
+
+    def follow(self, played: PlayedGame) -> None:
+        """A game starts. Its moves are added to `played` as they are made."""
+
+
+class Metered:
+    """Counts a player's moves, and the CPU time that it uses from now on."""
+
+    def __init__(self, player: Player) -> None:
+        self._player, self.moves, self._own_seconds = player, 0, 0.0
+        self._outsider = player if isinstance(player, Outsider) else None
+        self._outside_before = self._outsider.cpu_seconds if self._outsider else 0.0
+
+    def follow(self, played: PlayedGame) -> None:
+        if self._outsider:
+            self._outsider.follow(played)
+
+    def choose(self, states: Array) -> Choices:
+        self.moves += len(states)
+        started = time.process_time()
+        choices = self._player.choose(states)
+        self._own_seconds += time.process_time() - started
+        return choices
+
+    @property
+    def cpu_seconds(self) -> float:
+        if self._outsider:
+            return self._outsider.cpu_seconds - self._outside_before
+        return self._own_seconds
+
+    @property
+    def cpu_seconds_per_move(self) -> float:
+        return self.cpu_seconds / max(1, self.moves)
+
+
+def warm_up(game: Game, player: Player, rng: np.random.Generator) -> None:
+    """A few moves, so that compiling is on no clock. The player's `rng` is left as it was."""
+    seeded, seconds = rng.bit_generator.state, None
+    if isinstance(player, SearchPlayer) and player.seconds:
+        seconds, player.seconds = player.seconds, _WARM_UP_SECONDS
+    states = random_openings(game, 1, rng, game.levels)[0].state[None]
+    for _ in range(_WARM_UP_MOVES):
+        choices = player.choose(states)
+        states, _, done = game.step(choices.states, choices.moves)
+        if done[0]:
+            break
+    if isinstance(player, SearchPlayer):
+        player.seconds = seconds
+    rng.bit_generator.state = seeded
 
 
 def play_match(
@@ -78,16 +143,19 @@ def play_games(
     first: Player,
     second: Player,
     games: int,
-    openings: Array,
+    openings: Sequence[Opening],
     one_at_a_time: bool = False,
 ) -> list[PlayedGame]:
     """Each opening is played once with `first` in each seat; `second` takes the others.
 
-    A player may forfeit only where the games are played `one_at_a_time`.
+    An outsider can play only where the games are played `one_at_a_time`.
     """
     played = [PlayedGame(openings[number // game.players]) for number in range(games)]
     seats, size = np.arange(games) % game.players, 1 if one_at_a_time else _MOST_AT_ONCE
     for start in range(0, games, size):
+        for player in (first, second):
+            if isinstance(player, Outsider):
+                player.follow(played[start])
         _play_out(game, (first, second), played[start : start + size], seats[start : start + size])
     return played
 
@@ -125,26 +193,3 @@ def result_of(played: Sequence[PlayedGame]) -> MatchResult:
     wins, losses = (sum(sign * one.lead > 1e-6 for one in played) for sign in (1, -1))
     records = {(one.start.tobytes(), *one.moves) for one in played}
     return MatchResult(wins, len(played) - wins - losses, losses, len(records))
-
-
-def random_openings(game: Game, count: int, rng: np.random.Generator, level: int) -> Array:
-    """Distinct openings, as short as can be. Without them two fixed players replay one game."""
-    if game.hides_things:
-        return game.reset(level, count, rng)
-    starts = game.reset(level, 4 * count, rng)
-    for length in range(2, max(3, game.max_steps // 4)):
-        states = random_opening(game, starts, np.full(len(starts), length), rng)
-        if len(firsts := _first_of_each(states)) >= count:
-            break
-    return states[np.resize(firsts, count)]
-
-
-def with_symmetries(game: Game, openings: Array, count: int) -> Array:
-    """The openings as they are, then under each symmetry, and again if that is too few."""
-    symmetries = range(1, 1 if game.move_symmetries is None else len(game.move_symmetries))
-    states = np.concatenate([openings, *(game.transform(openings, one) for one in symmetries)])
-    return states[np.resize(_first_of_each(states), count)]
-
-
-def _first_of_each(states: Array) -> list[int]:
-    return sorted({states[row].tobytes(): row for row in reversed(range(len(states)))}.values())

@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from zerodojo.api.judging import Analysis, MatchResult, analyze, match
+    from zerodojo.api.judging import Analysis, analyze, match
+    from zerodojo.api.matches import MatchResult
     from zerodojo.api.models import Model, load
     from zerodojo.api.positions import Position, new_game, read_positions
     from zerodojo.api.puzzles import Solution, Step, solve
@@ -55,7 +56,7 @@ _MODULES = {
     "Game": "zerodojo.games.game",
     "InputError": "zerodojo.base.errors",
     "Level": "zerodojo.games.exact_cover.puzzle",
-    "MatchResult": "zerodojo.api.judging",
+    "MatchResult": "zerodojo.api.matches",
     "Model": "zerodojo.api.models",
     "Position": "zerodojo.api.positions",
     "Run": "zerodojo.api.runs",

@@ -27,6 +27,7 @@ class Entry:
     """The size of the game that it belongs to."""
     state: Array | None = None
     error: InputError | None = None
+    text: str = ""
 
 
 def read_positions(game: Game, path: str) -> Iterator[Entry]:
@@ -40,7 +41,7 @@ def read_positions(game: Game, path: str) -> Iterator[Entry]:
         else:
             variant = game.variant_for(record)
             try:
-                entry = Entry(name, number, variant, variant.parse(record))
+                entry = Entry(name, number, variant, variant.parse(record), text=record)
             except InputError as error:
                 entry = Entry(name, number, variant, error=error)
                 may_be_title = type(error) is InputError and _is_title(record)

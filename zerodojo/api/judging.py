@@ -1,7 +1,6 @@
 """`analyze` and `match`, and what they give."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,7 @@ from zerodojo.actors.search.settings import MAX_SIMULATIONS
 from zerodojo.actors.settings import baselines_of
 from zerodojo.actors.strength import match_figures
 from zerodojo.analysis import analyze_states
+from zerodojo.api.matches import MatchResult
 from zerodojo.api.models import Source, blaming, load_for
 from zerodojo.api.positions import Position, as_position
 from zerodojo.base.checks import check_range
@@ -34,20 +34,6 @@ class Analysis:
     """The play that the search expects."""
     policy: dict[str, float]
     """Each move's share of the search, the largest first."""
-
-
-@dataclass(frozen=True)
-class MatchResult:
-    """From the first player's side. The intervals are at 95%."""
-
-    wins: int
-    draws: int
-    losses: int
-    distinct_games: int
-    score: float
-    interval: Sequence[float]
-    elo: float
-    elo_interval: Sequence[float]
 
 
 def analyze(

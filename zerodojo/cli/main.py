@@ -22,8 +22,11 @@ app = typer.Typer(
 )
 
 _MODEL = "A model file, a run folder, or untrained. By default, the shipped model."
-_PLAYER = "A model, shipped, random, rollouts, or the game's own: patterns, max-tiles."
-_RIVAL = f"{_PLAYER} Or a Gomocup engine: a pbrain-* program, or engine:COMMAND."
+_PLAYER = (
+    "A model, shipped, random, rollouts, or the game's own: patterns, max-tiles."
+    " P@N is P with N simulations."
+)
+_RIVAL = f"{_PLAYER} Or an engine: pbrain-* or engine:COMMAND for Gomocup, or gtp:COMMAND."
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="A name, FILE.py or openspiel:NAME.")]
 File = Annotated[str, typer.Argument(help="A file of positions; - is standard input.")]
 Overrides = Annotated[list[str] | None, typer.Argument(help="Hydra overrides: key=value.")]
@@ -34,6 +37,7 @@ _SIMULATIONS = typer.Option(min=0, max=100_000, help="A move; 0 is the network a
 Simulations = Annotated[int, _SIMULATIONS]
 SimulationsOrDefault = Annotated[int | None, _SIMULATIONS]
 Seconds = Annotated[float | None, typer.Option(help="A move, searched on all cores.")]
+Threads = Annotated[int | None, typer.Option(min=1, max=256, help="For --seconds; by default all.")]
 Rule = Annotated[str | None, typer.Option(help="gomoku: freestyle, or standard (exactly five).")]
 Players = Annotated[int | None, typer.Option(help="rummikub: 2 to 4.")]
 Save = Annotated[Path | None, typer.Option(help="renju, gomoku: write a .sgf or a .psq.")]
@@ -205,6 +209,7 @@ def match(
     games: Annotated[int, typer.Option(min=1, max=100_000)] = 100,
     simulations: SimulationsOrDefault = None,
     seconds: Seconds = None,
+    threads: Threads = None,
     openings: Annotated[list[str] | None, typer.Option(help="A file of positions.")] = None,
     save: Save = None,
     size: Size = None,
@@ -214,13 +219,14 @@ def match(
     as_json: Json = False,
 ) -> None:
     """Play A against B from varied openings, by default at 200 simulations; give A's result."""
+    from zerodojo.api.matches import Side, play_sides
     from zerodojo.cli import judging, matches
     from zerodojo.models import Budget
 
     made = zerodojo.make_game(game, size, rule=rule, players=players)
-    budget = Budget.of(simulations, seconds, judging.DEFAULT_SIMULATIONS)
-    options = matches.MatchOptions(games, budget, seed, openings or [], save)
-    matches.match(made, (a, b), options, as_json)
+    budget = Budget.of(simulations, seconds, judging.DEFAULT_SIMULATIONS, threads)
+    result = play_sides(made, (Side(a, budget), Side(b, budget)), games, seed, openings or (), save)
+    matches.show(a, b, result, as_json)
 
 
 @app.command("eval")
@@ -274,14 +280,15 @@ def engine(
     seconds: Annotated[
         float, typer.Option(min=0, max=3600, help="A move, until the manager sets a limit.")
     ] = 1.0,
-    threads: Annotated[int | None, typer.Option(min=1, max=256, help="By default, all.")] = None,
+    threads: Threads = None,
 ) -> None:
     """Play Renju or Gomoku by the Gomocup protocol, on standard input and output."""
-    from zerodojo.interop.gomocup.engine import Engine, read_commands
+    from zerodojo.interop.gomocup.engine import Engine
+    from zerodojo.interop.process import read_lines
 
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace", newline=None)
-    commands = read_commands(sys.stdin)
+    commands = read_lines(sys.stdin)
     Engine(_one_of(player, model), seconds, threads).serve(commands, partial(print, flush=True))
 
 

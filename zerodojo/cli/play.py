@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from zerodojo.actors.players import Player
+from zerodojo.api.saving import check_record_path, save_records
 from zerodojo.base.errors import InputError
-from zerodojo.cli.saving import check_record_path, save_records
 from zerodojo.games.game import Array, Game, level_number
 from zerodojo.models import Budget, load_player
 

@@ -1,5 +1,6 @@
 """Finds and loads what a user names as a model or a player."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -78,6 +79,11 @@ def load_player(
     one_game: bool = False,
     explain: bool = False,
 ) -> Player:
+    """`P@N` is `P` with N simulations a move, and no clock."""
+    if (own := re.fullmatch(r"(.+)@([0-9]{1,9})", name or "")) and not Path(own[0]).exists():
+        name, budget = own[1], Budget.of(int(own[2]), None, 0)
+        if name in baselines_of(game):
+            raise InputError(f"{name} has no number of simulations to set")
     if name in baselines_of(game):
         return baseline_player(name, game, rng)
     model = load_model(game, name)

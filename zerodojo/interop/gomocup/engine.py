@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable, Iterator
-from typing import IO
 
 import numpy as np
 import psutil
@@ -19,20 +18,11 @@ from zerodojo.games.renju.notation import Point, board_size
 from zerodojo.interop.gomocup.limits import Limits
 from zerodojo.models import load_player
 
-_LONGEST_LINE, _MOST_BOARD_LINES = 10_000, 1_000
+_MOST_BOARD_LINES = 1_000
 _LEAST_SIMULATIONS, _NODE_BYTES = 2_000, 850
 _WARM_UP_SECONDS = 0.05
 Stones = dict[Point, bool]
 """In the order of play: true for our own."""
-
-
-def read_commands(stream: IO[str]) -> Iterator[str]:
-    while line := stream.readline(_LONGEST_LINE):
-        text = line.strip("\ufeff \t\r\n")
-        while line and not line.endswith("\n"):
-            line = stream.readline(_LONGEST_LINE)
-        if text:
-            yield text
 
 
 class Engine:

@@ -1,0 +1,143 @@
+"""`match`."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import InitVar, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from zerodojo.actors.match import Metered, PlayedGame, play_games, result_of, warm_up
+from zerodojo.actors.model_player import Budget
+from zerodojo.actors.openings import Opening, distinct, random_openings, repeated, with_symmetries
+from zerodojo.actors.strength import match_figures
+from zerodojo.api.saving import check_record_path, save_records
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Game
+from zerodojo.interop import gtp
+from zerodojo.interop.gomocup.opponent import GomocupPlayer
+from zerodojo.interop.process import EnginePlayer, split_command
+from zerodojo.reading import read_positions
+from zerodojo.run.models import load_player
+
+_MOST_OPENINGS = 100_000
+_PROTOCOLS = {"engine": GomocupPlayer, "gtp": gtp.GtpPlayer}
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """From the first player's side. The intervals are at 95%."""
+
+    wins: int
+    draws: int
+    losses: int
+    distinct_games: int
+    score: float
+    interval: Sequence[float]
+    elo: float
+    elo_interval: Sequence[float]
+    details: InitVar[dict[str, Any] | None] = None
+    """The command's other keys, such as `cpu_seconds_per_move`. They change from run to run, so
+    they are no field, and two results of one seed stay equal."""
+
+    def __post_init__(self, details: dict[str, Any] | None) -> None:
+        object.__setattr__(self, "details", details or {})
+
+
+class Side(NamedTuple):
+    player: str
+    budget: Budget
+
+
+def play_sides(
+    game: Game,
+    sides: Sequence[Side],
+    games: int,
+    seed: int,
+    opening_files: Sequence[str] = (),
+    save: Path | None = None,
+) -> MatchResult:
+    """A match in which each of the two sides has a budget of its own."""
+    if game.players == 1:
+        raise InputError(f"{game.name} has one player; use eval to measure a model")
+    check_record_path(game, save)
+    with ExitStack() as stack:
+        engines: dict[str, EnginePlayer] = {}
+        for letter, side in zip("AB", sides, strict=True):
+            if engine := _start_engine(game, side):
+                engines[letter] = stack.enter_context(closing(engine))
+        as_moves = any(isinstance(engine, gtp.GtpPlayer) for engine in engines.values())
+        openings = _openings(game, -(-games // game.players), seed, opening_files, as_moves)
+        in_turn = bool(engines) or any(side.budget.seconds is not None for side in sides)
+        players = {}
+        for number, (letter, side) in enumerate(zip("AB", sides, strict=True), 1):
+            if (player := engines.get(letter)) is None:
+                rng = np.random.default_rng([seed, number])
+                player = load_player(game, side.player, side.budget, rng, one_game=in_turn)
+                warm_up(game, player, rng)
+            players[letter] = Metered(player)
+        played = play_games(game, players["A"], players["B"], games, openings, in_turn)
+    if save:
+        save_records(game, save, [(one.start, one.moves) for one in played])
+    cpu = {letter: round(player.cpu_seconds_per_move, 6) for letter, player in players.items()}
+    details: dict[str, Any] = {"cpu_seconds_per_move": cpu}
+    if engines:
+        slowest = {letter: round(one.slowest_seconds, 3) for letter, one in engines.items()}
+        details |= {"forfeits": _forfeits(played), "slowest_move_seconds": slowest}
+    return MatchResult(**match_figures(result_of(played)), details=details)
+
+
+def _start_engine(game: Game, side: Side) -> EnginePlayer | None:
+    """For `engine:COMMAND`, `gtp:COMMAND`, or a program whose name starts with `pbrain-`."""
+    protocol, colon, command = side.player.partition(":")
+    if colon and protocol in _PROTOCOLS:
+        return _PROTOCOLS[protocol](game, split_command(command), side.budget.seconds)
+    path = Path(side.player).expanduser()
+    if path.name.startswith("pbrain-") and not path.is_dir():
+        return GomocupPlayer(game, [str(path)], side.budget.seconds)
+    return None
+
+
+def _forfeits(played: Sequence[PlayedGame]) -> list[dict[str, Any]]:
+    return [
+        {
+            "game": number,
+            "side": "A" if one.lead < 0 else "B",
+            "kind": one.forfeit.kind,
+            "reason": str(one.forfeit),
+        }
+        for number, one in enumerate(played, 1)
+        if one.forfeit
+    ]
+
+
+def _openings(
+    game: Game, count: int, seed: int, files: Sequence[str], as_moves: bool
+) -> list[Opening]:
+    if files:
+        openings = list(with_symmetries(game, read_openings(game, files, as_moves)))
+    else:
+        openings = random_openings(game, count, np.random.default_rng(seed), game.levels)
+    if as_moves and not (openings := [one for one in openings if gtp.can_be_told(game, one)]):
+        raise InputError(f"GTP needs one starting position, and {game.name} has several")
+    return repeated(distinct(openings), count) if files or as_moves else openings
+
+
+def read_openings(game: Game, paths: Sequence[str], as_moves: bool = False) -> list[Opening]:
+    """With `as_moves`, each must be written as the moves that lead to it."""
+    openings: list[Opening] = []
+    for entry in (entry for path in paths for entry in read_positions(game, path)):
+        place = f"{entry.source}, line {entry.line}"
+        if entry.state is None:
+            raise InputError(f"{place}: {entry.error}")
+        if entry.game.actions != game.actions:
+            raise InputError(f"{place}: the opening is for another board; set --size")
+        if not game.legal(entry.state[None]).any():
+            raise InputError(f"{place}: that game is over, and so is no opening")
+        if len(openings) == _MOST_OPENINGS:
+            raise InputError(f"{place}: there are more than {_MOST_OPENINGS:,} openings")
+        openings.append(Opening(entry.state, gtp.moves_in(game, entry.text) if as_moves else ()))
+        if as_moves and not gtp.can_be_told(game, openings[-1]):
+            raise InputError(f"{place}: a GTP engine needs an opening as moves from the start")
+    return openings
