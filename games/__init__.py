@@ -1,1 +1,5 @@
 """Rules, generators, notation and classical solvers. Internal: import from `zerodojo`."""
+
+from zerodojo.games import flags
+
+flags.install()

@@ -6,10 +6,18 @@ from typing import Any
 import numpy as np
 
 from zerodojo.base.errors import cause_of, place_of
-from zerodojo.games.game import MAX_PLAYERS, NO_MOVE, Array, Game, offer_at_random, random_moves
+from zerodojo.games import powers
+from zerodojo.games.game import MAX_PLAYERS, NO_MOVE, Array, Game, Transition
+from zerodojo.games.moves import offer_at_random, random_moves
+from zerodojo.games.notation import notation_of
 
 _TOLERANCE = 1e-4
 _MOVES_SHOWN = 40
+_DECLARED = {
+    powers.Baselines: "baseline_names",
+    powers.CandidateMoves: "move_features",
+    powers.Symmetries: "move_symmetries",
+}
 _KINDS = {"b": "bool", "f": "float", "i": "integer", "iu": "integer", "buif": "numbers"}
 
 
@@ -46,7 +54,7 @@ class _Checker:
         if not self._started:
             return ""
         number = self._rows[row]
-        names = [self._game.move_name(move) for move in self._history[number]] or ["none"]
+        names = [*map(notation_of(self._game).move_name, self._history[number])] or ["none"]
         if len(names) > _MOVES_SHOWN:
             names[_MOVES_SHOWN:] = [f"and {len(names) - _MOVES_SHOWN} more"]
         return f" (game {number} of seed {self._seed}; moves so far: {' '.join(names)})"
@@ -60,12 +68,19 @@ class _Checker:
         for ply in range(game.max_steps):
             states = self._call(offer_at_random, game, states, self._rng)
             legal = self._check_position(states)
-            self._check_hiding(states, legal)
-            self._check_storing(states, legal)
+            if isinstance(game, powers.ImperfectInformation):
+                self._check_hiding(game, states, legal)
+            if isinstance(game, powers.CompactStorage):
+                restored = self._call(game.from_stored, self._call(game.to_stored, states))
+                self._require_alike(states, restored, legal, "from_stored does not bring back")
+            if isinstance(game, powers.ForcedMoves):
+                self._check_forced(game, states, legal)
+            if isinstance(game, powers.Pruning):
+                self._check_pruning(game, states, legal)
             moves = random_moves(legal, self._rng)
-            self._check_forced(states, legal)
             after, reward, done = self._check_step(states, moves)
-            self._check_symmetries(states, legal, moves, (after, reward, done))
+            if isinstance(game, powers.Symmetries):
+                self._check_symmetries(game, states, legal, moves, (after, reward, done))
             for row, move in zip(self._rows, moves, strict=True):
                 self._history[row].append(int(move))
             self._require(
@@ -84,7 +99,7 @@ class _Checker:
         self._rows = np.arange(self._count)
         to_go = rewards[:, ::-1].cumsum(axis=1)
         self._require(np.abs(to_go) <= 1 + _TOLERANCE, "a player's return is outside -1..1")
-        if game.hides_things and not self._has_resampled:
+        if isinstance(game, powers.ImperfectInformation) and not self._has_resampled:
             raise _Fault("what is hidden leaks into the search, as resample changes nothing")
         self._check_extras(starts, finals)
 
@@ -99,7 +114,14 @@ class _Checker:
         fits = {"cells": game.actions % (rows * columns) == 0, "columns": game.actions == columns}
         if not fits.get(game.move_layout, game.move_layout == "flat"):
             raise _Fault(f"move_layout {game.move_layout} does not fit {game.actions} actions")
-        if game.move_symmetries is not None:
+        for power, key in _DECLARED.items():
+            if power in type(game).__mro__ and not isinstance(game, power):
+                raise _Fault(f"a game that adds {power.__name__} needs the attribute {key}")
+        if isinstance(game, powers.CandidateMoves) and not isinstance(
+            game, powers.ImperfectInformation
+        ):
+            raise _Fault("a game with CandidateMoves must add ImperfectInformation too")
+        if isinstance(game, powers.Symmetries):
             identity = np.arange(game.actions)
             if not all(np.array_equal(np.sort(row), identity) for row in game.move_symmetries):
                 raise _Fault("a row of move_symmetries is not a permutation of the moves")
@@ -133,24 +155,18 @@ class _Checker:
             raise _Fault("observe or legal depends on the other states of the batch")
         return legal
 
-    def _check_storing(self, states: Array, legal: Array) -> None:
-        restored = self._call(self._game.from_stored, self._call(self._game.to_stored, states))
-        self._require_alike(states, restored, legal, "from_stored does not bring back")
-
-    def _check_hiding(self, states: Array, legal: Array) -> None:
-        game = self._game
-        if game.hides_things:
-            other = self._call(game.resample, states, self._rng)
-            if np.shape(other) != states.shape or getattr(other, "dtype", None) != states.dtype:
-                raise _Fault("resample changes the shape or the type of the states")
-            self._has_resampled |= bool((other != states).any())
-            self._require_alike(states, other, legal, "what is hidden leaks into")
-            for player in range(game.players):
-                players = np.full(len(states), player)
-                viewers = self._call(game.viewer, self._call(game.seen_by, states, players))
-                self._require(viewers == players, "viewer does not give the player of seen_by")
-            one, two = (game.resample(rows, np.random.default_rng(0)) for rows in (states, other))
-            self._require(one == two, "what is hidden leaks into resample")
+    def _check_hiding(self, game: powers.ImperfectInformation, states: Array, legal: Array) -> None:
+        other = self._call(game.resample, states, self._rng)
+        if np.shape(other) != states.shape or getattr(other, "dtype", None) != states.dtype:
+            raise _Fault("resample changes the shape or the type of the states")
+        self._has_resampled |= bool((other != states).any())
+        self._require_alike(states, other, legal, "what is hidden leaks into")
+        for player in range(game.players):
+            players = np.full(len(states), player)
+            viewers = self._call(game.viewer, self._call(game.seen_by, states, players))
+            self._require(viewers == players, "viewer does not give the player of seen_by")
+        one, two = (game.resample(rows, np.random.default_rng(0)) for rows in (states, other))
+        self._require(one == two, "what is hidden leaks into resample")
 
     def _require_alike(self, states: Array, others: Array, legal: Array, fault: str) -> None:
         game = self._game
@@ -158,7 +174,7 @@ class _Checker:
         seen = self._call(game.observe, others) == game.observe(states)
         self._require(seen, f"{fault} the observation")
 
-    def _check_step(self, states: Array, moves: Array) -> tuple[Array, Array, Array]:
+    def _check_step(self, states: Array, moves: Array) -> Transition:
         game, count = self._game, len(states)
         outcome = self._call(game.step, states, moves)
         if not isinstance(outcome, tuple) or len(outcome) != 3:
@@ -173,29 +189,33 @@ class _Checker:
             self._require(one == other[::-1], "step gives different results for the same move")
         return after, rewards, done
 
-    def _check_forced(self, states: Array, legal: Array) -> None:
-        game = self._game
+    def _check_forced(self, game: powers.ForcedMoves, states: Array, legal: Array) -> None:
         forced = self._shaped(game.forced, (len(states),), "i", states)
         allowed = legal[np.arange(len(states)), forced.clip(0, game.actions - 1)]
         self._require((forced == NO_MOVE) | allowed, "a forced move is not legal")
-        logits = self._rng.normal(size=legal.shape).astype(np.float32)
-        branches = self._shaped(game.branches, legal.shape, "b", states, legal, logits)
-        self._require(branches.any(axis=1), "branches has no move")
-        self._require(legal | ~branches, "a move of branches is not legal")
         quick = self._call(game.play_forced, states)
-        _, returns, done = plain = Game.play_forced(game, states)
+        _, returns, done = plain = powers.ForcedMoves.play_forced(game, states)
         # Forced moves in another order may reach a lost end at another point, but not miss it.
         same = (quick[0] == plain[0]).all(axis=1) | done
         same &= (quick[2] == done) & np.isclose(quick[1], returns, atol=_TOLERANCE).all(axis=1)
         self._require(same, "play_forced differs from playing the forced moves one by one")
 
+    def _check_pruning(self, game: powers.Pruning, states: Array, legal: Array) -> None:
+        logits = self._rng.normal(size=legal.shape).astype(np.float32)
+        branches = self._shaped(game.branches, legal.shape, "b", states, legal, logits)
+        self._require(branches.any(axis=1), "branches has no move")
+        self._require(legal | ~branches, "a move of branches is not legal")
+
     def _check_symmetries(
-        self, states: Array, legal: Array, moves: Array, outcome: tuple[Array, Array, Array]
+        self,
+        game: powers.Symmetries,
+        states: Array,
+        legal: Array,
+        moves: Array,
+        outcome: Transition,
     ) -> None:
-        game, (after, rewards, done) = self._game, outcome
-        for index, images in enumerate(
-            [] if game.move_symmetries is None else game.move_symmetries
-        ):
+        after, rewards, done = outcome
+        for index, images in enumerate(game.move_symmetries):
             turned = self._call(game.transform, states, index)
             fault = f"symmetry {index} does not commute with"
             self._require(self._call(game.legal, turned)[:, images] == legal, f"{fault} legal")
@@ -206,17 +226,20 @@ class _Checker:
 
     def _check_extras(self, starts: Array, finals: Array) -> None:
         game, count = self._game, self._count
-        returns = self._shaped(game.playout, (count, game.players), "f", starts, self._rng)
-        self._require(np.abs(returns) <= 1 + _TOLERANCE, "a playout's return is outside -1..1")
-        if game.auxiliary_planes:
+        if isinstance(game, powers.FastPlayouts):
+            returns = self._shaped(game.playout, (count, game.players), "f", starts, self._rng)
+            self._require(np.abs(returns) <= 1 + _TOLERANCE, "a playout's return is outside -1..1")
+        if isinstance(game, powers.AuxiliaryTargets):
             _, rows, columns = game.observation_shape
             shape = count, game.auxiliary_planes * rows * columns
             labels = self._shaped(game.auxiliary, shape, "f", starts, finals)
             self._require(~((labels < 0) | (labels > 1)), "an auxiliary target is outside 0..1")
+        notation = notation_of(game)
         for move in np.flatnonzero(game.legal(starts[:1])[0])[:16]:
-            if self._call(game.parse_move, starts[0], game.move_name(int(move))) != move:
+            name = self._call(notation.move_name, int(move))
+            if self._call(notation.parse_move, starts[0], name) != move:
                 raise _Fault(f"parse_move does not read back the name of move {move}")
-        self._call(game.draw, starts[0])
+        self._call(notation.draw, starts[0])
 
     def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
         arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]

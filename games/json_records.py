@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from zerodojo.base.errors import BadRecord, InputError
-from zerodojo.games.game import Lines, Record
+from zerodojo.games.notation import Lines, Record
 
 MAX_OBJECT = 100_000
 _BETWEEN = " \t\n[],"

@@ -17,6 +17,7 @@ import pyspiel
 
 from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.games.game import MAX_PLAYERS, Array, Game, Transition
+from zerodojo.games.notation import Notation
 
 MOST_MOVES, MOST_ACTIONS = 512, 65_534
 _REMEMBERED = 30_000
@@ -24,7 +25,7 @@ _SPARE_MOVES = 2
 """A pass or a swap, beside one move for each cell."""
 
 
-class OpenSpielGame(Game):
+class OpenSpielGame(Notation, Game):
     """A game that lasts for MOST_MOVES ends there in a draw."""
 
     def __init__(self, description: str) -> None:

@@ -1,6 +1,8 @@
 """Connect Four as a Game, with its notation."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,9 +10,11 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.connect4 import bitboard
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
 from zerodojo.games.game import Array, Game, Transition
+from zerodojo.games.notation import Notation
+from zerodojo.games.powers import AuxiliaryTargets, FastPlayouts, ForcedMoves, Symmetries
 
 
-class ConnectFour(Game):
+class ConnectFour(Symmetries, ForcedMoves, FastPlayouts, AuxiliaryTargets, Notation, Game):
     name = "connect4"
     players = 2
     actions = COLUMNS
@@ -58,7 +62,7 @@ class ConnectFour(Game):
 
     def parse(self, text: str) -> Array:
         """The columns played, such as `4453`, or `-` for the empty board. The rest is ignored."""
-        columns = re.split(r"[\s,;]", text.strip(), maxsplit=1)[0].strip('"')
+        columns = _first_field(text)
         state = np.zeros((1, 2), np.int64)
         if columns == "-":
             return state[0]
@@ -73,6 +77,15 @@ class ConnectFour(Game):
             state = self.step(state, np.array([int(column) - 1]))[0]
         return state[0]
 
+    def position_text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        return "".join(moves) or "-"
+
+    def position_history(self, text: str, state: Array) -> tuple[Array, list[str]]:
+        return self.parse("-"), list(_first_field(text).strip("-"))
+
+    def position_facts(self, state: Array) -> dict[str, Any]:
+        return {"board": self.draw(state).replace(" ", "").splitlines()[:-1]}
+
     def move_name(self, move: int) -> str:
         return str(move + 1)
 
@@ -81,3 +94,7 @@ class ConnectFour(Game):
         marks = ".OX" if self.to_move(state[None])[0] else ".XO"
         rows = [" ".join(marks[cell] for cell in row) for row in own + 2 * other]
         return "\n".join([*rows, " ".join(map(self.move_name, range(COLUMNS)))])
+
+
+def _first_field(text: str) -> str:
+    return re.split(r"[\s,;]", text.strip(), maxsplit=1)[0].strip('"')

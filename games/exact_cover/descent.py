@@ -2,10 +2,12 @@
 
 import math
 import time
+from abc import abstractmethod
 
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.table import coverage
 from zerodojo.games.game import Array
+from zerodojo.games.powers import Power
 
 
 class Descent:
@@ -49,3 +51,13 @@ class Descent:
         covered = coverage(game.table, chosen)
         if (covered == 1).all():
             self.solution = game.with_chosen(state[None], chosen[None])[0]
+
+
+class PolynomialForm(Power):
+    """The puzzle can be solved as equations over real numbers, for `--method polynomial`."""
+
+    polynomial_forms: tuple[str, ...]
+
+    @abstractmethod
+    def minimise(self, state: Array, form: str, seed: int, descent: Descent) -> None:
+        """Lower the residual of one of `polynomial_forms` until `descent` is over."""

@@ -1,9 +1,9 @@
-"""A one-player Game made from an option-constraint table and its levels."""
+"""The power of being an exact-cover puzzle: the rules follow from an option-constraint table."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover import generator
 from zerodojo.games.exact_cover import states as rules
 from zerodojo.games.exact_cover.table import coverage, make_table
-from zerodojo.games.game import NO_MOVE, Array, Game, Transition
+from zerodojo.games.game import NO_MOVE, Array, Transition
+from zerodojo.games.notation import Notation
+from zerodojo.games.powers import AuxiliaryTargets, ForcedMoves, Pruning, Symmetries
 
 MOST_GUESSES = 2_000_000
 """The exact solver gives up after this many: seconds on 16x16, and more than a 9x9 needs."""
@@ -47,13 +49,16 @@ class Demand(NamedTuple):
     unit: str
 
 
-class ExactCoverPuzzle(Game):
+class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
     """A move chooses a live option. Covering everything gives 1; a dead end gives -1."""
 
     players = 1
     move_layout = "cells"
     LIVE, CHOSEN = 1, 2
     """An option's mark in an observation; 0 is one that is ruled out."""
+    prunes_in_matches = False
+    joins_sizes = False
+    """Whether its table is those of several sizes side by side, and so has no one grid."""
 
     def __init__(self, covers: Array, shape: tuple[int, int, int], grades: Sequence[Level]) -> None:
         """`covers` is [options, k]; `shape` lays the options out as planes, rows and columns."""
@@ -68,6 +73,12 @@ class ExactCoverPuzzle(Game):
     @abstractmethod
     def format(self, state: Array) -> str:
         """One line that `parse` reads back."""
+
+    def position_text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        return self.format(state)
+
+    def position_winner(self, state: Array) -> int | None:
+        return 0 if self.solved(state[None])[0] else None
 
     def demand(self, constraint: int) -> Demand:
         return Demand(None, f"constraint {constraint}")
@@ -163,7 +174,8 @@ class ExactCoverPuzzle(Game):
         return rules.step(self.table, states, np.full(len(states), NO_MOVE))
 
     def transform(self, states: Array, symmetry: int) -> Array:
-        assert self.move_symmetries is not None
+        """Serves any `Symmetries` that a puzzle adds, as they only permute its options."""
+        assert isinstance(self, Symmetries)
         sources = np.argsort(self.move_symmetries[symmetry])
         return rules.pack(self.legal(states)[:, sources], self.chosen(states)[:, sources])
 

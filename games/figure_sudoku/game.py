@@ -8,16 +8,22 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+from PIL.ImageDraw import ImageDraw
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.exact_cover import states as rules
+from zerodojo.games.exact_cover.pictures import CELL, grid_picture
 from zerodojo.games.exact_cover.puzzle import Demand, ExactCoverPuzzle, square_symmetries
 from zerodojo.games.figure_sudoku import generator
 from zerodojo.games.figure_sudoku.generator import CELLS, SIDE, UNKNOWN, Band
-from zerodojo.games.game import Array, Lines, Record
+from zerodojo.games.game import Array
+from zerodojo.games.notation import Lines, Pictures, Record
+from zerodojo.games.powers import Symmetries
 
 SHAPES = ("circle", "square", "triangle", "hexagon")
 COLOURS = ("red", "green", "blue", "yellow")
+_PAINTS = ("#d7301f", "#1a9850", "#2166ac", "#f0b400", "#bbbbbb")
+_CORNERS = (64, 4, 3, 6)
 _LETTERS = "CSTH.", "rgby."
 """The last, which UNKNOWN indexes, stands for an attribute that is not given."""
 _CELL = re.compile(r"[CSTH.][rgby.]|\.", re.IGNORECASE)
@@ -28,7 +34,7 @@ BANDS[10] = BANDS[10]._replace(partial_cells=1)
 BANDS[11] = BANDS[11]._replace(partial_cells=2, fewest_open=11, most_open=13)
 
 
-class FigureSudoku(ExactCoverPuzzle):
+class FigureSudoku(ExactCoverPuzzle, Symmetries, Pictures):
     name = "figure_sudoku"
 
     def __init__(self) -> None:
@@ -59,7 +65,6 @@ class FigureSudoku(ExactCoverPuzzle):
         return planes.reshape(len(states), -1, SIDE, SIDE)
 
     def transform(self, states: Array, symmetry: int) -> Array:
-        assert self.move_symmetries is not None
         cells = np.argsort(self.move_symmetries[symmetry, :CELLS])
         notes = rules.unpack(rules.notes(states, self.actions), 2 * SIDE * CELLS)
         turned = _pack(notes.reshape(len(states), -1, CELLS)[:, :, cells])
@@ -113,6 +118,18 @@ class FigureSudoku(ExactCoverPuzzle):
     def draw(self, state: Array) -> str:
         rows = np.reshape(self.format(state).split(), (SIDE, SIDE))
         return "\n".join(" ".join(row) for row in rows)
+
+    def picture(self, state: Array) -> Array:
+        return grid_picture(SIDE, (SIDE, SIDE), self.attributes(state[None])[0].T, _draw_figure)
+
+
+def _draw_figure(pen: ImageDraw, x: float, y: float, figure: Array) -> None:
+    """A shape with no colour is grey, and a colour with no shape is a bar."""
+    shape, colour = figure
+    if shape != UNKNOWN:
+        pen.regular_polygon((x, y, 0.38 * CELL), _CORNERS[shape], fill=_PAINTS[colour])
+    elif colour != UNKNOWN:
+        pen.line([(x - 0.3 * CELL, y), (x + 0.3 * CELL, y)], _PAINTS[colour], CELL // 8)
 
 
 def _options(attributes: Array) -> tuple[Array, Array]:

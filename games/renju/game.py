@@ -1,5 +1,6 @@
 """Renju and Gomoku as a Game."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -7,20 +8,37 @@ from typing import Any
 import numpy as np
 
 from zerodojo.base.errors import BadRecord, InputError
-from zerodojo.games.game import Array, Game, Lines, Record, Transition
+from zerodojo.games import powers
+from zerodojo.games.game import Array, Game, Transition
+from zerodojo.games.notation import Lines, Notation, Record, Records
 from zerodojo.games.registry import make_game
 from zerodojo.games.renju import fouls, layout, patterns, records, rules, threats, vcf
 from zerodojo.games.renju.board import WON_BY
 from zerodojo.games.renju.layout import BLACK, HEADER, STONES, WHITE
-from zerodojo.games.renju.notation import COLOURS, GameRecord, Point, point_name, read_point
+from zerodojo.games.renju.notation import COLOURS, GameRecord, point_name, read_point
+from zerodojo.games.stones import Point, StoneBoard
 
 RULES = {"freestyle": layout.FREESTYLE, "standard": layout.STANDARD, "renju": layout.RENJU}
+_USUAL_SIZE = 15
 _STORED_HEADER = layout.BEST_GRADE
 _SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
 
 
-class FiveInARow(Game):
-    """With `start_size`, the levels are that board, the one two lines wider, and `size`."""
+class FiveInARow(
+    powers.Symmetries,
+    powers.ForcedMoves,
+    powers.Pruning,
+    powers.Solver,
+    powers.Baselines,
+    powers.AuxiliaryTargets,
+    powers.CompactStorage,
+    powers.FastPlayouts,
+    powers.Openings,
+    Notation,
+    Records,
+    StoneBoard,
+):
+    """`sides` are the widths of the boards of its levels. The last is the full one."""
 
     players = 2
     move_layout = "cells"
@@ -28,17 +46,13 @@ class FiveInARow(Game):
     baseline_names = ("patterns",)
     relatives = ("renju", "gomoku")
     record_suffixes = (".sgf", ".psq")
-    has_solver = prunes_to_replies = True
 
-    def __init__(self, rule: str, size: int, start_size: int | None) -> None:
+    def __init__(self, rule: str, sides: Sequence[int]) -> None:
         self.name = "renju" if rule == "renju" else "gomoku"
-        self.rule, self.size = rule, size
+        self.rule, self._sides, self.levels = rule, sides, len(sides)
+        self.size = size = sides[-1]
         self.actions = self.max_steps = size * size
         self.observation_shape = rules.PLANES, size, size
-        # Only a board in the very middle has the same symmetries as the whole.
-        first = (start_size or size) + (size - (start_size or size)) % 2
-        self._sides = [*(side for side in (first, first + 2) if side < size), size]
-        self.levels, self.has_margins = len(self._sides), len(self._sides) > 1
         self.level_names = tuple(f"{side}x{side}" for side in self._sides)
         grid = np.arange(self.actions).reshape(size, size)
         turned = [np.rot90(plane, turns) for plane in (grid, grid.T) for turns in range(4)]
@@ -61,10 +75,6 @@ class FiveInARow(Game):
 
     def observe(self, states: Array) -> Array:
         return rules.observe(states, self.actions).reshape(-1, *self.observation_shape)
-
-    def board_margins(self, observations: Array) -> Array:
-        sides = np.count_nonzero(observations[:, rules.COLOUR_PLANE, self.size // 2], axis=1)
-        return (self.size - sides) // 2
 
     def forced(self, states: Array) -> Array:
         """A five; else the block of one; else an open or a double four."""
@@ -91,7 +101,6 @@ class FiveInARow(Game):
         return states, patterns.choose(states, rng.integers(2**63, size=1))
 
     def transform(self, states: Array, symmetry: int) -> Array:
-        assert self.move_symmetries is not None
         headers = states[:, :HEADER].copy()
         moved = headers[:, layout.LAST_ROW] != layout.NO_LAST
         last = headers[moved, layout.LAST_ROW : layout.LAST_COLUMN + 1] @ [self.size, 1]
@@ -118,7 +127,6 @@ class FiveInARow(Game):
         return rules.from_stones(rows[:, :HEADER].copy(), stones[:, : self.actions] & STONES)
 
     def stones(self, states: Array) -> Array:
-        """[N, points]: 0 where empty, 1 for Black, 2 for White, and 3 off the board."""
         return states[:, HEADER : HEADER + self.actions] & STONES
 
     def forbidden(self, state: Array) -> dict[int, str]:
@@ -135,9 +143,6 @@ class FiveInARow(Game):
     def move_name(self, move: int) -> str:
         return point_name(self.point_of(move))
 
-    def point_of(self, move: int) -> Point:
-        return Point(int(move) % self.size, int(move) // self.size)
-
     def move_of(self, point: Point) -> int:
         if not (0 <= point.column < self.size and 0 <= point.row < self.size):
             raise InputError(f"{point_name(point)} is off the {self.size}x{self.size} board")
@@ -147,7 +152,6 @@ class FiveInARow(Game):
         return self.move_at(state, read_point(name))
 
     def move_at(self, state: Array, point: Point) -> int:
-        """The move to a point, or the reason that there is none."""
         move, name = self.move_of(point), point_name(point)
         if state[layout.OVER]:
             raise InputError(f"{name} comes after the end of the game")
@@ -173,6 +177,30 @@ class FiveInARow(Game):
     def parse(self, text: str) -> Array:
         """The last position of a move list, a line of JSON, or a whole .psq or SGF game."""
         return self.replay(records.read(text, self.size))[-1]
+
+    def position_text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        """A move list has no room for another size, or for stones that were set up."""
+        if self.size == _USUAL_SIZE and np.array_equal(start, self.parse("-")):
+            return super().position_text(state, start, moves)
+        diagram = {
+            colour: [*map(point_name, self._points_of(state, side))]
+            for side, colour in enumerate(COLOURS)
+        }
+        return json.dumps(diagram | {"to_move": COLOURS[state[layout.TURN]], "size": self.size})
+
+    def position_history(self, text: str, state: Array) -> tuple[Array, list[str]]:
+        record = records.read(text, self.size)
+        start = self.set_up(record.black, record.white, record.first)
+        return start, [point_name(point) for point in record.moves]
+
+    def position_winner(self, state: Array) -> int | None:
+        winner = int(state[layout.OVER]) - WON_BY
+        return winner if winner in (BLACK, WHITE) else None
+
+    def position_facts(self, state: Array) -> dict[str, Any]:
+        rows = self.stones(state[None]).reshape(self.size, -1)[::-1]
+        board = ["".join(".XO"[stone] for stone in row) for row in rows]
+        return {"board": board} | self.annotations(state)
 
     def replay(self, record: GameRecord) -> list[Array]:
         """The position before each move, and the last one."""
@@ -203,7 +231,6 @@ class FiveInARow(Game):
         return records.write(record, suffix, self.rule)
 
     def stones_in_order(self, state: Array) -> list[Point]:
-        """Black's and White's by turns, with the last move last. Their true order is not kept."""
         last = Point(int(state[layout.LAST_COLUMN]), int(state[layout.LAST_ROW]))
         sides = (sorted(self._points_of(state, side), key=last.__eq__) for side in (BLACK, WHITE))
         return [point for pair in zip_longest(*sides) for point in pair if point is not None]
@@ -211,7 +238,7 @@ class FiveInARow(Game):
     def set_up(
         self, black: Sequence[Point], white: Sequence[Point], turn: int, last: Point | None = None
     ) -> Array:
-        """A diagram, with any numbers of stones. One with a five on it is over."""
+        """A diagram with a five on it is over."""
         stones = np.zeros(self.actions, np.uint8)
         for colour, points in enumerate((black, white)):
             for point in points:
@@ -251,9 +278,21 @@ class FiveInARow(Game):
         return rules.from_stones(np.array([header], np.uint8), flat)[0]
 
 
-def renju(size: int = 15, start_size: int | None = None) -> FiveInARow:
-    return FiveInARow("renju", size, start_size)
+class _OnSeveralBoards(FiveInARow, powers.BoardSizes):
+    def board_margins(self, observations: Array) -> Array:
+        sides = np.count_nonzero(observations[:, rules.COLOUR_PLANE, self.size // 2], axis=1)
+        return (self.size - sides) // 2
 
 
-def gomoku(size: int = 15, start_size: int | None = None, rule: str = "freestyle") -> FiveInARow:
-    return FiveInARow(rule, size, start_size)
+def renju(size: int = _USUAL_SIZE, start_size: int | None = None) -> FiveInARow:
+    return gomoku(size, start_size, "renju")
+
+
+def gomoku(
+    size: int = _USUAL_SIZE, start_size: int | None = None, rule: str = "freestyle"
+) -> FiveInARow:
+    """With `start_size`, the levels are that board, the one two lines wider, and `size`."""
+    # Only a board in the very middle has the same symmetries as the whole.
+    first = (start_size or size) + (size - (start_size or size)) % 2
+    smaller = [side for side in (first, first + 2) if side < size]
+    return (_OnSeveralBoards if smaller else FiveInARow)(rule, [*smaller, size])

@@ -3,19 +3,12 @@
 import re
 from collections.abc import Sized
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from zerodojo.base.errors import BadRecord, InputError, shown
+from zerodojo.games.stones import Point
 
 COLOURS = ("black", "white")
 SIZES = range(9, 21)
-
-
-class Point(NamedTuple):
-    """From 0, with row 0 at the bottom."""
-
-    column: int
-    row: int
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import re
 
 from zerodojo.base.errors import BadRecord, InputError, shown
-from zerodojo.games.renju.notation import GameRecord, Point, board_size
+from zerodojo.games.renju.notation import GameRecord, board_size
+from zerodojo.games.stones import Point
 
 HEADING = re.compile(r"""[\s"']*piskvork\w*\s*(?:(\d+)\s*x\s*(\d+))?""", re.IGNORECASE)
 _MOVE = re.compile(r"(-?\d{1,9})[\s,;]+(-?\d{1,9})(?:[\s,;]+-?\d+)?[\s,;]*")

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from itertools import chain
 
 from zerodojo.base.errors import BadRecord, InputError, shown
-from zerodojo.games.game import Lines, Record, is_content
 from zerodojo.games.json_records import names_in, read_object, split_objects
+from zerodojo.games.notation import Lines, Record, is_content
 from zerodojo.games.renju import psq, sgf
 from zerodojo.games.renju.notation import (
     COLOURS,
     GameRecord,
-    Point,
     board_size,
     colour_to_move,
     read_point,
 )
+from zerodojo.games.stones import Point
 
 _EXAMPLE = '{"black": ["h8"], "white": [], "to_move": "white"}'
 _MOST_PSQ_LINES = 1_000

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import product
 
 from zerodojo.base.errors import BadRecord, InputError, shown
-from zerodojo.games.game import Record
-from zerodojo.games.renju.notation import COLOURS, GameRecord, Point, board_size, colour_to_move
+from zerodojo.games.notation import Record
+from zerodojo.games.renju.notation import COLOURS, GameRecord, board_size, colour_to_move
+from zerodojo.games.stones import Point
 
 MAX_CHARACTERS = 16_000_000
 # Real comments hold brackets that are not escaped, so a value ends only where SGF can go on.

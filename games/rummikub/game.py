@@ -1,15 +1,18 @@
 """Rummikub as a Game."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.game import NO_MOVE, Array, Game, Lines, Record, Transition
-from zerodojo.games.json_records import split_objects
+from zerodojo.games import powers
+from zerodojo.games.game import NO_MOVE, Array, Game, Transition
+from zerodojo.games.json_records import names_in, split_objects
+from zerodojo.games.notation import Lines, Notation, Record
 from zerodojo.games.registry import make_game
 from zerodojo.games.rummikub import optimiser, rules, view
 from zerodojo.games.rummikub.optimiser import workspace
@@ -43,7 +46,15 @@ MAX_TILES_SCORES = 1_000.0 + FACE_VALUES - 0.25 * (np.arange(KINDS) == JOKER)
 _SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
 
 
-class Rummikub(Game):
+class Rummikub(
+    powers.ImperfectInformation,
+    powers.CandidateMoves,
+    powers.ForcedMoves,
+    powers.Baselines,
+    powers.CompactStorage,
+    powers.FastPlayouts,
+    Notation,
+):
     """The scores are one for each kind of tile, and a last one for drawing."""
 
     name = "rummikub"
@@ -52,7 +63,6 @@ class Rummikub(Game):
     levels = len(_LEVELS)
     level_names = tuple(f"1-{level.top}" for level in _LEVELS)
     baseline_names = ("max-tiles",)
-    hides_things = True
     move_features = KINDS + 1
 
     def __init__(self, players: int = 2) -> None:
@@ -163,6 +173,18 @@ class Rummikub(Game):
         require_on_rack(play, self.racks(state[None])[0, state[TURN]])
         return self.lay_table(state, self._table_after(state, play))
 
+    def enter_record(self, state: Array, given: Any) -> tuple[Array, int, Any]:
+        """Its record keeps the table as the person laid it out."""
+        if isinstance(given, str):
+            state, move = self.enter_move(state, given)
+        elif isinstance(given, Mapping) and isinstance(given.get("table"), list):
+            sets = [[*map(read_tile, names_in(names, "a set"))] for names in given["table"]]
+            state, move = self.lay_table(state, sets)
+        else:
+            raise InputError("a turn is the tiles to play, draw, or a dict with the table after it")
+        after = self.step(state[None], np.array([move]))[0][0]
+        return state, move, _record(self._offer(state, move), self.table(after))
+
     def move_name(self, move: int) -> str:
         return "draw" if move == DRAW else f"play{move}"
 
@@ -174,8 +196,7 @@ class Rummikub(Game):
 
     def move_record(self, state: Array, move: int) -> Any:
         play = self._offer(state, move)
-        table = [names_of(tiles) for tiles in self._table_after(state, play)]
-        return {"play": names_of(list_tiles(play)), "table": table}
+        return _record(play, self._table_after(state, play))
 
     def records(self, lines: Lines) -> Iterator[Record]:
         return split_objects(lines)
@@ -199,6 +220,20 @@ class Rummikub(Game):
         state[TABLE:RACKS], sizes = count_sets(position.table), np.array([[0, *position.opponents]])
         states = _with_sets(state, position.table)[None]
         return self._deal(states, sizes, np.random.default_rng(0))[0]
+
+    def position_text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        facts = self.position_facts(state)
+        return json.dumps({key: facts[key] for key in ("rack", "table", "opened", "opponents")})
+
+    def position_facts(self, state: Array) -> dict[str, Any]:
+        own, *others = np.roll(self.racks(state[None])[0], -int(state[TURN]), axis=0)
+        return {
+            "rack": names_of(list_tiles(own)),
+            "table": [names_of(tiles) for tiles in self.table(state)],
+            "opened": not self.meld_needed(state),
+            "opponents": [int(rack.sum()) for rack in others],
+            "pool": int(state[rules.POOL_SIZE]),
+        }
 
     def draw(self, state: Array) -> str:
         viewer, racks = int(state[rules.VIEWER]), self.racks(state[None])[0]
@@ -233,6 +268,10 @@ class Rummikub(Game):
             fault = f"sets of {meld} points on their own" if meld else "sets with the table's"
             raise InputError(f"those tiles do not make {fault}")
         return after
+
+
+def _record(play: Array, table: Sets) -> dict[str, Any]:
+    return {"play": names_of(list_tiles(play)), "table": [names_of(tiles) for tiles in table]}
 
 
 def _with_sets(state: Array, sets: Sets) -> Array:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.game import Lines, Record
+from zerodojo.games.notation import Lines, Record
 from zerodojo.games.sudoku.cells import (
     BOXES,
     DIGITS,

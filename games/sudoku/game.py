@@ -4,11 +4,21 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+from PIL.ImageDraw import ImageDraw
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.exact_cover.ladder import Ladder
-from zerodojo.games.exact_cover.puzzle import Demand, ExactCoverPuzzle, Level, square_symmetries
-from zerodojo.games.game import Array, Game, Lines, Record
+from zerodojo.games.exact_cover.descent import Descent, PolynomialForm
+from zerodojo.games.exact_cover.pictures import CELL, INK, grid_picture
+from zerodojo.games.exact_cover.puzzle import (
+    Demand,
+    ExactCoverPuzzle,
+    Level,
+    square_symmetries,
+)
+from zerodojo.games.exact_cover.sizes import JoinedSizes
+from zerodojo.games.game import Array, Game
+from zerodojo.games.notation import Lines, Pictures, Record
+from zerodojo.games.powers import Symmetries
 from zerodojo.games.sudoku.cells import BOXES, DIGITS, SIZE_OF_GRID, one_line
 from zerodojo.games.sudoku.files import read_puzzles
 
@@ -23,12 +33,13 @@ def sudoku(size: int = 9, start_size: int | None = None) -> ExactCoverPuzzle:
         return Sudoku(size)
     if start_size > size:
         raise InputError(f"the start_size of sudoku, {start_size}, is above its size, {size}")
-    return Ladder([sudoku(rung) for rung in BOXES if start_size <= rung <= size])
+    return JoinedSizes([sudoku(side) for side in BOXES if start_size <= side <= size])
 
 
-class Sudoku(ExactCoverPuzzle):
+class Sudoku(ExactCoverPuzzle, Symmetries, PolynomialForm, Pictures):
     name = "sudoku"
     level_names = ("easy", "medium", "hard", "expert")
+    polynomial_forms = ("power-sums", "product-sum")
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -79,3 +90,15 @@ class Sudoku(ExactCoverPuzzle):
         )
         rule = "-+-".join(["-" * (2 * width - 1)] * height)
         return f"\n{rule}\n".join(bands)
+
+    def picture(self, state: Array) -> Array:
+        return grid_picture(self.size, BOXES[self.size], self.format(state), _draw_digit)
+
+    def minimise(self, state: Array, form: str, seed: int, descent: Descent) -> None:
+        from zerodojo.games.sudoku import polynomial  # noqa: PLC0415 - it needs an extra
+
+        polynomial.minimise(self, state, form, seed, descent)
+
+
+def _draw_digit(pen: ImageDraw, x: float, y: float, symbol: str) -> None:
+    pen.text((x, y), symbol.strip("."), INK, anchor="mm", font_size=0.6 * CELL)

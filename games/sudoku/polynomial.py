@@ -10,9 +10,9 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from zerodojo.games.exact_cover.descent import Descent
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
 from zerodojo.games.sudoku.cells import BOXES
-from zerodojo.games.sudoku.game import Sudoku
 
 FORMS = ("power-sums", "product-sum")
 _MOST_EVALUATIONS = 100
@@ -65,9 +65,9 @@ class _OutOfTime(Exception):
     pass
 
 
-def minimise(game: Sudoku, state: Array, form: str, seed: int, descent: Descent) -> None:
+def minimise(game: ExactCoverPuzzle, state: Array, form: str, seed: int, descent: Descent) -> None:
     """Descend from random points, round each result, and check it. The energy is the residual."""
-    size, rng = game.size, np.random.default_rng(seed)
+    size, rng = game.observation_shape[0], np.random.default_rng(seed)
     chosen = game.chosen(state[None]).reshape(size, -1)
     objective = Objective(size, (chosen.argmax(axis=0) + 1) * chosen.any(axis=0), form)
 

@@ -1,0 +1,64 @@
+"""Several sizes of a puzzle as one game, so that a curriculum can climb through them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from zerodojo.games.exact_cover import states as rules
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array
+
+
+class JoinedSizes(ExactCoverPuzzle):
+    """The option tables of several sizes, joined into one.
+
+    A puzzle of one size leaves the other sizes' constraints already covered, and its state ends
+    with the number of its size. The rules and the constraint ResNet see only live options.
+    """
+
+    joins_sizes = True
+
+    def __init__(self, parts: Sequence[ExactCoverPuzzle]) -> None:
+        self.name, self._parts = parts[0].name, parts
+        constraints = np.cumsum([0, *(len(part.table.members) for part in parts)])
+        self._firsts = np.cumsum([0, *(part.actions for part in parts)])
+        covers = [part.table.covers + constraints[index] for index, part in enumerate(parts)]
+        grades = [grade for part in parts for grade in part.grades]
+        super().__init__(np.concatenate(covers), (int(self._firsts[-1]), 1, 1), grades)
+        self._places = [
+            (index, level)
+            for index, part in enumerate(parts)
+            for level in range(1, part.levels + 1)
+        ]
+        self.level_names = tuple(
+            f"{name}-{part.observation_shape[1]}" for part in parts for name in part.level_names
+        )
+        rng = np.random.default_rng(0)
+        solved = [part.chosen(part.solve_exactly(part.reset(1, 1, rng))[1]) for part in parts]
+        self._solved = np.concatenate(solved, axis=1)
+
+    def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
+        index, own_level = self._places[level - 1]
+        part, givens = self._parts[index], self._solved.repeat(count, axis=0)
+        givens[:, self._options(index)] = part.chosen(part.reset(own_level, count, rng))
+        return np.column_stack([self.from_givens(givens), np.full(count, index)])
+
+    def format(self, state: Array) -> str:
+        part, own = self._in_play(state)
+        return part.format(own)
+
+    def draw(self, state: Array) -> str:
+        part, own = self._in_play(state)
+        return part.draw(own)
+
+    def move_name(self, move: int) -> str:
+        index = int(np.searchsorted(self._firsts, move, side="right")) - 1
+        return self._parts[index].move_name(move - self._firsts[index])
+
+    def _options(self, index: int) -> slice:
+        return slice(self._firsts[index], self._firsts[index + 1])
+
+    def _in_play(self, state: Array) -> tuple[ExactCoverPuzzle, Array]:
+        options = self._options(state[-1])
+        masks = self.legal(state[None])[:, options], self.chosen(state[None])[:, options]
+        return self._parts[state[-1]], rules.pack(*masks)[0]

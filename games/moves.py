@@ -1,0 +1,59 @@
+"""Forced, offered and random moves in any game, whichever powers it has."""
+
+import numpy as np
+
+from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.notation import Lines, Record, is_content  # noqa: F401
+from zerodojo.games.powers import CandidateMoves, FastPlayouts, ForcedMoves, Openings, play_on
+
+
+def forced_moves(game: Game, states: Array) -> Array:
+    """[N], with NO_MOVE where none is forced."""
+    return game.forced(states) if isinstance(game, ForcedMoves) else np.full(len(states), NO_MOVE)
+
+
+def offer_moves(
+    game: Game, states: Array, scores: Array, threshold: float, noise: Array | None = None
+) -> tuple[Array, Array]:
+    """The states to step from and their logits [N, A], from the network's output.
+
+    `noise` changes which moves are offered, but not their logits.
+    """
+    if not isinstance(game, CandidateMoves):
+        return states, scores
+    states = game.candidates(states, scores if noise is None else scores + noise, threshold)
+    return states, np.einsum("naf,nf->na", game.offered(states), scores)
+
+
+def offer_at_random(game: Game, states: Array, rng: np.random.Generator) -> Array:
+    """The states to step from, for a player with no network."""
+    if not isinstance(game, CandidateMoves):
+        return states
+    return game.candidates(states, rng.normal(size=(len(states), game.move_features)), np.inf)
+
+
+def random_moves(legal: Array, rng: np.random.Generator) -> Array:
+    """One uniformly random legal move [N] for each mask [N, A]."""
+    return np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)
+
+
+def playout(game: Game, states: Array, rng: np.random.Generator) -> Array:
+    """The returns [N, players] of one random game from each state."""
+    if isinstance(game, FastPlayouts):
+        return game.playout(states, rng)
+    return play_on(game, states, lambda rows: random_moves(game.legal(rows), rng))[1]
+
+
+def random_opening(game: Game, states: Array, lengths: Array, rng: np.random.Generator) -> Array:
+    """Play up to `lengths` [N] random moves in each state, leaving out any that end the game."""
+    states = states.copy()
+    for played in range(lengths.max(initial=0)):
+        rows = np.flatnonzero(lengths > played)
+        offered = offer_at_random(game, states[rows], rng)
+        if isinstance(game, Openings):
+            moves = game.opening_moves(offered, rng)
+        else:
+            moves = random_moves(game.legal(offered), rng)
+        after, _, done = game.step(offered, moves)
+        states[rows[~done]] = after[~done]
+    return states

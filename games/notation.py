@@ -1,0 +1,125 @@
+"""The powers by which people read and write a game: its notation, its records and its pictures."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.game import Array, Game
+from zerodojo.games.powers import Power
+
+Lines = Iterator[tuple[int, str]]
+"""A file's lines, with their numbers."""
+Record = tuple[int, str | InputError]
+"""The line where a position starts, and its text for `parse` or the reason that it has none."""
+
+
+class Notation(Power):
+    """Moves and positions as text. Override what you like: mostly `move_name` and `draw`.
+
+    By default a move is its number, and a position is the moves that led to it. A state is [S].
+    """
+
+    def move_name(self, move: int) -> str:
+        return str(move)
+
+    def parse_move(self, state: Array, name: str) -> int:
+        """The legal move with this name."""
+        legal = np.flatnonzero(self.legal(state[None])[0])
+        if not len(legal):
+            raise InputError(f"move {shown(name)} comes after the end of the game")
+        for move in legal:
+            if self.move_name(int(move)).lower() == name.lower():
+                return int(move)
+        raise InputError(f"{shown(name)} is not a legal move here")
+
+    def move_text(self, state: Array, move: int) -> str:
+        """A move as a person reads it, and as `enter_move` reads it back."""
+        return self.move_name(move)
+
+    def move_example(self, state: Array) -> str:
+        """What a person is told to type."""
+        legal = np.flatnonzero(self.legal(state[None])[0])
+        return f"a move such as {self.move_name(int(legal[len(legal) // 2]))}"
+
+    def enter_move(self, state: Array, text: str) -> tuple[Array, int]:
+        """What a person typed: the state to step from, and the move."""
+        return state, self.parse_move(state, "".join(text.split()))
+
+    def move_record(self, state: Array, move: int) -> Any:
+        """A move as `analyze` gives it in JSON."""
+        return self.move_name(move)
+
+    def enter_record(self, state: Array, given: Any) -> tuple[Array, int, Any]:
+        """A move as text or as its record: the state to step from, the move and its record."""
+        state, move = self.enter_move(state, str(given))
+        return state, move, self.move_record(state, move)
+
+    def draw(self, state: Array) -> str:
+        """A picture for the terminal."""
+        return np.array2string(state)
+
+    def parse(self, text: str) -> Array:
+        """The state that a line of text describes. `-` is the start."""
+        state = self.reset(1, 1, np.random.default_rng(0))
+        for name in text.split() if text.strip() != "-" else ():
+            state = self.step(state, np.array([self.parse_move(state[0], name)]))[0]
+        return state[0]
+
+    def position_text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
+        """What `parse` reads back as `state`, which the moves with these records led to."""
+        return " ".join(moves) or "-"
+
+    def position_history(self, text: str, state: Array) -> tuple[Array, list[str]]:
+        """Where the record `text`, which ends in `state`, starts; and its moves."""
+        return state, []
+
+    def position_winner(self, state: Array) -> int | None:
+        """The winner of a finished position that was set up, and not played."""
+        return None
+
+    def position_facts(self, state: Array) -> dict[str, Any]:
+        """What the player to move can see, as JSON, for `Position.facts`."""
+        return self.annotations(state)
+
+    def annotations(self, state: Array) -> dict[str, Any]:
+        """Further JSON keys for `analyze` to report."""
+        return {}
+
+    def records(self, lines: Lines) -> Iterator[Record]:
+        """The positions of a file; by default one a line, less blank lines and comments."""
+        return ((number, line.strip()) for number, line in lines if is_content(line))
+
+    def variant_for(self, text: str) -> Game:
+        """The game that can parse a record, where a file may mix several sizes."""
+        return self
+
+
+class Records(Power):
+    """Games can be saved in file formats such as SGF."""
+
+    record_suffixes: tuple[str, ...]
+
+    @abstractmethod
+    def format_record(self, start: Array, moves: Sequence[int], suffix: str) -> str:
+        """A game from the state `start` [S], as a file with one of `record_suffixes`."""
+
+
+class Pictures(Power):
+    """A state can be drawn as an image, for Gymnasium's `rgb_array`."""
+
+    @abstractmethod
+    def picture(self, state: Array) -> Array:
+        """Uint8 [height, width, 3]."""
+
+
+def notation_of(game: Game) -> Notation:
+    """A game that has not added `Notation` inherits its defaults all the same; see `flags.py`."""
+    return cast(Notation, game)
+
+
+def is_content(line: str) -> bool:
+    """Neither blank nor a comment."""
+    return bool(line.strip(' \t,;"')) and not line.lstrip().startswith(("#", "//", "```"))

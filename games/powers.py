@@ -1,0 +1,213 @@
+"""The optional powers of a game. Each is a base class that the game adds.
+
+Code asks for one with `isinstance(game, Symmetries)`, and never for a particular game.
+In the shapes, N is the batch, S the length of a state and A the number of actions.
+"""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from zerodojo.games.game import NO_MOVE, Array, Game, Transition
+
+FLAG_TESTS: dict[type, Callable[[Any], object]] = {}
+"""For the powers that a game may declare without adding the class; `flags.py` fills it."""
+
+
+class _PowerType(ABCMeta):
+    def __new__(cls, name: str, bases: tuple[type, ...], *rest: Any, **options: Any) -> Any:
+        # Every power is a Game already, and Python would refuse `class Mine(Game, Symmetries)`.
+        others = tuple(base for base in bases if base is not Game)
+        return super().__new__(cls, name, others or bases, *rest, **options)
+
+    def __instancecheck__(cls, game: object) -> bool:
+        test = FLAG_TESTS.get(cls)
+        return bool(test(game)) if test and isinstance(game, Game) else cls in type(game).__mro__
+
+
+class Power(Game, metaclass=_PowerType):
+    """The base of all powers."""
+
+
+class Symmetries(Power):
+    """Turns or mirrors of the board. Each training sample is shown under a random one."""
+
+    move_symmetries: Array
+    """[symmetries, A]: the move that each move becomes. Row 0 is the identity."""
+
+    @abstractmethod
+    def transform(self, states: Array, symmetry: int) -> Array:
+        """The states under the symmetry in row `symmetry` of `move_symmetries`."""
+
+
+class ImperfectInformation(Power):
+    """A player cannot see all of a state, so the search samples what is hidden.
+
+    A game of several players also needs `seen_by` and `viewer`.
+    """
+
+    @abstractmethod
+    def resample(self, states: Array, rng: np.random.Generator) -> Array:
+        """The states with all that the player to move cannot see drawn anew.
+
+        The result must depend on nothing but what that player sees, and on `rng`.
+        """
+
+    def seen_by(self, states: Array, players: Array) -> Array:
+        """The states, marked so that `observe` and `viewer` give these players [N]."""
+        if self.players > 1:
+            raise NotImplementedError(f"{self.name} has imperfect information but no seen_by")
+        return states
+
+    def viewer(self, states: Array) -> Array:
+        """The player [N] whose view `observe` gives."""
+        return self.to_move(states)
+
+
+class CandidateMoves(Power):
+    """There are too many moves to number, so a move is one of A slots in the state.
+
+    The network gives F scores, and a slot's logit is their product with its features.
+    Only the sampling search fills the slots, so the game must add `ImperfectInformation` too.
+    """
+
+    move_features: int
+    """F."""
+
+    @abstractmethod
+    def candidates(self, states: Array, scores: Array, threshold: float) -> Array:
+        """The states with their slots filled: the best moves by `scores` [N, F], none of them more
+        than `threshold` behind the first.
+        """
+
+    @abstractmethod
+    def offered(self, states: Array) -> Array:
+        """[N, A, F]: the features of the move in each slot."""
+
+
+class ForcedMoves(Power):
+    """Some moves need no search, and are played without asking the network."""
+
+    @abstractmethod
+    def forced(self, states: Array) -> Array:
+        """A move [N] that is provably as good as any other, or NO_MOVE."""
+
+    def play_forced(self, states: Array) -> Transition:
+        """Play forced moves from unfinished states until none is left. Override only for speed."""
+        return play_on(self, states, self.forced)
+
+
+class Pruning(Power):
+    """The search may leave out moves that are provably no better than the rest."""
+
+    prunes_in_matches: bool = True
+    """Whether play with several players does so. In training, `search.narrow` decides."""
+
+    @abstractmethod
+    def branches(self, states: Array, legal: Array, logits: Array) -> Array:
+        """Bool [N, A]: some of the legal moves, among which a best one provably is.
+
+        The network's `logits` [N, A] may guide the choice. With few, the search proves more.
+        """
+
+
+class Solver(Power):
+    """An exact search for wins. It backs play, and never training."""
+
+    @abstractmethod
+    def winning_lines(self, states: Array, effort: int) -> Array:
+        """[N, L]: moves by which the player to move provably wins, padded with NO_MOVE.
+
+        `effort` bounds the positions tried for each state.
+        """
+
+
+class Baselines(Power):
+    """Simple players of the game's own, to measure a network against."""
+
+    baseline_names: tuple[str, ...]
+
+    @abstractmethod
+    def baseline_moves(
+        self, name: str, states: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """The states to step from [N, S], and the moves [N] of one of `baseline_names`."""
+
+
+class AuxiliaryTargets(Power):
+    """The network also learns to predict planes that are drawn from an episode's last state."""
+
+    auxiliary_planes: int
+
+    @abstractmethod
+    def auxiliary(self, states: Array, finals: Array) -> Array:
+        """Float32 [N, auxiliary_planes * rows * columns] in 0..1, NaN where there is no label."""
+
+
+class BoardSizes(Power):
+    """The lower levels play on smaller boards, in the middle of the full one."""
+
+    @abstractmethod
+    def board_margins(self, observations: Array) -> Array:
+        """[N]: the width of the unused border around each board."""
+
+
+class CompactStorage(Power):
+    """The replay keeps shorter rows, as a state holds things that can be worked out again."""
+
+    @abstractmethod
+    def to_stored(self, states: Array) -> Array:
+        """The shorter rows."""
+
+    @abstractmethod
+    def from_stored(self, rows: Array) -> Array:
+        """States with the same observations and legal moves as those that were stored."""
+
+
+class FastPlayouts(Power):
+    """Random games are played faster than `legal` and `step` would play them."""
+
+    @abstractmethod
+    def playout(self, states: Array, rng: np.random.Generator) -> Array:
+        """The returns [N, players] of one random game from each state."""
+
+
+class Openings(Power):
+    """Random openings are made of sensible moves, such as those near the centre."""
+
+    @abstractmethod
+    def opening_moves(self, states: Array, rng: np.random.Generator) -> Array:
+        """A random legal move [N]."""
+
+
+def policy_size(game: Game) -> int:
+    """How many logits or scores the network gives."""
+    return game.move_features if isinstance(game, CandidateMoves) else game.actions
+
+
+def to_stored(game: Game, states: Array) -> Array:
+    return game.to_stored(states) if isinstance(game, CompactStorage) else states
+
+
+def from_stored(game: Game, rows: Array) -> Array:
+    return game.from_stored(rows) if isinstance(game, CompactStorage) else rows
+
+
+def play_on(game: Game, states: Array, choose: Callable[[Array], Array]) -> Transition:
+    """Play the moves of `choose` in each state, until it gives NO_MOVE or the game ends."""
+    states = states.copy()
+    returns = np.zeros((len(states), game.players), np.float32)
+    done = np.zeros(len(states), bool)
+    rows = np.arange(len(states))
+    for _ in range(game.max_steps):
+        if len(rows):
+            moves = choose(states[rows])
+            rows, moves = rows[moves != NO_MOVE], moves[moves != NO_MOVE]
+        if not len(rows):
+            break
+        states[rows], rewards, done[rows] = game.step(states[rows], moves)
+        returns[rows] += rewards
+        rows = rows[~done[rows]]
+    return states, returns, done

@@ -1,0 +1,47 @@
+"""The power of a game of black and white stones on a square board, as Gomocup engines play it."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from zerodojo.games.game import Array
+from zerodojo.games.powers import Power
+
+
+class Point(NamedTuple):
+    """From 0, with row 0 at the bottom."""
+
+    column: int
+    row: int
+
+
+class StoneBoard(Power):
+    """Move `size * row + column` puts a stone on that point. Black is player 0."""
+
+    size: int
+    rule: str
+
+    def point_of(self, move: int) -> Point:
+        return Point(int(move) % self.size, int(move) // self.size)
+
+    @abstractmethod
+    def move_of(self, point: Point) -> int:
+        """InputError for a point off the board."""
+
+    @abstractmethod
+    def move_at(self, state: Array, point: Point) -> int:
+        """The legal move to a point, or InputError with the reason that there is none."""
+
+    @abstractmethod
+    def stones(self, states: Array) -> Array:
+        """[N, points]: 0 where empty, 1 for Black, 2 for White, and 3 off the board."""
+
+    @abstractmethod
+    def stones_in_order(self, state: Array) -> list[Point]:
+        """Black's and White's by turns, with the last move last. Their true order is not kept."""
+
+    @abstractmethod
+    def set_up(
+        self, black: Sequence[Point], white: Sequence[Point], turn: int, last: Point | None = None
+    ) -> Array:
+        """The state [S] of a diagram, with any numbers of stones."""
