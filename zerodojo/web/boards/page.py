@@ -17,7 +17,7 @@ from zerodojo.web.catalog import GAMES
 from zerodojo.web.inputs import ListSelect, PlayerSelect, PositionsDialog
 from zerodojo.web.library import Library
 from zerodojo.web.memory import Memory
-from zerodojo.web.moments import Moment, moments_of
+from zerodojo.web.snapshots import Snapshot, snapshots_of
 from zerodojo.web.work import explained, refusals_to, think
 
 _STRENGTHS = {
@@ -33,11 +33,11 @@ _BOTH = -1
 
 
 class BoardPage:
-    """`_line` is the game, and `_at` the moment on show. The agent moves only at the line's end."""
+    """`_line` is the game, and `_at` the snapshot on show. The agent moves only at its end."""
 
     def __init__(self, library: Library, game: str, memory: Memory) -> None:
         self._game, self._kind, self._memory = game, KINDS[game], memory
-        self._line: list[Moment] = []
+        self._line: list[Snapshot] = []
         self._at, self._hinted = 0, False
         self._opinions = WeakKeyDictionary["zerodojo.Position", "zerodojo.Analysis"]()
         self._round = 0
@@ -116,12 +116,12 @@ class BoardPage:
         size = self._size.value if self._size else None
         start = await think(zerodojo.new_game, self._game, size=size, rule=self._rule_name())
         shell.scroll_to_top()
-        await self._go_on(await think(moments_of, start))
+        await self._go_on(await think(snapshots_of, start))
 
     @explained
     async def _take_record(self, position: "zerodojo.Position") -> None:
         """The person takes the side to move, so that the agent adds nothing to the record."""
-        self._line = line = await think(moments_of, position)
+        self._line = line = await think(snapshots_of, position)
         if self._seat.value != _BOTH and not line[-1].over:
             self._seat.value = line[-1].to_move
         shell.scroll_to_top()
@@ -166,8 +166,8 @@ class BoardPage:
             text = await think(lambda: f"{last}\n" if suffix == ".txt" else last.record(suffix))
             ui.download.content(text, self._game + suffix, "text/plain")
 
-    async def _go_on(self, line: list[Moment], at: int | None = None) -> None:
-        """Show a moment. Then let the agent move, and fill in the advice and the chart."""
+    async def _go_on(self, line: list[Snapshot], at: int | None = None) -> None:
+        """Show a snapshot. Then let the agent move, and fill in the advice and the chart."""
         self._line, self._at, self._hinted = line, len(line) - 1 if at is None else at, False
         self._round = own_round = self._round + 1
         self._memory["game"] = line, [one.value for one in self._settings], self._opponent.value
@@ -175,7 +175,7 @@ class BoardPage:
         with refusals_to(self._status.set_text):
             await self._consult(line, own_round)
 
-    async def _consult(self, line: list[Moment], own_round: int) -> None:
+    async def _consult(self, line: list[Snapshot], own_round: int) -> None:
         shown = line[self._at]
         if shown is line[-1] and not shown.over and not self._is_persons(shown):
             player, strength = await self._opponent.player(), self._strength.value
@@ -188,20 +188,20 @@ class BoardPage:
             if own_round == self._round:
                 await self._go_on([*line, reply])
             return
-        for moment in (shown, *reversed(line)):
+        for snapshot in (shown, *reversed(line)):
             if (
                 own_round == self._round
-                and not moment.over
-                and moment.position not in self._opinions
+                and not snapshot.over
+                and snapshot.position not in self._opinions
             ):
-                strength = _DEFAULT_STRENGTH if moment is shown else _REVIEW_STRENGTH
-                await self._ask(moment, await self._opponent.model(), strength)
+                strength = _DEFAULT_STRENGTH if snapshot is shown else _REVIEW_STRENGTH
+                await self._ask(snapshot, await self._opponent.model(), strength)
                 self._draw()
 
     async def _ask(
-        self, moment: Moment, player: "str | zerodojo.Model", simulations: int
+        self, snapshot: Snapshot, player: "str | zerodojo.Model", simulations: int
     ) -> "zerodojo.Analysis":
-        position, seed = moment.position, random.getrandbits(32)
+        position, seed = snapshot.position, random.getrandbits(32)
         opinion = await think(
             zerodojo.analyze,
             self._game,
@@ -214,8 +214,8 @@ class BoardPage:
             self._opinions[position] = opinion
         return opinion
 
-    def _is_persons(self, moment: Moment) -> bool:
-        return not moment.over and self._seat.value in (_BOTH, moment.to_move)
+    def _is_persons(self, snapshot: Snapshot) -> bool:
+        return not snapshot.over and self._seat.value in (_BOTH, snapshot.to_move)
 
     def _earlier_turn(self) -> int | None:
         turns = (at for at in reversed(range(self._at)) if self._is_persons(self._line[at]))
@@ -249,7 +249,7 @@ class BoardPage:
         line = f" The search expects {' '.join(opinion.line[:7])}." if len(opinion.line) > 1 else ""
         return f"Try {self._move_name(opinion.best)}.{line}"
 
-    def _situation(self, shown: Moment) -> str:
+    def _situation(self, shown: Snapshot) -> str:
         sides, move = self._kind.sides, shown.position.last_move
         played = ""
         if move:

@@ -10,20 +10,20 @@ import zerodojo
 from zerodojo.web import shell
 from zerodojo.web.inputs import PlayerSelect
 from zerodojo.web.memory import Memory
-from zerodojo.web.moments import Moment
 from zerodojo.web.rummikub.board import TileBoard
 from zerodojo.web.rummikub.layout import Layout, in_words
+from zerodojo.web.snapshots import Snapshot
 from zerodojo.web.work import explained, refusals_to, sentence, think
 
 SIMULATIONS = 200
 
 
 class Playing:
-    """The person has seat 0. `_layout` is their turn so far, and `_moment` the game before it."""
+    """The person has seat 0. `_layout` is their turn so far, and `_snapshot` the game before it."""
 
     def __init__(self, game: str, agent: PlayerSelect, memory: Memory) -> None:
         self._game, self._agent, self._memory = game, agent, memory
-        self._moment: Moment | None = None
+        self._snapshot: Snapshot | None = None
         self._layout, self._by_colour = Layout(), True
         self._board = TileBoard().on("move", self._move)
         with html.div().classes("side"):
@@ -54,39 +54,39 @@ class Playing:
             await self._go_on(*kept)
         else:
             await self._start()
-        if moment := self._moment:
+        if snapshot := self._snapshot:
             # Loads the network and the search, for which the first reply would wait.
-            await self._choose(moment)
+            await self._choose(snapshot)
 
     @explained
     async def _start(self) -> None:
         seed = None if self._seed.value is None else int(abs(self._seed.value))
         deal = await think(zerodojo.new_game, self._game, players=self._players.value, seed=seed)
-        moment = await think(Moment.of, deal)
+        snapshot = await think(Snapshot.of, deal)
         shell.scroll_to_top()
-        await self._go_on(moment, Layout.of(moment.facts["rack"], []))
+        await self._go_on(snapshot, Layout.of(snapshot.facts["rack"], []))
 
     @explained
     async def _retry(self) -> None:
         """The last agent may have failed to move."""
-        if self._moment and not self._own_turn:
-            await self._go_on(self._moment, self._layout)
+        if self._snapshot and not self._own_turn:
+            await self._go_on(self._snapshot, self._layout)
 
     @property
-    def _own_turn(self) -> Moment | None:
-        moment = self._moment
-        return moment if moment and moment.to_move == 0 and not moment.over else None
+    def _own_turn(self) -> Snapshot | None:
+        snapshot = self._snapshot
+        return snapshot if snapshot and snapshot.to_move == 0 and not snapshot.over else None
 
     @explained
     async def _move(self, event: events.GenericEventArguments) -> None:
-        if moment := self._own_turn:
+        if snapshot := self._own_turn:
             with refusals_to(self._status.set_text):
-                await self._try_out(moment, self._board.moved(self._layout, event))
+                await self._try_out(snapshot, self._board.moved(self._layout, event))
 
-    async def _try_out(self, moment: Moment, layout: Layout) -> None:
-        self._show(moment, layout)
+    async def _try_out(self, snapshot: Snapshot, layout: Layout) -> None:
+        self._show(snapshot, layout)
         try:
-            await think(moment.position.play, layout.turn)
+            await think(snapshot.position.play, layout.turn)
             count = len(layout.turn["play"])
             verdict = f"A legal play of {_tiles(count)}." if count else "Play a tile, or draw."
         except zerodojo.InputError as error:
@@ -103,105 +103,107 @@ class Playing:
 
     @explained
     async def _draw_a_tile(self) -> None:
-        if moment := self._own_turn:
-            await self._finish(self._untouched(moment))
+        if snapshot := self._own_turn:
+            await self._finish(self._untouched(snapshot))
 
     async def _finish(self, layout: Layout) -> None:
-        if (moment := self._own_turn) is None:
+        if (snapshot := self._own_turn) is None:
             return
         try:
-            after = await think(moment.after, layout.turn)
+            after = await think(snapshot.after, layout.turn)
         except zerodojo.InputError as error:
             self._status.set_text(sentence(f"the turn cannot end: {error}"))
             return
-        if moment is self._moment:
+        if snapshot is self._snapshot:
             await self._go_on(after, Layout.of(layout.rack_names, after.facts["table"]))
 
     def _take_back(self) -> None:
-        if moment := self._own_turn:
-            self._show(moment, self._untouched(moment))
-            self._status.set_text(_situation(moment))
+        if snapshot := self._own_turn:
+            self._show(snapshot, self._untouched(snapshot))
+            self._status.set_text(_situation(snapshot))
 
     @explained
     async def _give_hint(self) -> None:
-        if moment := self._own_turn:
+        if snapshot := self._own_turn:
             with shell.busy(self._hint_button):
-                best = (await self._choose(moment)).best
-            if moment is self._moment:
-                layout = Layout.after(moment.facts["rack"], best)
-                self._show(moment, layout.sorted_rack(self._by_colour))
+                best = (await self._choose(snapshot)).best
+            if snapshot is self._snapshot:
+                layout = Layout.after(snapshot.facts["rack"], best)
+                self._show(snapshot, layout.sorted_rack(self._by_colour))
                 play = f"play {in_words(best['play'])}, as laid out" if best["play"] else "draw"
                 self._status.set_text(f"The agent would {play}.")
 
     def _sort(self) -> None:
         self._by_colour = not self._by_colour
-        if self._moment:
-            self._show(self._moment, self._layout.sorted_rack(self._by_colour))
+        if self._snapshot:
+            self._show(self._snapshot, self._layout.sorted_rack(self._by_colour))
 
-    def _untouched(self, moment: Moment) -> Layout:
-        return Layout.of(moment.facts["rack"], moment.facts["table"]).sorted_rack(self._by_colour)
+    def _untouched(self, snapshot: Snapshot) -> Layout:
+        return Layout.of(snapshot.facts["rack"], snapshot.facts["table"]).sorted_rack(
+            self._by_colour
+        )
 
-    async def _choose(self, moment: Moment) -> "zerodojo.Analysis":
+    async def _choose(self, snapshot: Snapshot) -> "zerodojo.Analysis":
         return await think(
             zerodojo.analyze,
             self._game,
-            moment.position,
+            snapshot.position,
             player=await self._agent.player(),
             simulations=SIMULATIONS,
             seed=random.getrandbits(32),
         )
 
-    async def _go_on(self, moment: Moment, layout: Layout) -> None:
-        """Show the moment, and let the agents play until it is the person's turn again."""
-        self._show(moment, layout.sorted_rack(self._by_colour))
-        self._status.set_text(_situation(moment))
+    async def _go_on(self, snapshot: Snapshot, layout: Layout) -> None:
+        """Show the snapshot, and let the agents play until it is the person's turn again."""
+        self._show(snapshot, layout.sorted_rack(self._by_colour))
+        self._status.set_text(_situation(snapshot))
         played, news = list[str](), ""
-        while moment.to_move and not moment.over:
-            best = (await self._choose(moment)).best
-            after = await think(moment.after, best)
-            if moment is not self._moment:
+        while snapshot.to_move and not snapshot.over:
+            best = (await self._choose(snapshot)).best
+            after = await think(snapshot.after, best)
+            if snapshot is not self._snapshot:
                 return
             played += best["play"]
-            passed = "drew" if moment.facts["pool"] else "passed"
+            passed = "drew" if snapshot.facts["pool"] else "passed"
             did = f"played {in_words(best['play'])}" if best["play"] else passed
-            news += f"{_name(moment, moment.to_move)} {did}. "
-            moment, rack = after, layout.rack_names
-            if moment.to_move == 0:
-                drawn = Counter(moment.facts["rack"]) - Counter(rack)
+            news += f"{_name(snapshot, snapshot.to_move)} {did}. "
+            snapshot, rack = after, layout.rack_names
+            if snapshot.to_move == 0:
+                drawn = Counter(snapshot.facts["rack"]) - Counter(rack)
                 news = f"You drew {in_words(drawn)}. {news}" if drawn else news
-                rack = moment.facts["rack"]
-            shown = Layout.of(rack, moment.facts["table"]).sorted_rack(self._by_colour)
-            self._show(moment, replace(shown, recent=tuple(played)))
-            self._status.set_text(news + _situation(moment))
+                rack = snapshot.facts["rack"]
+            shown = Layout.of(rack, snapshot.facts["table"]).sorted_rack(self._by_colour)
+            self._show(snapshot, replace(shown, recent=tuple(played)))
+            self._status.set_text(news + _situation(snapshot))
 
-    def _show(self, moment: Moment, layout: Layout) -> None:
-        self._moment, self._layout = moment, layout
-        self._memory["game"] = moment, layout
+    def _show(self, snapshot: Snapshot, layout: Layout) -> None:
+        self._snapshot, self._layout = snapshot, layout
+        self._memory["game"] = snapshot, layout
         self._board.show(layout, editable=self._own_turn is not None)
         for button in self._turn_buttons:
             # Not while the agent thinks: a button that is disabled loses the keyboard's focus.
-            button.enabled = not moment.over
-        facts = moment.facts
+            button.enabled = not snapshot.over
+        facts = snapshot.facts
         sizes = [len(facts["rack"]), *facts["opponents"]]
         others = (
-            f"{_name(moment, seat)} has {_tiles(sizes[(seat - moment.to_move) % len(sizes)])}."
+            f"{_name(snapshot, seat)} has {_tiles(sizes[(seat - snapshot.to_move) % len(sizes)])}."
             for seat in range(1, len(sizes))
         )
         self._counts.set_text(f"{' '.join(others)} The pool has {facts['pool']}.")
 
 
-def _situation(moment: Moment) -> str:
-    if moment.over:
-        if moment.winner is None:
+def _situation(snapshot: Snapshot) -> str:
+    if snapshot.over:
+        if snapshot.winner is None:
             return "A draw."
-        return f"{_name(moment, moment.winner)} wins." if moment.winner else "You win!"
-    if moment.to_move:
-        return f"{_name(moment, moment.to_move)} is thinking…"
-    return "Your turn." if moment.facts["opened"] else "Your turn: open with 30 points, or draw."
+        return f"{_name(snapshot, snapshot.winner)} wins." if snapshot.winner else "You win!"
+    if snapshot.to_move:
+        return f"{_name(snapshot, snapshot.to_move)} is thinking…"
+    return "Your turn." if snapshot.facts["opened"] else "Your turn: open with 30 points, or draw."
 
 
-def _name(moment: Moment, seat: int) -> str:
-    return "The agent" if len(moment.facts["opponents"]) == 1 else f"Agent {seat}"
+def _name(snapshot: Snapshot, seat: int) -> str:
+    return "The agent" if len(snapshot.facts["opponents"]) == 1 else f"Agent {seat}"
 
 
 def _tiles(count: int) -> str:

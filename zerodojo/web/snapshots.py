@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import zerodojo
 
 
-class Moment(NamedTuple):
+class Snapshot(NamedTuple):
     position: "zerodojo.Position"
     to_move: int
     over: bool
@@ -13,11 +13,11 @@ class Moment(NamedTuple):
     facts: dict[str, Any]
 
     @classmethod
-    def of(cls, position: "zerodojo.Position") -> "Moment":
+    def of(cls, position: "zerodojo.Position") -> "Snapshot":
         return cls(position, position.to_move, position.over, position.winner, position.facts)
 
-    def after(self, move: Any) -> "Moment":
-        return Moment.of(self.position.play(move))
+    def after(self, move: Any) -> "Snapshot":
+        return Snapshot.of(self.position.play(move))
 
     def first_players_value(self, opinion: "zerodojo.Analysis | None") -> float | None:
         """From -1 to 1, in a game of two."""
@@ -28,5 +28,5 @@ class Moment(NamedTuple):
         return opinion.value * (1 - 2 * self.to_move)
 
 
-def moments_of(position: "zerodojo.Position") -> list[Moment]:
-    return [Moment.of(one) for one in position.history]
+def snapshots_of(position: "zerodojo.Position") -> list[Snapshot]:
+    return [Snapshot.of(one) for one in position.history]
