@@ -49,19 +49,22 @@ class Evaluator:
             self._measure_untrained(signals)
         elif seconds - self._last_seconds >= settings.every_seconds:
             self._last_seconds = seconds
-            self._evaluate("during", self._store.get_weights()[1], settings.games, signals)
+            self._evaluate("during", self._newest(), settings.games, signals)
 
     def finish(self) -> None:
         """Measure the final weights."""
         signals = self._store.signals()
         if self._last_seconds is None:
             self._measure_untrained(signals)
-        model = self._store.get_weights()[1]
+        model = self._newest()
         self._evaluate("after", model, self._job.evaluation.final_games, signals)
+
+    def _newest(self) -> Model:
+        return Model.from_bytes(self._store.get_weights()[1])
 
     def _measure_untrained(self, signals: Signals) -> None:
         if self._job.measure_untrained:
-            model = self._store.get_model("first")
+            model = Model.from_bytes(self._store.get_model("first"))
             self._evaluate("before", model, self._job.evaluation.final_games, signals)
 
     def _evaluate(self, stage: str, model: Model, count: int, signals: Signals) -> None:
@@ -87,7 +90,7 @@ class Evaluator:
         )
 
     def _play(self, model: Model, games: int, level: int) -> Strength:
-        self._earlier["untrained"] = self._store.get_model("untrained")
+        self._earlier["untrained"] = Model.from_bytes(self._store.get_model("untrained"))
         seed = self._job.seed + model.info["steps"]
         rng, baselines = np.random.default_rng(seed), baselines_of(self._game)
         opponents = {

@@ -21,6 +21,7 @@ from zerodojo.base.timing import Every, Tally
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.model import Model
 from zerodojo.store.store import Signals, Store
 
 IDLE_SECONDS = 0.05
@@ -131,7 +132,8 @@ class SelfPlayWorker:
         if signals.weights_version in (0, self._version):
             return
         is_update = self._version > 0
-        self._version, model = self._store.get_weights()
+        self._version, data = self._store.get_weights()
+        model = Model.from_bytes(data)
         states = self._lanes[0].self_play.typical_states(_CALIBRATION_STATES)
         backend = self._chooser.load(model, states)
         for lane in self._lanes:

@@ -23,8 +23,9 @@ import psutil
 
 from benchmarks.store import private_redis
 from zerodojo.actors.worker import SelfPlayWorker
-from zerodojo.learner.budget import Budget
+from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
+from zerodojo.learner.nets.model import Model
 from zerodojo.models import load_model
 from zerodojo.run.cluster.team import Jobs, make_jobs
 from zerodojo.run.config.loading import load_config
@@ -45,7 +46,7 @@ Round = tuple[float, list[Episodes], list[dict[str, Any]]]
 def record(jobs: Jobs, store: Store) -> list[Round]:
     """Each round of an actor with the shipped weights: its seconds, episodes and events."""
     game, rounds, cursor = jobs.game.make(), list[Round](), 0
-    store.put_weights(1, load_model(game, "shipped"))
+    store.put_weights(1, load_model(game, "shipped").to_bytes())
     store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
     worker = SelfPlayWorker(game, jobs.worker, store)
     for _ in range(10):
@@ -64,7 +65,8 @@ def play_back(address: StoreAddress, rounds: list[Round], index: int) -> None:
     store, version, due, number = Store(address), 0, time.monotonic(), index
     while not (signals := store.signals()).orders.stop:
         if signals.weights_version != version:
-            version = store.get_weights()[0]
+            version, model = store.get_weights()
+            Model.from_bytes(model)
         seconds, batches, events = rounds[(number := number + 1) % len(rounds)]
         due += seconds
         time.sleep(max(0, due - time.monotonic()))
@@ -119,8 +121,8 @@ class Stopwatch:
 def main() -> None:
     config = load_config(["game=connect4", "wandb.mode=disabled", *sys.argv[1:]])
     with private_redis() as server, tempfile.TemporaryDirectory() as path:
-        address, state = StoreAddress("redis", server.url, "fleet"), RunState(Budget(None, None))
-        jobs = make_jobs(config, address, state.budget, 1, False)
+        address, state = StoreAddress("redis", server.url, "fleet"), RunState(Duration(None, None))
+        jobs = make_jobs(config, address, state.duration, 1, False)
         rounds, store = record(jobs, Store(address)), Store(address)
         spawn = multiprocessing.get_context("spawn").Process
         others = (

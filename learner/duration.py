@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Budget:
+class Duration:
     """`steps` or `seconds`, whichever comes first, counted from the two starting points."""
 
     steps: int | None

@@ -34,13 +34,13 @@ class Learner:
         self._trainer = trainer or Trainer(game, job)
         self._algo = self._trainer.algo
         self.counters = counters = Counters()
-        store.put_model("untrained", self._finite_model())
+        store.put_model("untrained", self._finite_model().to_bytes())
         if data := store.get_checkpoint():
             checkpoint = Checkpoint.from_bytes(data)
             self._trainer.restore(checkpoint)
             self.counters = counters = checkpoint.counters
         if not counters.steps:
-            store.put_model("first", self._finite_model())
+            store.put_model("first", self._finite_model().to_bytes())
         # After a crash the actors may hold later weights than the checkpoint knows of.
         counters.weights_version = max(counters.weights_version, store.signals().weights_version)
         self._rng = np.random.default_rng([job.seed, counters.steps])
@@ -67,7 +67,7 @@ class Learner:
 
     @property
     def finished(self) -> bool:
-        spent = self._job.budget.spent(self.counters.steps, self.counters.seconds)
+        spent = self._job.duration.spent(self.counters.steps, self.counters.seconds)
         return self._stop_ordered or spent >= 1
 
     @property
@@ -75,7 +75,7 @@ class Learner:
         return self._replay.ready and not self._limiter.holds_learner
 
     def run(self) -> None:
-        """Train until the budget is spent or the driver says stop."""
+        """Train until the duration is over or the driver says stop."""
         sync = Every(_SYNC_SECONDS)
         while not self.finished:
             if self.can_train:
@@ -106,7 +106,7 @@ class Learner:
             self._trainer.widen()
             grown = f"At step {counters.steps:,} the network grew to its full width."
             self._store.add_event("notice", text=grown)
-        share = job.budget.scheduled(counters.steps, counters.seconds, job.reproducible)
+        share = job.duration.scheduled(counters.steps, counters.seconds, job.reproducible)
         rate = self._learning_rate(share)
         with self._tally.cpu("training_cpu"):
             numbers, importance = self._staged or self._stage(share)
@@ -215,7 +215,7 @@ class Learner:
         model = self._finite_model()
         model.info["published_at"] = time.time()
         self.counters.weights_version += 1
-        self._store.put_weights(self.counters.weights_version, model)
+        self._store.put_weights(self.counters.weights_version, model.to_bytes())
 
     def _save_checkpoint(self) -> None:
         self.counters.allowance = self._limiter.allowance

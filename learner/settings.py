@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from zerodojo.base.checks import NonNegative, OneOf, Range, Share, check_range
-from zerodojo.learner.budget import Budget
+from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 
@@ -51,7 +51,7 @@ class LearnerJob:
     algo: AlgoSettings
     learner: LearnerSettings
     replay: ReplaySettings
-    budget: Budget
+    duration: Duration
     policy_width: int
     seed: int
     threads: int = 1

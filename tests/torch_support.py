@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from zerodojo.learner.budget import Budget
+from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.base import to_tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
@@ -18,7 +18,7 @@ JOB = LearnerJob(
     AlgoSettings(),
     LearnerSettings(batch_size=16, device="cpu"),
     ReplaySettings(min_positions=10),
-    Budget(steps=20, seconds=None),
+    Duration(steps=20, seconds=None),
     policy_width=7,
     seed=0,
 )

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from zerodojo.actors.worker import SelfPlayWorker
-from zerodojo.learner.budget import Budget
+from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.run.cluster.inline import InlineTeam
 from zerodojo.run.cluster.team import make_jobs
@@ -28,7 +28,7 @@ def bench(overrides: Sequence[str], seconds: float) -> Iterator[dict[str, Any]]:
     game, threads = config.game.make(), InlineTeam(config).learner_threads
     with tempfile.TemporaryDirectory() as folder:
         address = StoreAddress("sqlite", f"{folder}/replay.sqlite", "bench")
-        jobs = make_jobs(config, address, Budget(None, None), threads, False)
+        jobs = make_jobs(config, address, Duration(None, None), threads, False)
         with closing(Store(address)) as store:
             store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
             learner = Learner(game, jobs.learner, store)

@@ -76,13 +76,14 @@ def test_levels_and_openings_follow_the_settings():
 @pytest.fixture
 def worker(store):
     job = WorkerJob(ActorSettings(games=32), SearchSettings(simulations=2), InferenceSettings(), 0)
-    store.put_weights(1, untrained_model(CONNECT4, NetSettings(blocks=1, width=8)))
+    store.put_weights(1, untrained_model(CONNECT4, NetSettings(blocks=1, width=8)).to_bytes())
     return SelfPlayWorker(CONNECT4, job, store)
 
 
 def test_an_actor_takes_new_weights_between_moves(store, worker):
     for version in range(1, 25):
-        store.put_weights(version, untrained_model(CONNECT4, NetSettings(blocks=1), version))
+        model = untrained_model(CONNECT4, NetSettings(blocks=1), version)
+        store.put_weights(version, model.to_bytes())
         cursor = max([0, *(entry[0] for entry in store.read_episodes(0))])
         worker.play_round(store.signals())
         for _, episodes, _ in store.read_episodes(cursor):

@@ -10,12 +10,13 @@ from tests.torch_support import JOB, cuda, losses_of, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
 from zerodojo.learner.alphazero import AlphaZero, value_targets
-from zerodojo.learner.budget import Budget
 from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets import constraint
 from zerodojo.learner.nets.base import Net, Outputs
 from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.model import Model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.wiring import Wiring
 from zerodojo.learner.optimizer import Optimizer
@@ -142,11 +143,11 @@ def test_a_new_learner_carries_on_from_the_checkpoint(store):
     assert learner.can_train
 
 
-def test_the_budget_ends_with_whichever_comes_first():
-    budget = Budget(steps=100, seconds=60, start_steps=1000, start_seconds=600)
-    assert budget.spent(1050, 615) == 0.5
-    assert budget.spent(1010, 660) == 1
-    assert budget.scheduled(1010, 660, reproducible=True) == 0.1
+def test_the_duration_ends_with_whichever_comes_first():
+    duration = Duration(steps=100, seconds=60, start_steps=1000, start_seconds=600)
+    assert duration.spent(1050, 615) == 0.5
+    assert duration.spent(1010, 660) == 1
+    assert duration.scheduled(1010, 660, reproducible=True) == 0.1
 
 
 def spoil_steps(monkeypatch, faulty):
@@ -167,7 +168,7 @@ def test_weights_that_are_not_finite_are_rolled_back_and_never_sent(
 ):
     spoil_steps(monkeypatch, lambda call: call == faulty_step)
     sent = []
-    monkeypatch.setattr(store, "put_weights", lambda _, model: sent.append(model))
+    monkeypatch.setattr(store, "put_weights", lambda _, model: sent.append(Model.from_bytes(model)))
     store.add_episodes(joined(play_episodes(CONNECT4)))
     every_step = replace(JOB.learner, publish_seconds=0)
     Learner(CONNECT4, replace(JOB, learner=every_step), store).run()

@@ -51,14 +51,14 @@ def test_signals_weights_and_events_reach_another_client(address, store):
     assert other.identity == store.identity
     assert other.signals().weights_version == 0
     model = untrained_model(GAME, NetSettings(blocks=1))
-    store.put_weights(7, model)
+    store.put_weights(7, model.to_bytes())
     store.put_orders(Orders(level=3, stop=True))
     store.put_progress(Progress(cursor=2**60 + 1))
     store.add_event("note", text="é")
     signals = other.signals()
     assert (signals.weights_version, signals.orders.level) == (7, 3)
     assert signals.progress.cursor == 2**60 + 1
-    assert other.get_weights()[1].to_bytes() == model.to_bytes()
+    assert other.get_weights()[1] == model.to_bytes()
     assert other.take_events() == [{"kind": "note", "text": "é"}]
     assert other.take_events() == []
 

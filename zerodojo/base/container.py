@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
+from numpy.typing import NDArray
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.game import Array
 
 _KEY = "zerodojo"
 
 
-def pack(kind: str, version: int, arrays: dict[str, Array], facts: dict[str, Any]) -> bytes:
+def pack(kind: str, version: int, arrays: dict[str, NDArray[Any]], facts: dict[str, Any]) -> bytes:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     header = {"kind": kind, "version": version, "crc32": _checksum(arrays), "facts": facts}
     return safetensors.numpy.save(arrays, {_KEY: json.dumps(header)})
 
 
-def unpack(kind: str, version: int, data: bytes) -> tuple[dict[str, Array], dict[str, Any]]:
+def unpack(kind: str, version: int, data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """The arrays and facts in `data`, which must be of this kind and no newer than `version`."""
     try:
         length = int.from_bytes(data[:8], "little")
@@ -41,7 +41,7 @@ def unpack(kind: str, version: int, data: bytes) -> tuple[dict[str, Array], dict
     return arrays, header["facts"]
 
 
-def _checksum(arrays: dict[str, Array]) -> int:
+def _checksum(arrays: dict[str, NDArray[Any]]) -> int:
     checksum = 0
     for name in sorted(arrays):
         checksum = zlib.crc32(arrays[name].tobytes(), checksum)

@@ -122,7 +122,7 @@ class Driver:
         self._live.write(facts | {"wandb_url": self._tracker.wandb_url}, health)
 
     def _spent(self) -> float:
-        return self._state.budget.spent(self._learner["steps"], self._learner["seconds"])
+        return self._state.duration.spent(self._learner["steps"], self._learner["seconds"])
 
     def _position(self) -> Row:
         keys = "steps", "seconds", "episodes", "positions", "weights_version"

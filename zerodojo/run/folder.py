@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from zerodojo.base.errors import InputError
-from zerodojo.learner.budget import Budget
 from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.model import MODEL_FILE
 from zerodojo.run.curriculum import CurriculumState
 from zerodojo.run.files import write_atomically, write_json
@@ -28,7 +28,7 @@ _LOCK_TRIES, _LOCK_PAUSE_SECONDS = 10, 0.03
 class RunState:
     """What the driver needs to carry on; the learner's share is in the checkpoints."""
 
-    budget: Budget
+    duration: Duration
     run_id: str = field(default_factory=lambda: secrets.token_hex(6))
     replay_backend: str | None = None
     curriculum: CurriculumState = field(default_factory=CurriculumState)
@@ -101,7 +101,8 @@ class RunFolder:
         return False
 
     def write_state(self, state: RunState) -> None:
-        write_json(self._state, {"format": FORMAT, **asdict(state)})
+        data = asdict(state)
+        write_json(self._state, {"format": FORMAT, "budget": data.pop("duration"), **data})
 
     def read_state(self) -> RunState | None:
         """None for a run that was killed just after writing its config."""
@@ -111,7 +112,7 @@ class RunFolder:
             data = json.loads(self._state.read_bytes())
             if (found := data.pop("format")) > FORMAT:
                 raise InputError(f"{self._state}: format {found} needs a newer zerodojo")
-            data["budget"] = Budget(**data["budget"])
+            data["duration"] = Duration(**data.pop("budget"))
             data["curriculum"] = CurriculumState(**data["curriculum"])
             return RunState(**data)
         except (OSError, json.JSONDecodeError, UnicodeError, AttributeError, KeyError, TypeError):

@@ -12,8 +12,8 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.conformance import check_game
 from zerodojo.games.own import GameFile
 from zerodojo.games.registry import game_names
-from zerodojo.learner.budget import Budget
 from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.learner.duration import Duration
 from zerodojo.models import load_model
 from zerodojo.run.cluster.ray_start import ray_session
 from zerodojo.run.cluster.team import Team, make_jobs
@@ -75,7 +75,7 @@ def train(config: Config) -> Row:
     """Carry out one of `plan_runs`' runs, and give its summary."""
     assert config.run.dir is not None
     folder = RunFolder(Path(config.run.dir))
-    state = RunState(_budget(config, Counters()))
+    state = RunState(_duration(config, Counters()))
     state.replay_backend = choose_backend(config.replay, None, say)
     with StopRequest(folder.stop_file) as stop, ExitStack() as stack:
         team = _open_team(config, stack, stop)
@@ -95,13 +95,13 @@ def resume(path: Path, overrides: Sequence[str]) -> Row:
     with StopRequest(folder.stop_file) as stop, folder.locked(), ExitStack() as stack:
         state = folder.read_state()
         config = load_saved_config(folder.config, overrides, folder.read_replay_url())
-        state = state or RunState(_budget(config, Counters()))
+        state = state or RunState(_duration(config, Counters()))
         config.run.dir = str(path)
         checkpoint = folder.newest_checkpoint(say)
         counters = checkpoint.counters if checkpoint else Counters()
         extended = any(text.lstrip("+").startswith("stop.") for text in overrides)
-        if extended or state.budget.spent(counters.steps, counters.seconds) >= 1:
-            state.budget = _budget(config, counters)
+        if extended or state.duration.spent(counters.steps, counters.seconds) >= 1:
+            state.duration = _duration(config, counters)
         state.replay_backend = choose_backend(config.replay, state.replay_backend, say)
         if after := state.strength.pop("after", None):
             state.strength["during"] = after
@@ -150,7 +150,7 @@ def _run(
         stack.callback(tracker.close)
         stack.callback(team.close)
         unmeasured = "before" not in state.strength
-        jobs = make_jobs(config, host.address, state.budget, team.learner_threads, unmeasured)
+        jobs = make_jobs(config, host.address, state.duration, team.learner_threads, unmeasured)
         team.start(jobs, store)
         driver.run(tracker, stop)
     return {"run_dir": str(folder.path), **driver.summary}
@@ -174,11 +174,11 @@ def _open_team(config: Config, stack: ExitStack, stop: StopRequest) -> Team:
     return team
 
 
-def _budget(config: Config, start: Counters) -> Budget:
+def _duration(config: Config, start: Counters) -> Duration:
     minutes, steps = config.stop.minutes, config.stop.steps
     if minutes is None and steps is None:
         minutes = DEFAULT_MINUTES
-    return Budget(steps, minutes and 60 * minutes, start.steps, start.seconds)
+    return Duration(steps, minutes and 60 * minutes, start.steps, start.seconds)
 
 
 def _new_folder(name: str) -> Path:

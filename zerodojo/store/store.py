@@ -10,14 +10,13 @@ import numpy as np
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
-from zerodojo.learner.nets.model import Model
 from zerodojo.store.backend import Backend, OnOutage, StoreAddress, StoreError, keep_waiting
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.sqlite_backend import SqliteBackend
 
 FORMAT = 1
-Landmark = Literal["untrained", "first"]
-"""The two differ only in a run that starts from a model."""
+Reference = Literal["untrained", "first"]
+"""The models that progress is measured from. They differ only after `run.from_model`."""
 
 
 @dataclass(frozen=True)
@@ -106,22 +105,22 @@ class Store:
         rows = self._backend.get("priorities", [str(cursor) for cursor in cursors])
         return [None if row is None else np.frombuffer(row, "<f4") for row in rows]
 
-    def put_weights(self, version: int, model: Model) -> None:
-        self._backend.put("run", {"weights": model.to_bytes(), "weights_version": b"%d" % version})
+    def put_weights(self, version: int, model: bytes) -> None:
+        self._backend.put("run", {"weights": model, "weights_version": b"%d" % version})
 
-    def get_weights(self) -> tuple[int, Model]:
+    def get_weights(self) -> tuple[int, bytes]:
         version, data = self._backend.get("run", ["weights_version", "weights"])
         assert version and data, "asked for weights before any were out"
-        return int(version), Model.from_bytes(data)
+        return int(version), data
 
-    def put_model(self, name: Landmark, model: Model) -> None:
-        self._backend.put("run", {name: model.to_bytes()})
+    def put_model(self, name: Reference, model: bytes) -> None:
+        self._backend.put("run", {name: model})
 
-    def get_model(self, name: Landmark) -> Model:
+    def get_model(self, name: Reference) -> bytes:
         """A run that was resumed into an empty store no longer has its first weights."""
         data = self._get(name) or self._get("untrained")
         assert data, "asked for weights before any were out"
-        return Model.from_bytes(data)
+        return data
 
     def put_checkpoint(self, data: bytes) -> None:
         self._backend.put("run", {"checkpoint": data})

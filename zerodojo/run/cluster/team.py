@@ -11,7 +11,7 @@ from zerodojo.actors.worker import WorkerJob
 from zerodojo.base.errors import InputError, RunFailed, cause_of, one_line, place_of
 from zerodojo.games.game import Game
 from zerodojo.games.own import GameFile
-from zerodojo.learner.budget import Budget
+from zerodojo.learner.duration import Duration
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.run.config.schema import Config, GameSettings
 from zerodojo.store.backend import StoreAddress
@@ -72,7 +72,7 @@ def blamed(who: str, passing: type[BaseException] = KeyboardInterrupt) -> Iterat
 
 
 def make_jobs(
-    config: Config, store: StoreAddress, budget: Budget, threads: int, measure_untrained: bool
+    config: Config, store: StoreAddress, duration: Duration, threads: int, measure_untrained: bool
 ) -> Jobs:
     inline = config.cluster.kind == "inline"
     learner = LearnerJob(
@@ -82,7 +82,7 @@ def make_jobs(
         config.learner,
         # In one process neither side can idle, so the ratio can be exact.
         replace(config.replay, url=None, tolerance=1.0 if inline else config.replay.tolerance),
-        budget,
+        duration,
         min(config.search.children, config.game.make().actions),
         config.seed,
         threads,
