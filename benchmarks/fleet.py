@@ -27,6 +27,7 @@ from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets.model import Model
 from zerodojo.models import load_model
+from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.cluster.team import Jobs, make_jobs
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.driver import Driver
@@ -138,7 +139,8 @@ def main() -> None:
         team: Any = Stopwatch(store, pids | {"learner_intake": others[0].pid or 0})
         driver = Driver(config, folder, state, store, team, watchdog)
         with redirect_stderr(StringIO()):
-            driver.run(Trackers(config, folder.path, "fleet", print), StopRequest(folder.stop_file))
+            trackers = Trackers(config, folder.path, "fleet", print)
+            driver.run(trackers, StopRequest(folder.stop_file), Callbacks([]))
         for process in others:
             process.join()
         rates = [json.loads(line) for line in folder.metrics.read_text().splitlines()]

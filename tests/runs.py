@@ -9,6 +9,7 @@ import textwrap
 from contextlib import suppress
 
 import psutil
+from tensorboardX.proto.event_pb2 import Event
 
 from tests.support import ROOT, wait_for
 from zerodojo.run.tracking.metrics import read_rows
@@ -29,6 +30,23 @@ SMALL = (
     "evaluation.final_games=0",
     "wandb.mode=disabled",
 )
+COUNTING_CALLBACK = """
+import numpy, zerodojo
+
+class Counting(zerodojo.Callback):
+    rows = 0
+
+    def on_metrics(self, run, row):
+        self.rows += 1
+        run.log({"own/rows": numpy.int32(self.rows)})
+        if row["steps"] > 20 and self.rows > 1:
+            print("a callback prints")
+            run.stop()
+        row.clear()
+
+    def on_checkpoint(self, run, path):
+        run.log({"own/saved": zerodojo.load(path).info["steps"]})
+"""
 _MARK = "ZERODOJO_TEST_MARK"
 
 
@@ -126,6 +144,17 @@ class Command:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         self.process.wait()
+
+
+def tensorboard_scalars(run_dir):
+    """By name and step."""
+    (events,) = (run_dir / "tensorboard").iterdir()
+    data, scalars = events.read_bytes(), {}
+    while data:
+        length = int.from_bytes(data[:8], "little")
+        event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
+        scalars |= {(value.tag, event.step): value.simple_value for value in event.summary.value}
+    return scalars
 
 
 def injected(folder, code):

@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     from zerodojo.games.registry import make_game
     from zerodojo.interop.envs import make_curriculum, register_envs
     from zerodojo.interop.envs.aec import make_aec_env
+    from zerodojo.run.callbacks import Callback
 
 __all__ = [
     "Analysis",
+    "Callback",
     "Game",
     "InputError",
     "Level",
@@ -53,6 +55,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `zerodojo --help` need not wait for NumPy and Numba.
 _MODULES = {
     "Analysis": "zerodojo.api.judging",
+    "Callback": "zerodojo.run.callbacks",
     "Game": "zerodojo.games.game",
     "InputError": "zerodojo.base.errors",
     "Level": "zerodojo.games.exact_cover.puzzle",

@@ -6,7 +6,7 @@ import pytest
 import redis
 
 from tests.cluster_nodes import Nodes
-from tests.runs import SMALL
+from tests.runs import COUNTING_CALLBACK, SMALL
 from tests.support import ROOT, wait_for
 from zerodojo.run.folder import RunFolder
 from zerodojo.store.backend import StoreAddress
@@ -47,9 +47,12 @@ def wait_for_pool(run, nodes, size, seconds=60):
 def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights(
     attach, nodes, redis_server, tmp_path
 ):
-    """With a game from a file, which is gone by the time that the late node comes."""
+    """With a game from a file, which is gone when the late node comes, and a callback."""
     shutil.copy(ROOT / "examples" / "dots_and_boxes.py", tmp_path / "own.py")
-    run = attach("run", "game=own.py", "replay.window_share=1", "replay.min_window=100000000")
+    stopper = COUNTING_CALLBACK.replace("self.rows > 1", '(run.path / "enough").exists()')
+    (tmp_path / "stopper.py").write_text(stopper)
+    keep_all = "replay.window_share=1", "replay.min_window=100000000"
+    run = attach("run", "game=own.py", "run.callbacks=[stopper.py]", *keep_all)
     run.wait_for_more("weights_version", 4)
     for file in (tmp_path / "own.py", run.run_dir / "game.py"):
         file.unlink()
@@ -77,7 +80,10 @@ def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights
     nodes.lose(second)
     wait_for_pool(run, nodes, 1)
     run.wait_for_more("steps", 20)
-    assert run.stop().summary()["cluster"] == "attach"
+    (run.run_dir / "enough").touch()
+    summary = run.finish().summary()
+    assert (summary["cluster"], summary["stopped_by"]) == ("attach", "Counting")
+    assert run.latest("own/saved") == summary["steps"]
     wait_for(lambda: not nodes.actors(), "the actors to end")
 
 

@@ -5,9 +5,8 @@ import shutil
 
 import numpy as np
 import pytest
-from tensorboardX.proto.event_pb2 import Event
 
-from tests.runs import SMALL
+from tests.runs import SMALL, tensorboard_scalars
 from tests.support import ROOT, json_lines
 from zerodojo import make_game
 from zerodojo.learner.checkpoint import Checkpoint
@@ -226,12 +225,7 @@ def test_a_run_from_a_model_starts_with_its_network_and_records_where_it_came_fr
 
 def test_tensorboard_gets_the_metrics(cli, tmp_path):
     run(cli, "train", *SQLITE, "run.tensorboard=true", "stop.steps=20")
-    (events,) = (tmp_path / "run/tensorboard").iterdir()
-    data, scalars = events.read_bytes(), {}
-    while data:
-        length = int.from_bytes(data[:8], "little")
-        event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
-        scalars |= {(value.tag, event.step): value.simple_value for value in event.summary.value}
+    scalars = tensorboard_scalars(tmp_path / "run")
     row = [row for row in read_rows(tmp_path / "run/metrics.jsonl") if "loss/value" in row][-1]
     assert scalars["loss/value", row["steps"]] == pytest.approx(row["loss/value"])
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import redis
 
-from tests.runs import SMALL, injected
+from tests.runs import COUNTING_CALLBACK, SMALL, injected
 from tests.support import ROOT, json_lines, need, wait_for
 
 pytestmark = pytest.mark.usefixtures("redis_program")
@@ -31,6 +31,8 @@ def test_a_default_run_stays_on_loopback_and_leaves_all_of_its_records(start, tm
     (home := tmp_path / "home").mkdir()
     env = {"HOME": str(home), "WANDB_API_KEY": ""}
     options = "wandb.mode=auto", "evaluation.final_games=2", "inference.backend=auto"
+    (tmp_path / "mine.py").write_text(COUNTING_CALLBACK.replace("run.stop()", ""))
+    options += ("run.callbacks=[mine.py]",)
     command = "train", *SMALL, *options, "run.dir=run", "stop.steps=100", "--json"
     run = start(*command, prefix=traced(tmp_path), env=env).finish()
 
@@ -49,9 +51,10 @@ def test_a_default_run_stays_on_loopback_and_leaves_all_of_its_records(start, tm
     for name in ("config.yaml", "metrics.jsonl", "checkpoints", "model.safetensors", "report.html"):
         assert (run.run_dir / name).exists()
     assert "\x1b" not in run.err
+    assert run.latest("own/saved") == 100
 
     (offline,) = (run.run_dir / "wandb").glob("offline-run-*")
-    keys = "loss/policy,level,weights/staleness,speed/positions_per_second"
+    keys = "loss/policy,level,weights/staleness,speed/positions_per_second,own/rows"
     wandb = Path(sys.executable).with_name("wandb"), "leet", "history", offline, "--keys", keys
     quiet = os.environ | env | {"WANDB_ERROR_REPORTING": "false"}
     history = subprocess.check_output(wandb, text=True, env=quiet)

@@ -281,6 +281,9 @@ def _importing(module: ModuleType) -> Iterator[None]:
     for name in [name for name in sys.modules if name.startswith(module.__name__)]:
         del sys.modules[name]
     sys.modules[module.__name__] = module
+    # The code may import from the working folder. Last on the path, that hides no library.
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
     invalidate_caches()
     before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:

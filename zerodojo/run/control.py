@@ -1,11 +1,12 @@
 """Runs that outlive the terminal: starting one, stopping one, and dropping its replay."""
 
-import re
+import os
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from zerodojo.base.errors import InputError, RunFailed
@@ -16,6 +17,7 @@ from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 
 _POLL_SECONDS, _STOP_SECONDS = 0.1, 300
+_START_PIPE = "ZERODOJO_START_PIPE"
 
 
 def detach(arguments: Sequence[str], folder: Path) -> int:
@@ -23,27 +25,35 @@ def detach(arguments: Sequence[str], folder: Path) -> int:
     made = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / LOG_FILE
-    with path.open("ab") as log:
+    reading, writing = os.pipe()
+    with path.open("ab") as log, open(reading, "rb", buffering=0) as pipe:
         start = log.tell()
-        process = subprocess.Popen(
-            # -P: a `conf` or `games` of the user's, in the working folder, must not shadow ours.
-            [sys.executable, "-P", "-m", "zerodojo", *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    while True:
-        status = process.poll()
-        said = path.read_bytes()[start:].decode(errors="replace")
-        if re.search(r"^(Training|Resuming) ", said, re.MULTILINE):
+        with open(writing, "wb"):
+            process = subprocess.Popen(
+                # -P: a user's `random.py` in the working folder must not hide the library's.
+                [sys.executable, "-P", "-m", "zerodojo", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=os.environ | {_START_PIPE: str(writing)},
+                pass_fds=[writing],
+                start_new_session=True,
+            )
+        if pipe.read(1):
             return process.pid
-        if status is not None:
-            if made and status == 2:
-                shutil.rmtree(folder)
-            cause = (said.strip().splitlines() or ["the run died"])[-1].removeprefix("error: ")
-            raise (InputError if status == 2 else RunFailed)(cause)
-        time.sleep(_POLL_SECONDS)
+    status = process.wait()
+    said = path.read_bytes()[start:].decode(errors="replace")
+    if made and status == 2:
+        shutil.rmtree(folder)
+    cause = (said.strip().splitlines() or ["the run died"])[-1].removeprefix("error: ")
+    raise (InputError if status == 2 else RunFailed)(cause)
+
+
+def report_start() -> None:
+    """Tell the process that waits in `detach`, if there is one, that the run is under way."""
+    if number := os.environ.pop(_START_PIPE, None):
+        with suppress(OSError), open(int(number), "wb") as pipe:
+            pipe.write(b"1")
 
 
 def stop(path: Path) -> None:

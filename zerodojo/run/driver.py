@@ -10,6 +10,7 @@ import psutil
 from zerodojo.base.errors import RunFailed
 from zerodojo.base.timing import Every
 from zerodojo.learner.checkpoint import Checkpoint
+from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.cluster.team import Team
 from zerodojo.run.config.schema import Config
 from zerodojo.run.curriculum import Curriculum
@@ -18,7 +19,7 @@ from zerodojo.run.folder import FORMAT, RunFolder, RunState
 from zerodojo.run.provenance import provenance
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.tracking.live import LiveStatus
-from zerodojo.run.tracking.metrics import Meter, Row, append_row, strength_row
+from zerodojo.run.tracking.metrics import PROGRESS_KEYS, Meter, Row, append_row, strength_row
 from zerodojo.run.tracking.report import write_report
 from zerodojo.run.tracking.terminal import TerminalView, say
 from zerodojo.run.tracking.trackers import Trackers
@@ -57,18 +58,21 @@ class Driver:
         self._send_orders()
         self._live.forget()
 
-    def run(self, tracker: Trackers, stop: StopRequest) -> None:
+    def run(self, tracker: Trackers, stop: StopRequest, callbacks: Callbacks) -> None:
         """Follow a team that has been started, until it has finished or been stopped."""
-        self._tracker, self._view = tracker, TerminalView()
+        self._tracker, self._view, self._callbacks = tracker, TerminalView(), callbacks
+        callbacks.attach(self._folder.path, self._write_row)
         try:
             self._train(stop)
             self._send_orders(stop=True)
+            callbacks.raise_fault()
             self._watchdog.mark("trained")
             self._write_live("evaluating")
             while not stop.made and self._team.evaluate_final():
                 self._take_events()
                 self._watchdog.check("the final evaluation has not ended")
             self._take_events()
+            callbacks.raise_fault()
         except BaseException as error:
             self._record_failure(error)
             raise
@@ -100,7 +104,7 @@ class Driver:
         live = Every(_LIVE_SECONDS)
         while self._team.advance():
             self._take_events()
-            self._send_orders(stop.made)
+            self._send_orders(self._is_stopping(stop))
             self._watchdog.check()
             if store_check.due():
                 self._store.check()
@@ -116,6 +120,16 @@ class Driver:
         self._log_rates()
         self._view.show_progress(self._spent(), self._position())
 
+    def _is_stopping(self, stop: StopRequest) -> bool:
+        stopping = stop.made or self._callbacks.want_stop
+        if stopping and self._spent() < 1 and not (self._orders and self._orders.stop):
+            if stop.made:
+                say("Saving and stopping. Press Ctrl-C again to stop at once.")
+            elif name := self._callbacks.stopped_by:
+                self._facts["stopped_by"] = name
+                say(f"Saving and stopping, as the callback {name} asks.")
+        return stopping
+
     def _write_live(self, stage: str) -> None:
         facts = {"stage": stage, "progress": round(min(1.0, self._spent()), 4), **self._position()}
         health = [self._watchdog.health(index) for index in range(self._team.actor_count)]
@@ -125,22 +139,25 @@ class Driver:
         return self._state.duration.spent(self._learner["steps"], self._learner["seconds"])
 
     def _position(self) -> Row:
-        keys = "steps", "seconds", "episodes", "positions", "weights_version"
-        position = {key: round(self._learner.get(key, 0), 1) for key in keys}
+        position = {key: round(self._learner.get(key, 0), 1) for key in PROGRESS_KEYS}
         return position | {"level": self._curriculum.state.level}
 
     def _send_orders(self, stop: bool = False) -> None:
         orders = self._curriculum.orders(stop)
         if orders != self._orders:
-            if stop and self._spent() < 1 and not (self._orders and self._orders.stop):
-                say("Saving and stopping. Press Ctrl-C again to stop at once.")
             self._store.put_orders(orders)
             self._orders = orders
 
     def _take_events(self) -> None:
+        saved = False
         for event in self._store.take_events():
             self._meter.add(event.get("totals", {}))
-            getattr(self, f"_on_{event['kind']}")(event)
+            if event["kind"] != "checkpoint":
+                getattr(self, f"_on_{event['kind']}")(event)
+            # The store has only the newest. Behind a slow callback, the rest would pile up.
+            elif not saved:
+                saved = True
+                self._save_checkpoint()
 
     def _on_learner(self, event: dict[str, Any]) -> None:
         self._learner = event["state"]
@@ -178,13 +195,14 @@ class Driver:
             for success in [1] * match["wins"] + [0.5] * match["draws"] + [0] * match["losses"]:
                 self._record(event["level"], success)
 
-    def _on_checkpoint(self, _event: dict[str, Any]) -> None:
+    def _save_checkpoint(self) -> None:
         self._store.check()
         data = self._store.get_checkpoint()
         assert data is not None
         checkpoint = Checkpoint.from_bytes(data)
         counters, model = checkpoint.counters, checkpoint.model()
-        self._folder.write_checkpoint(counters.steps, data, self._config.run.keep_checkpoints)
+        keep = self._config.run.keep_checkpoints
+        path = self._folder.write_checkpoint(counters.steps, data, keep)
         model = replace(model, info=model.info | self._provenance)
         write_atomically(self._folder.model, model.to_bytes())
         self._saved = {
@@ -195,6 +213,7 @@ class Driver:
             "seconds": round(counters.seconds, 1),
         }
         self._write_summary()
+        self._callbacks.on_checkpoint(path, self._saved)
 
     def _record(self, level: int, success: float) -> None:
         if self._curriculum.record(level, success):
@@ -218,6 +237,10 @@ class Driver:
         self._view.show_row(self._spent(), row)
 
     def _log(self, row: Row) -> None:
+        self._write_row(row)
+        self._callbacks.on_metrics(row)
+
+    def _write_row(self, row: Row) -> None:
         append_row(self._folder.metrics, row)
         self._tracker.log(row)
 

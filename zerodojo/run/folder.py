@@ -128,12 +128,13 @@ class RunFolder:
     def read_replay_url(self) -> str | None:
         return self._url.read_text().strip() if self._url.exists() else None
 
-    def write_checkpoint(self, steps: int, data: bytes, keep: int) -> None:
+    def write_checkpoint(self, steps: int, data: bytes, keep: int) -> Path:
         self._checkpoints.mkdir(exist_ok=True)
         path = self._checkpoints / f"step-{steps:09d}.safetensors"
         write_atomically(path, data)
         for old in [file for file in self.checkpoint_files() if file <= path][keep:]:
             old.unlink()
+        return path
 
     def newest_checkpoint(self, warn: Callable[[str], None]) -> Checkpoint | None:
         """The newest that is whole; None for a run that ended before its first."""

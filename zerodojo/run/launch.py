@@ -9,12 +9,14 @@ from pathlib import Path
 import yaml
 
 from zerodojo.base.errors import InputError
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.conformance import check_game
 from zerodojo.games.own import GameFile
 from zerodojo.games.registry import game_names
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.duration import Duration
 from zerodojo.models import load_model
+from zerodojo.run.callbacks import Callbacks, find_callbacks
 from zerodojo.run.cluster.ray_start import ray_session
 from zerodojo.run.cluster.team import Team, make_jobs
 from zerodojo.run.config.loading import (
@@ -25,9 +27,11 @@ from zerodojo.run.config.loading import (
     public_config,
 )
 from zerodojo.run.config.schema import DEFAULT_MINUTES, Config
+from zerodojo.run.control import report_start
 from zerodojo.run.driver import Driver
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder, RunState
+from zerodojo.run.own_code import keep_copy
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.store_host import StoreHost, choose_backend
 from zerodojo.run.tracking.metrics import Row
@@ -56,6 +60,7 @@ def _plan(overrides: Sequence[str]) -> Config:
     """A run that starts from a model has that model's network."""
     config = load_config(overrides)
     game = config.game.make()
+    find_callbacks(config.run.callbacks)
     # Rules with a fault would train without complaint, and learn nothing.
     if game.name not in game_names() and (faults := check_game(game, _CHECKED_GAMES)):
         raise InputError(f"{game.name} fails check-game: {faults[0]}")
@@ -77,6 +82,7 @@ def train(config: Config) -> Row:
     folder = RunFolder(Path(config.run.dir))
     state = RunState(_duration(config, Counters()))
     state.replay_backend = choose_backend(config.replay, None, say)
+    callbacks = Callbacks(config.run.callbacks)
     with StopRequest(folder.stop_file) as stop, ExitStack() as stack:
         team = _open_team(config, stack, stop)
         stack.enter_context(folder.locked())
@@ -85,7 +91,7 @@ def train(config: Config) -> Row:
             file = GameFile.read(config.game.file)
             write_atomically(folder.game, file.code)
             config.game.source = file.named_at(folder.game)
-        return _run(config, folder, state, None, team, stop)
+        return _run(config, folder, state, None, team, stop, callbacks)
 
 
 def resume(path: Path, overrides: Sequence[str]) -> Row:
@@ -105,7 +111,8 @@ def resume(path: Path, overrides: Sequence[str]) -> Row:
         state.replay_backend = choose_backend(config.replay, state.replay_backend, say)
         if after := state.strength.pop("after", None):
             state.strength["during"] = after
-        return _run(config, folder, state, checkpoint, _open_team(config, stack, stop), stop)
+        callbacks, team = Callbacks(config.run.callbacks), _open_team(config, stack, stop)
+        return _run(config, folder, state, checkpoint, team, stop, callbacks)
 
 
 def _run(
@@ -115,12 +122,14 @@ def _run(
     checkpoint: Checkpoint | None,
     team: Team,
     stop: StopRequest,
+    callbacks: Callbacks,
 ) -> Row:
     assert state.replay_backend is not None
     resuming = checkpoint is not None
     if not resuming and config.run.from_model is not None:
         model = load_model(config.game.make(), config.run.from_model)
         checkpoint, state.origin = Checkpoint.starting_from(model), {"started_from": model.info}
+    _keep_own_code(config, folder)
     # The cluster's own Redis is looked up at every start, as its password may change.
     folder.write_replay_url(
         None if config.replay.url == cluster_replay_url() else config.replay.url
@@ -145,6 +154,7 @@ def _run(
             f" cluster {config.cluster.kind}, actors {team.actor_count},"
             f" replay {state.replay_backend}."
         )
+        report_start()
         driver = Driver(config, folder, state, store, team, watchdog)
         tracker = Trackers(config, folder.path, state.run_id, say)
         stack.callback(tracker.close)
@@ -152,8 +162,13 @@ def _run(
         unmeasured = "before" not in state.strength
         jobs = make_jobs(config, host.address, state.duration, team.learner_threads, unmeasured)
         team.start(jobs, store)
-        driver.run(tracker, stop)
+        driver.run(tracker, stop, callbacks)
     return {"run_dir": str(folder.path), **driver.summary}
+
+
+def _keep_own_code(config: Config, folder: RunFolder) -> None:
+    callbacks = [Plugin.find("callback", name) for name in config.run.callbacks]
+    config.run.callbacks = [keep_copy(plugin, folder.path) for plugin in callbacks]
 
 
 def _open_team(config: Config, stack: ExitStack, stop: StopRequest) -> Team:

@@ -5,9 +5,10 @@ import torch
 
 from zerodojo.actors.evaluator import Evaluator
 from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.base.faults import blamed
 from zerodojo.base.machine import usable_cores
 from zerodojo.learner.loop import Learner
-from zerodojo.run.cluster.team import Jobs, blamed, check_resources
+from zerodojo.run.cluster.team import Jobs, check_resources
 from zerodojo.run.config.schema import Config
 from zerodojo.store.store import Store
 

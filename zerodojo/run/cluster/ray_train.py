@@ -12,10 +12,11 @@ from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 
 from zerodojo.base.errors import RunFailed
+from zerodojo.base.faults import blamed
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.parallel import ParallelTrainer, PeerLost
 from zerodojo.run.cluster.capacity import Needs
-from zerodojo.run.cluster.team import Jobs, blamed
+from zerodojo.run.cluster.team import Jobs
 from zerodojo.store.store import Store
 
 

@@ -4,8 +4,9 @@ import os
 
 from zerodojo.actors.evaluator import Evaluator
 from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.base.faults import blamed
 from zerodojo.run.cluster.capacity import Needs
-from zerodojo.run.cluster.team import Jobs, blamed
+from zerodojo.run.cluster.team import Jobs
 from zerodojo.store.store import Store
 
 

@@ -1,14 +1,11 @@
 """What the driver needs from a cluster, and the jobs that it hands out."""
 
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from zerodojo.actors.evaluator import EvaluatorJob
 from zerodojo.actors.worker import WorkerJob
-from zerodojo.base.errors import InputError, RunFailed, cause_of, one_line, place_of
+from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.games.own import GameFile
 from zerodojo.learner.duration import Duration
@@ -54,21 +51,6 @@ class Team(Protocol):
         """After a failure and the order to stop: let a learner that still works save."""
 
     def close(self) -> None: ...
-
-
-@contextmanager
-def blamed(who: str, passing: type[BaseException] = KeyboardInterrupt) -> Iterator[None]:
-    """Turns any other exception into a one-line RunFailed, with the traceback as its note."""
-    try:
-        yield
-    except passing:
-        raise
-    except Exception as error:  # noqa: BLE001 - the traceback travels as a note
-        is_ours = isinstance(error, RunFailed | InputError)
-        cause = one_line(error, 300) if is_ours else f"{cause_of(error)} ({place_of(error)})"
-        failure = RunFailed(f"{who} failed: {cause}")
-        failure.add_note(traceback.format_exc())
-        raise failure from None
 
 
 def make_jobs(

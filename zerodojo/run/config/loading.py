@@ -32,6 +32,7 @@ from zerodojo.run.config.overrides import (
     preset_of,
 )
 from zerodojo.run.config.schema import FORMAT, Config, GameSettings
+from zerodojo.run.own_code import found_in_run, relative_to_run
 
 MAX_SWEEP = 1_000
 _FIXED_ON_RESUME = (
@@ -114,6 +115,7 @@ def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> 
     with _explained():
         config: Any = OmegaConf.merge(OmegaConf.structured(Config), saved)
         config.replay.url = url
+        config.run.callbacks = found_in_run(config.run.callbacks, path.parent)
         if any(override.key_or_group.startswith("stop.") for override in parsed):
             config.stop.minutes = config.stop.steps = None
         before = flatten(OmegaConf.to_container(config))
@@ -131,6 +133,7 @@ def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> 
 def public_config(config: Config) -> dict[str, Any]:
     """The config as plain data that is safe to show, and to move with its run folder."""
     data = asdict(config)
+    data["run"]["callbacks"] = relative_to_run(config.run.callbacks, config.run.dir)
     if config.game.file:
         data["game"]["source"] = Path(config.game.file).name
     if config.replay.url:

@@ -22,6 +22,7 @@ from zerodojo.run.config.schema import Config
 CONF = Path(conf.__file__).parent
 GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
 _PLAIN_TEXT_KEYS = ("run.dir", "run.from_model", "replay.url", "reward.function", "game.source")
+_LISTS_OF_PATHS = ("run.callbacks", "evaluation.opponents")
 
 
 def parse_overrides(overrides: Sequence[str]) -> list[Override]:
@@ -59,6 +60,9 @@ def _check_preset(group: str, name: str) -> None:
 def _quote_plain_text(text: str) -> str:
     """Paths, URLs and OpenSpiel's parameters hold characters that Hydra's grammar reads."""
     key, _, value = text.partition("=")
+    if key in _LISTS_OF_PATHS and (plain := re.fullmatch(r"\[([^][\"']*)]|([^][\"',]*)", value)):
+        names = [name.strip() for name in (plain[1] or plain[2] or "").split(",")]
+        return f"{key}=[{','.join(_quoted(name) for name in names if name)}]"
     is_one_file = names_a_file(value) and not re.search(r"\.py(:\w+)?,", value)
     has_parameters = re.fullmatch(r"(?!choice|glob|sort|shuffle)[\w:]+\(.*\)", value)
     is_game = key in ("game", "game.name") and (is_one_file or has_parameters)

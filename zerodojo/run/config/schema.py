@@ -12,11 +12,13 @@ from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.games.game import Game
 from zerodojo.games.own import names_a_file
+from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.registry import OPENSPIEL, make_game
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
 from zerodojo.run.curriculum import CurriculumSettings
+from zerodojo.run.own_code import require_distinct
 
 FORMAT = 1
 DEFAULT_MINUTES = 10.0
@@ -52,6 +54,7 @@ class RunSettings:
     stall_seconds: Annotated[float, Range(1)] = 60.0
     give_up_minutes: Annotated[float, Range(0.01)] = 30.0
     tensorboard: bool = False
+    callbacks: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -109,6 +112,7 @@ class Config:
         for part in (self.actors, self.learner, self.replay):
             part.check()
         self.evaluation.check(game)
+        require_distinct("run.callbacks", self.run.callbacks)
         self._check_cluster()
         self._check_combinations(game)
 
@@ -131,7 +135,7 @@ class Config:
             raise InputError(f"net={self.net.kind} has no policy, and needs algo=dqn")
         if self.algo.kind == "dqn" and game.players > 2:
             raise InputError(f"algo=dqn is for one or two players, not {game.players}")
-        if self.algo.kind == "dqn" and game.hides_things:
+        if self.algo.kind == "dqn" and isinstance(game, ImperfectInformation):
             raise InputError(f"algo=dqn is for games that hide nothing, unlike {game.name}")
         if self.inference.backend.startswith("onnx") and not self.net.has_onnx_twin:
             raise InputError("this network runs in torch alone; set inference.backend=auto")

@@ -8,6 +8,7 @@ from typing import Any
 
 FORMAT = 1
 Row = dict[str, Any]
+PROGRESS_KEYS = "steps", "seconds", "episodes", "positions", "weights_version", "level"
 
 _RATIOS = {
     "loss/policy": ("policy", "steps"),

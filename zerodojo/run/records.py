@@ -1,0 +1,79 @@
+"""Reads what a run has written to its folder."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from zerodojo.base.errors import InputError
+from zerodojo.run import folder
+from zerodojo.run.tracking import live
+from zerodojo.run.tracking.metrics import read_rows
+
+
+class RunRecords:
+    """A run's folder, whichever process trains it. Every property reads the files afresh."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self._folder = folder.RunFolder(self.path)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """`config.yaml`."""
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        with suppress(OSError, UnicodeError, yaml.YAMLError):
+            config = yaml.load(self._folder.config.read_text(encoding="utf-8-sig"), loader)
+            if isinstance(config, dict):
+                return config
+        raise InputError(f"{self._folder.config} is missing or damaged")
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """`summary.json`; empty before the first checkpoint."""
+        return _read_json(self._folder.summary, folder.FORMAT)
+
+    @property
+    def live(self) -> dict[str, Any]:
+        """`live.json`: the progress and the actors, as they last were."""
+        return _read_json(self._folder.live, live.FORMAT)
+
+    @property
+    def metrics(self) -> list[dict[str, Any]]:
+        """The rows of `metrics.jsonl`."""
+        return read_rows(self._folder.metrics)
+
+    @property
+    def checkpoints(self) -> list[Path]:
+        """The newest first. `load` takes each."""
+        return self._folder.checkpoint_files()
+
+    @property
+    def status(self) -> str:
+        """`running`, `finished`, `interrupted`, `failed`, or `killed` if it ended with no word."""
+        if self._folder.is_running():
+            return "running"
+        status = self.summary.get("status")
+        return status if status in ("finished", "interrupted", "failed") else "killed"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.path}: {self.status}>"
+
+
+def _read_json(path: Path, version: int) -> dict[str, Any]:
+    try:
+        data = json.loads(path.read_bytes())
+        found = int(data["format"])
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged") from None
+    if found > version:
+        raise InputError(f"{path}: format {found} needs a newer zerodojo")
+    return dict(data)
