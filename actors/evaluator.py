@@ -1,14 +1,16 @@
 """Measures the newest weights from time to time, and tells the driver."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.actors.players import Player, baseline_player, network_player
-from zerodojo.actors.settings import EvaluationSettings, baselines_of
+from zerodojo.actors.named_players import baselines_of, named_player
+from zerodojo.actors.players import Player, network_player
+from zerodojo.actors.settings import EvaluationSettings
 from zerodojo.actors.strength import Strength, match_scores, solve_rates
+from zerodojo.base.plugins import Plugin
 from zerodojo.base.timing import Tally
 from zerodojo.games.game import Game
 from zerodojo.learner.nets.model import Model
@@ -22,6 +24,8 @@ class EvaluatorJob:
     evaluation: EvaluationSettings
     seed: int
     measure_untrained: bool
+    own_players: dict[str, Plugin] = field(default_factory=dict)
+    """The code of those opponents that are the user's own, by their names."""
 
 
 class Evaluator:
@@ -92,13 +96,14 @@ class Evaluator:
     def _play(self, model: Model, games: int, level: int) -> Strength:
         self._earlier["untrained"] = Model.from_bytes(self._store.get_model("untrained"))
         seed = self._job.seed + model.info["steps"]
-        rng, baselines = np.random.default_rng(seed), baselines_of(self._game)
+        rng = np.random.default_rng(seed)
+        named = {name: name for name in baselines_of(self._game)} | self._job.own_players
         opponents = {
-            name: baseline_player(name, self._game, rng)
-            if name in baselines
+            name: named_player(self._game, named[name], rng)
+            if name in named
             else self._player(self._earlier[name])
             for name in self._job.evaluation.opponents
-            if name in baselines or name in self._earlier
+            if name in named or name in self._earlier
         }
         return match_scores(self._game, self._player(model), opponents, games, seed, level)
 

@@ -10,7 +10,7 @@ from zerodojo.games.game import NO_MOVE, Array
 
 
 @dataclass(frozen=True)
-class Step:
+class Note:
     move: str
     tier: str
     """`forced`, `search` or `value`; `network` where there is no search at all."""
@@ -22,7 +22,7 @@ class Step:
 class Journal:
     def __init__(self, game: ExactCoverPuzzle, count: int, searches: bool) -> None:
         self._game, self._searches = game, searches
-        self.steps: list[list[Step]] = [[] for _ in range(count)]
+        self.notes: list[list[Note]] = [[] for _ in range(count)]
 
     def note_forced(self, rows: Array, states: Array) -> None:
         """Every forced move from these states on, one at a time."""
@@ -31,7 +31,7 @@ class Journal:
             rows, states, moves = rows[going], states[going], moves[going]
             for row, state, move in zip(rows, states, moves, strict=True):
                 reason = game.explain_forced(state, move)
-                self.steps[row].append(Step(game.move_name(move), "forced", reason))
+                self.notes[row].append(Note(game.move_name(move), "forced", reason))
             states, _, done = game.step(states, moves)
             rows, states = rows[~done], states[~done]
 
@@ -47,4 +47,4 @@ class Journal:
                 tier, reason = "search", f"the search found {ending}"
             else:
                 tier, reason = "value", f"the search settled nothing; best by value, {value:+.2f}"
-            self.steps[row].append(Step(self._game.move_name(move), tier, reason, value))
+            self.notes[row].append(Note(self._game.move_name(move), tier, reason, value))

@@ -7,8 +7,6 @@ import numpy as np
 from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.players import Player, network_player
 from zerodojo.actors.search.cache import Predict
-from zerodojo.actors.search.settings import MAX_SIMULATIONS
-from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
 from zerodojo.games.game import Array, Game, random_opening
@@ -24,21 +22,6 @@ class Budget(NamedTuple):
     seconds: float | None = None
     threads: int | None = None
     """By default, all the cores against the clock, and one otherwise."""
-
-    @classmethod
-    def of(
-        cls,
-        simulations: int | None,
-        seconds: float | None,
-        default: int,
-        threads: int | None = None,
-    ) -> "Budget":
-        """From what a user asked for. With no limit given, it is `default` simulations."""
-        check_range("simulations", simulations, 0, MAX_SIMULATIONS)
-        check_range("--seconds", seconds, 0.001, 3_600)
-        check_range("threads", threads, 1, 256)
-        most = default if seconds is None else MAX_SIMULATIONS
-        return cls(most if simulations is None else simulations, seconds, threads)
 
 
 def model_player(

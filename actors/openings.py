@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.games.game import Array, Game, offer_at_random
+from zerodojo.games.game import Array, Game
+from zerodojo.games.moves import offer_at_random, random_moves
+from zerodojo.games.powers import ImperfectInformation, Openings, Symmetries
 
 
 class Opening(NamedTuple):
@@ -17,7 +19,7 @@ class Opening(NamedTuple):
 
 def random_openings(game: Game, count: int, rng: np.random.Generator, level: int) -> list[Opening]:
     """Distinct openings, as short as can be. Without them two fixed players replay one game."""
-    if game.hides_things:
+    if isinstance(game, ImperfectInformation):
         return [Opening(state) for state in game.reset(level, count, rng)]
     starts = game.reset(level, 4 * count, rng)
     for length in range(2, max(3, game.max_steps // 4)):
@@ -33,7 +35,10 @@ def play_at_random(
     states, lines = starts.copy(), [list[int]() for _ in starts]
     for _ in range(length):
         offered = offer_at_random(game, states, rng)
-        moves = game.opening_moves(offered, rng)
+        if isinstance(game, Openings):
+            moves = game.opening_moves(offered, rng)
+        else:
+            moves = random_moves(game.legal(offered), rng)
         after, _, done = game.step(offered, moves)
         for row in np.flatnonzero(~done):
             states[row] = after[row]
@@ -44,7 +49,7 @@ def play_at_random(
 def with_symmetries(game: Game, openings: Sequence[Opening]) -> Iterator[Opening]:
     """The openings as they are, then under each symmetry."""
     yield from openings
-    if game.move_symmetries is not None:
+    if isinstance(game, Symmetries):
         states = np.stack([opening.state for opening in openings])
         for symmetry, image in enumerate(game.move_symmetries[1:], 1):
             for opening, state in zip(openings, game.transform(states, symmetry), strict=True):

@@ -12,7 +12,7 @@ from zerodojo.actors.search.sampled import SampledSearch
 from zerodojo.actors.search.search import Search, SearchResult
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.spread import Spread
-from zerodojo.games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
+from zerodojo.games.game import NO_MOVE, Array, Game
 
 _PLAYOUTS = 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000
@@ -48,25 +48,6 @@ class Choices:
 class Player(Protocol):
     def choose(self, states: Array) -> Choices:
         """A move for each of the unfinished `states` [N, S]."""
-
-
-class RandomPlayer:
-    def __init__(self, game: Game, rng: np.random.Generator) -> None:
-        self._game, self._rng = game, rng
-
-    def choose(self, states: Array) -> Choices:
-        states = offer_at_random(self._game, states, self._rng)
-        return Choices.plain(states, random_moves(self._game.legal(states), self._rng))
-
-
-class OwnBaseline:
-    """One of a game's `baseline_names`."""
-
-    def __init__(self, game: Game, name: str, rng: np.random.Generator) -> None:
-        self._game, self._name, self._rng = game, name, rng
-
-    def choose(self, states: Array) -> Choices:
-        return Choices.plain(*self._game.baseline_moves(self._name, states, self._rng))
 
 
 class SampledPlayer:
@@ -190,9 +171,3 @@ def rollouts_player(game: Game, rng: np.random.Generator) -> Player:
     if game.hides_things:
         return SampledPlayer(SampledSearch(game, evaluate, settings, rng), _PLAYOUTS)
     return SearchPlayer(Search(game, evaluate, settings, width=4), _PLAYOUTS)
-
-
-def baseline_player(name: str, game: Game, rng: np.random.Generator) -> Player:
-    if name in game.baseline_names:
-        return OwnBaseline(game, name, rng)
-    return RandomPlayer(game, rng) if name == "random" else rollouts_player(game, rng)

@@ -3,14 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Annotated
 
+import numpy as np
+
+from zerodojo.actors.named_players import baselines_of, named_player, own_players
 from zerodojo.base.checks import Range, Share, check_choice, check_range
 from zerodojo.games.game import Game
-
-BASELINES = ("random", "rollouts")
-
-
-def baselines_of(game: Game) -> tuple[str, ...]:
-    return (*BASELINES, *game.baseline_names)
 
 
 @dataclass
@@ -35,9 +32,17 @@ class EvaluationSettings:
     games: Annotated[int, Range(0, 100_000)] = 40
     final_games: Annotated[int, Range(0, 100_000)] = 100
     simulations: Annotated[int, Range(0, 100_000)] = 16
-    opponents: list[str] = field(default_factory=lambda: [*BASELINES, "untrained", "previous"])
+    opponents: list[str] = field(
+        default_factory=lambda: ["random", "rollouts", "untrained", "previous"]
+    )
 
     def check(self, game: Game) -> None:
         known = (*baselines_of(game), "untrained", "previous")
+        own = own_players(game, self.opponents)
         for opponent in self.opponents:
-            check_choice("evaluation.opponents", opponent, known)
+            if opponent not in own:
+                check_choice("evaluation.opponents", opponent, (*known, "FILE.py"))
+            elif game.players > 1:
+                # A fault in the player must not wait for the run's first evaluation.
+                rng = np.random.default_rng(0)
+                named_player(game, own[opponent], rng).choose(game.reset(1, 2, rng))

@@ -26,12 +26,12 @@ from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets.model import Model
-from zerodojo.models import load_model
 from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.cluster.team import Jobs, make_jobs
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.driver import Driver
 from zerodojo.run.folder import RunFolder, RunState
+from zerodojo.run.models import load_model
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog

@@ -23,12 +23,12 @@ from zerodojo.actors.players import SearchPlayer
 from zerodojo.actors.search.settings import MAX_SIMULATIONS
 from zerodojo.actors.strength import match_figures
 from zerodojo.api.matches import read_openings
+from zerodojo.api.players import load_player
 from zerodojo.games.game import Game
 from zerodojo.games.registry import make_game
 from zerodojo.interop.gomocup.opponent import GomocupPlayer
 from zerodojo.interop.gtp import GtpPlayer
 from zerodojo.interop.process import EnginePlayer, split_command
-from zerodojo.run.models import load_player
 
 OTHELLO = Path(__file__).parent.parent / "examples" / "othello.py"
 _LONG_CLOCK_SECONDS = 600
@@ -95,7 +95,7 @@ def main() -> None:
     if options.game == "renju":
         require_data(options.data / "renju")
         game, effort = make_game("renju"), {"nodes": options.nodes}
-        files = sorted(map(str, (options.data / "renju").glob("openings_gomocup*")))
+        files = sorted((options.data / "renju").glob("openings_gomocup*"))
         book = distinct(with_symmetries(game, read_openings(game, files)))
         engine = GomocupPlayer(game, command, _LONG_CLOCK_SECONDS, [f"MAX_NODE {options.nodes}"])
     else:

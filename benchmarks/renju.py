@@ -16,12 +16,14 @@ import numpy as np
 from benchmarks.commands import Figures, match_scores, require_data, run_named_tests, zerodojo
 from zerodojo.actors.inference.chooser import make_backend
 from zerodojo.actors.match import play_games, random_openings
+from zerodojo.actors.model_player import Budget, typical_states
 from zerodojo.actors.players import network_player
 from zerodojo.actors.search.search import Search
 from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.api.players import load_player
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.registry import make_game
-from zerodojo.models import load_model, load_network, load_player, typical_states
+from zerodojo.run.models import load_model, load_network
 
 GAME = make_game("renju")
 
@@ -82,12 +84,12 @@ def int8(model: str, _data: Path) -> Figures:
 
 def cores(model: str, _data: Path) -> Figures:
     """One tree for a second, on positions that a short search does not settle."""
-    states = _positions(model, 60)
-    states = states[~load_player(GAME, model, 400, [0]).choose(states).proven][:12]
+    states, rng = _positions(model, 60), np.random.default_rng(0)
+    states = states[~load_player(GAME, model, Budget(400), rng).choose(states).proven][:12]
     counts, seconds = np.zeros(2), np.zeros(2)
     for state in states:
         for index in range(2):
-            player = load_player(GAME, model, 100_000, [0], seconds=1.0, threads=1 + index)
+            player = load_player(GAME, model, Budget(100_000, 1.0, 1 + index), rng)
             started = time.perf_counter()
             counts[index] += player.choose(state[None]).evaluations[0]
             seconds[index] += time.perf_counter() - started

@@ -29,6 +29,8 @@ _BUILT_IN = {
     "rummikub": _Entry("zerodojo.games.rummikub.game:Rummikub", players=range(2, 5)),
     "sudoku": _Entry("zerodojo.games.sudoku.game:sudoku", (4, 6, 9, 16)),
 }
+BENCH_GAME = "connect4"
+"""What `bench` times when no game is named."""
 
 
 def game_names() -> list[str]:

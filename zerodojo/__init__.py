@@ -7,79 +7,92 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from zerodojo.api.judging import Analysis, analyze, match
-    from zerodojo.api.matches import MatchResult
-    from zerodojo.api.models import Model, load
-    from zerodojo.api.positions import Position, new_game, read_positions
-    from zerodojo.api.puzzles import Solution, Step, solve
-    from zerodojo.api.runs import Run, train
-    from zerodojo.base.errors import InputError, RunFailed
-    from zerodojo.games.conformance import check_game
-    from zerodojo.games.exact_cover.named import TablePuzzle
-    from zerodojo.games.exact_cover.puzzle import Level
-    from zerodojo.games.game import Game
-    from zerodojo.games.registry import make_game
-    from zerodojo.interop.envs import make_curriculum, register_envs
-    from zerodojo.interop.envs.aec import make_aec_env
-    from zerodojo.run.callbacks import Callback
+    from zerodojo.actors.named_players import Player as Player
+    from zerodojo.api.analysis import Analysis as Analysis
+    from zerodojo.api.analysis import analyze as analyze
+    from zerodojo.api.analysis import analyze_all as analyze_all
+    from zerodojo.api.evaluation import evaluate as evaluate
+    from zerodojo.api.matches import MatchResult as MatchResult
+    from zerodojo.api.matches import match as match
+    from zerodojo.api.models import Model as Model
+    from zerodojo.api.models import load as load
+    from zerodojo.api.positions import Position as Position
+    from zerodojo.api.positions import new_game as new_game
+    from zerodojo.api.positions import read_positions as read_positions
+    from zerodojo.api.puzzles import generate as generate
+    from zerodojo.api.puzzles import solve as solve
+    from zerodojo.api.puzzles import solve_all as solve_all
+    from zerodojo.api.runs import Run as Run
+    from zerodojo.api.runs import sweep as sweep
+    from zerodojo.api.runs import train as train
+    from zerodojo.api.solutions import Solution as Solution
+    from zerodojo.api.solutions import Step as Step
+    from zerodojo.base.errors import InputError as InputError
+    from zerodojo.base.errors import RunFailed as RunFailed
+    from zerodojo.games.conformance import check_game as check_game
+    from zerodojo.games.exact_cover.named import TablePuzzle as TablePuzzle
+    from zerodojo.games.exact_cover.puzzle import Level as Level
+    from zerodojo.games.game import Game as Game
+    from zerodojo.games.notation import Notation as Notation
+    from zerodojo.games.notation import Records as Records
+    from zerodojo.games.powers import AuxiliaryTargets as AuxiliaryTargets
+    from zerodojo.games.powers import Baselines as Baselines
+    from zerodojo.games.powers import BoardSizes as BoardSizes
+    from zerodojo.games.powers import CandidateMoves as CandidateMoves
+    from zerodojo.games.powers import CompactStorage as CompactStorage
+    from zerodojo.games.powers import FastPlayouts as FastPlayouts
+    from zerodojo.games.powers import ForcedMoves as ForcedMoves
+    from zerodojo.games.powers import ImperfectInformation as ImperfectInformation
+    from zerodojo.games.powers import Openings as Openings
+    from zerodojo.games.powers import Pruning as Pruning
+    from zerodojo.games.powers import Solver as Solver
+    from zerodojo.games.powers import Symmetries as Symmetries
+    from zerodojo.games.registry import make_game as make_game
+    from zerodojo.interop.envs import make_curriculum as make_curriculum
+    from zerodojo.interop.envs import register_envs as register_envs
+    from zerodojo.interop.envs.aec import make_aec_env as make_aec_env
+    from zerodojo.run.callbacks import Callback as Callback
 
-__all__ = [
-    "Analysis",
-    "Callback",
-    "Game",
-    "InputError",
-    "Level",
-    "MatchResult",
-    "Model",
-    "Position",
-    "Run",
-    "RunFailed",
-    "Solution",
-    "Step",
-    "TablePuzzle",
-    "analyze",
-    "check_game",
-    "load",
-    "make_aec_env",
-    "make_curriculum",
-    "make_game",
-    "match",
-    "new_game",
-    "read_positions",
-    "register_envs",
-    "solve",
-    "train",
-]
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `zerodojo --help` need not wait for NumPy and Numba.
-_MODULES = {
-    "Analysis": "zerodojo.api.judging",
-    "Callback": "zerodojo.run.callbacks",
-    "Game": "zerodojo.games.game",
-    "InputError": "zerodojo.base.errors",
-    "Level": "zerodojo.games.exact_cover.puzzle",
-    "MatchResult": "zerodojo.api.matches",
-    "Model": "zerodojo.api.models",
-    "Position": "zerodojo.api.positions",
-    "Run": "zerodojo.api.runs",
-    "RunFailed": "zerodojo.base.errors",
-    "Solution": "zerodojo.api.puzzles",
-    "Step": "zerodojo.api.puzzles",
-    "TablePuzzle": "zerodojo.games.exact_cover.named",
-    "analyze": "zerodojo.api.judging",
-    "check_game": "zerodojo.games.conformance",
-    "load": "zerodojo.api.models",
-    "make_aec_env": "zerodojo.interop.envs.aec",
-    "make_curriculum": "zerodojo.interop.envs",
-    "make_game": "zerodojo.games.registry",
-    "match": "zerodojo.api.judging",
-    "new_game": "zerodojo.api.positions",
-    "read_positions": "zerodojo.api.positions",
-    "register_envs": "zerodojo.interop.envs",
-    "solve": "zerodojo.api.puzzles",
-    "train": "zerodojo.api.runs",
+_NAMES = {
+    "actors.named_players": ("Player",),
+    "api.analysis": ("Analysis", "analyze", "analyze_all"),
+    "api.evaluation": ("evaluate",),
+    "api.matches": ("MatchResult", "match"),
+    "api.models": ("Model", "load"),
+    "api.positions": ("Position", "new_game", "read_positions"),
+    "api.puzzles": ("generate", "solve", "solve_all"),
+    "api.runs": ("Run", "sweep", "train"),
+    "api.solutions": ("Solution", "Step"),
+    "base.errors": ("InputError", "RunFailed"),
+    "games.conformance": ("check_game",),
+    "games.exact_cover.named": ("TablePuzzle",),
+    "games.exact_cover.puzzle": ("Level",),
+    "games.game": ("Game",),
+    "games.notation": ("Notation", "Records"),
+    "games.powers": (
+        "AuxiliaryTargets",
+        "Baselines",
+        "BoardSizes",
+        "CandidateMoves",
+        "CompactStorage",
+        "FastPlayouts",
+        "ForcedMoves",
+        "ImperfectInformation",
+        "Openings",
+        "Pruning",
+        "Solver",
+        "Symmetries",
+    ),
+    "games.registry": ("make_game",),
+    "interop.envs": ("make_curriculum", "register_envs"),
+    "interop.envs.aec": ("make_aec_env",),
+    "run.callbacks": ("Callback",),
 }
+_MODULES = {name: f"zerodojo.{module}" for module, names in _NAMES.items() for name in names}
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

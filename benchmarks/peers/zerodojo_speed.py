@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
 from zerodojo.actors.inference.chooser import exact_backend, make_backend
+from zerodojo.actors.model_player import typical_states
 from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.search import Evaluate, Search, moves_needing_no_search
 from zerodojo.actors.search.settings import SearchSettings
@@ -15,7 +16,6 @@ from zerodojo.games.registry import make_game
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import LearnerSettings
-from zerodojo.models import typical_states
 
 _GAMES = 256
 

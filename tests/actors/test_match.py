@@ -4,7 +4,8 @@ import pytest
 from tests.support import constant_evaluator
 from zerodojo import make_game
 from zerodojo.actors.match import MatchResult, play_match, wilson_interval
-from zerodojo.actors.players import RandomPlayer, network_player, rollouts_player
+from zerodojo.actors.named_players import named_player
+from zerodojo.actors.players import network_player, rollouts_player
 from zerodojo.actors.solving import play_puzzles
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
@@ -18,7 +19,7 @@ def test_a_fixed_player_against_itself_scores_a_half_over_varied_openings():
 
 def test_rollouts_beat_random_from_either_side_of_the_table():
     rng = np.random.default_rng(0)
-    strong, weak = rollouts_player(CONNECT4, rng), RandomPlayer(CONNECT4, rng)
+    strong, weak = rollouts_player(CONNECT4, rng), named_player(CONNECT4, "random", rng)
     assert play_match(CONNECT4, strong, weak, 11, rng, 1).wins == 11
     assert play_match(CONNECT4, weak, strong, 11, rng, 1).losses == 11
 

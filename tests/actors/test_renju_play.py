@@ -4,11 +4,12 @@ import pytest
 from tests.support import constant_evaluator
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import disagreement, make_backend
+from zerodojo.actors.model_player import typical_states
 from zerodojo.actors.players import network_player
 from zerodojo.actors.search.search import Search
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.spread import Spread
-from zerodojo.models import load_model, load_network, typical_states
+from zerodojo.run.models import load_model, load_network
 
 GAME = make_game("renju")
 WON_BY_FOURS = '{"black": "e8 f8 g8 h6 h7", "white": "d8 a1 c1 e1 o15"}'

@@ -6,7 +6,8 @@ from tests.torch_support import losses_of
 from zerodojo import make_game
 from zerodojo.actors.match import play_games, random_openings
 from zerodojo.actors.movers import RandomAtFirst, SearchMover
-from zerodojo.actors.players import baseline_player, network_player
+from zerodojo.actors.named_players import named_player
+from zerodojo.actors.players import network_player
 from zerodojo.actors.search.sampled import SampledSearch
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.self_play import SelfPlay
@@ -17,7 +18,7 @@ from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import AlgoSettings
-from zerodojo.models import load_network
+from zerodojo.run.models import load_network
 from zerodojo.store.episodes import FORCED, RANDOM
 from zerodojo.store.store import Orders
 
@@ -72,7 +73,7 @@ def test_the_threshold_lets_in_plays_that_look_worse():
 
 def test_a_match_plays_each_deal_from_both_seats():
     rng = np.random.default_rng(0)
-    greedy = baseline_player("max-tiles", GAME, rng)
+    greedy = named_player(GAME, "max-tiles", rng)
     played = play_games(GAME, greedy, greedy, 8, random_openings(GAME, 4, rng, GAME.levels))
     assert len({one.start.tobytes() for one in played}) == 4
     for one, other in zip(played[::2], played[1::2], strict=True):

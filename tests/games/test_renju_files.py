@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zerodojo import InputError, make_game
-from zerodojo.reading import read_positions
+from zerodojo.api.reading import read_entries
 
 RENJU = make_game("renju")
 PSQ = "Piskvorky 15x15, 11:11, 0\n8,8,0\n9,7,120\n7,9,5\nONE.zip\nTWO.zip\n-1\n1,Renju\n"
@@ -14,7 +14,7 @@ PSQ = "Piskvorky 15x15, 11:11, 0\n8,8,0\n9,7,120\n7,9,5\nONE.zip\nTWO.zip\n-1\n1
 def read(tmp_path):
     def run(text, game=RENJU, encoding="utf-8"):
         (tmp_path / "games").write_bytes(text.encode(encoding))
-        return list(read_positions(game, str(tmp_path / "games")))
+        return list(read_entries(game, tmp_path / "games"))
 
     return run
 
@@ -101,7 +101,7 @@ def test_published_records_are_read_to_their_last_position(data):
     counts = {}
     for path in (data / "renju" / "formats").iterdir():
         game = make_game("gomoku" if "freestyle" in path.name else "renju")
-        entries = read_positions(game, str(path))
+        entries = read_entries(game, path)
         counts[path.stem] = [np.count_nonzero(stones(entry)[0]) for entry in entries]
     assert counts == {
         "0_0_11_2": [46],

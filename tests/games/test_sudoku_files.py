@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zerodojo import InputError, make_game
+from zerodojo.api.reading import read_entries
 from zerodojo.games.sudoku.files import read_puzzles
-from zerodojo.reading import read_positions
 
 BOXES = {4: (2, 2), 6: (2, 3), 9: (3, 3), 16: (4, 4)}
 
@@ -183,7 +183,7 @@ def test_every_published_format_reads_whole(data):
     files = sorted((data / "sudoku" / "formats").iterdir())
     assert len(files) == 20
     for path in files:
-        entries = list(read_positions(make_game("sudoku"), str(path)))
+        entries = list(read_entries(make_game("sudoku"), path))
         if path.name == "easy.ss":
             assert [str(entry.error) for entry in entries] == ["4 is given twice in column 6"]
             continue

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+import tempfile
 from dataclasses import asdict, replace
 
 import pytest
@@ -34,6 +35,55 @@ def test_solve_and_match_give_what_the_commands_give(cli, tmp_path):
     (printed,) = json_lines(cli("match", "connect4", "shipped", "random", *options).out)
     result = zerodojo.match("connect4", "shipped", "random", games=6, simulations=0, seed=3)
     assert json.loads(json.dumps(asdict(result))).items() <= printed.items()
+
+
+def test_a_batch_is_answered_in_order_whatever_its_sizes_and_faults(tmp_path):
+    small, big = (next(zerodojo.generate("sudoku", size=size)) for size in (4, 9))
+    lines = [big.puzzle, small.puzzle, "123", "11" + "." * 79, big.puzzle]
+    (path := tmp_path / "puzzles").write_text("\n".join(lines))
+    for given in (lines, path, path.read_bytes(), path.read_text()):
+        faults = []
+        found = zerodojo.solve_all("sudoku", given, method="logic", on_error=faults.append)
+        assert [one.solution for one in found] == [big.solution, small.solution, None, big.solution]
+        assert [str(fault)[:7] for fault in faults] == ["line 3:"]
+    found = zerodojo.solve_all("sudoku", lines, method="exact")
+    assert [next(found).solution for _ in range(2)] == [big.solution, small.solution]
+    with pytest.raises(InputError, match=r"^line 3:"):
+        next(found)
+
+
+def test_the_commands_options_are_the_functions(tmp_path):
+    options = {"games": 2, "size": 9, "rule": "standard", "save": tmp_path / "games.sgf"}
+    zerodojo.match("gomoku", "random", "random", **options)
+    ends = list(zerodojo.read_positions("gomoku", options["save"], rule="standard"))
+    assert [(len(end.facts["board"]), end.over) for end in ends] == [(9, True)] * 2
+    found = zerodojo.solve("sudoku", "1..." + "." * 12, method="qubo", starts=1)
+    assert found.details["starts"] == 1
+    rows = zerodojo.evaluate("sudoku", games=4, size=4)
+    assert (rows[0]["test"], rows[0]["score"], rows[0]["untrained"]["puzzles"]) == ("level_1", 1, 4)
+
+
+def test_a_message_names_an_option_as_its_user_wrote_it(refused):
+    assert "error: --time-limit must" in refused(
+        "solve", "sudoku", "-", "--method", "qubo", "--time-limit", 0
+    )
+    with pytest.raises(InputError, match=r"^time_limit must"):
+        zerodojo.solve("sudoku", EXPERT, method="qubo", time_limit=0)
+
+
+def test_no_temporary_file_is_written(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    model = zerodojo.load(zerodojo.load("connect4").to_bytes())
+    assert zerodojo.analyze("connect4", "121212", player=model).best == "1"
+
+
+@pytest.mark.slow
+def test_a_sweep_gives_each_of_its_runs(tmp_path):
+    keys = "cluster=inline", "replay.backend=sqlite", "stop.steps=2", f"run.dir={tmp_path / 'all'}"
+    found = zerodojo.sweep("connect4", *SMALL[1:], *keys, "seed=1,2")
+    assert [(run.config["seed"], run.status) for run in found] == [(1, "finished"), (2, "finished")]
+    found[0].report().unlink()
+    assert found[0].report().is_file()
 
 
 def test_each_step_has_the_networks_view_of_every_open_cell():
@@ -148,17 +198,18 @@ def test_a_model_cannot_name_a_file_to_run(tmp_path):
 def test_train_works_inside_an_event_loop_and_an_interrupt_saves(tmp_path, monkeypatch, capsys):
     """A notebook runs its cells in a loop, and its stop button raises KeyboardInterrupt."""
     monkeypatch.chdir(tmp_path)
-    follow = runs.Run._echo
+    follow = runs._echo
 
-    def interrupt_once_it_plays(run, seen):
+    def interrupt_once_it_plays(log, seen):
+        run = zerodojo.Run(log.parent)
         if run.status == "running" and run.live.get("steps"):
             raise KeyboardInterrupt
-        return follow(run, seen)
+        return follow(log, seen)
 
     async def cell():
         return zerodojo.train("connect4", *SMALL[1:], "cluster=inline", "replay.backend=sqlite")
 
-    monkeypatch.setattr(runs.Run, "_echo", interrupt_once_it_plays)
+    monkeypatch.setattr(runs, "_echo", interrupt_once_it_plays)
     run = asyncio.run(cell())
     assert (run.status, run.path.parent) == ("interrupted", tmp_path / "runs")
     assert "Training connect4 in runs/" in capsys.readouterr().err

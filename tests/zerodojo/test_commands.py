@@ -10,7 +10,7 @@ from tests.support import ROOT, json_lines
 from zerodojo import make_game
 from zerodojo.base import container
 from zerodojo.games.registry import game_names
-from zerodojo.models import load_model
+from zerodojo.run.models import load_model
 
 
 @pytest.fixture

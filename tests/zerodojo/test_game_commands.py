@@ -7,8 +7,8 @@ from pettingzoo.test import api_test
 
 from tests.support import json_lines
 from zerodojo import make_game
+from zerodojo.api.reading import read_entries
 from zerodojo.interop.envs.aec import make_aec_env
-from zerodojo.reading import read_positions
 
 TINY = (
     *("cluster=inline", "replay.backend=sqlite", "wandb.mode=disabled", "stop.steps=6"),
@@ -48,7 +48,7 @@ def test_play_renju_says_why_a_point_is_forbidden_and_saves_the_game(cli, tmp_pa
     for phrase in ("it makes a double three", "* is forbidden", "h7 is taken", "off the 15x15"):
         assert phrase in out
     game = make_game("renju")
-    (entry,) = read_positions(game, str(tmp_path / "g.psq"))
+    (entry,) = read_entries(game, tmp_path / "g.psq")
     assert (game.stones(entry.state[None]) > 0).sum() == 8
 
 
@@ -59,7 +59,7 @@ def test_a_match_plays_the_openings_and_their_symmetries_and_saves_them(cli, tmp
     (result,) = json_lines(cli("match", "renju", "patterns", "random", *options).out)
     assert result["wins"] == 6
     game, paths = make_game("renju"), sorted(tmp_path.glob("games*"))
-    finals = [entry.state for path in paths for entry in read_positions(game, str(path))]
+    finals = [entry.state for path in paths for entry in read_entries(game, path)]
     assert (len(paths), len(finals)) == (files, 6)
     assert not any(game.legal(state[None]).any() for state in finals)
     for state, stone in zip(finals[::2], ("l8", "h4", "d8"), strict=True):

@@ -10,8 +10,8 @@ from tests.runs import SMALL, tensorboard_scalars
 from tests.support import ROOT, json_lines
 from zerodojo import make_game
 from zerodojo.learner.checkpoint import Checkpoint
-from zerodojo.models import load_model
 from zerodojo.run import store_host
+from zerodojo.run.models import load_model
 from zerodojo.run.tracking.metrics import read_rows
 
 INLINE = (*SMALL, "cluster=inline")

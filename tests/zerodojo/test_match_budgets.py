@@ -4,7 +4,8 @@ from tests.support import json_lines
 from zerodojo import make_game
 from zerodojo.actors import model_player
 from zerodojo.actors.model_player import Budget
-from zerodojo.api.matches import Side, play_sides
+from zerodojo.api.matches import play_sides
+from zerodojo.api.players import Side
 
 
 @pytest.fixture

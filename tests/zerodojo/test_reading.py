@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from zerodojo import InputError, make_game
-from zerodojo.reading import read_positions
+from zerodojo.api.reading import read_entries
 
 SUDOKU = make_game("sudoku")
 PUZZLE = "2.3.1.8..........9..5.7..3..97.423......5.2.8.......7.6..9....2........352.1...6."
@@ -11,7 +11,7 @@ PUZZLE = "2.3.1.8..........9..5.7..3..97.423......5.2.8.......7.6..9....2.......
 
 def read(tmp_path, data, game=SUDOKU):
     (tmp_path / "input.txt").write_bytes(data)
-    return list(read_positions(game, str(tmp_path / "input.txt")))
+    return list(read_entries(game, tmp_path / "input.txt"))
 
 
 @pytest.mark.parametrize(

@@ -1,28 +1,29 @@
 """`match`."""
 
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import InitVar, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from zerodojo.actors.match import Metered, PlayedGame, play_games, result_of, warm_up
-from zerodojo.actors.model_player import Budget
 from zerodojo.actors.openings import Opening, distinct, random_openings, repeated, with_symmetries
 from zerodojo.actors.strength import match_figures
+from zerodojo.api.models import GameName, game_for
+from zerodojo.api.options import option
+from zerodojo.api.players import Side, Who, budget_of, load_player, model_of, start_engine
+from zerodojo.api.reading import read_entries
 from zerodojo.api.saving import check_record_path, save_records
+from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.interop import gtp
-from zerodojo.interop.gomocup.opponent import GomocupPlayer
-from zerodojo.interop.process import EnginePlayer, split_command
-from zerodojo.reading import read_positions
-from zerodojo.run.models import load_player
+from zerodojo.interop.process import EnginePlayer
 
-_MOST_OPENINGS = 100_000
-_PROTOCOLS = {"engine": GomocupPlayer, "gtp": gtp.GtpPlayer}
+MOST_GAMES = _MOST_OPENINGS = 100_000
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,33 @@ class MatchResult:
         object.__setattr__(self, "details", details or {})
 
 
-class Side(NamedTuple):
-    player: str
-    budget: Budget
+def match(
+    game: GameName,
+    a: Who,
+    b: Who,
+    *,
+    games: int = 100,
+    simulations: int | None = None,
+    seconds: float | None = None,
+    threads: int | None = None,
+    openings: Sequence[str | os.PathLike[str]] = (),
+    save: str | os.PathLike[str] | None = None,
+    size: int | None = None,
+    rule: str | None = None,
+    players: int | None = None,
+    seed: int = 0,
+) -> MatchResult:
+    """Play `a` against `b` from varied openings, by default at 200 simulations a move.
+
+    `openings` are files of positions to start from, and `save` is a file for the games.
+    """
+    rules = game_for(game, model_of(a), model_of(b), size=size, rule=rule, players=players)
+    check_range(option("games"), games, 1, MOST_GAMES)
+    check_range(option("seed"), seed, 0)
+    budget = budget_of(simulations, seconds, threads)
+    files = [openings] if isinstance(openings, str | os.PathLike) else openings
+    sides = Side(a, budget), Side(b, budget)
+    return play_sides(rules, sides, games, seed, [*map(Path, files)], Path(save) if save else None)
 
 
 def play_sides(
@@ -55,17 +80,17 @@ def play_sides(
     sides: Sequence[Side],
     games: int,
     seed: int,
-    opening_files: Sequence[str] = (),
+    opening_files: Sequence[Path] = (),
     save: Path | None = None,
 ) -> MatchResult:
     """A match in which each of the two sides has a budget of its own."""
     if game.players == 1:
-        raise InputError(f"{game.name} has one player; use eval to measure a model")
+        raise InputError(f"{game.name} has one player, so it has no matches; eval measures a model")
     check_record_path(game, save)
     with ExitStack() as stack:
         engines: dict[str, EnginePlayer] = {}
         for letter, side in zip("AB", sides, strict=True):
-            if engine := _start_engine(game, side):
+            if engine := start_engine(game, side):
                 engines[letter] = stack.enter_context(closing(engine))
         as_moves = any(isinstance(engine, gtp.GtpPlayer) for engine in engines.values())
         openings = _openings(game, -(-games // game.players), seed, opening_files, as_moves)
@@ -88,17 +113,6 @@ def play_sides(
     return MatchResult(**match_figures(result_of(played)), details=details)
 
 
-def _start_engine(game: Game, side: Side) -> EnginePlayer | None:
-    """For `engine:COMMAND`, `gtp:COMMAND`, or a program whose name starts with `pbrain-`."""
-    protocol, colon, command = side.player.partition(":")
-    if colon and protocol in _PROTOCOLS:
-        return _PROTOCOLS[protocol](game, split_command(command), side.budget.seconds)
-    path = Path(side.player).expanduser()
-    if path.name.startswith("pbrain-") and not path.is_dir():
-        return GomocupPlayer(game, [str(path)], side.budget.seconds)
-    return None
-
-
 def _forfeits(played: Sequence[PlayedGame]) -> list[dict[str, Any]]:
     return [
         {
@@ -113,7 +127,7 @@ def _forfeits(played: Sequence[PlayedGame]) -> list[dict[str, Any]]:
 
 
 def _openings(
-    game: Game, count: int, seed: int, files: Sequence[str], as_moves: bool
+    game: Game, count: int, seed: int, files: Sequence[Path], as_moves: bool
 ) -> list[Opening]:
     if files:
         openings = list(with_symmetries(game, read_openings(game, files, as_moves)))
@@ -124,15 +138,15 @@ def _openings(
     return repeated(distinct(openings), count) if files or as_moves else openings
 
 
-def read_openings(game: Game, paths: Sequence[str], as_moves: bool = False) -> list[Opening]:
+def read_openings(game: Game, paths: Sequence[Path], as_moves: bool = False) -> list[Opening]:
     """With `as_moves`, each must be written as the moves that lead to it."""
     openings: list[Opening] = []
-    for entry in (entry for path in paths for entry in read_positions(game, path)):
+    for entry in (entry for path in paths for entry in read_entries(game, path)):
         place = f"{entry.source}, line {entry.line}"
         if entry.state is None:
             raise InputError(f"{place}: {entry.error}")
         if entry.game.actions != game.actions:
-            raise InputError(f"{place}: the opening is for another board; set --size")
+            raise InputError(f"{place}: the opening is for another board; set {option('size')}")
         if not game.legal(entry.state[None]).any():
             raise InputError(f"{place}: that game is over, and so is no opening")
         if len(openings) == _MOST_OPENINGS:

@@ -1,35 +1,28 @@
 """`load`, and the model that it gives."""
 
 import os
-import tempfile
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from zerodojo.actors.search.cache import Predict
 from zerodojo.api import composing
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.games.registry import game_names, make_game
-from zerodojo.learner.checkpoint import Checkpoint
-from zerodojo.learner.nets import model as stored
-from zerodojo.models import load_model, reading_model
+from zerodojo.learner.nets.model import Model as StoredModel
 from zerodojo.run.files import write_atomically
+from zerodojo.run.models import ModelName, checked_network, load_model, read_model
+
+_BUILT_IN = ("shipped", "untrained")
 
 
 class Model:
     """A network for one game, as `load` found it. A run that goes on does not change it."""
 
-    def __init__(self, model: stored.Model) -> None:
+    def __init__(self, model: StoredModel) -> None:
         self._model = model
-        # The commands' code takes a model by its path, and a run replaces or deletes its own files.
-        descriptor, self._copy = tempfile.mkstemp(".safetensors", "zerodojo-")
-        weakref.finalize(self, Path(self._copy).unlink, missing_ok=True)
-        with open(descriptor, "wb") as file:
-            file.write(model.to_bytes())
 
     @property
     def game(self) -> str:
@@ -52,85 +45,70 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         write_atomically(Path(path).expanduser(), self.to_bytes())
 
-    def __fspath__(self) -> str:
-        """A model file that lasts as long as this object."""
-        return self._copy
-
     def __repr__(self) -> str:
         net = self._model.net
         return f"<Model for {self.game}: {net.kind} {net.blocks}x{net.width}>"
 
 
-Source = str | os.PathLike[str]
+Source = str | os.PathLike[str] | Model
 """A name, a path, a Run or a Model."""
+GameName = str | os.PathLike[str] | Game
 
 
-def load(source: Source | bytes, game: str | None = None) -> Model:
+def load(source: Source | bytes, game: GameName | None = None) -> Model:
     """The model in a model file, a checkpoint, a run, or the bytes of such a file.
 
     A game's name gives its shipped model. With `game`, the model must be for that game, and
     `source` may also be `shipped` or `untrained`.
     """
-    return load_for(None if game is None else make_game(game), source)
-
-
-def load_for(game: Game | None, source: Source | bytes) -> Model:
-    if isinstance(source, str) and source in game_names():
-        model = _built_in(make_game(source), "shipped")
-    elif isinstance(source, str) and source in ("shipped", "untrained"):
+    name = read_model(source) if isinstance(source, bytes) else _name_of(source)
+    if name in _BUILT_IN:
         if game is None:
-            raise InputError(f"{source} needs a game, as in load({source!r}, 'connect4')")
-        model = _built_in(game, source)
-    elif isinstance(source, Model):
-        model = source
-    elif isinstance(source, bytes):
-        model = _from_bytes(source)
-    else:
-        with reading_model(Path(source)) as data:
-            model = _from_bytes(data)
-    if game is not None and model.game not in (game.name, *game.relatives):
-        raise InputError(f"the model is for {model.game}, not {game.name}")
-    return model
+            raise InputError(f"{name} needs a game, as in load({name!r}, game)")
+        return Model(_built_in(game_for(game), name))
+    model = name if isinstance(name, StoredModel) else read_model(Path(str(name)))
+    # A file must never get to name code to run, so another game's model is checked when used.
+    if model.game in game_names():
+        try:
+            size = model.info.get("config", {}).get("game", {}).get("size")
+        except AttributeError:
+            raise InputError("the model's description is damaged") from None
+        # A conv net fits only the size that it was trained on, and a checkpoint does not name it.
+        load_model(make_game(model.game, size), model, must_fit="config" in model.info)
+    return Model(model if game is None else load_model(game_for(game, Model(model)), model))
+
+
+def game_for(game: GameName, *models: Source, **options: Any) -> Game:
+    """The game that these models are to play. `options` are those of `make_game`."""
+    if not isinstance(game, Game):
+        return make_game(game, **options)
+    if given := [key for key, value in options.items() if value is not None]:
+        raise InputError(f"{given[0]} is for a game that is given by its name")
+    return game
+
+
+def stored_model(game: Game, source: Source) -> StoredModel:
+    name = _name_of(source)
+    return _built_in(game, name) if name in _BUILT_IN else load_model(game, name)
+
+
+def playable(game: Game, source: Source) -> tuple[StoredModel, Predict]:
+    """The model, and its network in fp32."""
+    model = stored_model(game, source)
+    return model, checked_network(game, model, _name_of(source))
+
+
+def _name_of(source: Source | None) -> ModelName:
+    if isinstance(source, Model):
+        return source._model
+    if isinstance(source, os.PathLike):
+        return Path(source)
+    if source in game_names():
+        return _built_in(make_game(source), "shipped")
+    return "shipped" if source is None else source
 
 
 @cache
-def _built_in(game: Game, name: str) -> Model:
+def _built_in(game: Game, name: str) -> StoredModel:
     with composing:
-        return Model(load_model(game, name))
-
-
-def _from_bytes(data: bytes) -> Model:
-    try:
-        found, is_checkpoint = _unpack(data)
-        model = Model(found)
-        if not isinstance(found.game, str):
-            raise TypeError
-        # A file must never get to name code to run, so another game's model is checked when used.
-        if found.game not in game_names():
-            return model
-        # A conv net fits only the size that it was trained on, and a checkpoint does not name it.
-        size = found.info.get("config", {}).get("game", {}).get("size")
-        with blaming(model):
-            load_model(make_game(found.game, size), os.fspath(model), must_fit=not is_checkpoint)
-    except (AttributeError, KeyError, TypeError):
-        raise InputError("the model's description is damaged") from None
-    return model
-
-
-def _unpack(data: bytes) -> tuple[stored.Model, bool]:
-    try:
-        return stored.Model.from_bytes(data), False
-    except InputError as error:
-        if not str(error).endswith("but a checkpoint"):
-            raise
-    return Checkpoint.from_bytes(data).model(), True
-
-
-@contextmanager
-def blaming(model: Source) -> Iterator[None]:
-    """Keeps the name of a model's private copy, and the dashes of options, out of messages."""
-    try:
-        yield
-    except InputError as error:
-        message = str(error).removeprefix(f"{os.fspath(model)}: ").removeprefix("--")
-        raise InputError(message) from None
+        return load_model(game, name)

@@ -1,24 +1,21 @@
 """Positions of any game: starting one, reading them from text, and playing on."""
 
 import os
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import reduce
-from itertools import islice, pairwise
-from pathlib import Path
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from zerodojo import reading
-from zerodojo.api.notations import notation_of
+from zerodojo.api.models import GameName, game_for
+from zerodojo.api.options import option
+from zerodojo.api.reading import Entry, OnError, Text, in_batches, read_entries
 from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.game import Array, Game, level_number
-from zerodojo.games.registry import make_game
-
-Text = str | bytes | os.PathLike[str]
+from zerodojo.games.game import NO_MOVE, Array, Game, level_number
+from zerodojo.games.notation import Records, notation_of
 
 
 class Position:
@@ -31,6 +28,7 @@ class Position:
         self._game, self._state, self._notation = game, state, notation_of(game)
         self._before: Position | None = None
         self._move: Any = None
+        self._number = NO_MOVE
         self._returns = np.zeros(game.players)
 
     @property
@@ -52,14 +50,14 @@ class Position:
         if not self.over:
             return None
         if self._before is None:
-            return self._notation.winner(self._state)
+            return self._notation.position_winner(self._state)
         best = np.flatnonzero(self._returns == self._returns.max())
         return int(best[0]) if len(best) == 1 and self._returns.max() > 0 else None
 
     @property
     def facts(self) -> dict[str, Any]:
         """What there is to see, as JSON. The keys depend on the game."""
-        return self._notation.facts(self._state)
+        return self._notation.position_facts(self._state)
 
     @property
     def history(self) -> list["Position"]:
@@ -76,34 +74,40 @@ class Position:
 
     def play(self, move: Any) -> "Position":
         """The position after a move. For one that is not allowed, InputError says why."""
-        game = self._game
         if self.over:
             raise InputError("the game is over")
-        state, number = self._notation.enter(self._state, move)
-        states, rewards, _ = game.step(state[None], np.array([number]))
-        after = Position(game, states[0])
-        after._before, after._returns = self, self._returns + rewards[0]
-        after._move = self._notation.played(state, number, states[0])
-        return after
+        return self._after(*self._notation.enter_record(self._state, move))
 
     def record(self, suffix: str) -> str:
         """The game so far, as the text of an `.sgf` or a `.psq` file."""
-        game, line = self._game, self.history
-        if suffix not in game.record_suffixes:
-            raise InputError(f"{game.name} has no {shown(suffix)} records")
-        moves = [game.parse_move(one._state, after._move) for one, after in pairwise(line)]
-        return game.format_record(line[0]._state, moves, suffix)
+        if not isinstance(self._game, Records) or suffix not in self._game.record_suffixes:
+            raise InputError(f"{self.game} has no {shown(suffix)} records")
+        return self._game.format_record(*self._start_and_moves(), suffix)
+
+    def _after(self, state: Array, number: int, record: Any) -> "Position":
+        states, rewards, _ = self._game.step(state[None], np.array([number]))
+        after = Position(self._game, states[0])
+        after._before, after._returns = self, self._returns + rewards[0]
+        after._number, after._move = number, record
+        return after
+
+    def _start_and_moves(self) -> tuple[Array, list[int]]:
+        start, *rest = self.history
+        return start._state, [one._number for one in rest]
 
     def __str__(self) -> str:
         start, *rest = self.history
-        return self._notation.text(self._state, start._state, [one._move for one in rest])
+        return self._notation.position_text(self._state, start._state, [one._move for one in rest])
 
     def __repr__(self) -> str:
-        return self._game.draw(self._state)
+        return self._notation.draw(self._state)
+
+
+Positions = Text | Iterable[str | Position]
 
 
 def new_game(
-    game: str,
+    game: GameName,
     *,
     level: int | str | None = None,
     size: int | None = None,
@@ -116,76 +120,58 @@ def new_game(
     With no `level`, a puzzle is the easiest, and a game is the full game.
     """
     check_range("seed", seed, 0)
-    rules = make_game(game, size, rule=rule, players=players)
-    if level is None:
-        level = 1 if rules.players == 1 else rules.levels
-    number = level_number(rules, level, "level")
+    rules = game_for(game, size=size, rule=rule, players=players)
+    number = level_to_play(rules, level)
     rng = np.random.default_rng(None if seed is None else [seed, number])
     return Position(rules, rules.reset(number, 1, rng)[0])
 
 
+def level_to_play(game: Game, level: int | str | None) -> int:
+    """The lower levels of a game with an opponent are for training; its real rules are the last."""
+    if level is None:
+        return 1 if game.players == 1 else game.levels
+    return level_number(game, level, option("level"))
+
+
 def read_positions(
-    game: str,
+    game: GameName,
     source: Text,
     *,
+    size: int | None = None,
     rule: str | None = None,
-    on_error: Callable[[InputError], object] | None = None,
+    on_error: OnError = None,
 ) -> Iterator[Position]:
     """The positions in a text, in a file's bytes, or in the file at a `Path`.
 
     A faulty one raises InputError with its line, or goes to `on_error` and is skipped.
     """
-    for line, found in _read(make_game(game, rule=rule), source):
-        if isinstance(found, Position):
-            yield found
-        elif on_error:
-            on_error(InputError(f"line {line}: {found}"))
-        else:
-            raise InputError(f"line {line}: {found}")
+    entries = read_entries(game_for(game, size=size, rule=rule), source)
+    for (entry,) in in_batches(entries, 1, on_error):
+        assert entry.state is not None
+        start, moves = notation_of(entry.game).position_history(entry.text, entry.state)
+        yield reduce(Position.play, moves, Position(entry.game, start))
 
 
-def as_position(game: str, given: str | Position) -> Position:
-    rules = make_game(game)
+def entries_of(game: Game, given: Positions) -> Iterator[Entry]:
+    """The items of a list count as its lines."""
+    if isinstance(given, str | bytes | os.PathLike):
+        return read_entries(game, given)
+    return (_item(game, one, number) for number, one in enumerate(given, 1))
+
+
+def one_entry(game: Game, given: str | Position) -> Entry:
     if isinstance(given, Position):
-        if given.game != rules.name:
-            raise InputError(f"the position is of {given.game}, not {rules.name}")
-        return given
-    (_, first), *more = islice(_read(rules, given), 2)
-    if isinstance(first, InputError):
-        raise first
-    if more:
-        raise InputError(f"line {more[0][0]}: give one position; read_positions takes several")
+        if given.game != game.name:
+            raise InputError(f"the position is of {given.game}, not {game.name}")
+        return Entry("the position", 1, given._game, given._state)
+    first, *more = islice(read_entries(game, given), 2)
+    if more and not first.error:
+        raise InputError(f"line {more[0].line}: give one position; read_positions takes several")
     return first
 
 
-def _read(game: Game, source: Text) -> Iterator[tuple[int, Position | InputError]]:
-    with _as_file(source) as path:
-        # An entry has only the last state of its record, so the moves come from a second reading.
-        records = game.records(reading.read_lines(path, path))
-        for entry in reading.read_positions(game, path):
-            text = next(text for line, text in records if line == entry.line)
-            if entry.state is None:
-                assert entry.error is not None
-                yield entry.line, entry.error
-                continue
-            start, moves = notation_of(entry.game).past(str(text), entry.state)
-            yield entry.line, reduce(Position.play, moves, Position(entry.game, start))
-
-
-@contextmanager
-def _as_file(source: Text) -> Iterator[str]:
-    """Text goes through the reader of files, which knows every layout and encoding."""
-    if isinstance(source, os.PathLike):
-        path = Path(source).expanduser().absolute()
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a regular file")
-        yield str(path)
-        return
-    with tempfile.NamedTemporaryFile(prefix="zerodojo-") as file:
-        file.write(source.encode(errors="replace") if isinstance(source, str) else source)
-        file.flush()
-        try:
-            yield file.name
-        except InputError as error:
-            message = str(error).removeprefix(f"{file.name}, ").replace(file.name, "the text")
-            raise InputError(message) from None
+def _item(game: Game, given: str | Position, number: int) -> Entry:
+    try:
+        return replace(one_entry(game, given), line=number)
+    except InputError as error:
+        return Entry("the list", number, game, error=error)

@@ -1,55 +1,34 @@
-"""`solve`, and the solution that it gives."""
+"""`solve` and `generate`."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.search.settings import MAX_SIMULATIONS
-from zerodojo.api.models import Model, Source, blaming, load_for
-from zerodojo.api.positions import Position, as_position
-from zerodojo.base.checks import check_range
+from zerodojo.api.models import GameName, Source, game_for, stored_model
+from zerodojo.api.optimising import OPTIMISING, Optimiser, check_plot_path
+from zerodojo.api.options import option
+from zerodojo.api.players import budget_of
+from zerodojo.api.positions import Position, Positions, entries_of, one_entry
+from zerodojo.api.reading import BATCH, OnError, in_batches
+from zerodojo.api.solutions import Solution
+from zerodojo.api.solvers import PLAYING, MoveByMove, solve_exactly
+from zerodojo.base.checks import check_choice, check_range
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
-from zerodojo.games.game import Array
-from zerodojo.games.registry import make_game
-from zerodojo.models import load_network
-from zerodojo.solving import PLAYING, Answer, SolveOptions, make_solver
-
-_WITH_A_MODEL = ("net", "search", "hybrid")
+from zerodojo.games.game import Array, level_number
 
 
-@dataclass(frozen=True)
-class Step:
-    move: str
-    tier: str
-    """`forced`, `search`, `value` or `network`."""
-    reason: str
-    value: float | None
-    """From -1 to 1, for a move that was not forced."""
-    grid: str
-    """The puzzle after the move."""
-    confidence: float
-    """The move's share of the network's policy, among the options left for its cell."""
-    favourites: dict[str, float]
-    """Before the move: the network's favourite move for each open cell, with its share."""
-
-
-@dataclass(frozen=True)
-class Solution:
+class Puzzle(NamedTuple):
     puzzle: str
-    status: str
-    """`solved`, `failed` or `unsolvable`."""
-    solution: str | None = None
-    evaluations: int = 0
-    reason: str | None = None
-    unique: bool | None = None
-    """Only the method `exact` knows."""
-    steps: tuple[Step, ...] = ()
+    solution: str
+    level: int
 
 
 def solve(
-    game: str,
+    game: GameName,
     puzzle: str | Position,
     *,
     method: str = "hybrid",
@@ -58,59 +37,90 @@ def solve(
     steps: bool = False,
     time_limit: float = 1.0,
     seed: int = 0,
+    **options: Any,
 ) -> Solution:
-    """Solve one puzzle as `zerodojo solve` does. Only a method that makes moves has `steps`."""
-    if not isinstance(make_game(game), ExactCoverPuzzle):
-        raise InputError(f"solve is for puzzles, and {game} is not one")
-    check_range("simulations", simulations, 0, MAX_SIMULATIONS)
-    check_range("seed", seed, 0)
-    try:
-        position = as_position(game, puzzle)
-    except Unsolvable as error:
-        return Solution(error.puzzle, "unsolvable", reason=str(error))
-    sized, state = position._game, position._state
-    assert isinstance(sized, ExactCoverPuzzle)
-    steps = steps and method in PLAYING
-    network = load_for(sized, model) if steps or method in _WITH_A_MODEL else None
-    path = os.fspath(network) if network else None
-    options = SolveOptions(method, path, simulations, steps, time_limit, seed=seed)
-    with blaming(path or ""):
-        (found,) = make_solver(sized, options)(sized, state[None])
-        told = _steps(sized, state, found["steps"], network) if network and steps else ()
-    keys = "puzzle", "status", "solution", "evaluations", "reason", "unique"
-    return Solution(**{key: found.get(key) for key in keys}, steps=told)  # type: ignore[arg-type]
-
-
-def _steps(
-    game: ExactCoverPuzzle, start: Array, noted: list[Answer], model: Model
-) -> tuple[Step, ...]:
-    if not noted:
-        return ()
-    live = np.flatnonzero(game.legal(start[None])).tolist()
-    numbers = {game.move_name(move): move for move in live}
-    moves, states = [numbers[step["move"]] for step in noted], [start]
-    for move in moves:
-        states.append(game.step(states[-1][None], np.array([move]))[0][0])
-    shares = _shares(game, np.stack(states[:-1]), model)
-    names = {move: name for name, move in numbers.items()}
-    cells = game.table.members[np.unique(game.table.covers[:, 0])]
-    told = []
-    for step, move, share, after in zip(noted, moves, shares, states[1:], strict=True):
-        best = cells[np.arange(len(cells)), share[cells].argmax(axis=1)]
-        favourites = {names[one]: round(float(share[one]), 3) for one in best if share[one]}
-        confidence = round(float(share[move]), 3)
-        told.append(
-            Step(**step, grid=game.format(after), confidence=confidence, favourites=favourites)
-        )
-    return tuple(told)
-
-
-def _shares(game: ExactCoverPuzzle, states: Array, model: Model) -> Array:
-    """[N, options + 1]: a softmax over each cell's live options, then 0 for the padding."""
-    logits = load_network(game, os.fspath(model))(game.observe(states))[0]
-    logits = np.pad(
-        np.where(game.legal(states), logits, -np.inf), ((0, 0), (0, 1)), constant_values=-np.inf
+    """Solve one puzzle, with the options of `solve_all`. Only methods that move have `steps`."""
+    rules = puzzle_game(game, "solve", model)
+    entry = one_entry(rules, puzzle)
+    if entry.error and not isinstance(entry.error, Unsolvable):
+        raise entry.error
+    options |= {"method": method, "model": model, "simulations": simulations, "seed": seed}
+    (found,) = solve_all(
+        rules, [puzzle], steps=steps and method in PLAYING, time_limit=time_limit, **options
     )
-    totals = np.logaddexp.reduce(logits[:, game.table.members], axis=2)
-    totals = np.pad(totals[:, game.table.covers[:, 0]], ((0, 0), (0, 1)))
-    return np.exp(logits - np.where(np.isfinite(totals), totals, 0))
+    return found
+
+
+def solve_all(
+    game: GameName,
+    puzzles: Positions,
+    *,
+    method: str = "hybrid",
+    model: Source = "shipped",
+    simulations: int = 100,
+    steps: bool = False,
+    favourites: bool = True,
+    time_limit: float = 1.0,
+    starts: int | None = None,
+    form: str = "power-sums",
+    sampler: str | None = None,
+    sampler_options: Mapping[str, Any] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    on_error: OnError = None,
+) -> Iterator[Solution]:
+    """Solve many puzzles in batches, and give the solutions in order.
+
+    Without `favourites` the steps lack the network's view, and `logic` then needs no model.
+    """
+    rules = puzzle_game(game, "solve", model)
+    check_choice(option("method"), method, (*PLAYING, "exact", *OPTIMISING))
+    check_range(option("seed"), seed, 0)
+    if steps and method not in PLAYING:
+        raise InputError(
+            f"{option('method')} {method} makes no moves, so it has no {option('steps')}"
+        )
+    check_plot_path(method, plot := None if plot is None else Path(plot))
+    if model not in (None, "shipped"):
+        stored_model(rules, model)
+    simulations = budget_of(simulations).simulations
+    solver: Callable[[Any, Array], Iterator[Solution]] = solve_exactly
+    if method in OPTIMISING:
+        solver = Optimiser(rules, method, time_limit, starts, form, sampler, sampler_options, seed)
+    elif method in PLAYING:
+        solver = MoveByMove(method, model, simulations, steps, favourites)
+    at_once = 1 if method in OPTIMISING else BATCH
+    for batch in in_batches(entries_of(rules, puzzles), at_once, on_error, Unsolvable):
+        states = [entry.state for entry in batch if entry.state is not None]
+        found = solver(batch[0].game, np.stack(states)) if states else iter(())
+        for entry in batch:
+            if isinstance(entry.error, Unsolvable):
+                yield Solution(entry.error.puzzle, "unsolvable", reason=str(entry.error))
+            else:
+                yield next(found)
+    if plot and isinstance(solver, Optimiser):
+        solver.plot(plot)
+
+
+def generate(
+    game: GameName, *, level: int | str = 1, count: int = 1, size: int | None = None, seed: int = 0
+) -> Iterator[Puzzle]:
+    """New puzzles, each of which has one solution."""
+    rules = puzzle_game(game, "generate", size=size)
+    check_range(option("count"), count, 0)
+    check_range(option("seed"), seed, 0)
+    number = level_number(rules, level, option("level"))
+    rng = np.random.default_rng([seed, number])
+    for start in range(0, count, BATCH):
+        puzzles = rules.reset(number, min(BATCH, count - start), rng)
+        for puzzle, solution in zip(puzzles, rules.solve_exactly(puzzles, 1)[1], strict=True):
+            yield Puzzle(rules.format(puzzle), rules.format(solution), number)
+
+
+def puzzle_game(
+    game: GameName, operation: str, *models: Source, size: int | None = None
+) -> ExactCoverPuzzle:
+    rules = game_for(game, *models, size=size)
+    if not isinstance(rules, ExactCoverPuzzle):
+        raise InputError(f"{operation} is for puzzles, and {rules.name} is not one")
+    return rules

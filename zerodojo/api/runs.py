@@ -1,82 +1,57 @@
-"""`train`, and the run that it gives."""
+"""Training: in this process for the command, or in one of its own, which a `Run` follows."""
 
-import json
 import os
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import yaml
+import psutil
 
 from zerodojo.api import composing
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.run import control, folder, launch
-from zerodojo.run.tracking import live
-from zerodojo.run.tracking.metrics import read_rows
+from zerodojo.run.config.schema import Config
+from zerodojo.run.records import RunRecords
+from zerodojo.run.tracking.metrics import Row
+from zerodojo.run.tracking.report import write_report
 
 _POLL_SECONDS = 0.2
+stop, clean, resume_here = control.stop, control.clean, launch.resume
 
 
-class Run:
+class Started(NamedTuple):
+    pid: int
+    path: Path
+
+
+class Run(RunRecords):
     """A run's folder, whichever process trains it. Every property reads the files afresh."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().absolute()
-        self._folder = folder.RunFolder(self.path)
+        super().__init__(path)
         self._folder.require_run()
         self._log = self.path / folder.LOG_FILE
 
-    @property
-    def config(self) -> dict[str, Any]:
-        """`config.yaml`."""
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        with suppress(OSError, UnicodeError, yaml.YAMLError):
-            config = yaml.load(self._folder.config.read_text(encoding="utf-8-sig"), loader)
-            if isinstance(config, dict):
-                return config
-        raise InputError(f"{self._folder.config} is missing or damaged")
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        """`summary.json`; empty before the first checkpoint."""
-        return _read_json(self._folder.summary, folder.FORMAT)
-
-    @property
-    def live(self) -> dict[str, Any]:
-        """`live.json`: the progress and the actors, as they last were."""
-        return _read_json(self._folder.live, live.FORMAT)
-
-    @property
-    def metrics(self) -> list[dict[str, Any]]:
-        """The rows of `metrics.jsonl`."""
-        return read_rows(self._folder.metrics)
-
-    @property
-    def checkpoints(self) -> list[Path]:
-        """The newest first. `load` takes each."""
-        return self._folder.checkpoint_files()
-
-    @property
-    def status(self) -> str:
-        """`running`, `finished`, `interrupted`, `failed`, or `killed` if it ended with no word."""
-        if self._folder.is_running():
-            return "running"
-        status = self.summary.get("status")
-        return status if status in ("finished", "interrupted", "failed") else "killed"
-
     def stop(self) -> None:
         """Make it save and stop, and wait until it has."""
-        control.stop(self.path)
+        stop(self.path)
 
     def resume(self, *overrides: str, wait: bool = True) -> "Run":
         """Go on, as `zerodojo resume` does."""
-        if self._folder.is_running():
-            raise InputError(f"the run in {self.path} is still running")
         seen = self._log_size()
-        control.detach(["resume", "--", str(self.path), *overrides], self.path)
+        restart(self.path, overrides)
         return self._follow(seen) if wait else self
+
+    def report(self) -> Path:
+        """Write `report.html` again, from the metrics."""
+        return report(self.path)
+
+    def clean(self) -> None:
+        """Drop its replay, from its folder or a shared Redis. It can still be resumed."""
+        clean(self.path)
 
     def wait(self) -> "Run":
         """Show its progress until it ends. An interrupt makes it save and stop."""
@@ -85,31 +60,21 @@ class Run:
     def _follow(self, seen: int) -> "Run":
         try:
             while self._folder.is_running():
-                seen = self._echo(seen)
+                seen = _echo(self._log, seen)
                 time.sleep(_POLL_SECONDS)
         except KeyboardInterrupt:
             if self._folder.is_running():
                 self.stop()
-        self._echo(seen)
+        _echo(self._log, seen)
+        return self._require_no_failure()
+
+    def _require_no_failure(self) -> "Run":
         if self.status in ("failed", "killed"):
             raise RunFailed(self.summary.get("error") or f"the run in {self.path} was killed")
         return self
 
-    def _echo(self, seen: int) -> int:
-        with suppress(FileNotFoundError), self._log.open("rb") as log:
-            log.seek(seen)
-            print(log.read().decode(errors="replace"), end="", file=sys.stderr, flush=True)
-            return log.tell()
-        return seen
-
     def _log_size(self) -> int:
         return self._log.stat().st_size if self._log.exists() else 0
-
-    def __fspath__(self) -> str:
-        return str(self.path)
-
-    def __repr__(self) -> str:
-        return f"<Run {self.path}: {self.status}>"
 
 
 def train(game: str, *overrides: str, wait: bool = True) -> Run:
@@ -118,22 +83,69 @@ def train(game: str, *overrides: str, wait: bool = True) -> Run:
     The run has a process of its own, so the caller loads neither Ray nor torch.
     Without `wait`, this returns once the run is under way.
     """
-    arguments = [f"game={game}", *overrides]
-    with composing:
-        (config,) = launch.plan_runs(arguments, sweep=False)
-    path = Path(str(config.run.dir))
-    control.detach(["train", *arguments, f"run.dir={path}"], path)
-    return Run(path)._follow(0) if wait else Run(path)
+    run = Run(start([f"game={game}", *overrides]).path)
+    return run._follow(0) if wait else run
 
 
-def _read_json(path: Path, version: int) -> dict[str, Any]:
+def sweep(game: str, *overrides: str) -> list[Run]:
+    """`train` for each combination of values such as `net.width=32,64`, one after the other.
+
+    It waits for them all. An interrupt makes the current run save, and ends the sweep.
+    """
+    pid, path = start([f"game={game}", *overrides], is_sweep=True)
+    process, seen = psutil.Process(pid), 0
     try:
-        data = json.loads(path.read_bytes())
-        found = int(data["format"])
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged") from None
-    if found > version:
-        raise InputError(f"{path}: format {found} needs a newer zerodojo")
-    return dict(data)
+        while psutil.wait_procs([process], _POLL_SECONDS)[1]:
+            seen = _echo(path / folder.LOG_FILE, seen)
+    except KeyboardInterrupt:
+        process.terminate()
+        process.wait()
+    _echo(path / folder.LOG_FILE, seen)
+    configs = sorted(path.glob("[0-9]*/config.yaml"), key=lambda one: int(one.parent.name))
+    runs = [Run(config.parent)._require_no_failure() for config in configs]
+    if getattr(process, "returncode", None):
+        raise RunFailed(f"the sweep ended early; see {path / folder.LOG_FILE}")
+    return runs
+
+
+def train_here(overrides: Sequence[str], is_sweep: bool = False) -> Iterator[Row]:
+    """Train in this process, and give each run's summary."""
+    for config in _plan(overrides, is_sweep):
+        yield (summary := launch.train(config))
+        if summary["status"] == "interrupted":
+            break
+
+
+def start(overrides: Sequence[str], is_sweep: bool = False) -> Started:
+    """`train_here` in a process that outlives this one."""
+    first = Path(str(_plan(overrides, is_sweep)[0].run.dir))
+    path = first.parent if is_sweep else first
+    arguments = ["train", *["-m"] * is_sweep, *overrides, f"run.dir={path}"]
+    return Started(control.detach(arguments, path), path)
+
+
+def restart(path: Path, overrides: Sequence[str]) -> Started:
+    """`resume_here` in a process that outlives this one."""
+    if Run(path).status == "running":
+        raise InputError(f"the run in {path} is still running")
+    return Started(control.detach(["resume", "--", str(path), *overrides], path), path)
+
+
+def report(path: Path) -> Path:
+    run = folder.RunFolder(path)
+    run.require_run()
+    write_report(run)
+    return run.report
+
+
+def _plan(overrides: Sequence[str], is_sweep: bool) -> list[Config]:
+    with composing:
+        return launch.plan_runs(overrides, is_sweep)
+
+
+def _echo(path: Path, seen: int) -> int:
+    with suppress(FileNotFoundError), path.open("rb") as log:
+        log.seek(seen)
+        print(log.read().decode(errors="replace"), end="", file=sys.stderr, flush=True)
+        return log.tell()
+    return seen

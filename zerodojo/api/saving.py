@@ -1,11 +1,13 @@
-"""`--save`: writes games in one of their game's formats. It never overwrites a file."""
+"""Writes games in one of their game's formats. It never overwrites a file."""
 
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
+from zerodojo.api.options import option
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array, Game
+from zerodojo.games.notation import Records
 from zerodojo.run.files import write_atomically
 
 _ONE_GAME_A_FILE = ".psq"
@@ -15,15 +17,18 @@ def check_record_path(game: Game, path: Path | None) -> None:
     """Before the games are played."""
     if path is None:
         return
+    if not isinstance(game, Records):
+        raise InputError(f"{game.name} has no records")
     if path.suffix.lower() not in game.record_suffixes:
-        kinds = " or ".join(game.record_suffixes)
-        raise InputError(f"--save takes a {kinds}" if kinds else f"{game.name} has no records")
+        raise InputError(f"{option('save')} takes a {' or '.join(game.record_suffixes)}")
     if path.exists() or not path.parent.is_dir():
-        raise InputError(f"--save {path} {'already exists' if path.exists() else 'has no folder'}")
+        cause = "already exists" if path.exists() else "has no folder"
+        raise InputError(f"{option('save')} {path} {cause}")
 
 
 def save_records(game: Game, path: Path, games: Sequence[tuple[Array, Sequence[int]]]) -> None:
     """Each game is its first state and its moves. Several .psq files get numbered names."""
+    assert isinstance(game, Records)
     suffix = path.suffix.lower()
     texts = [game.format_record(start, moves, suffix) for start, moves in games]
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(1))

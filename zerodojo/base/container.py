@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from zerodojo.base.errors import InputError
 
 _KEY = "zerodojo"
+_DAMAGE = ValueError, KeyError, TypeError, RecursionError
 
 
 def pack(kind: str, version: int, arrays: dict[str, NDArray[Any]], facts: dict[str, Any]) -> bytes:
@@ -23,10 +24,9 @@ def pack(kind: str, version: int, arrays: dict[str, NDArray[Any]], facts: dict[s
 def unpack(kind: str, version: int, data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """The arrays and facts in `data`, which must be of this kind and no newer than `version`."""
     try:
-        length = int.from_bytes(data[:8], "little")
-        header = json.loads(json.loads(data[8 : 8 + length])["__metadata__"][_KEY])
+        header = _header(data)
         found_kind, found_version = header["kind"], int(header["version"])
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except _DAMAGE:
         raise InputError(f"not a zerodojo {kind}") from None
     if found_kind != kind:
         raise InputError(f"not a zerodojo {kind}, but a {found_kind}")
@@ -39,6 +39,18 @@ def unpack(kind: str, version: int, data: bytes) -> tuple[dict[str, NDArray[Any]
     if _checksum(arrays) != header.get("crc32"):
         raise InputError(f"the {kind} is damaged: its checksum is wrong")
     return arrays, header["facts"]
+
+
+def kind_of(data: bytes) -> str | None:
+    try:
+        return _header(data)["kind"]
+    except _DAMAGE:
+        return None
+
+
+def _header(data: bytes) -> Any:
+    length = int.from_bytes(data[:8], "little")
+    return json.loads(json.loads(data[8 : 8 + length])["__metadata__"][_KEY])
 
 
 def _checksum(arrays: dict[str, NDArray[Any]]) -> int:

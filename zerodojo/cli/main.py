@@ -4,6 +4,8 @@ import errno
 import io
 import os
 import sys
+from contextlib import closing
+from contextvars import Context
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +13,9 @@ from typing import Annotated
 import typer
 
 import zerodojo
+from zerodojo.api.options import options_as_flags
 from zerodojo.base.errors import InputError, RunFailed
+from zerodojo.cli.output import emit, showing_faults
 
 app = typer.Typer(
     help="Self-play training for games and puzzles.",
@@ -23,7 +27,7 @@ app = typer.Typer(
 
 _MODEL = "A model file, a run folder, or untrained. By default, the shipped model."
 _PLAYER = (
-    "A model, shipped, random, rollouts, or the game's own: patterns, max-tiles."
+    "A model, shipped, random, rollouts, one of the game's own baselines, or FILE.py."
     " P@N is P with N simulations."
 )
 _RIVAL = f"{_PLAYER} Or an engine: pbrain-* or engine:COMMAND for Gomocup, or gtp:COMMAND."
@@ -38,9 +42,9 @@ Simulations = Annotated[int, _SIMULATIONS]
 SimulationsOrDefault = Annotated[int | None, _SIMULATIONS]
 Seconds = Annotated[float | None, typer.Option(help="A move, searched on all cores.")]
 Threads = Annotated[int | None, typer.Option(min=1, max=256, help="For --seconds; by default all.")]
-Rule = Annotated[str | None, typer.Option(help="gomoku: freestyle, or standard (exactly five).")]
-Players = Annotated[int | None, typer.Option(help="rummikub: 2 to 4.")]
-Save = Annotated[Path | None, typer.Option(help="renju, gomoku: write a .sgf or a .psq.")]
+Rule = Annotated[str | None, typer.Option(help="For five in a row: freestyle, or standard.")]
+Players = Annotated[int | None, typer.Option(help="How many, where the game allows a choice.")]
+Save = Annotated[Path | None, typer.Option(help="Write the games, such as to a .sgf or a .psq.")]
 Seed = Annotated[int, typer.Option(min=0)]
 Size = Annotated[int | None, typer.Option(help="The side of the grid.")]
 Level = Annotated[str, typer.Option(help="A number, or a name such as easy or expert.")]
@@ -73,9 +77,14 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a network by self-play, as in: train game=sudoku stop.minutes=10."""
+    from zerodojo.api import runs
     from zerodojo.cli import training
 
-    training.train(overrides or [], sweep, detach, as_json)
+    if detach:
+        training.show_start(runs.start(overrides or [], sweep), as_json)
+    else:
+        for summary in runs.train_here(overrides or [], sweep):
+            training.show_summary(summary, as_json)
 
 
 @app.command()
@@ -83,25 +92,29 @@ def resume(
     folder: RunDir, overrides: Overrides = None, detach: Detach = False, as_json: Json = False
 ) -> None:
     """Continue a run. stop.minutes and stop.steps count from here."""
+    from zerodojo.api import runs
     from zerodojo.cli import training
 
-    training.resume(folder, overrides or [], detach, as_json)
+    if detach:
+        training.show_start(runs.restart(folder, overrides or []), as_json)
+    else:
+        training.show_summary(runs.resume_here(folder, overrides or []), as_json)
 
 
 @app.command()
 def stop(folder: RunDir) -> None:
     """Make a run save and stop, and wait until it has."""
-    from zerodojo.run import control
+    from zerodojo.api import runs
 
-    control.stop(folder)
+    runs.stop(folder)
 
 
 @app.command()
 def clean(folder: RunDir) -> None:
     """Drop a run's replay, from its folder or a shared Redis. Its checkpoints stay."""
-    from zerodojo.run import control
+    from zerodojo.api import runs
 
-    control.clean(folder)
+    runs.clean(folder)
 
 
 @app.command()
@@ -111,9 +124,11 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Time self-play and training here, as in: bench game=connect4_gpu."""
+    from zerodojo.api import bench
     from zerodojo.cli import training
 
-    training.bench(overrides or [], seconds, as_json)
+    for figures in bench.bench(overrides or [], seconds):
+        training.show_speed(figures, as_json)
 
 
 @app.command()
@@ -137,13 +152,26 @@ def solve(
 ) -> None:
     """Solve the puzzles in a file."""
     from zerodojo.cli import puzzles
-    from zerodojo.solving import SolveOptions
 
-    sampling = sampler, puzzles.key_values(sampler_option or [])
-    options = SolveOptions(
-        method, model, simulations, steps, time_limit, starts, seed, form, *sampling
-    )
-    puzzles.solve(game, file, options, plot, as_json)
+    with showing_faults(file) as on_error:
+        for found in zerodojo.solve_all(
+            game,
+            Path(file),
+            method=method,
+            model=_one_of(None, model),
+            simulations=simulations,
+            steps=steps,
+            favourites=False,
+            time_limit=time_limit,
+            starts=starts,
+            form=form,
+            sampler=sampler,
+            sampler_options=puzzles.key_values(sampler_option or []),
+            plot=plot,
+            seed=seed,
+            on_error=on_error,
+        ):
+            puzzles.show_solution(found, steps, as_json)
 
 
 @app.command()
@@ -156,12 +184,25 @@ def qubo(
     as_json: Json = False,
 ) -> None:
     """Export a puzzle as a QUBO, or decode a sample of it."""
-    from zerodojo.optimising import require_classical
+    from zerodojo.api.optimising import require_classical
 
     require_classical("qubo")
-    from zerodojo.cli.qubo import run
+    from zerodojo.api import qubo as qubos
+    from zerodojo.cli.puzzles import show_solution
 
-    run(game, file, index, out, decode, as_json)
+    if out and decode:
+        raise InputError("--out exports and --decode reads back; give one")
+    found = qubos.read_qubo(game, Path(file), index)
+    facts = {"puzzle": found.game.format(found.state), "variables": found.names}
+    if decode:
+        show_solution(qubos.decode(found, Path(decode)), False, as_json)
+    elif out:
+        files = qubos.write(found, out)
+        text = f"{len(found.names)} variables: {' and '.join(files)}"
+        emit(facts | {"files": files}, text, as_json)
+    else:
+        text = "\n".join(found.text_lines())
+        emit(facts | {"model": found.model.to_serializable()}, text, as_json)
 
 
 @app.command()
@@ -174,9 +215,8 @@ def generate(
     as_json: Json = False,
 ) -> None:
     """Make puzzles that have one solution."""
-    from zerodojo.cli import puzzles
-
-    puzzles.generate(game, level, count, seed, size, as_json)
+    for made in zerodojo.generate(game, level=level, count=count, size=size, seed=seed):
+        emit(made._asdict(), f"{made.puzzle} {made.solution}", as_json)
 
 
 @app.command()
@@ -193,12 +233,21 @@ def analyze(
     as_json: Json = False,
 ) -> None:
     """Give the best move and the value of each position in a file; 200 simulations by default."""
-    from zerodojo.cli import judging
-    from zerodojo.models import Budget
+    from zerodojo.cli.judging import show_analysis
 
-    made = zerodojo.make_game(game, size, rule=rule)
-    budget = Budget.of(simulations, seconds, judging.DEFAULT_SIMULATIONS)
-    judging.analyze(made, file, _one_of(player, model), budget, seed, as_json)
+    with showing_faults(file) as on_error:
+        for found in zerodojo.analyze_all(
+            game,
+            Path(file),
+            player=_one_of(player, model),
+            simulations=simulations,
+            seconds=seconds,
+            size=size,
+            rule=rule,
+            seed=seed,
+            on_error=on_error,
+        ):
+            show_analysis(found, as_json)
 
 
 @app.command()
@@ -219,14 +268,24 @@ def match(
     as_json: Json = False,
 ) -> None:
     """Play A against B from varied openings, by default at 200 simulations; give A's result."""
-    from zerodojo.api.matches import Side, play_sides
-    from zerodojo.cli import judging, matches
-    from zerodojo.models import Budget
+    from zerodojo.cli.judging import show_match
 
-    made = zerodojo.make_game(game, size, rule=rule, players=players)
-    budget = Budget.of(simulations, seconds, judging.DEFAULT_SIMULATIONS, threads)
-    result = play_sides(made, (Side(a, budget), Side(b, budget)), games, seed, openings or (), save)
-    matches.show(a, b, result, as_json)
+    result = zerodojo.match(
+        game,
+        _one_of(a),
+        _one_of(b),
+        games=games,
+        simulations=simulations,
+        seconds=seconds,
+        threads=threads,
+        openings=openings or (),
+        save=save,
+        size=size,
+        rule=rule,
+        players=players,
+        seed=seed,
+    )
+    show_match(a, b, result, as_json)
 
 
 @app.command("eval")
@@ -243,10 +302,13 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a model beside the untrained network."""
-    from zerodojo.cli import judging
+    from zerodojo.cli.judging import show_evaluation
 
-    made = zerodojo.make_game(game, size, rule=rule)
-    judging.evaluate(made, model, games, simulations, seed, as_json)
+    source = _one_of(None, model)
+    for row in zerodojo.evaluate(
+        game, model=source, games=games, simulations=simulations, size=size, rule=rule, seed=seed
+    ):
+        show_evaluation(row, as_json)
 
 
 @app.command()
@@ -265,12 +327,24 @@ def play(
     seed: Annotated[int | None, typer.Option(min=0)] = None,
 ) -> None:
     """Play in the terminal, by default against 600 simulations."""
+    from zerodojo.api.playing import Table
     from zerodojo.cli.play import play as play_game
-    from zerodojo.models import Budget
 
-    made = zerodojo.make_game(game, size, rule=rule, players=players)
-    budget = Budget.of(simulations, seconds, 600)
-    play_game(made, _one_of(player, model), budget, second, level, seed, save)
+    table = Table(
+        game,
+        player=_one_of(player, model),
+        simulations=simulations,
+        seconds=seconds,
+        second=second,
+        level=level or None,
+        size=size,
+        rule=rule,
+        players=players,
+        save=save,
+        seed=seed,
+    )
+    with closing(table):
+        play_game(table)
 
 
 @app.command()
@@ -282,14 +356,14 @@ def engine(
     ] = 1.0,
     threads: Threads = None,
 ) -> None:
-    """Play Renju or Gomoku by the Gomocup protocol, on standard input and output."""
-    from zerodojo.interop.gomocup.engine import Engine
+    """Play five in a row by the Gomocup protocol, on standard input and output."""
+    from zerodojo.api.playing import gomocup_engine
     from zerodojo.interop.process import read_lines
 
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace", newline=None)
-    commands = read_lines(sys.stdin)
-    Engine(_one_of(player, model), seconds, threads).serve(commands, partial(print, flush=True))
+    brain = gomocup_engine(_one_of(player, model), seconds, threads)
+    brain.serve(read_lines(sys.stdin), partial(print, flush=True))
 
 
 @app.command()
@@ -302,42 +376,42 @@ def serve(
     """Play, watch and train in the browser."""
     from zerodojo.web.server import serve as serve_app
 
-    serve_app(host, port, runs, browser)
+    # In a context of its own, as the pages have no flags for a message to name.
+    Context().run(serve_app, host, port, runs, browser)
 
 
 @app.command()
 def report(folder: RunDir, as_json: Json = False) -> None:
     """Write a run's report.html again, from its metrics."""
-    from zerodojo.cli.output import emit
-    from zerodojo.run.folder import RunFolder
-    from zerodojo.run.tracking.report import write_report
+    from zerodojo.api import runs
 
-    run = RunFolder(folder)
-    run.require_run()
-    write_report(run)
-    emit({"report": str(run.report)}, str(run.report), as_json)
+    path = str(runs.report(folder))
+    emit({"report": path}, path, as_json)
 
 
 @app.command("check-game")
 def check_game(game: GameName, seed: Seed = 0, as_json: Json = False) -> None:
     """Check that a game keeps the rules of the interface."""
-    from zerodojo.cli.output import emit
-
     faults = zerodojo.check_game(zerodojo.make_game(game), seed=seed)
     emit({"game": game, "faults": faults}, "\n".join(faults) or f"{game} conforms.", as_json)
     raise typer.Exit(1 if faults else 0)
 
 
-def _one_of(player: str | None, model: str | None) -> str | None:
+def _one_of(player: str | None, model: str | None = None) -> str | Path:
+    from zerodojo.games.registry import game_names
+
     if model is not None and player not in (None, "shipped", model):
         raise InputError("--player and --model name different players; give one")
-    return model or player
+    name = next((one for one in (model, player) if one is not None), "shipped")
+    # To a script a game's name means its shipped model; here it is a run of that name.
+    return Path(name) if name in game_names() else name
 
 
 def main() -> None:
     status, message = 1, ""
     try:
-        status = app(prog_name="zerodojo", standalone_mode=False) or 0
+        with options_as_flags():
+            status = app(prog_name="zerodojo", standalone_mode=False) or 0
         sys.stdout.flush()
     except InputError as error:
         status, message = 2, str(error)
@@ -354,6 +428,12 @@ def main() -> None:
             message = f"the disk is full ({message}); what was saved before is intact"
     except RunFailed as error:
         message = str(error)
+    except Exception as error:
+        from zerodojo.base.plugins import own_fault
+
+        if not (fault := own_fault(error)):
+            raise
+        status, message = 2, fault
     if message:
         print(f"error: {message}", file=sys.stderr)
     sys.exit(status)

@@ -2,57 +2,30 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from zerodojo.base.errors import InputError
-from zerodojo.reading import Entry
 
-BATCH = 256
 _MOST_FAULTS_SHOWN = 10
 
 
 def emit(record: dict[str, Any], text: str, as_json: bool) -> None:
-    print(json.dumps(record) if as_json else text)
+    print(json.dumps(record) if as_json else text, flush=True)
 
 
-def answer_in_batches(
-    entries: Iterator[Entry],
-    answer: Callable[[Sequence[Entry]], None],
-    is_fault: Callable[[Entry], bool],
-    batch_size: int = BATCH,
-) -> int:
-    """A faulty line costs none of the others their answers. Gives the number of such lines.
+@contextmanager
+def showing_faults(path: str) -> Iterator[Callable[[InputError], None]]:
+    """Gives an `on_error`. A faulty line costs no other its answer, but makes the status 2."""
+    name, faults = "standard input" if path == "-" else path, 0
 
-    `answer` gets entries of one size of the game, and at least one.
-    """
-    faults = 0
-    batch: list[Entry] = []
+    def show(error: InputError) -> None:
+        nonlocal faults
+        if (faults := faults + 1) <= _MOST_FAULTS_SHOWN:
+            print(f"error: {name}, {error}", file=sys.stderr)
 
-    def answer_batch() -> None:
-        for _, same_size in groupby(batch, lambda entry: entry.game):
-            answer(list(same_size))
-        batch.clear()
-        sys.stdout.flush()
-
-    try:
-        for entry in entries:
-            if not is_fault(entry):
-                batch.append(entry)
-            elif (faults := faults + 1) <= _MOST_FAULTS_SHOWN:
-                print(f"error: {entry.source}, line {entry.line}: {entry.error}", file=sys.stderr)
-            if len(batch) == batch_size:
-                answer_batch()
-    except InputError:
-        if len(batch) < batch_size:
-            answer_batch()
-        raise
-    answer_batch()
-    return faults
-
-
-def exit_for_faults(faults: int) -> None:
+    yield show
     if faults > _MOST_FAULTS_SHOWN:
         raise InputError(f"and {faults - _MOST_FAULTS_SHOWN:,} more faulty lines")
     if faults:

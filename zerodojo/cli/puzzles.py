@@ -1,60 +1,26 @@
-"""`solve` and `generate`."""
+"""Shows what `solve` and `qubo` give, and reads a sampler's options."""
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from zerodojo.api.solutions import Solution
 from zerodojo.base.errors import InputError, shown
-from zerodojo.cli.output import BATCH, answer_in_batches, emit, exit_for_faults
-from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
-from zerodojo.games.game import level_number
-from zerodojo.games.registry import make_game
-from zerodojo.optimising import PLOT_SUFFIXES, Optimiser
-from zerodojo.reading import Entry, read_positions
-from zerodojo.solving import Answer, SolveOptions, answer, make_solver
-
-_GENERATED_AT_ONCE = 256
+from zerodojo.cli.output import emit
 
 
-def solve(name: str, path: str, options: SolveOptions, plot: Path | None, as_json: bool) -> None:
-    game = puzzle_game(name, "solve")
-    solver = make_solver(game, options)
-    optimiser = solver if isinstance(solver, Optimiser) else None
-    if plot and not optimiser:
-        raise InputError("--plot is for --method qubo and --method polynomial")
-    if plot and (plot.suffix.lower() not in PLOT_SUFFIXES or not plot.parent.is_dir()):
-        raise InputError(f"--plot must be a {' or '.join(PLOT_SUFFIXES)} in a folder that exists")
-
-    def respond(entries: Sequence[Entry]) -> None:
-        sized, states = entries[0].game, [one.state for one in entries if one.state is not None]
-        assert isinstance(sized, ExactCoverPuzzle)
-        answers = iter(solver(sized, np.stack(states)) if states else [])
-        for entry in entries:
-            if isinstance(entry.error, Unsolvable):
-                show(answer(entry.error.puzzle, "unsolvable", reason=str(entry.error)), as_json)
-            else:
-                show(next(answers), as_json)
-
-    def is_fault(entry: Entry) -> bool:
-        return entry.error is not None and not isinstance(entry.error, Unsolvable)
-
-    at_once = 1 if optimiser else BATCH
-    faults = answer_in_batches(read_positions(game, path), respond, is_fault, at_once)
-    if optimiser and plot:
-        optimiser.plot(plot)
-    exit_for_faults(faults)
-
-
-def show(one: Answer, as_json: bool) -> None:
-    parts = one["puzzle"], one["status"], one["solution"], one.get("reason")
-    steps = (
-        f"{number:>5}  {step['move']:<9}{step['tier']:<9}{step['reason']}"
-        for number, step in enumerate(one.get("steps", ()), 1)
-    )
-    emit(one, "\n".join([" ".join(filter(None, parts)), *steps]), as_json)
+def show_solution(found: Solution, with_steps: bool, as_json: bool) -> None:
+    record = {key: getattr(found, key) for key in ("puzzle", "status", "solution", "evaluations")}
+    record |= {
+        key: vars(found)[key] for key in ("reason", "unique") if vars(found)[key] is not None
+    }
+    if with_steps:
+        keys = "move", "tier", "reason", "value"
+        record["steps"] = [{key: getattr(step, key) for key in keys} for step in found.steps]
+    lines = [" ".join(filter(None, (found.puzzle, found.status, found.solution, found.reason)))]
+    for number, step in enumerate(found.steps, 1):
+        lines.append(f"{number:>5}  {step.move:<9}{step.tier:<9}{step.reason}")
+    emit(record | found.details, "\n".join(lines), as_json)
 
 
 def key_values(texts: Sequence[str]) -> dict[str, Any]:
@@ -69,23 +35,3 @@ def key_values(texts: Sequence[str]) -> dict[str, Any]:
         except ValueError:
             options[key] = value
     return options
-
-
-def generate(
-    name: str, level_name: str, count: int, seed: int, size: int | None, as_json: bool
-) -> None:
-    game = puzzle_game(name, "generate", size)
-    level = level_number(game, level_name, "--level")
-    rng = np.random.default_rng([seed, level])
-    for start in range(0, count, _GENERATED_AT_ONCE):
-        puzzles = game.reset(level, min(_GENERATED_AT_ONCE, count - start), rng)
-        for puzzle, solution in zip(puzzles, game.solve_exactly(puzzles, 1)[1], strict=True):
-            lines = {"puzzle": game.format(puzzle), "solution": game.format(solution)}
-            emit(lines | {"level": level}, " ".join(lines.values()), as_json)
-
-
-def puzzle_game(name: str, command: str, size: int | None = None) -> ExactCoverPuzzle:
-    game = make_game(name, size)
-    if not isinstance(game, ExactCoverPuzzle):
-        raise InputError(f"{command} is for puzzles, and {name} is not one")
-    return game

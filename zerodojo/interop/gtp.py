@@ -10,6 +10,7 @@ from zerodojo.actors.match import Forfeit
 from zerodojo.actors.openings import Opening
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
+from zerodojo.games.notation import notation_of
 from zerodojo.interop.process import START_SECONDS, EnginePlayer
 
 _COLOURS = ("black", "white")
@@ -23,7 +24,7 @@ class GtpPlayer(EnginePlayer):
     line_end, farewell = "\n", "quit"
 
     def __init__(self, game: Game, command: Sequence[str], seconds: float | None) -> None:
-        self._game, self._seconds, self._size = game, seconds, _board_size(game)
+        self._game, self._seconds, self._size = notation_of(game), seconds, _board_size(game)
         self._start = _start_of(game)
         super().__init__(command)
 
@@ -80,7 +81,7 @@ class GtpPlayer(EnginePlayer):
 
 def moves_in(game: Game, text: str) -> list[int]:
     """The moves that a line of text names, from the start."""
-    numbers = {game.move_name(move).lower(): move for move in range(game.actions)}
+    numbers = {notation_of(game).move_name(move).lower(): move for move in range(game.actions)}
     return [numbers[word] for word in re.findall(r"pass|[a-z]\d+", text.lower()) if word in numbers]
 
 
@@ -102,7 +103,7 @@ def _board_size(game: Game) -> int:
     if game.players != len(_COLOURS):
         raise InputError(f"GTP is for two players, and {game.name} has {game.players}")
     rows = []
-    for name in map(game.move_name, range(game.actions)):
+    for name in map(notation_of(game).move_name, range(game.actions)):
         if vertex := _VERTEX.fullmatch(name):
             rows.append(int(vertex[1]))
         elif name.lower() != _PASS:

@@ -15,7 +15,6 @@ from zerodojo.games.own import GameFile
 from zerodojo.games.registry import game_names
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.duration import Duration
-from zerodojo.models import load_model
 from zerodojo.run.callbacks import Callbacks, find_callbacks
 from zerodojo.run.cluster.ray_start import ray_session
 from zerodojo.run.cluster.team import Team, make_jobs
@@ -31,6 +30,7 @@ from zerodojo.run.control import report_start
 from zerodojo.run.driver import Driver
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder, RunState
+from zerodojo.run.models import load_model
 from zerodojo.run.own_code import keep_copy
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.store_host import StoreHost, choose_backend

@@ -108,7 +108,8 @@ class PlayerSelect(ui.select):
     async def fill(self, wanted: str | None) -> None:
         rules = await think(zerodojo.make_game, self._game)
         if rules.players > 1:
-            self._baselines = ["random", "rollouts", *rules.baseline_names]
+            own = rules.baseline_names if isinstance(rules, zerodojo.Baselines) else ()
+            self._baselines = ["random", "rollouts", *own]
         options = _BUILT_IN | {name: f"Baseline: {name}" for name in self._baselines}
         for name, stored in (await think(self._library.models)).items():
             if stored.game in (self._game, *rules.relatives):

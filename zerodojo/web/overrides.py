@@ -3,6 +3,7 @@
 import re
 
 import zerodojo
+from zerodojo.base.plugins import names_code
 
 _MOST_OVERRIDES = 100
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|true|false|null", re.ASCII)
@@ -16,6 +17,7 @@ _TAKE_WORDS = {
     *("curriculum.start_level", "curriculum.top_level", "curriculum.baseline"),
     *("wandb.mode", "wandb.project", "wandb.entity", "wandb.group"),
 }
+_MAY_NAME_CODE = ("net", "net.kind", "evaluation.opponents")
 _NEVER = {
     *("game.name", "game.source", "run.dir", "run.from_model"),
     *("replay.url", "reward.function", "cluster.address"),
@@ -36,4 +38,7 @@ def checked(text: str) -> list[str]:
         pattern, kind = (_WORDS, "plain word") if key in _TAKE_WORDS else (_NUMBER, "number")
         if len(value) > 100 or not pattern.fullmatch(value):
             raise zerodojo.InputError(f"{key[:40]} takes a {kind} here, not {value[:40]!r}")
+        # A plain word can be the name of a folder of code.
+        if key in _MAY_NAME_CODE and any(map(names_code, value.strip("[]").split(","))):
+            raise zerodojo.InputError(f"{key} cannot name code from the browser")
     return overrides

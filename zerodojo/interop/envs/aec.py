@@ -9,7 +9,10 @@ from pettingzoo.utils import OrderEnforcingWrapper
 
 from zerodojo.base.checks import check_choice
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.game import Array, Game, offer_at_random
+from zerodojo.games.game import Array, Game
+from zerodojo.games.moves import offer_at_random
+from zerodojo.games.notation import notation_of
+from zerodojo.games.powers import CandidateMoves, ImperfectInformation
 from zerodojo.games.registry import make_game
 
 _MODES = ("ansi", "human")
@@ -66,13 +69,13 @@ class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
         """Planes last. A game with nothing hidden shows all agents what the one to move sees."""
         game, state = self._game, self._state
         is_turn = agent == self.agent_selection and not any(self.terminations.values())
-        if game.hides_things:
+        if isinstance(game, ImperfectInformation):
             state = game.seen_by(state, np.array([self.possible_agents.index(agent)]))
         observation = {
             "observation": game.observe(state)[0].transpose(1, 2, 0).copy(),
             "action_mask": (game.legal(self._state)[0] & is_turn).astype(np.int8),
         }
-        if game.move_features:
+        if isinstance(game, CandidateMoves):
             observation["moves"] = game.offered(self._state)[0] * is_turn
         return observation
 
@@ -98,7 +101,7 @@ class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
             self.render()
 
     def render(self) -> str | None:
-        text = self._game.draw(self._state[0])
+        text = notation_of(self._game).draw(self._state[0])
         if self.render_mode == "human":
             print(text, end="\n\n")
         return text if self.render_mode == "ansi" else None

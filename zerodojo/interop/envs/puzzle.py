@@ -14,8 +14,8 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.games.game import Array, level_number
+from zerodojo.games.notation import Pictures
 from zerodojo.games.registry import make_game
-from zerodojo.interop.envs.pictures import picture
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.curriculum import Curriculum
 
@@ -53,7 +53,8 @@ class PuzzleEnv(gymnasium.Env[Array, Any]):
         settings.check(puzzle)
         self._shaping = Shaping(puzzle, settings, settings.source())
         if render_mode is not None:
-            check_choice("render_mode", render_mode, _MODES)
+            modes = _MODES if isinstance(puzzle, Pictures) else _MODES[:-1]
+            check_choice("render_mode", render_mode, modes)
         self.render_mode = render_mode
         self._state = puzzle.reset(1, 1, np.random.default_rng(0))
         self._steps, self._played_level, self._over = 0, self._level, False
@@ -106,8 +107,8 @@ class PuzzleEnv(gymnasium.Env[Array, Any]):
         return self._game.legal(self._state)[0]
 
     def render(self) -> Any:
-        if self.render_mode == "rgb_array":
-            return picture(self._game, self._state[0])
+        if self.render_mode == "rgb_array" and isinstance(self._game, Pictures):
+            return self._game.picture(self._state[0])
         text = self._game.draw(self._state[0])
         if self.render_mode == "human":
             print(text, end="\n\n")

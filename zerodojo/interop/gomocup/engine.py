@@ -8,15 +8,15 @@ import numpy as np
 import psutil
 
 import zerodojo
+from zerodojo.actors.model_player import Budget
 from zerodojo.actors.players import Player, SearchPlayer
 from zerodojo.actors.search.settings import MAX_SIMULATIONS
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.game import Array
+from zerodojo.games.game import Array, Game
 from zerodojo.games.registry import make_game
-from zerodojo.games.renju.game import FiveInARow
-from zerodojo.games.renju.notation import Point, board_size
+from zerodojo.games.renju.notation import board_size
+from zerodojo.games.stones import Point, StoneBoard
 from zerodojo.interop.gomocup.limits import Limits
-from zerodojo.models import load_player
 
 _MOST_BOARD_LINES = 1_000
 _LEAST_SIMULATIONS, _NODE_BYTES = 2_000, 850
@@ -26,13 +26,13 @@ Stones = dict[Point, bool]
 
 
 class Engine:
-    def __init__(self, player_name: str | None, seconds: float, threads: int | None) -> None:
+    def __init__(self, make_player: Callable[[Game, Budget], Player], seconds: float) -> None:
         """`seconds` a move hold until the manager sets a limit."""
-        self._player_name, self._threads = player_name, threads
+        self._make_player = make_player
         self._limits = Limits(1000 * seconds)
         self._size = 0
         self._stones: Stones = {}
-        self._prepared: tuple[tuple[int, str, int], FiveInARow, Player] | None = None
+        self._prepared: tuple[tuple[int, str, int], StoneBoard, Player] | None = None
         self._own_bytes = 0
         self._asked_at = 0.0
 
@@ -117,7 +117,7 @@ class Engine:
         self._limits.spend(time.monotonic() - self._asked_at)
         return self._name(point)
 
-    def _prepare(self, size: int) -> tuple[FiveInARow, Player]:
+    def _prepare(self, size: int) -> tuple[StoneBoard, Player]:
         """The first search loads the kernels, which must not happen on a move's clock."""
         rule, memory = self._limits.rule, self._limits.max_memory
         if self._prepared is None or self._prepared[0] != (size, rule, memory):
@@ -126,19 +126,12 @@ class Engine:
                 if rule == "renju"
                 else make_game("gomoku", size, rule=rule)
             )
-            assert isinstance(game, FiveInARow)
+            assert isinstance(game, StoneBoard)
             start = game.reset(1, 1, np.random.default_rng(0))
             # A tree that is kept between moves has room for two searches.
             room = (memory - self._own_bytes) // (2 * (start.nbytes + _NODE_BYTES))
             simulations = min(MAX_SIMULATIONS, max(_LEAST_SIMULATIONS, room) if memory else np.inf)
-            player = load_player(
-                game,
-                self._player_name,
-                int(simulations),
-                [0],
-                seconds=_WARM_UP_SECONDS,
-                threads=self._threads,
-            )
+            player = self._make_player(game, Budget(int(simulations), _WARM_UP_SECONDS))
             if not self._own_bytes:
                 _warm_up(game, player, start)
                 self._own_bytes = psutil.Process().memory_info().rss
@@ -174,7 +167,7 @@ def read_coordinates(text: str, size: int) -> Point:
     return Point(int(found[1]), size - 1 - int(found[2]))
 
 
-def _position(game: FiveInARow, stones: Stones) -> Array:
+def _position(game: StoneBoard, stones: Stones) -> Array:
     """The manager is the referee, so an opponent's foul that it lets pass is a stone like any."""
     own, other = ([point for point in stones if stones[point] == side] for side in (True, False))
     lead = len(other) - len(own)
@@ -183,7 +176,7 @@ def _position(game: FiveInARow, stones: Stones) -> Array:
     return game.set_up(black, white, int(not is_black), next(reversed(stones), None))
 
 
-def _warm_up(game: FiveInARow, player: Player, state: Array) -> None:
+def _warm_up(game: StoneBoard, player: Player, state: Array) -> None:
     game.set_up([], [], 0)
     for _ in range(3):
         state = game.step(state, player.choose(state).moves)[0]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from zerodojo.actors.match import Forfeit
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
-from zerodojo.games.renju.game import FiveInARow
+from zerodojo.games.stones import StoneBoard
 from zerodojo.interop.gomocup.engine import coordinates, read_coordinates
 from zerodojo.interop.gomocup.limits import RULE_CODES
 from zerodojo.interop.process import START_SECONDS, EnginePlayer
@@ -25,7 +25,7 @@ class GomocupPlayer(EnginePlayer):
         self, game: Game, command: Sequence[str], seconds: float | None, info: Sequence[str] = ()
     ) -> None:
         """`info` has further settings for the engine, such as `MAX_NODE 25000`."""
-        if not isinstance(game, FiveInARow):
+        if not isinstance(game, StoneBoard) or game.rule not in RULE_CODES:
             raise InputError(f"a Gomocup engine plays renju and gomoku, not {game.name}")
         self._game, self._seconds, self._info = game, seconds or _DEFAULT_SECONDS, info
         super().__init__(command)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from zerodojo.actors.evaluator import EvaluatorJob
+from zerodojo.actors.named_players import own_players
 from zerodojo.actors.worker import WorkerJob
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
@@ -80,7 +81,8 @@ def make_jobs(
         config.reward,
         config.reward.source(),
     )
-    evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained)
+    players = own_players(config.game.make(), config.evaluation.opponents)
+    evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained, players)
     is_local = config.cluster.kind != "attach"
     file = GameFile.read(config.game.file) if config.game.file else None
     return Jobs(config.game, store, learner, worker, evaluator, is_local, file)

@@ -8,11 +8,12 @@ from nicegui import html, ui
 from zerodojo.web import shell
 from zerodojo.web.boards.board import StoneBoard
 from zerodojo.web.boards.kinds import KINDS
+from zerodojo.web.catalog import GAMES
 from zerodojo.web.puzzles.board import PuzzleBoard
 from zerodojo.web.puzzles.grid import Grid
 
 _MOST_LISTED = 64
-_PUZZLES = ("sudoku", "figure_sudoku")
+_PUZZLES = {name for name, entry in GAMES.items() if entry.is_puzzle}
 _STONES, _CELLS = re.compile(r"[.XO*]"), re.compile(r"[\w.]+")
 
 

@@ -67,7 +67,7 @@ class StartForm(_Form):
         with self, shell.panel("Start a run").classes("dialog"):
             with html.div().classes("fields"):
                 titles = {name: game.title for name, game in GAMES.items()}
-                self._game = ui.select(titles, label="Game", value="sudoku")
+                self._game = ui.select(titles, label="Game", value=next(iter(titles)))
                 self._name = ui.input("Name", placeholder="The game and the time")
                 fields: dict[str, ui.select | ui.number] = {
                     "algo": ui.select(_DEFAULT | _ALGORITHMS, label="Algorithm", value=""),

@@ -9,37 +9,30 @@ from typing import Any
 import dimod
 import numpy as np
 
+from zerodojo.api.models import GameName
+from zerodojo.api.puzzles import puzzle_game
+from zerodojo.api.reading import read_entries, read_lines
+from zerodojo.api.solutions import Solution, descended
 from zerodojo.base.errors import InputError, shown
-from zerodojo.cli.output import emit
-from zerodojo.cli.puzzles import puzzle_game, show
 from zerodojo.games.exact_cover.descent import Descent
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.qubo import Qubo
 from zerodojo.games.game import Array
-from zerodojo.optimising import describe
-from zerodojo.reading import read_lines, read_positions
 from zerodojo.run.files import write_atomically
 
 MAX_SAMPLE_BYTES = 64 * 2**20
 _BITS = {"0": 0, "1": 1, "-1": 0, "+1": 1, "0.0": 0, "1.0": 1, "-1.0": 0, "false": 0, "true": 1}
 
 
-def run(
-    name: str, path: str, index: int | None, out: Path | None, sample: str | None, as_json: bool
-) -> None:
-    if out and sample:
-        raise InputError("--out exports and --decode reads back; give one")
-    qubo = _read_qubo(name, path, index)
-    if sample:
-        descent = Descent(0)
-        qubo.judge(_read_samples(qubo, sample), descent)
-        show(describe(qubo.game, qubo.state, descent, "energy"), as_json)
-        return
+def decode(qubo: Qubo, sample: Path) -> Solution:
+    descent = Descent(0)
+    qubo.judge(_read_samples(qubo, sample), descent)
+    return descended(qubo.game, qubo.state, descent, "energy")
+
+
+def write(qubo: Qubo, out: Path) -> list[str]:
+    """As dimod's file and as text. Gives the two names."""
     text = "\n".join(qubo.text_lines())
-    facts = {"puzzle": qubo.game.format(qubo.state), "variables": qubo.names}
-    if out is None:
-        emit(facts | {"model": qubo.model.to_serializable()}, text, as_json)
-        return
     stem = str(out.with_suffix("") if out.suffix in (".bqm", ".txt") else out)
     with qubo.model.to_file() as packed:
         files = {Path(f"{stem}.bqm"): packed.read(), Path(f"{stem}.txt"): f"{text}\n".encode()}
@@ -48,14 +41,12 @@ def run(
             raise InputError(f"{file} {'already exists' if file.exists() else 'has no folder'}")
     for file, data in files.items():
         write_atomically(file, data)
-    names = list(map(str, files))
-    emit(facts | {"files": names}, f"{len(qubo.names)} variables: {' and '.join(names)}", as_json)
+    return list(map(str, files))
 
 
-def _read_qubo(name: str, path: str, index: int | None) -> Qubo:
-    entries = list(
-        islice(read_positions(puzzle_game(name, "qubo"), path), (index or 1) - 1, index or 2)
-    )
+def read_qubo(game: GameName, path: Path, index: int | None) -> Qubo:
+    found = read_entries(puzzle_game(game, "qubo"), path)
+    entries = list(islice(found, (index or 1) - 1, index or 2))
     if len(entries) != 1:
         cause = "several puzzles; choose one with --index" if entries else f"no puzzle {index}"
         raise InputError(f"{path} has {cause}")
@@ -66,10 +57,10 @@ def _read_qubo(name: str, path: str, index: int | None) -> Qubo:
     return Qubo(entry.game, entry.state)
 
 
-def _read_samples(qubo: Qubo, path: str) -> Array:
+def _read_samples(qubo: Qubo, path: Path) -> Array:
     """[N, variables], from a dimod SampleSet, JSON, bits in order, or the names that are 1."""
     lines, size = [], 0
-    for _, line in read_lines(path, path, MAX_SAMPLE_BYTES):
+    for _, line in read_lines(path, MAX_SAMPLE_BYTES):
         if (size := size + len(line)) > MAX_SAMPLE_BYTES:
             raise InputError(f"{path} is over {MAX_SAMPLE_BYTES // 2**20} MB")
         if line.strip(' \t,;"') and not line.startswith("#"):

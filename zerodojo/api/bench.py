@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.games.registry import BENCH_GAME
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.run.cluster.inline import InlineTeam
@@ -24,7 +25,7 @@ _WARM_UP_ROUNDS, _WARM_UP_STEPS = 3, 5
 def bench(overrides: Sequence[str], seconds: float) -> Iterator[dict[str, Any]]:
     """A run's own actor and learner, with the whole untrained network, at the game's top level."""
     fixed = "cluster=inline", "learner.half_width_steps=0"
-    config = load_config(["game=connect4", *overrides, *fixed])
+    config = load_config([f"game={BENCH_GAME}", *overrides, *fixed])
     game, threads = config.game.make(), InlineTeam(config).learner_threads
     with tempfile.TemporaryDirectory() as folder:
         address = StoreAddress("sqlite", f"{folder}/replay.sqlite", "bench")

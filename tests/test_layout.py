@@ -1,0 +1,64 @@
+"""What holds for the source as a whole."""
+
+import ast
+import re
+from collections import Counter
+
+from tests.support import ROOT
+from zerodojo.games.registry import game_names
+
+# `rglob` does not follow the links to the other folders that `make lint` puts in zerodojo/.
+SOURCE = {
+    path.relative_to(ROOT).as_posix(): ast.parse(path.read_text())
+    for folder in ("actors", "games", "learner", "zerodojo")
+    for path in (ROOT / folder).rglob("*.py")
+}
+LOOKUP_TABLES = (
+    "zerodojo/interop/envs/__init__.py",
+    "zerodojo/web/boards/kinds.py",
+    "zerodojo/web/catalog.py",
+    "zerodojo/web/routes.py",
+)
+GAMES = "|".join(game_names())
+
+
+def mentions(tree, may_list):
+    """Imports from a game's folder, which an `isinstance` would need, and its name as a value."""
+    tables = (node for node in ast.walk(tree) if may_list and isinstance(node, ast.Dict))
+    listed = {item for table in tables for item in (*table.keys, *table.values)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            modules = (f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names)
+            if any(re.search(rf"zerodojo\.games\.({GAMES})\b", module) for module in modules):
+                yield node.lineno
+        elif isinstance(node, ast.Constant) and node not in listed:
+            if re.fullmatch(rf"(game=|zerodojo\.games\.)?({GAMES})(\..*)?", str(node.value)):
+                yield node.lineno
+
+
+def test_code_outside_the_games_folder_names_no_game():
+    found = [
+        f"{name}:{line}"
+        for name, tree in SOURCE.items()
+        if not name.startswith(("games/", "zerodojo/interop/gomocup/"))
+        for line in mentions(tree, name in LOOKUP_TABLES)
+    ]
+    assert found == []
+
+
+def test_each_way_of_naming_a_game_is_noticed():
+    lines = [
+        "from zerodojo.games.renju.game import FiveInARow",
+        "from zerodojo.games import sudoku",
+        "import zerodojo.games.rummikub.game",
+        "wide = game.name == 'gomoku'",
+        "config = load_config(['game=connect4'])",
+        "pages = {'sudoku': page}",
+    ]
+    assert sorted(mentions(ast.parse("\n".join(lines)), may_list=True)) == [1, 2, 3, 4, 5]
+
+
+def test_the_common_names_have_one_class_each():
+    nodes = (node for tree in SOURCE.values() for node in ast.walk(tree))
+    classes = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [classes[name] for name in ("Step", "Budget")] == [1, 1]

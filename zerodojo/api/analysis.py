@@ -1,0 +1,110 @@
+"""`analyze`: what a player makes of positions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from zerodojo.actors.model_player import Budget
+from zerodojo.actors.players import Choices, Player
+from zerodojo.api.models import GameName, game_for
+from zerodojo.api.options import option
+from zerodojo.api.players import Who, budget_of, load_player, model_of
+from zerodojo.api.positions import Position, Positions, entries_of, one_entry
+from zerodojo.api.reading import BATCH, Entry, OnError, in_batches
+from zerodojo.base.checks import check_range
+from zerodojo.games.game import NO_MOVE, Game
+from zerodojo.games.notation import notation_of
+from zerodojo.games.powers import CandidateMoves
+
+_LEAST_WEIGHT = 0.0005
+
+
+@dataclass(frozen=True)
+class Analysis:
+    best: Any = None
+    """In the game's notation; None when the game is over."""
+    value: float | None = None
+    """From -1 to 1, for the player to move. None where the player has no opinion."""
+    line: list[str] = field(default_factory=list)
+    """The play that the search expects. Empty where moves have no names of their own."""
+    policy: dict[str, float] = field(default_factory=dict)
+    """Each move's share of the search, the largest first."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """What the game adds, such as forbidden points."""
+    line_number: int = field(default=1, compare=False)
+    """Where the position was in the input."""
+
+
+def analyze(
+    game: GameName,
+    position: str | Position,
+    *,
+    player: Who = "shipped",
+    simulations: int | None = None,
+    seconds: float | None = None,
+    size: int | None = None,
+    rule: str | None = None,
+    seed: int = 0,
+) -> Analysis:
+    """What a player makes of one position, by default in 200 simulations."""
+    entry = one_entry(game_for(game, model_of(player), size=size, rule=rule), position)
+    if entry.error:
+        raise entry.error
+    agent = _player(entry.game, player, budget_of(simulations, seconds), seed, one_game=True)
+    return next(_analyses(agent, [entry]))
+
+
+def analyze_all(
+    game: GameName,
+    positions: Positions,
+    *,
+    player: Who = "shipped",
+    simulations: int | None = None,
+    seconds: float | None = None,
+    size: int | None = None,
+    rule: str | None = None,
+    seed: int = 0,
+    on_error: OnError = None,
+) -> Iterator[Analysis]:
+    """`analyze` for many positions, in order. They are searched in batches, which is far faster."""
+    rules = game_for(game, model_of(player), size=size, rule=rule)
+    budget = budget_of(simulations, seconds)
+    agent_for = cache(lambda sized: _player(sized, player, budget, seed))
+    for batch in in_batches(entries_of(rules, positions), 1 if seconds else BATCH, on_error):
+        yield from _analyses(agent_for(batch[0].game), batch)
+
+
+def _player(game: Game, who: Who, budget: Budget, seed: int, one_game: bool = False) -> Player:
+    check_range(option("seed"), seed, 0)
+    return load_player(game, who, budget, np.random.default_rng([seed]), one_game, explain=True)
+
+
+def _analyses(player: Player, entries: Sequence[Entry]) -> Iterator[Analysis]:
+    game = entries[0].game
+    states = np.stack([entry.state for entry in entries if entry.state is not None])
+    going = np.count_nonzero(game.legal(states), axis=1) > 0
+    choices = player.choose(states[going]) if going.any() else None
+    for entry, state, row, goes in zip(entries, states, np.cumsum(going) - 1, going, strict=True):
+        opinion = _opinion(game, choices, int(row)) if choices and goes else {}
+        details = notation_of(game).annotations(state)
+        yield Analysis(**opinion, details=details, line_number=entry.line)
+
+
+def _opinion(game: Game, choices: Choices, row: int) -> dict[str, Any]:
+    move, value, notation = int(choices.moves[row]), float(choices.values[row]), notation_of(game)
+    opinion = {
+        "best": notation.move_record(choices.states[row], move),
+        "value": None if np.isnan(value) else round(value, 4),
+    }
+    if not isinstance(game, CandidateMoves):
+        shares = zip(choices.policy_weights[row].tolist(), choices.policy_moves[row], strict=True)
+        opinion["line"] = [notation.move_name(one) for one in choices.lines[row] or [move]]
+        opinion["policy"] = {
+            notation.move_name(int(one)): round(weight, 3)
+            for weight, one in sorted(shares, reverse=True)
+            if one != NO_MOVE and weight >= _LEAST_WEIGHT
+        }
+    return opinion

@@ -1,0 +1,52 @@
+"""`evaluate`: a model beside the untrained network."""
+
+from typing import Any
+
+import numpy as np
+
+from zerodojo.actors.named_players import baselines_of, named_player
+from zerodojo.actors.players import network_player
+from zerodojo.actors.strength import Strength, match_scores, solve_rates
+from zerodojo.api.matches import MOST_GAMES
+from zerodojo.api.models import GameName, Source, game_for, playable
+from zerodojo.api.options import option
+from zerodojo.api.players import DEFAULT_SIMULATIONS, budget_of
+from zerodojo.base.checks import check_range
+
+
+def evaluate(
+    game: GameName,
+    *,
+    model: Source = "shipped",
+    games: int = 100,
+    simulations: int | None = None,
+    size: int | None = None,
+    rule: str | None = None,
+    seed: int = 0,
+) -> list[dict[str, Any]]:
+    """One row for each level of a puzzle, or for each baseline of a game.
+
+    Under `untrained` are that network's figures, on the same cases and the same budget.
+    """
+    rules = game_for(game, model, size=size, rule=rule)
+    check_range(option("games"), games, 1, MOST_GAMES)
+    check_range(option("seed"), seed, 0)
+    default = 0 if rules.players == 1 else DEFAULT_SIMULATIONS
+    effort = budget_of(simulations, default=default).simulations
+
+    def measure(source: Source) -> Strength:
+        network = playable(rules, source)[1]
+        if rules.players == 1:
+            return solve_rates(rules, network, games, effort, seed)
+        rivals = {
+            name: named_player(rules, name, np.random.default_rng([seed]))
+            for name in baselines_of(rules)
+        }
+        player = network_player(rules, network, effort)
+        return match_scores(rules, player, rivals, games, seed, rules.levels)
+
+    trained, untrained = measure(model), measure("untrained")
+    return [
+        {"test": test, "simulations": effort, **figures, "untrained": untrained[test]}
+        for test, figures in trained.items()
+    ]

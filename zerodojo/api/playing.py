@@ -1,0 +1,105 @@
+"""Play against someone who sends one move at a time: a person, or a Gomocup manager."""
+
+from pathlib import Path
+
+import numpy as np
+
+from zerodojo.api.models import GameName, game_for
+from zerodojo.api.options import option
+from zerodojo.api.players import Who, budget_of, load_player, model_of
+from zerodojo.api.positions import Position, level_to_play
+from zerodojo.api.saving import check_record_path, save_records
+from zerodojo.base.errors import InputError
+from zerodojo.games.game import Array
+from zerodojo.games.notation import notation_of
+from zerodojo.games.powers import ImperfectInformation
+from zerodojo.interop.gomocup.engine import Engine
+
+_SIMULATIONS = 600
+
+
+class Table:
+    """A person's game against a player. In a puzzle the player only gives hints."""
+
+    def __init__(
+        self,
+        game: GameName,
+        *,
+        player: Who = "shipped",
+        simulations: int | None = None,
+        seconds: float | None = None,
+        second: bool = False,
+        level: str | None = None,
+        size: int | None = None,
+        rule: str | None = None,
+        players: int | None = None,
+        save: Path | None = None,
+        seed: int | None = None,
+    ) -> None:
+        self.game = rules = game_for(game, model_of(player), size=size, rule=rule, players=players)
+        budget = budget_of(simulations, seconds, default=_SIMULATIONS)
+        number = level_to_play(rules, level)
+        if second and rules.players == 1:
+            raise InputError(
+                f"{option('second')} needs an opponent, and {rules.name} has one player"
+            )
+        check_record_path(rules, save)
+        rng = np.random.default_rng(seed)
+        own_rng = np.random.default_rng([int(rng.integers(2**32))])
+        self._player = load_player(rules, player, budget, own_rng, one_game=True)
+        self._notation, self._save, self._turns = notation_of(rules), save, list[Position]()
+        self.seat, self.position = int(second), Position(rules, rules.reset(number, 1, rng)[0])
+
+    @property
+    def example(self) -> str:
+        return self._notation.move_example(self.position._state)
+
+    @property
+    def picture(self) -> str:
+        """What the person may see."""
+        states = self.position._state[None]
+        if isinstance(self.game, ImperfectInformation):
+            states = self.game.seen_by(states, np.array([self.seat]))
+        return self._notation.draw(states[0])
+
+    @property
+    def lead(self) -> float:
+        """The person's return, less the best of the others', if there are any."""
+        returns = self.position._returns
+        return returns[self.seat] - max(np.delete(returns, self.seat), default=0)
+
+    def enter(self, text: str) -> None:
+        before, self.position = self.position, self.position.play(text)
+        self._turns.append(before)
+
+    def undo(self) -> None:
+        if not self._turns:
+            raise InputError("There is nothing to undo")
+        self.position = self._turns.pop()
+
+    def hint(self) -> str:
+        return self._notation.move_text(*self._choose())
+
+    def reply(self) -> str:
+        """The player moves."""
+        state, move = self._choose()
+        self.position = self.position._after(state, move, self._notation.move_record(state, move))
+        return self._notation.move_text(state, move)
+
+    def close(self) -> None:
+        start, moves = self.position._start_and_moves()
+        if self._save and moves:
+            save_records(self.game, self._save, [(start, moves)])
+
+    def _choose(self) -> tuple[Array, int]:
+        choices = self._player.choose(self.position._state[None])
+        return choices.states[0], int(choices.moves[0])
+
+
+def gomocup_engine(player: Who, seconds: float, threads: int | None) -> Engine:
+    return Engine(
+        lambda game, budget: load_player(
+            game, player, budget._replace(threads=threads), np.random.default_rng([0])
+        ),
+        seconds,
+    )
