@@ -61,7 +61,7 @@ def typical_states(game: Game, network: Predict) -> Array:
     states = random_opening(game, starts, rng.integers(7, size=len(starts)), rng)
     while len(states) and len(seen) < _CALIBRATION_MOVES:
         seen.append(states)
-        logits = network(game.observe(states))[0] + rng.gumbel(size=(len(states), game.actions))
+        logits = network(network.observe(states))[0] + rng.gumbel(size=(len(states), game.actions))
         moves = np.where(game.legal(states), logits, -np.inf).argmax(axis=1)
         states, _, done = game.step(states, moves)
         if len(states := states[~done]):

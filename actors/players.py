@@ -2,23 +2,31 @@
 
 import time
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from zerodojo.actors.search.cache import EvaluationCache, Predict
+from zerodojo.actors.search.graph_search import GraphSearch
+from zerodojo.actors.search.puct import Puct
 from zerodojo.actors.search.sampled import SampledSearch
 from zerodojo.actors.search.search import Search, SearchResult
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.spread import Spread
 from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.moves import forced_moves
+from zerodojo.games.powers import Solver
 
 _PLAYOUTS = 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000
 _LEAVES_A_CORE = 32
 _LEAF_EFFORT, _ROOT_EFFORT, _ROOT_EFFORT_A_SECOND = 100, 20_000, 40_000
 _SAMPLED_VALUE_SCALE = 2.0
+_FORCED_SIMULATIONS = 32
+_EARLY_STOP = 0.6
+"""The second move seldom gets more than this share of the visits that are still to come."""
+_PLAY_RULE = Puct(1.4, growth=0.0, untried_penalty=0.2)
+_PLAY_TEMPERATURE = 1.0
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,7 @@ class SearchPlayer:
     ) -> None:
         self._search, self._simulations = search, simulations
         self._reuse, self._explain, self.seconds = reuse, explain, seconds
+        self._aside = search.twin()
 
     def choose(self, states: Array) -> Choices:
         size = min(_MOST_TREES, max(1, _MOST_NODES // (self._simulations + 1)))
@@ -89,13 +98,15 @@ class SearchPlayer:
         search, seconds = self._search, self.seconds
         deadline = np.inf if seconds is None else time.monotonic() + seconds
         budgets, wins = np.full(len(states), self._simulations), np.empty((len(states), 0), int)
-        if search.solver_effort:
+        if search.solver_effort and isinstance(search.game, Solver):
             effort = _ROOT_EFFORT if seconds is None else int(seconds * _ROOT_EFFORT_A_SECOND)
             wins = search.game.winning_lines(states, min(max(effort, _LEAF_EFFORT), _MOST_NODES))
             budgets[wins[:, 0] != NO_MOVE] = 0
-        if seconds is not None and search.game.forced(states)[0] != NO_MOVE:
-            deadline = min(deadline, time.monotonic() + seconds / 20)
-        found = search.run(states, budgets, reuse=self._reuse, deadline=deadline)
+        if seconds is not None and forced_moves(search.game, states)[0] != NO_MOVE:
+            # No node holds such a position, so a search of it would throw the whole graph away.
+            search, budgets = self._aside, budgets.clip(max=_FORCED_SIMULATIONS)
+        early_stop = 0 if seconds is None else _EARLY_STOP
+        found = search.run(states, budgets, None, 1, self._reuse, deadline, early_stop)
         lines = search.main_lines(found.moves) if self._explain else [[] for _ in states]
         choices = _choices(search.game, found, lines)
         for row in np.flatnonzero((wins != NO_MOVE).any(axis=1)):
@@ -136,7 +147,7 @@ def network_player(
     """
     settings = SearchSettings("puct", follow_forced=follow_forced and simulations > 0)
     spread = Spread(threads)
-    cache = EvaluationCache(game, partial(spread, predict), settings.cache_mb)
+    cache = EvaluationCache(game, predict, settings.cache_mb, spread)
     if game.hides_things:
         settings.value_scale = _SAMPLED_VALUE_SCALE
         sampled = SampledSearch(game, cache, settings, rng or np.random.default_rng(0))
@@ -153,7 +164,11 @@ def network_player(
     one_game |= seconds is not None
     width = min(_LEAVES_A_CORE * threads, 1 + simulations // 32) if one_game else 1
     effort = _LEAF_EFFORT * (solver and game.has_solver and settings.follow_forced)
-    search = Search(game, cache, settings, width, effort, spread)
+    if is_puzzle:
+        search = Search(game, cache, settings, width, effort, spread)
+    else:
+        settings.temperature = _PLAY_TEMPERATURE
+        search = GraphSearch(game, cache, settings, width, effort, spread, _PLAY_RULE)
     reuse = (one_game or is_puzzle) and simulations > 0
     return SearchPlayer(search, simulations, reuse, explain, seconds)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from zerodojo.actors.movers import Mover
 from zerodojo.actors.recorder import Recorder
-from zerodojo.actors.search.search import moves_needing_no_search
+from zerodojo.actors.search.search import Evaluate, moves_needing_no_search
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.timing import Tally
 from zerodojo.games.exact_cover.shaping import Shaping
@@ -38,7 +38,9 @@ class SelfPlay:
         rng: np.random.Generator,
         tally: Tally,
         shaping: Shaping | None = None,
+        evaluate: Evaluate | None = None,
     ) -> None:
+        self._evaluate = evaluate
         self._game, self._mover, self._settings = game, mover, settings
         self._rng, self._tally, self._shaping = rng, tally, shaping
         count = settings.games
@@ -85,10 +87,24 @@ class SelfPlay:
         if settings.opening_moves:
             lengths = rng.integers(1, settings.opening_moves + 1, len(new))
             lengths *= rng.random(len(new)) < settings.opening_share
-            self._starts[new] = random_opening(self._game, self._starts[new], lengths, rng)
+            self._starts[new] = self._open(self._starts[new], lengths)
         self._states[~self._playing] = self._starts[~self._playing]
         self._outcomes[~self._playing] = self._explored[~self._playing] = 0
         self._playing[:] = True
+
+    def _open(self, starts: Array, lengths: Array) -> Array:
+        """Of each game's tries, the one that the network finds most even.
+
+        A game that is decided from its start says little about which moves are better.
+        """
+        game, tries = self._game, self._settings.opening_tries
+        opened = random_opening(
+            game, starts.repeat(tries, axis=0), lengths.repeat(tries), self._rng
+        )
+        if tries == 1 or not len(starts) or self._evaluate is None:
+            return opened[::tries]
+        spreads = np.ptp(self._evaluate(opened)[1], axis=1).reshape(-1, tries)
+        return opened[tries * np.arange(len(starts)) + spreads.argmin(axis=1)]
 
     def _play_forced_moves(self) -> None:
         follow = self._mover.follow_forced

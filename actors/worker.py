@@ -20,7 +20,7 @@ from zerodojo.base.errors import RunFailed
 from zerodojo.base.timing import Every, Tally
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import Game
 from zerodojo.learner.nets.model import Model
 from zerodojo.store.store import Signals, Store
 
@@ -46,7 +46,7 @@ class _Lane:
     """A share of an actor's games, with all that a thread needs to play them on its own."""
 
     def __init__(self, game: Game, job: WorkerJob, rng: np.random.Generator) -> None:
-        self.cache = EvaluationCache(game, _no_weights, job.search.cache_mb)
+        self.cache = EvaluationCache(game, None, job.search.cache_mb)
         self.tally = Tally(time.thread_time)
         mover: Mover = SearchMover(
             SampledSearch(game, self.cache, job.search, rng)
@@ -61,7 +61,7 @@ class _Lane:
             assert isinstance(game, ExactCoverPuzzle)
             shaping = Shaping(game, job.reward, job.reward_source)
         settings = replace(job.actors, games=job.actors.games // job.actors.lanes)
-        self.self_play = SelfPlay(game, self.mover, settings, rng, self.tally, shaping)
+        self.self_play = SelfPlay(game, self.mover, settings, rng, self.tally, shaping, self.cache)
 
     def take_totals(self) -> dict[str, float]:
         self.tally.add(requests=self.cache.requests, predictions=self.cache.predictions)
@@ -152,7 +152,3 @@ class SelfPlayWorker:
         self._sent.append(self._store.add_episodes(finished.episodes))
         count, self._sample = len(finished.episodes.ids), finished.sample
         self._store.add_event("episodes", count=count, results=finished.results)
-
-
-def _no_weights(observations: Array) -> tuple[Array, Array]:
-    raise RuntimeError("asked to play before any weights were out")

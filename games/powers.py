@@ -124,6 +124,17 @@ class Solver(Power):
         """
 
 
+class Transpositions(Power):
+    """A state holds things that do not matter for play, such as the last move.
+
+    The search for play merges equal states. With this it also merges those that differ only so.
+    """
+
+    @abstractmethod
+    def position_of(self, states: Array) -> Array:
+        """[N, P]: rows that are equal only for states from which play goes on in the same way."""
+
+
 class Baselines(Power):
     """Simple players of the game's own, to measure a network against."""
 

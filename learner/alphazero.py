@@ -107,7 +107,7 @@ class AlphaZero(Algorithm):
         if self._views_differ:
             others, batch["value"] = _waiting_views(game, states, positions["value"])
             views = np.concatenate([states, others])
-        batch["inputs"] = net.encode(game.observe(views))
+        batch["inputs"] = net.encode(net.observe(views))
         if game.move_features:
             batch["offers"] = {"features": game.offered(states)}
         batch["policy"]["weight"] = (cheapness * settings.policy_weight).astype(np.float32)

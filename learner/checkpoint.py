@@ -8,6 +8,7 @@ from zerodojo.base import container
 from zerodojo.games.game import Array
 from zerodojo.learner.nets.model import Model
 from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.sparse.quantising import quantised
 from zerodojo.learner.replay.replay import Intake
 
 FORMAT = 1
@@ -49,7 +50,7 @@ class Checkpoint:
         return all(np.isfinite(array).all() for group in groups for array in group)
 
     def model(self) -> Model:
-        return Model(self.game, self.net, self.average, self.counters.info())
+        return Model(self.game, self.net, quantised(self.average), self.counters.info())
 
     def to_bytes(self) -> bytes:
         arrays = {

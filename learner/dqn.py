@@ -53,8 +53,8 @@ class Dqn(Algorithm):
         game, moves = self.game, positions["move"].astype(np.int64)
         before, after = (game.from_stored(positions[name].copy()) for name in self.state_fields)
         return {
-            "inputs": net.encode(game.observe(before), moves[:, 0]),
-            "next": net.encode(game.observe(after)),
+            "inputs": net.encode(net.observe(before), moves[:, 0]),
+            "next": net.encode(net.observe(after)),
             "step": {
                 "move": moves,
                 "reward": positions["reward"].copy(),

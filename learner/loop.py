@@ -20,6 +20,10 @@ NOMINAL_STEP_SECONDS = 0.03
 """A reproducible run tells the time by its steps, at this rate."""
 _SYNC_SECONDS, _REPORT_SECONDS, _IDLE_SECONDS = 0.25, 1.0, 0.02
 _FINAL_RATE_SHARE = 0.02
+_PUBLISHING_SHARE = 0.02
+"""A large table goes out less often, so that it takes at most this much of the learner's time."""
+_HALF_WIDTH_SHARE = 1 / 3
+"""At most this much of a run is at half width, so that even a short one trains `net.width`."""
 _MOST_ROLLBACKS, _CLEAN_STEPS = 2, 1_000
 """A third fault stops the run, unless this many steps past the last one have gone well."""
 
@@ -102,11 +106,12 @@ class Learner:
 
     def _train(self) -> None:
         job, counters = self._job, self.counters
-        if self._trainer.is_narrow and counters.steps >= job.learner.half_width_steps:
+        share = job.duration.scheduled(counters.steps, counters.seconds, job.reproducible)
+        is_time = counters.steps >= job.learner.half_width_steps or share >= _HALF_WIDTH_SHARE
+        if self._trainer.is_narrow and is_time:
             self._trainer.widen()
             grown = f"At step {counters.steps:,} the network grew to its full width."
             self._store.add_event("notice", text=grown)
-        share = job.duration.scheduled(counters.steps, counters.seconds, job.reproducible)
         rate = self._learning_rate(share)
         with self._tally.cpu("training_cpu"):
             numbers, importance = self._staged or self._stage(share)
@@ -212,10 +217,13 @@ class Learner:
         return checkpoint
 
     def _publish_weights(self) -> None:
-        model = self._finite_model()
+        started, model = time.thread_time(), self._finite_model()
         model.info["published_at"] = time.time()
         self.counters.weights_version += 1
         self._store.put_weights(self.counters.weights_version, model.to_bytes())
+        if not self._job.reproducible:
+            least = (time.thread_time() - started) / _PUBLISHING_SHARE
+            self._publish.seconds = max(self._job.learner.publish_seconds, least)
 
     def _save_checkpoint(self) -> None:
         self.counters.allowance = self._limiter.allowance

@@ -7,7 +7,7 @@ most CPUs costs more than the whole backward pass of these small networks.
 from collections import defaultdict
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 _MOMENTUM, _ADAM_SQUARES = 0.9, 0.99
 # Muon's quintic Newton-Schulz coefficients, from Keller Jordan.
@@ -26,18 +26,18 @@ def _orthogonalize(matrices: Tensor) -> Tensor:
 
 
 class Optimizer:
-    """Updates a network in place. `state` holds every tensor that a checkpoint must keep."""
+    """Updates weights in place. `state` holds every tensor that a checkpoint must keep."""
 
-    def __init__(self, net: nn.Module, weight_decay: float, muon: bool = True) -> None:
+    def __init__(self, weights: dict[str, Tensor], weight_decay: float, muon: bool = True) -> None:
         self._weight_decay = weight_decay
         self._matrices: dict[str, list[Tensor]] = defaultdict(list)
         self._others: list[Tensor] = []
-        for name, weight in net.named_parameters():
-            if muon and name.startswith("blocks.") and weight.ndim > 1:
+        for name, weight in weights.items():
+            if muon and name.startswith("blocks.") and weight.ndim in (2, 4):
                 self._matrices[f"{len(weight)}x{weight[0].numel()}"].append(weight)
             else:
                 self._others.append(weight)
-        self._decayed: list[Tensor] = [weight for weight in net.parameters() if weight.ndim > 1]
+        self._decayed: list[Tensor] = [weight for weight in weights.values() if weight.ndim > 1]
         self._sizes = [weight.numel() for weight in self._others]
         like = self._others[0].detach()
         self.state = {name: like.new_zeros(sum(self._sizes)) for name in ("mean", "square")}

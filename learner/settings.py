@@ -32,6 +32,7 @@ class LearnerSettings:
     batch_size: Annotated[int, Range(1, 65_536)] = 128
     optimizer: Annotated[str, OneOf("muon", "adamw")] = "muon"
     learning_rate: Annotated[float, Range(1e-9, 1)] = 4e-3
+    table_rate_factor: NonNegative = 3.0
     warmup_steps: Annotated[int, Range(0)] = 50
     half_width_steps: Annotated[int, Range(0)] = 0
     decay_share: Share = 0.5

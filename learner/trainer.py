@@ -17,8 +17,11 @@ from zerodojo.learner.nets import widening
 from zerodojo.learner.nets.base import Net, Tensors, to_tensors
 from zerodojo.learner.nets.build import build_net, pick_device
 from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.sparse.network import SparseResNet
+from zerodojo.learner.nets.sparse.quantising import quantised
 from zerodojo.learner.optimizer import Optimizer
 from zerodojo.learner.settings import LearnerJob
+from zerodojo.learner.table_optimizer import TableOptimizer
 
 
 class Diverged(RunFailed):
@@ -73,10 +76,15 @@ class Trainer:
         most = settings.max_gradient_norm
         self._results = losses, torch.nn.utils.clip_grad_norm_(self._weights, most, foreach=True)
         self._optimizer.step(learning_rate)
+        # Early on the weights change too fast for a long average to be any good.
+        span = min(settings.average_steps, 1 + steps / 10)
         with torch.no_grad():
-            # Early on the weights change too fast for a long average to be any good.
-            span = min(settings.average_steps, 1 + steps / 10)
             torch._foreach_lerp_(self._averaged, self._weights, 1 / span)
+            if self._table_optimizer:
+                self._table_optimizer.step(learning_rate * settings.table_rate_factor)
+                # A pass over the whole table costs more than a step does.
+                if not steps % (every := max(1, int(span / 4))):
+                    self._average.patterns.lerp_(self._net.patterns, 1 - (1 - 1 / span) ** every)
 
     def collect(self) -> Array:
         """The losses [3, N] from before the update. After Diverged the weights are spoilt."""
@@ -93,7 +101,7 @@ class Trainer:
         """Called now and then while there is nothing to train on."""
 
     def average_weights(self) -> dict[str, Array]:
-        return self._average.export()
+        return quantised(self._average.export())
 
     def widen(self) -> None:
         """Go on with all the channels. Nothing changes in what the network computes."""
@@ -128,12 +136,21 @@ class Trainer:
     def _build(self, net: NetSettings) -> None:
         game, job, settings = self._game, self._job, self._job.learner
         self.net_settings = net
-        self._net = build_net(game, net, job.seed).to(self.device)
-        self._average = build_net(game, net, job.seed).to(self.device)
-        self._weights: list[Tensor] = list(self._net.parameters())
-        self._averaged: list[Tensor] = list(self._average.parameters())
-        self._optimizer = Optimizer(self._net, settings.weight_decay, settings.optimizer == "muon")
-        if settings.compile:
+        in_numba = self.device.type == "cpu" and settings.workers == 1 and not self._bf16
+        self._net = build_net(game, net, job.seed, in_numba).to(self.device)
+        self._average = build_net(game, net, job.seed, in_numba).to(self.device)
+        self._net.wants_auxiliary = job.algo.kind != "dqn" and job.algo.auxiliary_weight > 0
+        weights = self._net.dense_weights()
+        self._weights, self._averaged = (
+            [*weights.values()],
+            [*self._average.dense_weights().values()],
+        )
+        self._optimizer = Optimizer(weights, settings.weight_decay, settings.optimizer == "muon")
+        self._table_optimizer = None
+        if isinstance(self._net, SparseResNet):
+            self._table_optimizer = TableOptimizer(self._net, settings.weight_decay)
+            self._optimizer.state["table"] = self._table_optimizer.squares
+        elif settings.compile:
             # Other networks, and boards of several sizes, change shape from batch to batch.
             is_steady = net.kind == "tiles" or (net.kind == "conv" and not game.has_margins)
             self._net.compile(dynamic=not is_steady)

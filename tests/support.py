@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,12 +43,19 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def as_network(game, predict):
+    """Lets a function of observations stand in for a network."""
+    network = partial(predict)
+    network.observe = game.observe
+    return network
+
+
 def constant_evaluator(game, value=0.0):
     def evaluate(states):
         logits = np.zeros((len(states), game.policy_size), np.float32)
         return logits, np.full((len(states), game.players), value, np.float32)
 
-    return evaluate
+    return as_network(game, evaluate)
 
 
 def random_states(game, count, seed=0):

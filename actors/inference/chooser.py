@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from zerodojo.actors.inference.numba_backend import NumbaBackend
 from zerodojo.actors.inference.onnx_backend import OnnxBackend
 from zerodojo.actors.search.cache import Predict
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.settings import observer
 
-_EXACT = ("onnx", "torch")
+_EXACT = ("numba", "onnx", "torch")
 TOLERANCE = 0.03
 """The most that a back end may differ from fp32: mean shifted probability, and mean value error."""
 
@@ -21,6 +23,8 @@ TOLERANCE = 0.03
 def make_backend(name: str, game: Game, model: Model, observations: Array) -> Predict:
     if name.startswith("onnx"):
         return OnnxBackend(game, model, observations if name == "onnx-int8" else None)
+    if name == "numba":
+        return NumbaBackend(game, model)
     # Both load torch, which takes seconds.
     from zerodojo.actors.inference.cuda_backend import CudaBackend  # noqa: PLC0415
     from zerodojo.actors.inference.torch_backend import TorchBackend  # noqa: PLC0415
@@ -30,7 +34,7 @@ def make_backend(name: str, game: Game, model: Model, observations: Array) -> Pr
 
 def exact_backend(game: Game, model: Model) -> Predict:
     """In fp32: its answers depend on no calibration, and where it can it starts without torch."""
-    return make_backend("onnx" if model.net.has_onnx_twin else "torch", game, model, np.empty(0))
+    return make_backend(_usual_ranking(model)[-1], game, model, np.empty(0))
 
 
 def used_outputs(game: Game, states: Array) -> Array:
@@ -60,10 +64,12 @@ class BackendChooser:
     def load(self, model: Model, states: Array) -> Predict:
         """`states` are unfinished ones, typical of what will be asked."""
         game = self._game
-        observations = game.observe(states)
+        observations = observer(game, model.net)(states)
         if self._choice != "auto":
             return self._make(self._choice, model, observations)
-        if not self._ranking and self._timed and self._has_torch():
+        # A table network's kernels beat torch many times over, and a card's trips are too slow.
+        is_open = model.net.kind != "sparse" and self._timed and not self._ranking
+        if is_open and self._has_torch():
             self._ranking = self._rank(model, observations)
         for name in self._ranking or _usual_ranking(model):
             backend = self._make(name, model, observations)
@@ -88,7 +94,7 @@ class BackendChooser:
         return self._on_gpu
 
     def _agrees(self, backend: Predict, model: Model, states: Array) -> bool:
-        observations = self._game.observe(states)
+        observations = backend.observe(states)
         outputs = backend(observations), exact_backend(self._game, model)(observations)
         return disagreement(*outputs, used_outputs(self._game, states)) <= TOLERANCE
 
@@ -102,8 +108,9 @@ class BackendChooser:
 
 
 def _usual_ranking(model: Model) -> list[str]:
+    """It ends with an exact back end."""
     if not model.net.has_onnx_twin:
-        return ["torch"]
+        return ["numba" if model.net.kind == "sparse" else "torch"]
     return ["onnx-int8", "onnx"] if model.net.kind == "conv" else ["onnx"]
 
 

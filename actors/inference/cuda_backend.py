@@ -13,6 +13,7 @@ from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.base import Arrays, Outputs, Tensors, to_tensors
 from zerodojo.learner.nets.build import build_net, pick_device
 from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.settings import observer
 
 _MOST_GRAPHS = 64
 
@@ -27,11 +28,13 @@ class CudaBackend:
     """Threads may share it: one waits here for the card while another works on its trees."""
 
     def __init__(self, game: Game, model: Model) -> None:
+        self.observe = observer(game, model.net)
         self.net, self._device = model.net, pick_device("cuda")
         self._net = build_net(game, model.net).to(self._device).eval()
         self._net.adopt(model.weights)
-        # The baselines have a row for each legal move, and so never the same shape twice.
-        self._most_graphs = 0 if model.net.is_baseline else _MOST_GRAPHS
+        # With a row for each legal move or each site, no shape comes twice.
+        is_ragged = model.net.is_baseline or model.net.kind == "sparse"
+        self._most_graphs = 0 if is_ragged else _MOST_GRAPHS
         self._pool = torch.cuda.graph_pool_handle()
         self._card = threading.Lock()
         self.recordings: dict[tuple[tuple[int, ...], ...], _Recording] = {}

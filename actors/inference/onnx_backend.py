@@ -13,6 +13,7 @@ from zerodojo.actors.inference.builder import GraphBuilder, Range, Ranges
 from zerodojo.actors.inference.graphs import graph_for
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.settings import observer
 
 _HEADROOM = 1.05
 """For activations that the calibration sample did not reach."""
@@ -22,6 +23,7 @@ class OnnxBackend:
     """With `calibration` observations it runs in int8, with the ranges that they produce."""
 
     def __init__(self, game: Game, model: Model, calibration: Array | None = None) -> None:
+        self.observe = observer(game, model.net)
         self._graph = graph_for(game, model.net)
         ranges = None if calibration is None else self._measure(model, calibration)
         builder = GraphBuilder(model.weights, ranges)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from zerodojo.base.checks import OneOf
 
-BACKENDS = ("onnx", "onnx-int8", "torch", "torch-cuda")
+BACKENDS = ("numba", "onnx", "onnx-int8", "torch", "torch-cuda")
 
 
 @dataclass

@@ -1,35 +1,70 @@
 """Remembers evaluations by what the network sees, and merges equal leaves within a wave."""
 
 from collections.abc import Callable
+from typing import Any, Protocol
 
 import numpy as np
 
-from zerodojo.base.jit import kernel
+from zerodojo.actors.search.spread import Spread
+from zerodojo.base.jit import copy_row, inlined_kernel, kernel
 from zerodojo.games.game import Array, Game
-
-Predict = Callable[[Array], tuple[Array, Array]]
-"""Observations [N, ...] to logits [N, A] and values [N, players]."""
+from zerodojo.games.powers import policy_size
 
 _CACHED = -1
 
 
+class Predict(Protocol):
+    """A network, ready to run."""
+
+    @property
+    def observe(self) -> Callable[[Array], Array]:
+        """States to its observations."""
+
+    def __call__(self, observations: Array) -> tuple[Array, Array]:
+        """Logits [N, A] and values [N, players]."""
+
+
+def hash_rows(rows: Array, salt: int = 1) -> Array:
+    """Uint64 [N]: a key for each row's bytes."""
+    return _hash(np.ascontiguousarray(rows).reshape(len(rows), -1).view(np.uint8), salt)
+
+
+@inlined_kernel
+def _mix(key: Any, word: Any) -> Any:
+    key = (key ^ word) * np.uint64(0xBF58476D1CE4E5B9)
+    key = (key ^ (key >> np.uint64(32))) * np.uint64(0x94D049BB133111EB)
+    return key ^ (key >> np.uint64(29))
+
+
 @kernel
-def _look_up(words: Array, salt: int, keys: Array) -> tuple[Array, Array, Array, Array]:
-    """Per row its key, its slot, and its place among the misses or _CACHED; then the misses."""
-    count = len(words)
-    row_keys = np.empty(count, np.uint64)
+def _hash(octets: Array, salt: int) -> Array:
+    """Each word is mixed with its place and not with the sum so far, so the words overlap in time."""
+    keys, words = np.zeros(len(octets), np.uint64), np.zeros(octets.shape[1] // 8 + 1, np.uint64)
+    padded = words.view(np.uint8)
+    places = np.arange(len(words)).astype(np.uint64)
+    for at in range(len(words)):
+        places[at] = _mix(_mix(np.uint64(salt), np.uint64(0)), places[at])
+    for row in range(len(octets)):
+        copy_row(octets[row], padded)
+        key = np.uint64(0)
+        for at in range(len(words)):
+            key += _mix(places[at], words[at])
+        keys[row] = key
+    return keys
+
+
+@kernel
+def _look_up(row_keys: Array, keys: Array) -> tuple[Array, Array, Array]:
+    """Per row its slot, and its place among the misses or _CACHED; then the misses."""
+    count = len(row_keys)
     slots = np.empty(count, np.int64)
     places = np.empty(count, np.int64)
     misses = np.empty(count, np.int64)
     missed = 0
     in_wave = np.full(2 * count + 1, -1)
     for row in range(count):
-        key = np.uint64(salt) * np.uint64(0x9E3779B97F4A7C15)
-        for word in words[row]:
-            key = (key ^ word) * np.uint64(0xBF58476D1CE4E5B9)
-            key = (key ^ (key >> np.uint64(32))) * np.uint64(0x94D049BB133111EB)
-            key ^= key >> np.uint64(29)
-        row_keys[row], slots[row] = key, key % np.uint64(len(keys))
+        key = row_keys[row]
+        slots[row] = key % np.uint64(len(keys))
         if keys[slots[row]] == key:
             places[row] = _CACHED
             continue
@@ -40,7 +75,7 @@ def _look_up(words: Array, salt: int, keys: Array) -> tuple[Array, Array, Array,
             in_wave[probe], misses[missed] = missed, row
             missed += 1
         places[row] = in_wave[probe]
-    return row_keys, slots, places, misses[:missed]
+    return slots, places, misses[:missed]
 
 
 @kernel
@@ -64,9 +99,13 @@ def _merge(
 class EvaluationCache:
     """An `Evaluate` for the search. A direct-mapped table, with 64-bit keys."""
 
-    def __init__(self, game: Game, predict: Predict, megabytes: float) -> None:
-        self._game, self._predict = game, predict
-        columns = game.policy_size + game.players
+    def __init__(
+        self, game: Game, predict: Predict | None, megabytes: float, spread: Spread | None = None
+    ) -> None:
+        """With no network yet, it needs `use` before the first call."""
+        self._predict, self._spread = predict, spread or Spread()
+        self._logits = policy_size(game)
+        columns = self._logits + game.players
         slots = max(1, int(megabytes * 2**20 / (4 * columns + 8)))
         self._keys = np.zeros(slots, np.uint64)
         self._table = np.zeros((slots, columns), np.float32)
@@ -80,20 +119,15 @@ class EvaluationCache:
         self._version += 1
 
     def __call__(self, states: Array) -> tuple[Array, Array]:
-        observations = self._game.observe(states)
-        keys, slots, places, misses = _look_up(_words(observations), self._version, self._keys)
+        assert self._predict is not None, "asked to play before any weights were out"
+        observations = self._predict.observe(states)
+        keys = hash_rows(observations, self._version)
+        slots, places, misses = _look_up(keys, self._keys)
         fresh = self._table[:0]
         if len(misses):
-            fresh = np.concatenate(self._predict(observations[misses]), axis=1, dtype=np.float32)
+            outputs = self._spread(self._predict, observations[misses])
+            fresh = np.concatenate(outputs, axis=1, dtype=np.float32)
         outputs = _merge(self._keys, self._table, keys, slots, places, fresh)
         self.requests += len(states)
         self.predictions += len(misses)
-        return outputs[:, : self._game.policy_size], outputs[:, self._game.policy_size :]
-
-
-def _words(observations: Array) -> Array:
-    octets = np.ascontiguousarray(observations).reshape(len(observations), -1).view(np.uint8)
-    if octets.shape[1] % 8:
-        padding = np.zeros((len(octets), -octets.shape[1] % 8), np.uint8)
-        octets = np.concatenate([octets, padding], axis=1)
-    return octets.view(np.uint64)
+        return outputs[:, : self._logits], outputs[:, self._logits :]

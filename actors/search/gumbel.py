@@ -5,17 +5,79 @@ scale: stretching it to each node's range makes noise between equal moves look d
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.search.tree import NO_NODE, is_lost
+from zerodojo.actors.search.tree import NO_NODE, Forest, is_lost
 from zerodojo.base.jit import inlined_kernel
 from zerodojo.games.game import Array
 
 OUT = -1
 """The quota of a root move that is no longer a contender."""
 VISIT_OFFSET = 50
+
+
+class Gumbel(NamedTuple):
+    """A `Rule`. At most `considered` moves of the root contend."""
+
+    value_scale: float
+    considered: int
+
+    def start(self, forest: Forest, rng: np.random.Generator | None, exploration: float) -> None:
+        forest.roots["considered"], forest.roots["contenders"] = self.considered, 0
+        forest.quotas[:] = OUT
+        forest.noise[:] = 0 if rng is None else exploration * rng.gumbel(size=forest.noise.shape)
+
+    def select_at_root(self, forest: Forest, tree: int, waiting: bool, scratch: Array) -> int:
+        node, edges, quotas = forest.nodes[tree, 0], forest.edges[tree, 0], forest.quotas[tree]
+        slot = next_contender(edges, node.children, quotas)
+        if slot == NO_NODE:
+            if waiting:
+                # Halving needs the results of the leaves that are still out.
+                return NO_NODE
+            noise = forest.noise[tree]
+            contenders = rank_contenders(node, edges, quotas, noise, self.value_scale, scratch)
+            start_phase(forest.roots[tree], node.children, contenders, scratch, quotas)
+            slot = next_contender(edges, node.children, quotas)
+        if slot == NO_NODE:
+            # Every contender is settled, so the rest goes where the policy would send it.
+            return self.select(forest.nodes[tree], forest.edges[tree], 0, scratch)
+        quotas[slot] -= 1
+        return slot
+
+    def select(self, nodes: Array, edges: Array, index: int, scratch: Array) -> int:
+        """The move whose share of visits lags the improved policy most."""
+        node, own = nodes[index], edges[index]
+        if node.visits == 1 and not own[0].pending:
+            return 0
+        improve(node, own, self.value_scale, scratch)
+        total, tried = 1e-300, 1
+        for slot in range(node.children):
+            total += scratch[slot]
+            tried += own[slot].visits + own[slot].pending
+        best, best_score = 0, -np.inf
+        for slot in range(node.children):
+            score = scratch[slot] / total - (own[slot].visits + own[slot].pending) / tried
+            if score > best_score and not is_lost(own[slot]):
+                best, best_score = slot, score
+        return best
+
+    def avoids_waiting_leaves(self) -> bool:
+        return False
+
+    def policy(self, node: Any, edges: Array, weights: Array) -> float:
+        return improve(node, edges, self.value_scale, weights)
+
+    def rank(self, forest: Forest, tree: int, weights: Array) -> None:
+        node, edges, quotas = forest.nodes[tree, 0], forest.edges[tree, 0], forest.quotas[tree]
+        rank_contenders(node, edges, quotas, forest.noise[tree], self.value_scale, weights)
+
+    def explore(
+        self, best: Array, moves: Array, weights: Array, noise: float, rng: np.random.Generator
+    ) -> Array:
+        """The roots' noise has chosen them already."""
+        return best
 
 
 @inlined_kernel
@@ -47,24 +109,6 @@ def improve(node: Any, edges: Array, value_scale: float, weights: Array) -> floa
         boost = math.exp(factor * (edge.q - top)) if edge.visits else unvisited
         weights[slot] = 0 if is_lost(edge) else edge.prior * boost
     return node.rest * unvisited
-
-
-@inlined_kernel
-def select(node: Any, edges: Array, value_scale: float, weights: Array) -> int:
-    """The move whose share of visits lags the improved policy most."""
-    if node.visits == 1 and not edges[0].pending:
-        return 0
-    improve(node, edges, value_scale, weights)
-    total, tried = 1e-300, 1
-    for slot in range(node.children):
-        total += weights[slot]
-        tried += edges[slot].visits + edges[slot].pending
-    best, best_score = 0, -np.inf
-    for slot in range(node.children):
-        score = weights[slot] / total - (edges[slot].visits + edges[slot].pending) / tried
-        if score > best_score and not is_lost(edges[slot]):
-            best, best_score = slot, score
-    return best
 
 
 @inlined_kernel

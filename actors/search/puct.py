@@ -1,41 +1,89 @@
 """AlphaZero's selection rule, with virtual loss."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.search.tree import is_lost, return_through
-from zerodojo.base.jit import inlined_kernel
+from zerodojo.actors.search.tree import Forest, is_lost, return_through
+from zerodojo.base.jit import kernel
 from zerodojo.games.game import Array
 
-_UNTRIED_PENALTY = 0.2
+_GROWTH_VISITS = 200
 
 
-@inlined_kernel
-def select(nodes: Array, edges: Array, index: int, c_puct: float) -> int:
-    node = nodes[index]
-    untried = return_through(node, node.player) - node.reward[node.player] - _UNTRIED_PENALTY
-    weight = c_puct * math.sqrt(node.visits)
-    best, best_score = 0, -np.inf
-    for slot in range(node.children):
-        edge = edges[index, slot]
-        if is_lost(edge):
-            continue
-        q = edge.q if edge.visits else untried
-        tried = edge.visits + edge.pending
-        if edge.pending:
-            q = (q * edge.visits - edge.pending) / tried
-        score = q + weight * edge.prior / (1 + tried)
-        if score > best_score:
-            best, best_score = slot, score
-    return best
+class Puct(NamedTuple):
+    """A `Rule`. With `growth`, exploration rises with the logarithm of a node's visits.
+
+    An untried move counts as `untried_penalty` worse than its node.
+    """
+
+    c_puct: float
+    noise_share: float = 0.0
+    noise_concentration: float = 1.0
+    growth: float = 0.0
+    untried_penalty: float = 0.2
+
+    def start(self, forest: Forest, rng: np.random.Generator | None, exploration: float) -> None:
+        if rng is not None:
+            alpha = self.noise_concentration / forest.nodes["children"][:, :1]
+            gammas = rng.gamma(alpha, size=forest.noise.shape)
+            _add_noise(forest, gammas, min(1.0, float(self.noise_share * exploration)))
+
+    def select_at_root(self, forest: Forest, tree: int, waiting: bool, scratch: Array) -> int:
+        return self.select(forest.nodes[tree], forest.edges[tree], 0, scratch)
+
+    def select(self, nodes: Array, edges: Array, index: int, scratch: Array) -> int:
+        node = nodes[index]
+        own = return_through(node, node.player) - node.reward[node.player]
+        untried, weight = own - self.untried_penalty, self.c_puct
+        if self.growth:
+            weight += self.growth * math.log(1 + node.visits / _GROWTH_VISITS)
+        weight *= math.sqrt(node.visits)
+        best, best_score = 0, -np.inf
+        for slot in range(node.children):
+            edge = edges[index, slot]
+            if is_lost(edge):
+                continue
+            q = edge.q if edge.visits else untried
+            tried = edge.visits + edge.pending
+            if edge.pending:
+                q = (q * edge.visits - edge.pending) / tried
+            score = q + weight * edge.prior / (1 + tried)
+            if score > best_score:
+                best, best_score = slot, score
+            # Below the root the priors fall, so no later untried move can score more.
+            if index and not tried:
+                break
+        return best
+
+    def avoids_waiting_leaves(self) -> bool:
+        return True
+
+    def policy(self, node: Any, edges: Array, weights: Array) -> float:
+        for slot in range(node.children):
+            edge = edges[slot]
+            # The prior breaks ties, and decides alone when nothing was visited.
+            weights[slot] = 0 if is_lost(edge) else edge.visits + 1e-3 * edge.prior
+        return 0.0
+
+    def rank(self, forest: Forest, tree: int, weights: Array) -> None:
+        pass
+
+    def explore(
+        self, best: Array, moves: Array, weights: Array, noise: float, rng: np.random.Generator
+    ) -> Array:
+        """Draws by the square of the visits; the visits alone would often pick a known blunder."""
+        with np.errstate(divide="ignore"):
+            scores = 2 * np.log(weights) + noise * rng.gumbel(size=weights.shape)
+        return moves[np.arange(len(moves)), scores.argmax(axis=1)].astype(np.int64)
 
 
-@inlined_kernel
-def add_noise(edges: Array, children: int, gammas: Array, share: float) -> None:
-    """Mix Dirichlet noise, given as unnormalised gamma draws, into the root's priors."""
-    total = 1e-30
-    for slot in range(children):
-        total += gammas[slot]
-    for slot in range(children):
-        edges[slot].prior = (1 - share) * edges[slot].prior + share * gammas[slot] / total
+@kernel
+def _add_noise(forest: Forest, gammas: Array, share: float) -> None:
+    """Mix Dirichlet noise, given as unnormalised gamma draws, into the roots' priors."""
+    for tree in range(len(gammas)):
+        children, edges = forest.nodes[tree, 0].children, forest.edges[tree, 0]
+        total = gammas[tree, :children].sum() + 1e-30
+        for slot in range(children):
+            edges[slot].prior = (1 - share) * edges[slot].prior + share * gammas[tree, slot] / total

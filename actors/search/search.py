@@ -5,16 +5,24 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 
-from zerodojo.actors.search import gumbel, tree, waves
+from zerodojo.actors.search import tree, waves
+from zerodojo.actors.search.gumbel import Gumbel
+from zerodojo.actors.search.puct import Puct
+from zerodojo.actors.search.rule import Rule
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.spread import Spread
-from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.game import NO_MOVE, Array, Game, Transition
+from zerodojo.games.moves import forced_moves
+from zerodojo.games.powers import CandidateMoves, ForcedMoves, Pruning, Solver
 
 Evaluate = Callable[[Array], tuple[Array, Array]]
 """States [N, S] to float32 logits [N, A] and values [N, players], the player to move first."""
+_LEAST_SIMULATIONS = 64
+"""Before the pace of a search is judged."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,17 @@ class SearchResult:
     """[T, S]: the states that the moves are for."""
 
 
+def rule_of(settings: SearchSettings) -> Rule:
+    if settings.kind == "gumbel":
+        return Gumbel(float(settings.value_scale), settings.considered)
+    return Puct(*map(float, (settings.c_puct, settings.noise_share, settings.noise_concentration)))
+
+
 class Search:
     """One tree per position. `width` is the most leaves that a tree adds to one wave.
 
-    With `solver_effort`, a leaf that the game's solver wins counts as won.
+    With `solver_effort`, a leaf that the game's solver wins counts as won. `rule` takes the
+    place of the one that `settings` name.
     """
 
     def __init__(
@@ -48,15 +63,17 @@ class Search:
         width: int = 1,
         solver_effort: int = 0,
         spread: Spread | None = None,
+        rule: Rule | None = None,
     ) -> None:
         self.game, self.evaluate, self.settings, self.width = game, evaluate, settings, width
         self.solver_effort, self._spread = solver_effort, spread or Spread()
-        self._rule = waves.Rule(
-            settings.kind == "gumbel", float(settings.value_scale), float(settings.c_puct)
-        )
+        self._rule = rule or rule_of(settings)
+        self._forcing = game if settings.follow_forced and isinstance(game, ForcedMoves) else None
+        self._pruning = game if settings.narrow and isinstance(game, Pruning) else None
+        self._solver = game if solver_effort and isinstance(game, Solver) else None
         self._children = min(settings.children, game.actions)
-        self._storage = self._forest = _make_forest(0, 1, self._children)
-        self._states: Array = np.empty((0, 1, 0))
+        self._arrays = self._allocate(0, 1, np.empty((0, 1)))
+        self._forest = self._storage
         self._trees_after_their_move: dict[bytes, int] = {}
 
     def run(
@@ -67,13 +84,15 @@ class Search:
         exploration: float = 1.0,
         reuse: bool = False,
         deadline: float = math.inf,
+        early_stop: float = 0.0,
     ) -> SearchResult:
         """Search unfinished `states` [T, S], with a number of simulations for all or for each.
 
         With `rng` the roots get noise, scaled by `exploration`; without it the result is fixed.
         With `reuse`, each tree keeps what the previous run found below its position. The
         positions must come in the same order as then, though finished ones may be left out.
-        No wave starts after the `deadline`, which is by `time.monotonic`.
+        No wave starts after the `deadline`, which is by `time.monotonic`. With `early_stop`, one
+        tree ends once its best move leads by that share of the visits that there is still time for.
         """
         most = int(np.max(simulations))
         self._reserve(states, 2 * most + 2 if reuse else most + 1)
@@ -81,25 +100,32 @@ class Search:
         fresh = self._keep_subtrees(states, most + 1) if reuse else np.arange(len(states))
         self._plant(fresh, states[fresh])
         forest.roots["budget"] = simulations
-        forest.roots["considered"], forest.roots["contenders"] = self.settings.considered, 0
-        forest.quotas[:] = gumbel.OUT
-        self._add_noise(rng, exploration)
+        self._rule.start(forest, rng, exploration)
 
-        evaluated = [fresh]
-        while time.monotonic() < deadline:
-            if not (wave := waves.collect(forest, self._rule, self.width)).size:
+        evaluated, started = [fresh], time.monotonic()
+        while (now := time.monotonic()) < deadline:
+            if early_stop and (spent := most - forest.roots["budget"][0]) >= _LEAST_SIMULATIONS:
+                to_come = spent * (deadline - now) / (now - started + 1e-9)
+                if tree.lead(forest.nodes[0], forest.edges[0]) > early_stop * to_come:
+                    break
+            if (trees := self._search_wave()) is None:
                 break
-            evaluated.append(wave[0][~self._expand(*wave)])
+            evaluated.append(trees)
         evaluations = np.bincount(np.concatenate(evaluated), minlength=len(states))
 
         moves, values, listed, weights = waves.conclude(forest, self._rule, self.game.players)
         proven = forest.nodes["proven"][:, 0].copy()
-        if rng is not None and not self._rule.use_gumbel:
-            sampled = _sample(listed, weights, exploration, rng)
-            moves = np.where(proven, moves, sampled)
+        if rng is not None:
+            explored = self._rule.explore(moves, listed, weights, exploration, rng)
+            moves = np.where(proven, moves, explored)
         if reuse:
             self._note_successors(moves)
         return SearchResult(moves, values, proven, listed, weights, evaluations, states)
+
+    def twin(self) -> Self:
+        """The same search, with trees of its own."""
+        parts = self.game, self.evaluate, self.settings, self.width, self.solver_effort
+        return type(self)(*parts, self._spread, self._rule)
 
     @property
     def unspent(self) -> int:
@@ -119,12 +145,15 @@ class Search:
             while move != NO_MOVE:
                 line.append(move)
                 state, _, done = game.step(state, np.array([move]))
-                follows = self.settings.follow_forced and not done[0]
-                move = int(game.forced(state)[0]) if follows else NO_MOVE
+                move = (
+                    int(self._forcing.forced(state)[0])
+                    if self._forcing and not done[0]
+                    else NO_MOVE
+                )
             if done[0] or (node := edge["child"]) == tree.NO_NODE:
                 return line
-            if not nodes["children"][node]:
-                win = game.winning_lines(state, self.solver_effort)[0]
+            if self._solver and not nodes["children"][node]:
+                win = self._solver.winning_lines(state, self.solver_effort)[0]
                 return line + win[win != NO_MOVE].tolist()
             visits = edges["visits"][node, : nodes["children"][node]]
             if not visits.any():
@@ -137,30 +166,48 @@ class Search:
         count = len(states)
         held, held_capacity = self._storage.nodes.shape
         if count > held or capacity > held_capacity:
-            shape = max(count, held), max(capacity, held_capacity)
-            self._storage = _make_forest(*shape, self._children)
-            self._states = np.empty((*shape, states.shape[1]), states.dtype)
-        self._forest = waves.Forest(*(array[:count] for array in self._storage))
+            self._arrays = self._allocate(max(count, held), max(capacity, held_capacity), states)
+        self._forest = tree.Forest(*(array[:count] for array in self._storage))
+
+    def _allocate(self, count: int, capacity: int, like: Array) -> list[Array]:
+        """Gives the arrays that hold a tree from one run to the next."""
+        self._storage = tree.Forest(
+            np.zeros((count, capacity), tree.NODE),
+            np.zeros((count, capacity, self._children), tree.EDGE),
+            np.zeros(count, tree.ROOT),
+            np.zeros((count, self._children), np.int64),
+            np.zeros((count, self._children)),
+        )
+        self._states: Array = np.empty((count, capacity, like.shape[1]), like.dtype)
+        return [*self._storage[:3], self._states]
 
     def _keep_subtrees(self, states: Array, most: int) -> Array:
         """Re-root the trees that hold their new position; gives the trees that do not."""
-        nodes, edges, roots = self._storage[:3]
-        fresh = []
+        nodes, roots, fresh = self._storage.nodes, self._storage.roots, []
         for index, state in enumerate(states):
             if (earlier := self._trees_after_their_move.get(state.tobytes(), index)) > index:
-                for array in (nodes, edges, roots, self._states):
+                for array in self._arrays:
                     array[index] = array[earlier]
-            size = roots["size"][index]
-            same = (self._states[index, :size] == state).all(axis=1)
-            same &= nodes["children"][index, :size] > 0
-            visits = np.where(same, nodes["visits"][index, :size], 0)
-            if not visits.any():
+            same = self._holders(index, state)
+            same &= nodes["children"][index, : len(same)] > 0
+            visits = np.where(same, nodes["visits"][index, : len(same)], 0)
+            if visits.any():
+                roots["size"][index] = self._keep_below(index, int(visits.argmax()), most)
+                self._states[index, 0] = state
+            else:
                 fresh.append(index)
-                continue
-            kept = tree.keep_subtree(nodes[index], edges[index], size, int(visits.argmax()), most)
-            self._states[index, : len(kept)] = self._states[index, kept]
-            roots["size"][index] = len(kept)
         return np.array(fresh, np.int64)
+
+    def _holders(self, index: int, state: Array) -> Array:
+        """Bool [nodes in use]: those of a tree that have this state."""
+        return (self._states[index, : self._storage.roots["size"][index]] == state).all(axis=1)
+
+    def _keep_below(self, index: int, root: int, most: int) -> int:
+        """Make a node the root of its tree. Gives the tree's new size."""
+        nodes, edges, roots = self._storage[:3]
+        kept = tree.keep_subtree(nodes[index], edges[index], roots["size"][index], root, most)
+        self._states[index, : len(kept)] = self._states[index, kept]
+        return len(kept)
 
     def _note_successors(self, moves: Array) -> None:
         edges = self._forest.edges[:, 0]
@@ -180,25 +227,41 @@ class Search:
         forest.nodes["parent"][trees, 0] = tree.NO_NODE
         forest.nodes["visits"][trees, 0] = 0
         legal = self.game.legal(states)
-        if self.settings.follow_forced:
-            forced = self.game.forced(states)[:, None]
+        if self._forcing:
+            forced = self._forcing.forced(states)[:, None]
             legal = np.where(forced == NO_MOVE, legal, forced == np.arange(self.game.actions))
         rewards = np.zeros((len(trees), self.game.players), np.float32)
         self._grow(trees, np.zeros_like(trees), states, rewards, np.zeros(len(trees), bool), legal)
 
-    def _expand(self, trees: Array, parents: Array, leaves: Array, moves: Array) -> Array:
+    def _search_wave(self) -> Array | None:
+        """Gives the tree of each position that it evaluated, or None if nothing was left to do."""
+        trees, parents, leaves, moves = waves.collect(self._forest, self._rule, self.width)
+        if not len(trees):
+            return None
+        return self._add_leaves(trees, leaves, *self._play(trees, parents, moves))
+
+    def _play(self, trees: Array, parents: Array, moves: Array) -> Transition:
         states, rewards, done = self.game.step(_take(self._states, trees, parents), moves)
-        if self.settings.follow_forced:
+        if self._forcing and not done.any():
+            states, later, done = self._forcing.play_forced(states)
+            rewards = rewards + later
+        elif self._forcing:
             going = np.flatnonzero(~done)
-            states[going], later, done[going] = self.game.play_forced(states[going])
+            states[going], later, done[going] = self._forcing.play_forced(states[going])
             rewards[going] += later
-        if self.solver_effort and len(going := np.flatnonzero(~done)):
-            solve = partial(self.game.winning_lines, effort=self.solver_effort)
+        return states, rewards, done
+
+    def _add_leaves(
+        self, trees: Array, leaves: Array, states: Array, rewards: Array, done: Array
+    ) -> Array:
+        if self._solver and len(going := np.flatnonzero(~done)):
+            solve = partial(self._solver.winning_lines, effort=self.solver_effort)
             won = going[self._spread(solve, states[going])[:, 0] != NO_MOVE]
             winners = self.game.to_move(states[won])[:, None] == np.arange(self.game.players)
             rewards[won], done[won] = np.where(winners, 1, -1), True
-        self._grow(trees, leaves, states, rewards, done)
-        return done
+        if len(trees):
+            self._grow(trees, leaves, states, rewards, done)
+        return trees[~done]
 
     def _grow(
         self,
@@ -218,8 +281,8 @@ class Search:
             logits, values = self.evaluate(going)
             if self.settings.temperature != 1:
                 logits = logits / self.settings.temperature
-            if self.settings.narrow:
-                legal = game.branches(going, legal, logits)
+            if self._pruning:
+                legal = self._pruning.branches(going, legal, logits)
         else:
             players, legal = np.empty(0), np.empty((0, game.actions))
             logits, values = legal, np.empty((0, game.players))
@@ -237,24 +300,13 @@ class Search:
             np.ascontiguousarray(values, np.float32),
         )
 
-    def _add_noise(self, rng: np.random.Generator | None, exploration: float) -> None:
-        forest, settings = self._forest, self.settings
-        if rng is None:
-            forest.noise[:] = 0
-        elif self._rule.use_gumbel:
-            forest.noise[:] = exploration * rng.gumbel(size=forest.noise.shape)
-        else:
-            alpha = settings.noise_concentration / forest.nodes["children"][:, :1]
-            share = min(1.0, float(settings.noise_share * exploration))
-            waves.add_root_noise(forest, rng.gamma(alpha, size=forest.noise.shape), share)
-
 
 def moves_needing_no_search(game: Game, states: Array, follow_forced: bool) -> Array:
     """The game's forced move or the only legal one [N], else NO_MOVE."""
     # Until its slots are filled, such a state does not show the moves that a forced one must beat.
-    if game.move_features:
+    if isinstance(game, CandidateMoves):
         return np.full(len(states), NO_MOVE)
-    moves = game.forced(states) if follow_forced else np.full(len(states), NO_MOVE)
+    moves = forced_moves(game, states) if follow_forced else np.full(len(states), NO_MOVE)
     if len(rest := np.flatnonzero(moves == NO_MOVE)):
         legal = game.legal(states[rest])
         moves[rest] = np.where(legal.sum(axis=1) == 1, legal.argmax(axis=1), NO_MOVE)
@@ -270,20 +322,3 @@ def _put(states: Array, trees: Array, nodes: Array, rows: Array) -> None:
     whole_row = np.dtype((np.void, states.strides[1]))
     rows = np.ascontiguousarray(rows, states.dtype).view(whole_row)
     states.view(whole_row).put(trees * states.shape[1] + nodes, rows)
-
-
-def _make_forest(trees: int, capacity: int, children: int) -> waves.Forest:
-    return waves.Forest(
-        np.zeros((trees, capacity), tree.NODE),
-        np.zeros((trees, capacity, children), tree.EDGE),
-        np.zeros(trees, waves.ROOT),
-        np.zeros((trees, children), np.int64),
-        np.zeros((trees, children)),
-    )
-
-
-def _sample(moves: Array, weights: Array, exploration: float, rng: np.random.Generator) -> Array:
-    """Draw by the square of the visits; the visits alone would often pick a known blunder."""
-    with np.errstate(divide="ignore"):
-        scores = 2 * np.log(weights) + exploration * rng.gumbel(size=weights.shape)
-    return moves[np.arange(len(moves)), scores.argmax(axis=1)].astype(np.int64)

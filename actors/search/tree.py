@@ -6,7 +6,7 @@ return per player, and a node says who moves, so nothing depends on depth.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,9 +42,29 @@ EDGE = np.dtype(
     ],
     align=True,
 )
+ROOT = np.dtype(
+    [
+        ("size", "i8"),  # nodes in use
+        ("budget", "i8"),  # simulations left
+        ("considered", "i8"),
+        ("contenders", "i8"),
+        ("phase_budget", "i8"),
+    ]
+)
 NO_NODE = -1
+_BISECTIONS = 7
 WON = 1 - 1e-5
 """No return exceeds 1, so a proven move this good cannot be bettered."""
+
+
+class Forest(NamedTuple):
+    """T trees. `quotas` and `noise` are [T, K]: Gumbel's state for the moves of each root."""
+
+    nodes: Array
+    edges: Array
+    roots: Array
+    quotas: Array
+    noise: Array
 
 
 @inlined_kernel
@@ -74,7 +94,7 @@ def best_proven_slot(nodes: Array, edges: Array, index: int) -> int:
 
 
 @inlined_kernel
-def _try_to_prove(nodes: Array, edges: Array, index: int) -> None:
+def try_to_prove(nodes: Array, edges: Array, index: int) -> None:
     node = nodes[index]
     best = edges[index, best_proven_slot(nodes, edges, index)]
     if best.q < WON:
@@ -109,17 +129,35 @@ def back_up(nodes: Array, edges: Array, index: int, returns: Array) -> None:
         edge.q = return_through(node, nodes[node.parent].player)
         if node.proven and not edge.proven:
             edge.proven = True
-            _try_to_prove(nodes, edges, node.parent)
+            try_to_prove(nodes, edges, node.parent)
         index = node.parent
 
 
 @inlined_kernel
-def _add_edges(node: Any, edges: Array, legal: Array, logits: Array) -> None:
-    """Give a node edges for its best legal moves. Illegal moves never enter the softmax."""
-    count, options = 0, 0
+def _floor(legal: Array, logits: Array, count: int, scratch: Array) -> float:
+    """A logit that at least `count` legal moves reach, and not many more. It spares most sorting."""
+    low, high = np.float32(np.inf), np.float32(-np.inf)
     for move in range(len(legal)):
-        if legal[move]:
-            options += 1
+        scratch[move] = logits[move] if legal[move] else -np.inf
+    for move in range(len(legal)):
+        low, high = min(low, logits[move]), max(high, scratch[move])
+    for _ in range(_BISECTIONS):
+        middle, above = (low + high) / np.float32(2), np.int32(0)
+        for move in range(len(legal)):
+            above = np.int32(above + np.int32(scratch[move] >= middle))
+        low, high = (middle, high) if above >= count else (low, middle)
+    return low
+
+
+@inlined_kernel
+def _add_edges(node: Any, edges: Array, legal: Array, logits: Array, scratch: Array) -> None:
+    """Give a node edges for its best legal moves. Illegal moves never enter the softmax."""
+    count, options, floor, plateau = 0, 0, np.float32(-np.inf), np.float32(np.nan)
+    if len(legal) > 2 * len(edges):
+        floor = _floor(legal, logits, len(edges), scratch)
+    for move in range(len(legal)):
+        options += legal[move]
+        if legal[move] & ~(logits[move] < floor):
             if count == len(edges) and not logits[move] > edges[count - 1].prior:
                 continue
             count = min(count + 1, len(edges))
@@ -137,10 +175,12 @@ def _add_edges(node: Any, edges: Array, legal: Array, logits: Array) -> None:
         stored += edge.prior
     total = stored
     if not node.complete:
-        total = 0.0
+        total, weight = 0.0, np.float32(0)
         for move in range(len(legal)):
-            if legal[move]:
-                total += math.exp(logits[move] - top)
+            # A table network gives one logit to all the cells far from the stones.
+            if logits[move] != plateau:
+                plateau, weight = logits[move], np.exp(min(logits[move] - top, np.float32(0)))
+            total += weight if legal[move] else np.float32(0)
     for slot in range(count):
         edges[slot].prior /= total
     node.rest = max(0.0, 1 - stored / total)
@@ -164,7 +204,7 @@ def grow(
     `trees`, `leaves`, `rewards` and `done` have a row per leaf; the rest, per unfinished leaf.
     `values` start with the player to move.
     """
-    returns = np.empty(MAX_PLAYERS, np.float32)
+    returns, scratch = np.empty(MAX_PLAYERS, np.float32), np.empty(legal.shape[1], np.float32)
     count = rewards.shape[1]
     row = 0
     for n in range(len(trees)):
@@ -182,7 +222,7 @@ def grow(
             node.player = players[row]
             for offset in range(count):
                 node.value[(node.player + offset) % count] = values[row, offset]
-            _add_edges(node, edges[trees[n], leaves[n]], legal[row], logits[row])
+            _add_edges(node, edges[trees[n], leaves[n]], legal[row], logits[row], scratch)
             if not node.children:
                 raise ValueError("the game has an unfinished state with no legal move")
             row += 1
@@ -214,5 +254,16 @@ def keep_subtree(nodes: Array, edges: Array, size: int, root: int, most: int) ->
     # The proof of a root must be found again, as the line that showed it may have been cut.
     nodes[0].proven = False
     if best_proven_slot(nodes, edges, 0) != NO_NODE:
-        _try_to_prove(nodes, edges, 0)
+        try_to_prove(nodes, edges, 0)
     return kept[:count]
+
+
+@kernel
+def lead(nodes: Array, edges: Array) -> float:
+    """How many more visits the root's best move has than the next. Infinite with no other left."""
+    first = second = -np.inf
+    for slot in range(nodes[0].children):
+        if not is_lost(edges[0, slot]):
+            visits = float(edges[0, slot].visits)
+            first, second = max(first, visits), max(second, min(first, visits))
+    return first - second

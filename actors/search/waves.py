@@ -1,58 +1,13 @@
 """The kernels over a whole forest: collect a wave of leaves, and read the results off the roots."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.search import gumbel, puct
-from zerodojo.actors.search.tree import NO_NODE, back_up, best_proven_slot, is_lost, return_through
+from zerodojo.actors.search.rule import Rule
+from zerodojo.actors.search.tree import NO_NODE, Forest, back_up, best_proven_slot, return_through
 from zerodojo.base.jit import inlined_kernel, kernel, prefetch
 from zerodojo.games.game import MAX_PLAYERS, NO_MOVE, Array
-
-ROOT = np.dtype(
-    [
-        ("size", "i8"),  # nodes in use
-        ("budget", "i8"),  # simulations left
-        ("considered", "i8"),
-        ("contenders", "i8"),
-        ("phase_budget", "i8"),
-    ]
-)
-
-
-class Forest(NamedTuple):
-    """T trees. `quotas` and `noise` are [T, K]: Gumbel's state for the moves of each root."""
-
-    nodes: Array
-    edges: Array
-    roots: Array
-    quotas: Array
-    noise: Array
-
-
-class Rule(NamedTuple):
-    use_gumbel: bool
-    value_scale: float
-    c_puct: float
-
-
-@inlined_kernel
-def _gumbel_root_slot(forest: Forest, tree: int, rule: Rule, waiting: bool, scratch: Array) -> int:
-    node, edges, quotas = forest.nodes[tree, 0], forest.edges[tree, 0], forest.quotas[tree]
-    slot = gumbel.next_contender(edges, node.children, quotas)
-    if slot == NO_NODE:
-        if waiting:
-            # Halving needs the results of the leaves that are still out.
-            return NO_NODE
-        noise = forest.noise[tree]
-        contenders = gumbel.rank_contenders(node, edges, quotas, noise, rule.value_scale, scratch)
-        gumbel.start_phase(forest.roots[tree], node.children, contenders, scratch, quotas)
-        slot = gumbel.next_contender(edges, node.children, quotas)
-    if slot == NO_NODE:
-        # Every contender is settled, so the rest of the budget goes where the policy would send it.
-        return gumbel.select(node, edges, rule.value_scale, scratch)
-    quotas[slot] -= 1
-    return slot
 
 
 @inlined_kernel
@@ -65,10 +20,7 @@ def _descend(nodes: Array, edges: Array, slot: int, rule: Rule, scratch: Array) 
         if edge.child == NO_NODE or not edge.visits or nodes[edge.child].proven:
             return index, slot
         index = edge.child
-        if rule.use_gumbel:
-            slot = gumbel.select(nodes[index], edges[index], rule.value_scale, scratch)
-        else:
-            slot = puct.select(nodes, edges, index, rule.c_puct)
+        slot = rule.select(nodes, edges, index, scratch)
 
 
 @inlined_kernel
@@ -101,10 +53,7 @@ def _collect(
             prefetch(forest.nodes[tree + 1])
             prefetch(forest.edges[tree + 1, 0])
         while root.budget and max(count - first, collided) < width and not nodes[0].proven:
-            if rule.use_gumbel:
-                slot = _gumbel_root_slot(forest, tree, rule, count > first, scratch)
-            else:
-                slot = puct.select(nodes, edges, 0, rule.c_puct)
+            slot = rule.select_at_root(forest, tree, count > first, scratch)
             if slot == NO_NODE:
                 break
             index, slot = _descend(nodes, edges, slot, rule, scratch)
@@ -121,39 +70,24 @@ def _collect(
                 back_up(nodes, edges, edge.child, returns)
             else:
                 collisions[collided], collided = edge.child, collided + 1
-                if rule.use_gumbel:
-                    break
-                continue
+                if rule.avoids_waiting_leaves():
+                    continue
+                break
             root.budget -= 1
         for collision in range(collided):
             _withdraw(nodes, edges, collisions[collision])
     return count
 
 
-@kernel
-def add_root_noise(forest: Forest, gammas: Array, share: float) -> None:
-    for tree in range(len(forest.roots)):
-        puct.add_noise(forest.edges[tree, 0], forest.nodes[tree, 0].children, gammas[tree], share)
-
-
 @inlined_kernel
-def _root_policy(nodes: Array, edges: Array, rule: Rule, weights: Array) -> float:
+def _root_policy(node: Any, edges: Array, rule: Rule, weights: Array) -> float:
     """The policy target, unnormalised; gives the weight of the moves with no edge."""
-    node = nodes[0]
-    if rule.use_gumbel and not node.proven:
-        rest = gumbel.improve(node, edges[0], rule.value_scale, weights)
-    else:
-        rest = 0.0
-        for slot in range(node.children):
-            edge = edges[0, slot]
-            if node.proven:
-                weights[slot] = edge.prior * (
-                    edge.proven and edge.q >= node.value[node.player] - 1e-5
-                )
-            else:
-                # The prior breaks ties, and decides alone when nothing was visited.
-                weights[slot] = 0 if is_lost(edge) else edge.visits + 1e-3 * edge.prior
-    return rest
+    if not node.proven:
+        return rule.policy(node, edges, weights)
+    for slot in range(node.children):
+        edge = edges[slot]
+        weights[slot] = edge.prior * (edge.proven and edge.q >= node.value[node.player] - 1e-5)
+    return 0.0
 
 
 @inlined_kernel
@@ -184,15 +118,13 @@ def conclude(forest: Forest, rule: Rule, players: int) -> tuple[Array, Array, Ar
     for tree in range(count):
         nodes, edges = forest.nodes[tree], forest.edges[tree]
         node = nodes[0]
-        total = _root_policy(nodes, edges, rule, scores) + 1e-300
+        total = _root_policy(node, edges[0], rule, scores) + 1e-300
         for slot in range(node.children):
             total += scores[slot]
         for slot in range(node.children):
             moves[tree, slot], policy[tree, slot] = edges[0, slot].move, scores[slot] / total
         _root_values(nodes, edges, scores, values[tree])
-        if rule.use_gumbel:
-            quotas, noise = forest.quotas[tree], forest.noise[tree]
-            gumbel.rank_contenders(node, edges[0], quotas, noise, rule.value_scale, scores)
+        rule.rank(forest, tree, scores)
         best = 0
         for slot in range(node.children):
             if scores[slot] > scores[best]:

@@ -2,26 +2,30 @@
 game:
   name: connect4
 net:
-  kind: conv
-  blocks: 3
-  width: 32
+  kind: sparse
+  blocks: 1
+  width: 96
+  head_width: 64
 search:
   # On a CPU, many games with a small search teach more than few with a large one.
-  simulations: 24
-  cheap_simulations: 10
+  simulations: 48
+  cheap_simulations: 16
   value_scale: 0.3
 actors:
-  games: 256
+  games: 1024
   opening_share: 0.9
   opening_moves: 16
 algo:
   search_value_share: 0.15
+  auxiliary_weight: 0.0
 learner:
-  batch_size: 128
-  learning_rate: 9.0e-3
+  batch_size: 1024
+  learning_rate: 4.0e-3
   decay_share: 0.8
-  half_width_steps: 8000
+  publish_seconds: 1.0
 replay:
+  alpha: 0.0
+  max_mb: 512
   samples_per_position: 3.0
-  min_window: 5000
+  min_window: 50000
   window_share: 0.2

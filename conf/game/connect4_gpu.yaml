@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - connect4
+  - /game/conv/connect4
   - _self_
 net:
   blocks: 8

@@ -3,43 +3,42 @@ game:
   name: renju
   start_size: 9
 net:
-  kind: conv
-  blocks: 3
+  kind: sparse
+  blocks: 2
   width: 32
-  head_width: 32
-  max_pooling: true
+  head_width: 64
 search:
-  simulations: 32
-  cheap_simulations: 10
+  simulations: 64
+  cheap_simulations: 16
   considered: 8
   children: 24
   narrow: true
   value_scale: 0.2
 actors:
-  games: 128
+  games: 256
   opening_share: 0.95
   opening_moves: 8
-  forced_share: 0.15
-inference:
-  backend: onnx-int8
+  forced_share: 0.05
 algo:
   search_value_share: 0.3
-  auxiliary_weight: 0.2
+  auxiliary_weight: 0.0
 learner:
-  batch_size: 64
-  learning_rate: 5.0e-3
+  batch_size: 256
+  learning_rate: 3.0e-3
   decay_share: 0.8
-  half_width_steps: 4000
 replay:
-  samples_per_position: 3.0
-  min_window: 5000
-  window_share: 0.2
+  augment: false
+  alpha: 0.0
+  max_mb: 1024
+  samples_per_position: 4.0
+  min_window: 20000
+  window_share: 0.25
 curriculum:
   baseline: patterns
   # On the small boards a sound defence draws many games.
   threshold: 0.55
   window: 40
 evaluation:
-  every_seconds: 90
+  every_seconds: 20
   final_games: 60
   opponents: [patterns, untrained]

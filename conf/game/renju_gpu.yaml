@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - renju
+  - /game/conv/renju
   - _self_
 net:
   blocks: 19

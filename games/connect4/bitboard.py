@@ -14,7 +14,7 @@ PLANES = 8
 _COLUMN = (1 << ROWS) - 1
 _BOTTOM = sum(1 << 7 * column for column in range(COLUMNS))
 _BOARD = _BOTTOM * _COLUMN
-_ODD_ROWS = _BOTTOM * 0b010101
+ODD_ROWS = _BOTTOM * 0b010101
 
 
 @inner_kernel
@@ -27,7 +27,7 @@ def _has_four(stones: int) -> bool:
 
 
 @inner_kernel
-def _winning_cells(stones: int, filled: int) -> int:
+def winning_cells(stones: int, filled: int) -> int:
     cells = 0
     for gap in (1, 6, 7, 8):
         two_before = (stones << gap) & (stones << 2 * gap)
@@ -38,15 +38,15 @@ def _winning_cells(stones: int, filled: int) -> int:
 
 
 @inner_kernel
-def _playable(filled: int) -> int:
+def playable(filled: int) -> int:
     return (filled + _BOTTOM) & _BOARD
 
 
 @inner_kernel
 def _forced_column(own: int, filled: int) -> int:
-    cells = _winning_cells(own, filled) & _playable(filled)
+    cells = winning_cells(own, filled) & playable(filled)
     if not cells:
-        cells = _winning_cells(own ^ filled, filled) & _playable(filled)
+        cells = winning_cells(own ^ filled, filled) & playable(filled)
     return lowest_bit(cells) // 7 if cells else NO_MOVE
 
 
@@ -54,7 +54,7 @@ def _forced_column(own: int, filled: int) -> int:
 def _drop(state: Array, column: int, rewards: Array) -> bool:
     """Play in place; true when that ends the game."""
     own, filled = state[0], state[1]
-    cell = _playable(filled) & (_COLUMN << 7 * column)
+    cell = playable(filled) & (_COLUMN << 7 * column)
     state[0], state[1] = own ^ filled, filled | cell
     if _has_four(own | cell):
         mover = bit_count(filled) & 1
@@ -120,7 +120,7 @@ def playout(states: Array, seed: Array) -> Array:
     for n in range(len(states)):
         done = states[n, 1] == _BOARD
         while not done:
-            cells = _playable(states[n, 1])
+            cells = playable(states[n, 1])
             for _ in range(random_below(seed, bit_count(cells))):
                 cells &= cells - 1
             done = _drop(states[n], lowest_bit(cells) // 7, rewards[n])
@@ -154,13 +154,13 @@ def observe(states: Array) -> Array:
         own, filled = states[n, 0], states[n, 1]
         empty = _BOARD & ~filled
         # When the board fills up by replies, the first player gets the odd rows.
-        own_rows = ~_ODD_ROWS if bit_count(filled) & 1 else _ODD_ROWS
+        own_rows = ~ODD_ROWS if bit_count(filled) & 1 else ODD_ROWS
         _paint(planes[n, 0], own)
         _paint(planes[n, 1], own ^ filled)
-        _paint(planes[n, 2], _winning_cells(own, filled))
-        _paint(planes[n, 3], _winning_cells(own ^ filled, filled))
+        _paint(planes[n, 2], winning_cells(own, filled))
+        _paint(planes[n, 3], winning_cells(own ^ filled, filled))
         _paint(planes[n, 4], empty & own_rows)
         _paint(planes[n, 5], empty & ~own_rows)
-        _paint(planes[n, 6], _playable(filled))
+        _paint(planes[n, 6], playable(filled))
         _paint(planes[n, 7], _BOARD if bit_count(filled) & 1 else 0)
     return planes

@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.connect4 import bitboard
+from zerodojo.games.connect4 import bitboard, features
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
 from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.notation import Notation
+from zerodojo.games.patterns import Patterns
 from zerodojo.games.powers import AuxiliaryTargets, FastPlayouts, ForcedMoves, Symmetries
 
 
-class ConnectFour(Symmetries, ForcedMoves, FastPlayouts, AuxiliaryTargets, Notation, Game):
+class ConnectFour(
+    Symmetries, ForcedMoves, FastPlayouts, AuxiliaryTargets, Patterns, Notation, Game
+):
     name = "connect4"
     players = 2
     actions = COLUMNS
@@ -22,6 +25,7 @@ class ConnectFour(Symmetries, ForcedMoves, FastPlayouts, AuxiliaryTargets, Notat
     observation_shape = (bitboard.PLANES, ROWS, COLUMNS)
     move_layout = "columns"
     auxiliary_planes = 2
+    pattern_rows = features.PATTERN_ROWS
     move_symmetries = np.array([range(COLUMNS), range(COLUMNS)[::-1]])
 
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
@@ -38,6 +42,9 @@ class ConnectFour(Symmetries, ForcedMoves, FastPlayouts, AuxiliaryTargets, Notat
 
     def observe(self, states: Array) -> Array:
         return bitboard.observe(states)
+
+    def patterns(self, states: Array) -> Array:
+        return features.patterns(states)
 
     def forced(self, states: Array) -> Array:
         """A win on the spot, or else the block of one."""

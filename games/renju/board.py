@@ -36,6 +36,7 @@ from zerodojo.games.renju.layout import (
 GOING, DRAWN, WON_BY = 0, 1, 2
 """A state's OVER. The winner's colour is added to WON_BY."""
 
+_WINDOW = (1 << 2 * lines.REACH + 1) - 1
 # Four-bit counters, so that one sum tallies a point's four directions.
 _FOURS, _OPEN_FOURS, _FIVES, _THREES, _OVERLINES = (15 << 4 * field for field in range(5))
 _TALLY = np.zeros(16, np.int64)
@@ -68,8 +69,11 @@ def _refresh_line(state: Array, point: int, direction: int, reach: int) -> None:
     points, shapes, rule = points_of(state), shapes_of(state), rule_of(state)
     stride, before, after = line_through(size_of(state), point, direction)
     black, white = gather(points, point, stride, before, after)
+    if black == white:
+        return
     for index in range(max(0, before - reach), before + min(after, reach) + 1):
-        if not (black | white) >> (index + lines.REACH) & 1:
+        # Walls are in both masks. With no stone within reach, a point has no shape.
+        if not (black | white) >> (index + lines.REACH) & 1 and (black ^ white) >> index & _WINDOW:
             at = point + (index - before) * stride
             both = lines.shape_of(table_for(rule, BLACK), black >> index, white >> index)
             both |= lines.shape_of(table_for(rule, WHITE), white >> index, black >> index) << 4

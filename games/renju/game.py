@@ -11,8 +11,9 @@ from zerodojo.base.errors import BadRecord, InputError
 from zerodojo.games import powers
 from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.notation import Lines, Notation, Record, Records
+from zerodojo.games.patterns import CellPatterns, Lookups
 from zerodojo.games.registry import make_game
-from zerodojo.games.renju import fouls, layout, patterns, records, rules, threats, vcf
+from zerodojo.games.renju import features, fouls, layout, patterns, records, rules, threats, vcf
 from zerodojo.games.renju.board import WON_BY
 from zerodojo.games.renju.layout import BLACK, HEADER, STONES, WHITE
 from zerodojo.games.renju.notation import COLOURS, GameRecord, point_name, read_point
@@ -34,6 +35,8 @@ class FiveInARow(
     powers.CompactStorage,
     powers.FastPlayouts,
     powers.Openings,
+    powers.Transpositions,
+    CellPatterns,
     Notation,
     Records,
     StoneBoard,
@@ -43,6 +46,7 @@ class FiveInARow(
     players = 2
     move_layout = "cells"
     auxiliary_planes = 2
+    pattern_rows, line_kinds = features.ROWS, features.LINE_KINDS
     baseline_names = ("patterns",)
     relatives = ("renju", "gomoku")
     record_suffixes = (".sgf", ".psq")
@@ -75,6 +79,15 @@ class FiveInARow(
 
     def observe(self, states: Array) -> Array:
         return rules.observe(states, self.actions).reshape(-1, *self.observation_shape)
+
+    def cell_patterns(self, states: Array) -> Lookups:
+        return features.lookups(states, self.actions)
+
+    def position_of(self, states: Array) -> Array:
+        """All but the last move, and the shapes, which follow from the stones."""
+        rows = states[:, : HEADER + self.actions].copy()
+        rows[:, layout.LAST_ROW : layout.LAST_COLUMN + 1] = 0
+        return rows
 
     def forced(self, states: Array) -> Array:
         """A five; else the block of one; else an open or a double four."""

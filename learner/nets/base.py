@@ -1,5 +1,6 @@
 """What the learner and the torch back ends need from any network."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -26,6 +27,11 @@ class Net(nn.Module):
     That lets the next batch be prepared while a GPU works, and a CUDA graph replay `forward`.
     """
 
+    observe: Callable[[Array], Array]
+    """States to the observations that `encode` takes."""
+    wants_auxiliary = True
+    """Without it, a network may leave its auxiliary output empty."""
+
     def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
         """The inputs of `forward`. With `moves` [N], no other logit of a position will be used."""
         raise NotImplementedError
@@ -38,6 +44,10 @@ class Net(nn.Module):
         device = next(self.parameters()).device
         outputs: Outputs = self(to_tensors(self.encode(observations), device))
         return outputs
+
+    def dense_weights(self) -> Tensors:
+        """The parameters that every step updates."""
+        return dict(self.named_parameters())
 
     def export(self) -> Arrays:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}

@@ -1,35 +1,49 @@
 """Makes torch networks from settings and from models."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Game
 from zerodojo.learner.nets.base import Net
 from zerodojo.learner.nets.baselines import AfterstateMlp, QTable
 from zerodojo.learner.nets.constraint import ConstraintResNet
 from zerodojo.learner.nets.conv import ConvResNet
 from zerodojo.learner.nets.model import Model
-from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.settings import NetSettings, observer
+from zerodojo.learner.nets.sparse.compiled import CompiledSparseResNet
+from zerodojo.learner.nets.sparse.network import SparseResNet
+from zerodojo.learner.nets.sparse.quantising import quantised
 from zerodojo.learner.nets.tiles import TileResNet
 
+_KINDS: dict[str, Callable[[Any, NetSettings], Net]] = {
+    "constraint": ConstraintResNet,
+    "conv": ConvResNet,
+    "mlp": AfterstateMlp,
+    "sparse": SparseResNet,
+    "table": QTable,
+    "tiles": TileResNet,
+}
 
-def build_net(game: Game, settings: NetSettings, seed: int = 0) -> Net:
-    """A network with random weights that depend on `seed` alone."""
+
+def build_net(game: Game, settings: NetSettings, seed: int = 0, in_numba: bool = False) -> Net:
+    """A network with random weights that depend on `seed` alone.
+
+    `in_numba` picks the form with kernels of its own for a CPU, where a network has one.
+    """
+    kind = _KINDS[settings.kind]
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        if settings.kind == "conv":
-            return ConvResNet(game, settings)
-        if settings.kind == "tiles":
-            return TileResNet(game, settings)
-        assert isinstance(game, ExactCoverPuzzle)
-        kinds = {"constraint": ConstraintResNet, "mlp": AfterstateMlp, "table": QTable}
-        net: Net = kinds[settings.kind](game, settings)
-        return net
+        net = (CompiledSparseResNet if in_numba and kind is SparseResNet else kind)(game, settings)
+    net.observe = observer(game, settings)
+    return net
 
 
 def untrained_model(game: Game, settings: NetSettings, seed: int = 0) -> Model:
-    return Model(game.name, settings, build_net(game, settings, seed).export(), {"steps": 0})
+    weights = quantised(build_net(game, settings, seed).export())
+    return Model(game.name, settings, weights, {"steps": 0})
 
 
 def pick_device(name: str) -> torch.device:

@@ -81,6 +81,8 @@ class Replay:
         return np.concatenate(versions)
 
     def save_priorities(self) -> None:
+        if not self._settings.alpha:
+            return
         self._store.put_priorities(
             {
                 entry.cursor: self.sampler.priorities(entry.first, entry.end)

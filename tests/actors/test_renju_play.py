@@ -1,7 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
-from tests.support import constant_evaluator
+from tests.support import as_network, constant_evaluator
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import disagreement, make_backend
 from zerodojo.actors.model_player import typical_states
@@ -15,6 +17,7 @@ GAME = make_game("renju")
 WON_BY_FOURS = '{"black": "e8 f8 g8 h6 h7", "white": "d8 a1 c1 e1 o15"}'
 
 
+@partial(as_network, GAME)
 def even(observations):
     count = len(observations)
     return np.zeros((count, GAME.actions), np.float32), np.zeros((count, 2), np.float32)

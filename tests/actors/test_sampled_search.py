@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.support import constant_evaluator, joined, play_episodes, random_states
+from tests.support import as_network, constant_evaluator, joined, play_episodes, random_states
 from tests.torch_support import losses_of
 from zerodojo import make_game
 from zerodojo.actors.match import play_games, random_openings
@@ -61,7 +61,7 @@ def test_the_search_overrules_the_scores_where_the_values_say_so():
 
     state = GAME.parse('{"rack": "k1 k2 k3 r9 b12", "opened": true}')[None]
     for simulations, expected in ((0, "draw"), (16, "k1 k2 k3")):
-        choices = network_player(GAME, fewer_is_better, simulations).choose(state)
+        choices = network_player(GAME, as_network(GAME, fewer_is_better), simulations).choose(state)
         assert GAME.move_text(choices.states[0], choices.moves[0]) == expected
 
 

@@ -3,23 +3,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import constant_evaluator, random_states
+from tests.support import as_network, constant_evaluator, random_states
 from tests.toy_games import Corridor, DoubleNim, RandomTree, perfect_returns
 from zerodojo import make_game
 from zerodojo.actors.search.cache import EvaluationCache
+from zerodojo.actors.search.graph_search import GraphSearch
 from zerodojo.actors.search.search import Search, moves_needing_no_search
 from zerodojo.actors.search.settings import SearchSettings
 
 CONNECT4 = make_game("connect4")
-both_kinds = pytest.mark.parametrize("kind", ["gumbel", "puct"])
+every_kind = pytest.mark.parametrize("kind", ["gumbel", "puct", "graph"])
 
 
 def make_search(game, kind, evaluate=None, width=1, **settings):
-    settings = SearchSettings(kind=kind, **{"follow_forced": False} | settings)
-    return Search(game, evaluate or constant_evaluator(game), settings, width)
+    search = GraphSearch if kind == "graph" else Search
+    settings = SearchSettings(kind.replace("graph", "puct"), **{"follow_forced": False} | settings)
+    return search(game, evaluate or constant_evaluator(game), settings, width)
 
 
-@both_kinds
+@every_kind
 @pytest.mark.parametrize("follow_forced", [False, True])
 @pytest.mark.parametrize("width", [1, 8])
 def test_connect_four_wins_and_blocks_at_four(kind, follow_forced, width):
@@ -31,7 +33,7 @@ def test_connect_four_wins_and_blocks_at_four(kind, follow_forced, width):
     assert (found.policy_weights[found.policy_moves == 3] > 0.8).all()
 
 
-@both_kinds
+@every_kind
 def test_a_player_who_moves_twice_is_searched_perfectly(kind):
     game = DoubleNim()
     states = np.array([[stones, ply] for stones in range(1, 10) for ply in range(4)])
@@ -43,7 +45,7 @@ def test_a_player_who_moves_twice_is_searched_perfectly(kind):
         assert values[mover] == returns[move][mover] == max(r[mover] for r in returns.values())
 
 
-@both_kinds
+@every_kind
 @given(players=st.integers(1, 4), seed=st.integers(0, 10**6), width=st.sampled_from([1, 4]))
 def test_proofs_are_exact_for_any_players_turns_and_rewards(kind, players, seed, width):
     game = RandomTree(players, seed)
@@ -57,7 +59,7 @@ def test_proofs_are_exact_for_any_players_turns_and_rewards(kind, players, seed,
     np.testing.assert_allclose(found.values[0], returns[best], atol=1e-5)
 
 
-@both_kinds
+@every_kind
 @pytest.mark.parametrize("simulations", range(2, 12))
 @pytest.mark.parametrize("value", [0.5, -0.5])
 def test_a_puzzles_value_keeps_its_sign_at_every_depth(kind, simulations, value):
@@ -72,7 +74,7 @@ def test_a_puzzles_value_keeps_its_sign_at_every_depth(kind, simulations, value)
     assert found.values[0, 0] == pytest.approx(value)
 
 
-@both_kinds
+@every_kind
 @pytest.mark.parametrize("length", range(1, 7))
 def test_a_puzzles_solution_is_proven_at_every_depth(kind, length):
     game = Corridor(length)
@@ -80,7 +82,7 @@ def test_a_puzzles_solution_is_proven_at_every_depth(kind, length):
     assert (found.moves[0], found.values[0, 0], found.proven[0]) == (1, 1, True)
 
 
-@both_kinds
+@every_kind
 @pytest.mark.parametrize("name", ["connect4", "sudoku"])
 @pytest.mark.parametrize("simulations", [0, 1, 20])
 def test_an_illegal_move_with_a_huge_logit_is_never_played(kind, name, simulations):
@@ -109,7 +111,7 @@ def test_only_the_best_children_are_stored_and_the_rest_keep_their_share():
     np.testing.assert_allclose(found.policy_weights, [[0.5, 0.15, 0.125]], rtol=1e-5)
 
 
-@both_kinds
+@every_kind
 def test_a_loss_is_not_proven_while_some_moves_have_no_edge(kind):
     game = Corridor(1)
     found = make_search(game, kind, children=1).run(game.reset(1, 1, None), 10)
@@ -129,7 +131,7 @@ def test_gumbel_with_equal_values_samples_from_the_prior():
     np.testing.assert_allclose(np.bincount(found.moves) / 4000, prior, atol=0.025)
 
 
-@both_kinds
+@every_kind
 def test_each_tree_has_its_own_budget_and_ignores_its_neighbours(kind):
     states, budgets = np.stack([CONNECT4.parse(text) for text in ("4", "44", "17")]), [3, 12, 7]
     search = make_search(CONNECT4, kind)
@@ -139,14 +141,14 @@ def test_each_tree_has_its_own_budget_and_ignores_its_neighbours(kind):
     assert alone.policy_weights[0].tolist() == together.policy_weights[1].tolist()
 
 
-@both_kinds
+@every_kind
 def test_noise_varies_the_moves_and_without_it_they_are_fixed(kind):
     search, states = make_search(CONNECT4, kind), CONNECT4.reset(1, 64, None)
     assert len(set(search.run(states, 16).moves)) == 1
     assert len(set(search.run(states, 16, np.random.default_rng(0)).moves)) == 7
 
 
-@both_kinds
+@every_kind
 def test_a_wide_wave_takes_distinct_leaves_and_leaves_no_virtual_loss(kind):
     sizes = []
 
@@ -155,14 +157,14 @@ def test_a_wide_wave_takes_distinct_leaves_and_leaves_no_virtual_loss(kind):
         return constant_evaluator(CONNECT4)(states)
 
     search = make_search(CONNECT4, kind, evaluate, width=16)
-    search.run(CONNECT4.parse("4")[None], 400)
+    search.run(CONNECT4.parse("4")[None], 800)
     assert max(sizes) == 16
-    assert len(sizes) < 80
+    assert len(sizes) < 160
     assert not search._forest.edges["pending"].any()
-    assert search._forest.nodes["visits"][0, 0] == 401
+    assert search._forest.nodes["visits"][0, 0] == 801
 
 
-@both_kinds
+@every_kind
 def test_a_tree_is_reused_through_a_whole_game(kind):
     search = make_search(CONNECT4, kind, width=4, follow_forced=True)
     state, done, root_visits = CONNECT4.parse("-")[None], [False], []
@@ -195,7 +197,7 @@ def fingerprint(offset):
         code = observations.reshape(len(observations), -1) @ np.arange(8 * 42) ** 2 % 1009 + offset
         return np.float32(code[:, None] + np.arange(7)), np.float32(-code[:, None] - np.arange(2))
 
-    return predict
+    return as_network(CONNECT4, predict)
 
 
 def test_the_cache_merges_equal_leaves_and_forgets_old_weights():

@@ -40,6 +40,11 @@ class _Naming(CompileResultCacheImpl):  # type: ignore[misc]
 class _Cache(FunctionCache):  # type: ignore[misc]
     _impl_class = _Naming
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """A NamedTuple that is passed in may bring methods from a module of its own."""
+        classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
+        return super()._index_key(signature, codegen), *(_digest(one.__module__) for one in classes)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Also removes the kernel's older versions. A full disk only costs the next start time."""
         name = self._impl.filename_base.partition("-")[0]

@@ -12,12 +12,12 @@ class Every:
     """True once in each period of `clock`, counted from the last time that it was."""
 
     def __init__(self, seconds: float, clock: Clock = time.monotonic) -> None:
-        self._seconds, self._clock = seconds, clock
+        self.seconds, self._clock = seconds, clock
         self._last = clock()
 
     def due(self) -> bool:
         now = self._clock()
-        if now - self._last < self._seconds:
+        if now - self._last < self.seconds:
             return False
         self._last = now
         return True

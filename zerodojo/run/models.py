@@ -71,7 +71,7 @@ def load_network(game: Game, name: ModelName) -> Predict:
 def checked_network(game: Game, model: Model, name: ModelName) -> Predict:
     try:
         network = exact_backend(game, model)
-        logits = network(game.observe(game.reset(1, 1, np.random.default_rng(0))))[0]
+        logits = network(network.observe(game.reset(1, 1, np.random.default_rng(0))))[0]
         fits = logits.shape == (1, policy_size(game))
     except Exception:  # noqa: BLE001 - ONNX Runtime's errors have no common base
         fits = False

@@ -41,7 +41,9 @@ class Plan:
         workers, count = config.learner.workers, config.actors.count
         on_gpu = capacity.gpus > 0 and config.learner.device != "cpu"
         share = capacity.cores_for(0)
-        automatic = 1 if on_gpu else share // (_CORES_PER_LEARNER_THREAD * workers)
+        # The table network's kernels run on one thread.
+        is_serial = on_gpu or config.net.kind == "sparse"
+        automatic = 1 if is_serial else share // (_CORES_PER_LEARNER_THREAD * workers)
         self.learner_threads = config.learner.threads or max(
             1, min(automatic, capacity.largest_node, _MOST_LEARNER_THREADS)
         )
@@ -70,6 +72,6 @@ class Plan:
         slots -= self._learner_slots
         if config.inference.backend == "torch-cuda":
             room, slots = min(room, slots), max(1, slots)
-        elif config.inference.backend != "auto":
+        elif config.inference.backend != "auto" or config.net.kind == "sparse":
             slots = 0
         return [Needs(int(room > 0), self._slot * (index < slots)) for index in range(max(1, room))]

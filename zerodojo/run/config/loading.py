@@ -30,6 +30,7 @@ from zerodojo.run.config.overrides import (
     group_files,
     parse_overrides,
     preset_of,
+    tuned_for_network,
 )
 from zerodojo.run.config.schema import FORMAT, Config, GameSettings
 from zerodojo.run.own_code import found_in_run, relative_to_run
@@ -57,7 +58,7 @@ def load_config(overrides: Sequence[str]) -> Config:
         parsed = parse_overrides([f"cluster={cluster}"]) + parsed
     # What a level's name stands for depends on the game, so it can only be set afterwards.
     levels = [override for override in parsed if override.key_or_group in _LEVEL_KEYS]
-    lines = game_overrides(games[-1]) + [
+    lines = tuned_for_network(game_overrides(games[-1]), parsed) + [
         override.input_line or ""
         for override in parsed
         if override not in levels and override.key_or_group != "game"

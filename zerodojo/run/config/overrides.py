@@ -21,6 +21,7 @@ from zerodojo.run.config.schema import Config
 
 CONF = Path(conf.__file__).parent
 GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
+_CONV_KEYS = ("net.planes", "net.max_pooling", "net.dense_activation", "learner.half_width_steps")
 _PLAIN_TEXT_KEYS = ("run.dir", "run.from_model", "replay.url", "reward.function", "game.source")
 _LISTS_OF_PATHS = ("run.callbacks", "evaluation.opponents")
 
@@ -88,6 +89,22 @@ def flatten(data: Any, prefix: str = "") -> dict[str, Any]:
         for name, value in data.items()
         for key, leaf in flatten(value, f"{prefix}{name}.").items()
     }
+
+
+def tuned_for_network(game_lines: list[str], overrides: Sequence[Override]) -> list[str]:
+    """A game's preset is tuned for its default network. Overrides that ask for another one, or that
+    name what only a convolution has, get the game's preset under `conv/`.
+    """
+    given = {override.key_or_group: str(override.value()) for override in overrides}
+    if kind := given.get("net.kind") or given.get("net"):
+        is_other = kind != "sparse"
+    else:
+        is_other = given.get("inference.backend", "").startswith("onnx")
+        is_other |= not given.keys().isdisjoint(_CONV_KEYS)
+    preset = f"conv/{game_lines[0].removeprefix('game=')}"
+    if is_other and (CONF / "game" / f"{preset}.yaml").exists():
+        return [f"game={preset}", *game_lines[1:]]
+    return game_lines
 
 
 def game_overrides(chosen: str) -> list[str]:

@@ -138,7 +138,9 @@ class Config:
         if self.algo.kind == "dqn" and isinstance(game, ImperfectInformation):
             raise InputError(f"algo=dqn is for games that hide nothing, unlike {game.name}")
         if self.inference.backend.startswith("onnx") and not self.net.has_onnx_twin:
-            raise InputError("this network runs in torch alone; set inference.backend=auto")
+            raise InputError("this network does not run in ONNX; set inference.backend=auto")
+        if self.inference.backend == "numba" and self.net.kind != "sparse":
+            raise InputError("inference.backend=numba is for net=sparse")
         if self.reward.function and isinstance(game, ExactCoverPuzzle):
             Shaping(game, self.reward, self.reward.source())
         if game.players > 1 and game.levels > 1:

@@ -1,0 +1,229 @@
+"""The kernels of a search that merges transpositions, so that its trees become graphs.
+
+A node can have several parents, so a result travels back along the trail of its own descent, and
+each node on it takes its value afresh from its children. An edge only ever leads to a deeper node,
+which keeps a game that repeats positions from making a cycle. See `tree.py` for the layout.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from zerodojo.actors.search.rule import Rule
+from zerodojo.actors.search.tree import (
+    NO_NODE,
+    Forest,
+    best_proven_slot,
+    is_lost,
+    return_through,
+    try_to_prove,
+)
+from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel
+from zerodojo.games.game import MAX_PLAYERS, Array
+
+_WAITING = -2
+"""The child of an edge whose move is being played in this wave."""
+_VISITS_A_LEAF, _FIRST_LEAVES = 24, 4
+"""A young graph gets narrow waves, as each leaf is chosen blind to the others' results."""
+_DESCENTS_A_LEAF = 8
+"""Descents that need no network are cheap, but the clock is only read between waves."""
+
+
+class Links(NamedTuple):
+    """What T graphs have beside their forest."""
+
+    keys: Array
+    """Uint64 [T, capacity]: the hash of each node's position."""
+    depths: Array
+    """[T, capacity]"""
+    table: Array
+    """[T, a power of two]: nodes by their keys, each plus 1, with open addressing."""
+    trails: Array
+    """[T, 2 * capacity, 2]: the node and the slot of each step of this wave's descents."""
+
+
+@inlined_kernel
+def _refresh(nodes: Array, edges: Array, index: int, players: int) -> None:
+    """The mean over a node's own value and its moves' returns, weighted by the edges' visits.
+
+    A move that is proven to lose will not be played, and so does not count.
+    """
+    node = nodes[index]
+    weight, has_proof = 1, False
+    for player in range(players):
+        node.total[player] = node.value[player]
+    for slot in range(node.children):
+        edge = edges[index, slot]
+        if edge.visits:
+            child = nodes[edge.child]
+            edge.q = return_through(child, node.player)
+            has_proof |= child.proven and not edge.proven
+            edge.proven = child.proven
+            if not is_lost(edge):
+                weight += edge.visits
+                for player in range(players):
+                    node.total[player] += edge.visits * return_through(child, player)
+    for player in range(players):
+        node.total[player] *= node.visits / weight
+    if has_proof and not node.proven:
+        try_to_prove(nodes, edges, index)
+
+
+@inner_kernel
+def _back_up(nodes: Array, edges: Array, trail: Array, players: int) -> None:
+    for step in range(len(trail) - 1, -1, -1):
+        index = trail[step, 0]
+        edge = edges[index, trail[step, 1]]
+        edge.visits += 1
+        edge.pending -= 1
+        nodes[index].visits += 1
+        _refresh(nodes, edges, index, players)
+
+
+@kernel
+def collect(forest: Forest, links: Links, rule: Rule, width: int, players: int) -> Array:
+    """Up to `width` new moves a graph, as rows [5, moves]: tree, parent, move, and the start and
+    the end of the trail.
+    """
+    wave = np.empty((5, len(forest.roots) * width), np.int64)
+    scratch, collisions = np.empty(forest.edges.shape[2]), np.empty((width, 2), np.int64)
+    count = 0
+    for tree in range(len(forest.roots)):
+        count = _collect(
+            forest, links.trails[tree], tree, rule, players, collisions, scratch, wave, count
+        )
+    return wave[:, :count].copy()
+
+
+@inner_kernel
+def _collect(
+    forest: Forest,
+    trail: Array,
+    tree: int,
+    rule: Rule,
+    players: int,
+    collisions: Array,
+    scratch: Array,
+    wave: Array,
+    count: int,
+) -> int:
+    root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
+    width = min(len(collisions), _FIRST_LEAVES + nodes[0].visits // _VISITS_A_LEAF)
+    first, collided, used = count, 0, 0
+    for _ in range(_DESCENTS_A_LEAF * width):
+        is_full = max(count - first, collided) == width or used + root.size > len(trail)
+        if is_full or not root.budget or nodes[0].proven:
+            break
+        index, end, slot = 0, used, rule.select_at_root(forest, tree, count > first, scratch)
+        if slot == NO_NODE:
+            break
+        while True:
+            edge = edges[index, slot]
+            edge.pending += 1
+            trail[end, 0], trail[end, 1], end = index, slot, end + 1
+            # A child that was searched by way of other parents already knows more than this edge.
+            if edge.child < 0 or nodes[edge.child].proven or edge.visits < nodes[edge.child].visits:
+                break
+            index = edge.child
+            slot = rule.select(nodes, edges, index, scratch)
+        if edge.child == _WAITING:
+            collisions[collided, 0], collisions[collided, 1], collided = used, end, collided + 1
+            used = end
+            if rule.avoids_waiting_leaves():
+                continue
+            break
+        root.budget -= 1
+        if edge.child == NO_NODE:
+            edge.child = _WAITING
+            wave[0, count], wave[1, count], wave[2, count] = tree, index, edge.move
+            wave[3, count], wave[4, count] = used, end
+            count, used = count + 1, end
+        else:
+            _back_up(nodes, edges, trail[used:end], players)
+    for collision in range(collided):
+        for step in range(collisions[collision, 0], collisions[collision, 1]):
+            edges[trail[step, 0], trail[step, 1]].pending -= 1
+    return count
+
+
+@inlined_kernel
+def _enter(table: Array, key: int, index: int) -> None:
+    at = np.int64(key >> np.uint64(1)) & (len(table) - 1)
+    while table[at]:
+        at = (at + 1) & (len(table) - 1)
+    table[at] = index + 1
+
+
+@inlined_kernel
+def _find(links: Links, tree: int, nodes: Array, key: int, depth: int, rewards: Array) -> int:
+    """A node of this position that is at least this deep, and was reached with these rewards."""
+    table = links.table[tree]
+    at = np.int64(key >> np.uint64(1)) & (len(table) - 1)
+    while table[at]:
+        index = table[at] - 1
+        is_same = links.keys[tree, index] == key and links.depths[tree, index] >= depth
+        for player in range(len(rewards) * is_same):
+            is_same &= nodes[index].reward[player] == rewards[player]
+        if is_same:
+            return index
+        at = (at + 1) & (len(table) - 1)
+    return NO_NODE
+
+
+@kernel
+def link(forest: Forest, links: Links, wave: Array, keys: Array, rewards: Array) -> Array:
+    """Lead each move of a wave to its position's node. Gives the nodes that are new, or NO_NODE."""
+    leaves = np.full(len(keys), NO_NODE)
+    for n in range(len(keys)):
+        tree, depth = wave[0, n], links.depths[wave[0, n], wave[1, n]] + 1
+        root, nodes = forest.roots[tree], forest.nodes[tree]
+        index = _find(links, tree, nodes, keys[n], depth, rewards[n])
+        if index == NO_NODE:
+            leaves[n] = index = root.size
+            root.size += 1
+            links.keys[tree, index], links.depths[tree, index] = keys[n], depth
+            _enter(links.table[tree], keys[n], index)
+            # With no parent, `tree.grow` backs it up no further than itself.
+            nodes[index].parent, nodes[index].visits = NO_NODE, 0
+            for player in range(MAX_PLAYERS):
+                nodes[index].reward[player] = rewards[n, player] if player < rewards.shape[1] else 0
+        forest.edges[tree, wave[1, n], links.trails[tree, wave[4, n] - 1, 1]].child = index
+    return leaves
+
+
+@kernel
+def back_up(forest: Forest, links: Links, wave: Array, players: int) -> None:
+    for n in range(wave.shape[1]):
+        tree = wave[0, n]
+        trail = links.trails[tree, wave[3, n] : wave[4, n]]
+        _back_up(forest.nodes[tree], forest.edges[tree], trail, players)
+
+
+@kernel
+def reachable(nodes: Array, edges: Array, size: int, root: int, most: int) -> Array:
+    """The nearest `most` nodes below `root`, itself first. Their edges get their new indices."""
+    renamed, kept = np.full(size, NO_NODE), np.empty(most, np.int64)
+    renamed[root], kept[0], count, done = 0, root, 1, 0
+    while done < count:
+        index, done = kept[done], done + 1
+        for slot in range(nodes[index].children):
+            edge = edges[index, slot]
+            if edge.child == NO_NODE:
+                continue
+            if renamed[edge.child] == NO_NODE and count < most:
+                renamed[edge.child], kept[count], count = count, edge.child, count + 1
+            edge.child = renamed[edge.child]
+            if edge.child == NO_NODE:
+                edge.visits, edge.q, edge.proven = 0, 0, False
+    return kept[:count]
+
+
+@kernel
+def reopen(nodes: Array, edges: Array, keys: Array, table: Array) -> None:
+    """Enter the nodes of `keys` anew, and find the root's proof again: its line may be cut."""
+    table[:] = 0
+    for index in range(1, len(keys)):
+        _enter(table, keys[index], index)
+    nodes[0].proven = False
+    if best_proven_slot(nodes, edges, 0) != NO_NODE:
+        try_to_prove(nodes, edges, 0)

@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - /game/conv/own/game
+  - _self_
+game:
+  source: openspiel
+actors:
+  games: 128

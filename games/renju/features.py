@@ -1,0 +1,176 @@
+"""The patterns around each empty point that matters, for the table network.
+
+No pattern tells a position from its mirror image, so the network needs no training on symmetries.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from zerodojo.base.jit import inner_kernel, kernel, lowest_bit, wide
+from zerodojo.games.game import Array
+from zerodojo.games.patterns import Lookups
+from zerodojo.games.renju import lines
+from zerodojo.games.renju.layout import STONES, points_of, shapes_of, size_of, turn_of
+
+_SHAPES = lines.OVERLINE + 1
+LINE_KINDS = 4 * _SHAPES**2
+"""What each colour would make on a line, for either turn, on a straight line and on a diagonal."""
+_LINES, _RINGS, _MIXES = 7_381, 1_107, 715
+_FIRST_LINE = LINE_KINDS
+_FIRST_RING = _FIRST_LINE + _LINES
+_FIRST_MIX = _FIRST_RING + _RINGS
+_FIRST_FLAGS = _FIRST_MIX + 4 * _MIXES
+ROWS = _FIRST_FLAGS + 8
+_PATTERNS = 12
+_BORDER, _WALL = 4, 3
+_ENOUGH, _FEW_STONES = 4, 6
+_PROMISE = np.array([0, 1, 2, 4, 4, 4, 4, 4, 4, 4, 0, 0, 0, 0, 0, 0])
+"""What a shape counts towards a point's being a site. Stones nearby count too."""
+
+
+class _Tables(NamedTuple):
+    line: Array
+    """By the four points to each side, at two bits each: own, other or wall."""
+    ring: Array
+    """By the eight points around, likewise."""
+    mix: Array
+    """By one colour's shapes in the four directions."""
+    promise: Array
+    """By both colours' shapes in one direction."""
+
+
+def _classes(digits: Array, orders: list[list[int]], is_possible: Array) -> Array:
+    """Numbers the possible rows of `digits`, alike if one of `orders` makes them the same."""
+    powers = (digits.max() + 1) ** np.arange(digits.shape[1])
+    least = np.min([digits[is_possible][:, order] @ powers for order in orders], axis=0)
+    numbers = np.zeros(len(digits), np.int16)
+    numbers[is_possible] = np.unique(least, return_inverse=True)[1]
+    return numbers
+
+
+@cache
+def _tables() -> _Tables:
+    codes = np.arange(2**16)[:, None]
+    points, shapes = codes >> 2 * np.arange(8) & 3, codes >> 4 * np.arange(4) & 15
+    walls = (points == _WALL).astype(int)
+    ends_in_walls = (np.diff(walls[:, :4]) <= 0).all(axis=1) & (np.diff(walls[:, 4:]) >= 0).all(1)
+    line = _classes(points, [[*range(8)], [*range(8)][::-1]], ends_in_walls)
+
+    square = np.insert(np.arange(8), 4, -1).reshape(3, 3)
+    turned = [np.rot90(side, turns) for side in (square, square.T) for turns in range(4)]
+    edges = [sum(1 << image[0]) for image in turned]
+    corners = [sum(1 << image[0]) | sum(1 << image[:, 0]) for image in turned]
+    is_edge = np.isin(walls @ (1 << np.arange(8)), [0, *edges, *corners])
+    ring = _classes(points, [image[image >= 0].tolist() for image in turned], is_edge)
+
+    mix = _classes(np.sort(shapes), [[*range(4)]], (shapes < _SHAPES).all(axis=1))
+    return _Tables(line, ring, mix, np.add.outer(_PROMISE, _PROMISE).ravel().astype(np.uint8))
+
+
+def lookups(states: Array, points: int) -> Lookups:
+    return Lookups(*_lookups(states, points, _tables()))
+
+
+@kernel
+def _lookups(states: Array, points: int, tables: _Tables) -> tuple[Array, Array, Array]:
+    rows = np.empty((len(states) * points, _PATTERNS), np.int32)
+    cells, starts = np.empty(len(rows), np.int32), np.zeros(len(states) + 1, np.int64)
+    words, stones = np.empty((4, 48), np.int64), np.empty(32, np.int64)
+    for n in range(len(states)):
+        count, at = _read_board(states[n], words, stones), starts[n]
+        starts[n + 1] = at + _describe(
+            states[n], tables, words, stones, count, rows[at:], cells[at:]
+        )
+    return rows[: starts[-1]], cells[: starts[-1]], starts
+
+
+@inner_kernel
+def _read_board(state: Array, words: Array, stones: Array) -> int:
+    """Each line as a word of two bits a point, and each row's stones as one bit. Counts them."""
+    points, size, turn = points_of(state), size_of(state), turn_of(state)
+    for line in range(2 * size - 1):
+        first, last = max(0, line - size + 1), min(line, size - 1)
+        words[0, line] = words[1, line] = ~(((1 << 2 * size) - 1) << 2 * _BORDER)
+        words[2, line] = words[3, line] = ~(
+            ((1 << 2 * (last - first + 1)) - 1) << 2 * (_BORDER + first)
+        )
+    stones[:], count = 0, 0
+    for row in range(size):
+        filled = 0
+        for column in range(size):
+            filled |= wide(points[np.uint32(row * size + column)] & STONES != 0) << column
+        while filled:
+            column, filled = lowest_bit(filled), filled & (filled - 1)
+            stone = wide(points[row * size + column] & STONES)
+            if stone != _WALL:
+                stone ^= 3 * turn
+                stones[row + 2] |= 1 << column
+                count += 1
+            words[0, row] |= stone << 2 * (_BORDER + column)
+            words[1, column] |= stone << 2 * (_BORDER + row)
+            words[2, row - column + size - 1] |= stone << 2 * (_BORDER + row)
+            words[3, row + column] |= stone << 2 * (_BORDER + row)
+    return count
+
+
+@inner_kernel
+def _describe(
+    state: Array,
+    tables: _Tables,
+    words: Array,
+    stones: Array,
+    count: int,
+    rows: Array,
+    cells: Array,
+) -> int:
+    points, shapes, size, turn = points_of(state), shapes_of(state), size_of(state), turn_of(state)
+    sites = 0
+    for row in range(size):
+        three = stones[row + 1] | stones[row + 2] | stones[row + 3]
+        two_rows = stones[row] | stones[row + 4]
+        beside = three | three << 1 | three >> 1
+        near = two_rows | (two_rows | stones[row + 2]) << 2 | (two_rows | stones[row + 2]) >> 2
+        if count <= _FEW_STONES:
+            near |= two_rows << 1 | two_rows >> 1 | three << 2 | three >> 2
+            near |= beside | (not count and row == size // 2) << size // 2
+        chosen = 0
+        for column in range(size):
+            point = np.uint32(row * size + column)
+            worth = max(
+                3 * (beside >> column & 1), (2 << (count <= _FEW_STONES)) * (near >> column & 1)
+            )
+            for line in range(4):
+                worth += tables.promise[shapes[np.uint32(4 * point + line)]]
+            chosen |= wide((worth >= _ENOUGH) & (points[point] & STONES == 0)) << column
+        while chosen:
+            column, chosen = lowest_bit(chosen), chosen & (chosen - 1)
+            point, out = row * size + column, rows[sites]
+            own = other = 0
+            for line in range(4):
+                both = wide(shapes[np.uint32(4 * point + line)])
+                mine, theirs = both >> 4 * turn & 15, both >> 4 * (1 - turn) & 15
+                out[line] = ((2 * turn + line // 2) * _SHAPES + mine) * _SHAPES + theirs
+                own, other = own << 4 | mine, other << 4 | theirs
+            out[4] = _line(tables, words[0, row], column)
+            out[5] = _line(tables, words[1, column], row)
+            out[6] = _line(tables, words[2, row - column + size - 1], row)
+            out[7] = _line(tables, words[3, row + column], row)
+            shift = 2 * (_BORDER + column - 1)
+            below = words[0, row - 1] >> shift & 63 if row else 63
+            above = words[0, row + 1] >> shift & 63 if row < size - 1 else 63
+            level = words[0, row] >> shift
+            ring = below | (level & 3) << 6 | (level >> 4 & 3) << 8 | above << 10
+            out[8] = _FIRST_RING + tables.ring[np.uint32(ring)]
+            out[9] = _FIRST_MIX + 2 * turn * _MIXES + tables.mix[np.uint32(own)]
+            out[10] = _FIRST_MIX + (2 * turn + 1) * _MIXES + tables.mix[np.uint32(other)]
+            out[11] = _FIRST_FLAGS + 4 * turn + (points[point] >> 6)
+            cells[sites], sites = point, sites + 1
+    return sites
+
+
+@inner_kernel
+def _line(tables: _Tables, word: int, index: int) -> int:
+    around = word >> 2 * index
+    return _FIRST_LINE + tables.line[np.uint32(around & 0xFF | around >> 2 & 0xFF00)]

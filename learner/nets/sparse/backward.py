@@ -1,0 +1,235 @@
+"""The table network's gradients on a CPU, and the step for its table. See `forward.py`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel
+from zerodojo.base.simd import (
+    LANES,
+    TILE,
+    add_outer,
+    load,
+    multiply_add,
+    splat,
+    store,
+    tile_of,
+    total,
+    where_above,
+)
+from zerodojo.games.game import Array
+from zerodojo.games.patterns import Lookups
+from zerodojo.learner.nets.sparse.forward import (
+    LINES,
+    POOL_SCALE,
+    REACH,
+    Trunk,
+    chunk_end,
+    clear,
+    lay_out,
+    multiply,
+)
+
+
+class Gradients(NamedTuple):
+    """Shaped like the trunk's weights, and added to. `touched` [rows] marks the table's."""
+
+    table: Array
+    touched: Array
+    gates: Array
+    matrices: Array
+    biases: Array
+
+
+@inlined_kernel
+def _add(array: Array, offset: int, vector: Array) -> None:
+    store(array, offset, load(array, offset) + vector)
+
+
+@inlined_kernel
+def _unpool(x: Array, width: int, pooled: Array, d_pooled: Array, d_x: Array, d: Array) -> None:
+    """One position's gradient `d`: from its pooled features, and `d_x` from its cells."""
+    for column in range(0, width, LANES):
+        from_sum = load(d_pooled, column) * splat(POOL_SCALE / 2) / load(pooled, column)
+        highest, from_highest = load(pooled, width + column), load(d_pooled, width + column)
+        # Mirrored sites can tie for the maximum, and then share its gradient as in torch.
+        ties = splat(len(x))
+        for site in range(len(x)):
+            ties = ties - where_above(highest, load(x, site * x.shape[1] + column), splat(1))
+        share = from_highest / ties
+        for site in range(len(x)):
+            at = site * x.shape[1] + column
+            own = share - where_above(highest, load(x, at), share)
+            store(d, at, load(d_x, at) + from_sum + own)
+
+
+@inner_kernel
+def _deactivate(x: Array, count: int, width: int, d: Array, d_bias: Array) -> None:
+    for column in range(0, width, LANES):
+        summed = splat(0)
+        for site in range(count):
+            at = site * x.shape[1] + column
+            passed = where_above(load(x, at), splat(0), load(d, at))
+            store(d, at, passed)
+            summed = summed + passed
+        _add(d_bias, column, summed)
+
+
+@inner_kernel
+def _add_products(x: Array, d: Array, count: int, d_matrix: Array) -> None:
+    """Adds the transpose of `x` times `d`, over their first `count` rows."""
+    depth, width = d_matrix.shape
+    for row in range(0, depth, TILE):
+        for column in range(0, width, LANES):
+            sums = tile_of(splat(0))
+            for site in range(count):
+                sums = add_outer(sums, x, site * depth + row, 1, load(d, site * depth + column))
+            for k in range(TILE):
+                _add(d_matrix, (row + k) * width + column, sums[k])
+
+
+@inner_kernel
+def _scatter(
+    trunk: Trunk,
+    gates: Array,
+    d_gates: Array,
+    rows: Array,
+    cells: Array,
+    x: Array,
+    d: Array,
+    grids: Array,
+) -> None:
+    """Pass the gradient of what one position's sites heard back to those that sent it."""
+    width, sent, grid, d_grid = trunk.table.shape[1], gates.shape[2], grids[0], grids[1]
+    for column in range(0, sent, LANES):
+        lay_out(trunk.places, cells, x, column, grid)
+        lay_out(trunk.places, cells, d, column, d_grid)
+        for site in range(len(cells)):
+            place = trunk.places[np.uint32(cells[site])]
+            d_heard = load(d, site * d.shape[1] + width + column)
+            for line in range(LINES):
+                step, gate = trunk.steps[line], rows[site, line] * REACH * sent + column
+                for k in range(REACH):
+                    ahead, behind = place + (k + 1) * step, place - (k + 1) * step
+                    _add(
+                        d_gates, gate + k * sent, (load(grid, ahead) + load(grid, behind)) * d_heard
+                    )
+                    d_sent = load(gates, gate + k * sent) * d_heard
+                    _add(d_grid, ahead, d_sent)
+                    _add(d_grid, behind, d_sent)
+        for site in range(len(cells)):
+            store(d, site * d.shape[1] + column, load(d_grid, trunk.places[np.uint32(cells[site])]))
+        clear(trunk.places, cells, grid)
+
+
+@inner_kernel
+def _add_to_rows(rows: Array, x: Array, d: Array, into: Gradients) -> None:
+    width = into.table.shape[1]
+    for site in range(len(rows)):
+        for column in range(0, width, LANES):
+            at = site * x.shape[1] + column
+            store(d, at, where_above(load(x, at), splat(0), load(d, at)))
+        for k in range(rows.shape[1]):
+            row = np.uint32(rows[site, k])
+            into.touched[row] = True
+            for column in range(0, width, LANES):
+                _add(
+                    into.table, np.int64(row) * width + column, load(d, site * x.shape[1] + column)
+                )
+
+
+@kernel
+def back_through_trunk(
+    trunk: Trunk,
+    transposed: Array,
+    found: Lookups,
+    layers: Array,
+    pooled: Array,
+    d_x: Array,
+    d_pooled: Array,
+    into: Gradients,
+    scratch: Array,
+    grids: Array,
+) -> None:
+    """`transposed` [blocks, W, W + C] has each block's matrix, with its skip connection added.
+
+    `scratch` is [2, the sites of a chunk, W + C].
+    """
+    width, by_cell = trunk.table.shape[1], trunk.gates.shape[3] > 0
+    no_bias, first = np.zeros(layers.shape[2], np.float32), 0
+    while first < len(found.starts) - 1:
+        starts = found.starts[first : chunk_end(found.starts, first) + 1]
+        at, count, d, spare = starts[0], starts[-1] - starts[0], scratch[0], scratch[1]
+        for n in range(len(starts) - 1):
+            x, own = layers[-1, starts[n] : starts[n + 1]], d[starts[n] - at :]
+            if by_cell:
+                _unpool(x, width, pooled[first + n], d_pooled[first + n], d_x[starts[n] :], own)
+            else:
+                for column in range(0, width, LANES):
+                    store(own, column, load(d_pooled, (first + n) * width + column))
+        for block in range(len(transposed) - 1, -1, -1):
+            _deactivate(layers[block + 1, at:], count, width, d, into.biases[block])
+            _add_products(layers[block, at:], d, count, into.matrices[block])
+            multiply(d, count, transposed[block], no_bias, spare)
+            d, spare = spare, d
+            for n in range((len(starts) - 1) * by_cell):
+                rows, cells = found.rows[starts[n] :], found.cells[starts[n] : starts[n + 1]]
+                x, own = layers[block, starts[n] :], d[starts[n] - at :]
+                _scatter(trunk, trunk.gates[block], into.gates[block], rows, cells, x, own, grids)
+        _add_to_rows(found.rows[at : at + count], layers[0, at:], d, into)
+        first += len(starts) - 1
+
+
+@kernel
+def back_through_cells(
+    x: Array,
+    found: Lookups,
+    queries: Array,
+    width: int,
+    d_planes: Array,
+    d_x: Array,
+    d_queries: Array,
+) -> None:
+    """The gradients of `read_cells`."""
+    planes = d_planes.shape[1]
+    for n in range(len(d_planes)):
+        for plane in range(planes):
+            d_plane, query = d_planes[n, plane], n * queries.shape[1] + plane * width
+            rest = d_plane.sum()
+            for site in range(found.starts[n], found.starts[n + 1]):
+                rest -= d_plane[found.cells[site]]
+            d_queries[n, planes * width + plane] = rest
+            for column in range(0, width, LANES):
+                weights, summed = load(queries, query + column), splat(0)
+                for site in range(found.starts[n], found.starts[n + 1]):
+                    d, at = splat(d_plane[np.uint32(found.cells[site])]), site * x.shape[1] + column
+                    summed = multiply_add(load(x, at), d, summed)
+                    store(d_x, at, multiply_add(weights, d, load(d_x, at) if plane else splat(0)))
+                store(d_queries, query + column, summed)
+
+
+@kernel
+def step_rows(
+    table: Array,
+    gradient: Array,
+    touched: Array,
+    squares: Array,
+    rate: float,
+    keep: float,
+    memory: float,
+    floor: float,
+) -> None:
+    """RMSProp with one scale a row, on the touched rows. It clears their gradients and marks."""
+    width = table.shape[1]
+    for row in np.flatnonzero(touched):
+        summed = splat(0)
+        for at in range(row * width, (row + 1) * width, LANES):
+            summed = multiply_add(load(gradient, at), load(gradient, at), summed)
+        touched[row], square = False, total(summed) / width
+        if square == 0:
+            continue
+        squares[row] = memory * squares[row] + (1 - memory) * square if squares[row] else square
+        step = splat(-rate / (np.sqrt(squares[row]) + floor))
+        for at in range(row * width, (row + 1) * width, LANES):
+            store(table, at, multiply_add(load(gradient, at), step, load(table, at) * splat(keep)))
+            store(gradient, at, splat(0))

@@ -1,0 +1,277 @@
+"""The table network's forward pass on a CPU. `network.py` has the torch form that it must match.
+
+A site is a cell of a position, or a whole position where the patterns are not by cell. There are M
+sites of W channels, C of which go to the neighbours. Widths are whole vectors, and an array of
+sites has TILE rows to spare.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel
+from zerodojo.base.simd import (
+    LANES,
+    TILE,
+    add_outer,
+    load,
+    maximum,
+    multiply_add,
+    root,
+    splat,
+    store,
+    store_tile,
+    tile_of,
+    total,
+)
+from zerodojo.games.game import Array
+from zerodojo.games.patterns import Lookups
+
+LINES, REACH = 4, 4
+"""A cell hears from the cells up to REACH away on its row, its column and its two diagonals."""
+POOL_SCALE, POOL_FLOOR = 1 / 16, 0.05
+CHUNK_SITES = 96
+"""About as many sites go through all the layers together, while they are in the nearest caches."""
+
+
+class Trunk(NamedTuple):
+    table: Array
+    """[rows, W], float32 or int8."""
+    scales: Array
+    """[rows]: a factor for each row."""
+    gates: Array
+    """[blocks, line kinds, REACH, C]"""
+    matrices: Array
+    """[blocks, W + C, W]"""
+    biases: Array
+    """[blocks, W]"""
+    places: Array
+    """[cells]: where each cell is in a grid with a border, in floats."""
+    steps: Array
+    """[LINES]: from a place to the next one on each line."""
+
+
+class Head(NamedTuple):
+    """Each matrix is [inputs, outputs]. The outputs are the policy's and then the values."""
+
+    first: Array
+    first_bias: Array
+    second: Array
+    second_bias: Array
+    last: Array
+    last_bias: Array
+
+
+@inner_kernel
+def multiply(inputs: Array, count: int, matrix: Array, bias: Array, outputs: Array) -> None:
+    """The first `count` rows of `inputs`, times the matrix, plus the bias."""
+    depth, width = matrix.shape
+    across, apart = inputs.shape[1], outputs.shape[1]
+    for row in range(0, count, TILE):
+        for column in range(0, width, LANES):
+            sums = tile_of(load(bias, column))
+            for k in range(depth):
+                weights = load(matrix, k * width + column)
+                sums = add_outer(sums, inputs, row * across + k, across, weights)
+            store_tile(outputs, row * apart + column, apart, sums)
+
+
+@inner_kernel
+def _activate(outputs: Array, count: int, width: int, skipped: Array, skip: float) -> None:
+    """ReLU of the outputs plus `skip` times `skipped`, which has the same shape."""
+    for row in range(count):
+        for at in range(row * outputs.shape[1], row * outputs.shape[1] + width, LANES):
+            both = multiply_add(load(skipped, at), splat(skip), load(outputs, at))
+            store(outputs, at, maximum(both, splat(0)))
+
+
+@inner_kernel
+def _embed(table: Array, scales: Array, rows: Array, outputs: Array) -> None:
+    width, apart = table.shape[1], outputs.shape[1]
+    for site in range(len(rows)):
+        for column in range(0, width, 2 * LANES):
+            # Two vectors at once; where one is left over, it is simply done twice.
+            other = min(column + LANES, width - LANES)
+            low = high = splat(0)
+            for k in range(rows.shape[1]):
+                row = np.uint32(rows[site, k])
+                start, scale = np.int64(row) * width, splat(scales[row])
+                low = multiply_add(load(table, start + column), scale, low)
+                high = multiply_add(load(table, start + other), scale, high)
+            store(outputs, site * apart + column, maximum(low, splat(0)))
+            store(outputs, site * apart + other, maximum(high, splat(0)))
+
+
+@inlined_kernel
+def lay_out(places: Array, cells: Array, sites: Array, column: int, grid: Array) -> None:
+    """Put one vector of each site at its cell's place."""
+    for site in range(len(cells)):
+        store(grid, places[np.uint32(cells[site])], load(sites, site * sites.shape[1] + column))
+
+
+@inlined_kernel
+def clear(places: Array, cells: Array, grid: Array) -> None:
+    for site in range(len(cells)):
+        store(grid, places[np.uint32(cells[site])], splat(0))
+
+
+@inner_kernel
+def _gather(trunk: Trunk, gates: Array, rows: Array, cells: Array, x: Array, grid: Array) -> None:
+    """Fill in the last C columns of one position's sites `x`, with what their neighbours send."""
+    width, sent = trunk.table.shape[1], gates.shape[2]
+    for column in range(0, sent, LANES):
+        lay_out(trunk.places, cells, x, column, grid)
+        for site in range(len(cells)):
+            place, heard = trunk.places[np.uint32(cells[site])], splat(0)
+            for line in range(LINES):
+                step, gate = trunk.steps[line], rows[site, line] * REACH * sent + column
+                along = splat(0)
+                for k in range(REACH):
+                    pair = load(grid, place + (k + 1) * step) + load(grid, place - (k + 1) * step)
+                    along = multiply_add(load(gates, gate + k * sent), pair, along)
+                heard = heard + along
+            store(x, site * x.shape[1] + width + column, heard)
+        clear(trunk.places, cells, grid)
+
+
+@inlined_kernel
+def _pool(x: Array, width: int, pooled: Array) -> None:
+    """The root of the sites' sum, and then their maximum."""
+    for column in range(0, width, LANES):
+        summed = highest = splat(0)
+        for site in range(len(x)):
+            vector = load(x, site * x.shape[1] + column)
+            summed, highest = summed + vector, maximum(highest, vector)
+        store(pooled, column, root(multiply_add(summed, splat(POOL_SCALE), splat(POOL_FLOOR))))
+        store(pooled, width + column, highest)
+
+
+@inlined_kernel
+def chunk_end(starts: Array, first: int) -> int:
+    """The position after the chunk that starts with this one."""
+    last = first + 1
+    while last < min(len(starts) - 1, first + CHUNK_SITES):
+        if starts[last + 1] - starts[first] > CHUNK_SITES:
+            break
+        last += 1
+    return last
+
+
+@inner_kernel
+def _run_chunk(
+    trunk: Trunk, found: Lookups, starts: Array, layers: Array, at: int, grid: Array, pooled: Array
+) -> None:
+    """The positions of `starts`, with their sites in `layers` [blocks + 1, rows, W + C] from `at`."""
+    width, count, shift = trunk.table.shape[1], starts[-1] - starts[0], at - starts[0]
+    by_cell = trunk.gates.shape[3] > 0
+    _embed(trunk.table, trunk.scales, found.rows[starts[0] : starts[-1]], layers[0, at:])
+    for block in range(len(trunk.matrices)):
+        for n in range((len(starts) - 1) * by_cell):
+            rows, cells = found.rows[starts[n] :], found.cells[starts[n] : starts[n + 1]]
+            _gather(
+                trunk, trunk.gates[block], rows, cells, layers[block, starts[n] + shift :], grid
+            )
+        before, after = layers[block, at:], layers[block + 1, at:]
+        multiply(before, count, trunk.matrices[block], trunk.biases[block], after)
+        _activate(after, count, width, before, 1.0)
+    for n in range(len(starts) - 1):
+        x = layers[len(layers) - 1, starts[n] + shift : starts[n + 1] + shift]
+        if by_cell:
+            _pool(x, width, pooled[n])
+        else:
+            for column in range(0, width, LANES):
+                store(pooled, n * width + column, load(x, column))
+
+
+@inlined_kernel
+def _read(x: Array, cells: Array, queries: Array, width: int, planes: Array) -> None:
+    """A query is W weights. After them all comes each plane's number for cells with no site."""
+    for plane in range(len(planes)):
+        planes[plane, :] = queries[len(planes) * width + plane]
+        for site in range(len(cells)):
+            products = splat(0)
+            for column in range(0, width, LANES):
+                query = load(queries, plane * width + column)
+                products = multiply_add(load(x, site * x.shape[1] + column), query, products)
+            planes[plane, np.uint32(cells[site])] = total(products)
+
+
+@inner_kernel
+def _check(trunk: Trunk, found: Lookups) -> None:
+    """A user's patterns must not make a kernel reach outside an array."""
+    rows, highest, kind = found.rows.reshape(-1), np.uint32(0), np.uint32(0)
+    for index in range(len(rows)):
+        highest = max(highest, np.uint32(rows[index]))
+    if highest >= len(trunk.table):
+        raise ValueError("a pattern is not between 0 and pattern_rows - 1")
+    for site in range(len(found.cells)):
+        for line in range(LINES):
+            kind = max(kind, np.uint32(found.rows[site, line]))
+        if kind >= trunk.gates.shape[1] or np.uint32(found.cells[site]) >= len(trunk.places):
+            raise ValueError("a pattern's cell is off the board, or its line is past line_kinds")
+    for n in range(len(found.starts) - 1):
+        if not 0 <= found.starts[n + 1] - found.starts[n] <= len(trunk.places):
+            raise ValueError("a position has patterns for more cells than the board has")
+
+
+@kernel
+def run_trunk(trunk: Trunk, found: Lookups, layers: Array, grid: Array, pooled: Array) -> None:
+    """For training: every site's activations stay in `layers`."""
+    _check(trunk, found)
+    first = 0
+    while first < len(found.starts) - 1:
+        starts = found.starts[first : chunk_end(found.starts, first) + 1]
+        _run_chunk(trunk, found, starts, layers, starts[0], grid, pooled[first:])
+        first += len(starts) - 1
+
+
+@kernel
+def read_cells(x: Array, found: Lookups, queries: Array, width: int, planes: Array) -> None:
+    """Fills `planes` [N, planes, cells] with each site's product with its position's queries."""
+    for n in range(len(planes)):
+        cells = found.cells[found.starts[n] : found.starts[n + 1]]
+        _read(x[found.starts[n] :], cells, queries[n], width, planes[n])
+
+
+class Scratch(NamedTuple):
+    layers: Array
+    grid: Array
+    pooled: Array
+    hidden: Array
+    outputs: Array
+
+
+@kernel
+def predict(
+    trunk: Trunk, head: Head, found: Lookups, scratch: Scratch, logits: Array, values: Array
+) -> None:
+    """Fills `logits` [N, planes, moves a plane] and `values` [N, players].
+
+    `scratch.layers` has room for the sites of as many positions as `scratch.pooled` has rows.
+    """
+    _check(trunk, found)
+    layers, grid, pooled, hidden, outputs = scratch
+    width, by_cell = trunk.table.shape[1], trunk.gates.shape[3] > 0
+    policy = logits.shape[1] * (width + 1 if by_cell else logits.shape[2])
+    for first in range(0, len(values), len(pooled)):
+        starts = found.starts[first : first + len(pooled) + 1]
+        count, done = len(starts) - 1, 0
+        while done < count:
+            chunk = starts[done : chunk_end(starts, done) + 1]
+            _run_chunk(trunk, found, chunk, layers, chunk[0] - starts[0], grid, pooled[done:])
+            done += len(chunk) - 1
+        multiply(pooled, count, head.first, head.first_bias, hidden[0])
+        _activate(hidden[0], count, hidden.shape[2], hidden[0], 0.0)
+        multiply(hidden[0], count, head.second, head.second_bias, hidden[1])
+        _activate(hidden[1], count, hidden.shape[2], hidden[0], 1.0)
+        multiply(hidden[1], count, head.last, head.last_bias, outputs)
+        for n in range(count):
+            if by_cell:
+                x = layers[len(layers) - 1, starts[n] - starts[0] :]
+                cells = found.cells[starts[n] : starts[n + 1]]
+                _read(x, cells, outputs[n], width, logits[first + n])
+            else:
+                for move in range(policy):
+                    logits[first + n, 0, move] = outputs[n, move]
+            for player in range(values.shape[1]):
+                values[first + n, player] = np.tanh(outputs[n, policy + player])

@@ -1,0 +1,62 @@
+"""How a game meets the table network: its patterns, and the shapes that follow. Needs no torch."""
+
+import numpy as np
+
+from zerodojo.base.simd import LANES, aligned, whole_vectors
+from zerodojo.games.game import Array, Game
+from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
+from zerodojo.learner.nets.sparse.forward import REACH
+from zerodojo.learner.nets.sparse.windows import ROWS_A_WINDOW, window_patterns, windows_of
+
+
+class Layout:
+    """`width` is rounded up to whole vectors; the channels that this adds stay at zero."""
+
+    def __init__(self, game: Game, width: int) -> None:
+        self._game = game
+        _, rows, columns = game.observation_shape
+        self.width, self.cells = whole_vectors(width), rows * columns
+        self.by_cell = isinstance(game, CellPatterns)
+        self.line_kinds = game.line_kinds if isinstance(game, CellPatterns) else 0
+        self.sent = self.by_cell * LANES * max(1, self.width // 32)
+        self.pooled = self.width * (1 + self.by_cell)
+        self.move_planes = game.actions // self.cells if self.by_cell else 1
+        if isinstance(game, Patterns | CellPatterns):
+            self.table_rows = game.pattern_rows
+        else:
+            self._windows = windows_of(*game.observation_shape)
+            self.table_rows = len(self._windows) * ROWS_A_WINDOW
+        # The border to the right of a row also serves as that to the left of the next.
+        stride = columns + REACH
+        self.steps = LANES * np.array([1, stride, stride + 1, stride - 1])
+        places = (np.arange(rows)[:, None] + REACH) * stride + np.arange(columns) + REACH
+        self.places = LANES * places.ravel()
+        self.grid_size = LANES * ((rows + 2 * REACH) * stride + 2 * REACH)
+
+    def lookups(self, observations: Array) -> Lookups:
+        """A game with patterns of its own is observed through its states."""
+        game = self._game
+        if isinstance(game, CellPatterns):
+            rows, cells, starts = game.cell_patterns(observations)
+        else:
+            cells, starts = np.empty(0), np.arange(len(observations) + 1)
+            if isinstance(game, Patterns):
+                rows = game.patterns(observations)
+            else:
+                rows = window_patterns(observations, self._windows)
+        if len(starts) != len(observations) + 1 or (starts[0], starts[-1]) != (0, len(rows)):
+            raise ValueError("the patterns do not have one part for each position")
+        if len(cells) != len(rows) * self.by_cell:
+            raise ValueError("the patterns do not have one cell for each site")
+        return Lookups(
+            np.ascontiguousarray(rows, np.int32),
+            np.ascontiguousarray(cells, np.int32),
+            np.ascontiguousarray(starts, np.int64),
+        )
+
+    def outputs_for(self, planes: int, numbers: int) -> int:
+        """How many outputs of the head make these planes of cells, or else these numbers."""
+        return planes * (self.width + 1) if self.by_cell else numbers
+
+    def grids(self, count: int) -> Array:
+        return aligned(count, self.grid_size)

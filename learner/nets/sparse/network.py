@@ -1,0 +1,135 @@
+"""The table network in torch: the reference for the CPU kernels, and what a GPU runs."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from zerodojo.base.simd import LANES, whole_vectors
+from zerodojo.games.game import Array, Game
+from zerodojo.games.powers import AuxiliaryTargets
+from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE, REACH
+from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.quantising import TABLE, dequantised
+
+_FIRST_LOGIT_OF_NO_SITE = -6.0
+
+
+class _Block(nn.Module):
+    def __init__(self, layout: Layout, width: int) -> None:
+        super().__init__()
+        spread = 0.5 / layout.width**0.5
+        self.weight = _parameter(spread * torch.randn(layout.width + layout.sent, width))
+        self.bias = _parameter(torch.zeros(width))
+        gates = 0.1 * torch.randn(REACH, layout.sent)
+        self.gates = nn.Parameter(gates.repeat(layout.line_kinds, 1, 1))
+
+
+def _parameter(first: Tensor) -> nn.Parameter:
+    """With zeros up to whole vectors. Behind a ReLU they never get a gradient."""
+    return nn.Parameter(functional.pad(first, (0, -first.shape[-1] % LANES)))
+
+
+def _hidden_layer(inputs: int, outputs: int) -> nn.Linear:
+    layer = nn.Linear(inputs, whole_vectors(outputs))
+    for weight in layer.parameters():
+        weight.data[outputs:] = 0
+    return layer
+
+
+class SparseResNet(Net):
+    """Each pattern picks a row of a table, and a site's rows are added.
+
+    Where the sites are cells, each block also hears from the cells on the same lines, and a cell's
+    logit is its product with a query that the whole board gives.
+    """
+
+    def __init__(self, game: Game, settings: NetSettings) -> None:
+        super().__init__()
+        self.layout = layout = Layout(game, settings.width)
+        head = settings.head_width
+        self._planes = planes = game.auxiliary_planes if isinstance(game, AuxiliaryTargets) else 0
+        first = 0.02 * torch.randn(layout.table_rows, settings.width)
+        first[: layout.line_kinds] *= 5
+        self.patterns = _parameter(first)
+        self.blocks = nn.ModuleList(_Block(layout, settings.width) for _ in range(settings.blocks))
+        self.first = _hidden_layer(layout.pooled, head)
+        self.second = _hidden_layer(whole_vectors(head), head)
+        self.policy = nn.Linear(
+            whole_vectors(head), layout.outputs_for(layout.move_planes, game.actions)
+        )
+        if layout.by_cell:
+            # Scattered stones would draw nearly every early game, and teach nothing.
+            self.policy.bias.data[-layout.move_planes :] = _FIRST_LOGIT_OF_NO_SITE
+        self.value = nn.Linear(whole_vectors(head), game.players)
+        if planes:
+            self.auxiliary = nn.Linear(
+                whole_vectors(head), layout.outputs_for(planes, planes * layout.cells)
+            )
+
+    def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
+        return self.layout.lookups(observations)._asdict()
+
+    def dense_weights(self) -> Tensors:
+        return {name: weight for name, weight in self.named_parameters() if name != TABLE}
+
+    def adopt(self, weights: Arrays) -> None:
+        super().adopt(dequantised(weights))
+
+    def forward(self, inputs: Tensors) -> Outputs:
+        sites, pooled = self._trunk(inputs)
+        hidden = self.first(pooled).relu()
+        hidden = (hidden + self.second(hidden)).relu()
+        logits = self.policy(hidden)
+        auxiliary = logits[:, :0]
+        if self._planes and self.wants_auxiliary:
+            auxiliary = self.auxiliary(hidden)
+        if self.layout.by_cell:
+            logits = self._read(sites, inputs, logits)
+            auxiliary = self._read(sites, inputs, auxiliary) if auxiliary.numel() else auxiliary
+        return Outputs(logits.float(), self.value(hidden).float().tanh(), auxiliary.float())
+
+    def _trunk(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
+        """The sites [M, W] after the last block, and each position's pooled features."""
+        x = functional.embedding_bag(inputs["rows"], self.patterns, mode="sum").relu()
+        if not self.layout.by_cell:
+            for block in self.blocks:
+                x = (x + x @ block.weight + block.bias).relu()
+            return x, x
+        owners, count = _owners(inputs), len(inputs["starts"]) - 1
+        neighbours, kinds = self._neighbours(inputs, owners), inputs["rows"][:, :LINES]
+        for block in self.blocks:
+            sent = functional.pad(x[:, : self.layout.sent], (0, 0, 0, 1))
+            heard = (sent[neighbours].sum(dim=3) * block.gates[kinds]).sum(dim=(1, 2))
+            x = (x + torch.cat([x, heard], dim=1) @ block.weight + block.bias).relu()
+        blank = x.new_zeros(count, x.shape[1])
+        summed = blank.index_add(0, owners, x)
+        highest = blank.scatter_reduce(0, owners[:, None].expand_as(x), x, "amax")
+        return x, torch.cat([(summed * POOL_SCALE + POOL_FLOOR).sqrt(), highest], dim=1)
+
+    def _neighbours(self, inputs: Tensors, owners: Tensor) -> Tensor:
+        """[M, LINES, REACH, 2]: the sites to each side of each site, or M where there is none."""
+        layout, device, sites = self.layout, owners.device, len(owners)
+        area = layout.grid_size // LANES
+        places = torch.as_tensor(layout.places // LANES, device=device)[inputs["cells"]]
+        places = places + area * owners
+        grid = torch.full((area * (len(inputs["starts"]) - 1),), sites, device=device)
+        grid[places] = torch.arange(sites, device=device)
+        steps = torch.as_tensor(layout.steps // LANES, device=device)[:, None]
+        offsets = steps * torch.arange(1, REACH + 1, device=device)
+        return grid[places[:, None, None, None] + torch.stack([offsets, -offsets], dim=2)]
+
+    def _read(self, sites: Tensor, inputs: Tensors, queries: Tensor) -> Tensor:
+        """[N, planes * cells], from a query for each plane and then its number for other cells."""
+        width, owners = self.layout.width, _owners(inputs)
+        planes = queries.shape[1] // (width + 1)
+        weights, rest = queries.float().split([planes * width, planes], dim=1)
+        products = (weights.unflatten(1, (planes, width))[owners] * sites[:, None]).sum(dim=2)
+        board = rest[:, None].repeat(1, self.layout.cells, 1)
+        return board.index_put((owners, inputs["cells"].long()), products).mT.flatten(1)
+
+
+def _owners(inputs: Tensors) -> Tensor:
+    """[M]: the position of each site."""
+    return torch.repeat_interleave(inputs["starts"].diff(), output_size=len(inputs["rows"]))

@@ -1,0 +1,177 @@
+"""Vectors of 16 floats for Numba kernels.
+
+Numba vectorises simple loops by itself, but keeps no running sums in registers. These operations
+become single instructions with AVX-512, and LLVM splits them up for narrower processors.
+An `offset` counts elements from the start of a contiguous array, and is not checked.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import binding, ir
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
+
+LANES = 16
+TILE = 8 if binding.get_host_cpu_features().get("avx512f") else 4
+"""How many vectors of running sums fit in the registers, beside their operands."""
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_ZEROS = ir.Constant(_FLOATS, None)
+_CACHE_LINE = 64
+
+
+class _VectorType(numba.types.Type):  # type: ignore[misc]
+    pass
+
+
+_VECTOR = _VectorType("Vector")
+_TILE = numba.types.UniTuple(_VECTOR, TILE)
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def whole_vectors(count: int) -> int:
+    """`count`, rounded up to a multiple of LANES."""
+    return count + -count % LANES
+
+
+def aligned(*shape: int, dtype: Any = np.float32, make: Any = np.zeros) -> NDArray[Any]:
+    """An array that starts at a cache line. A vector that straddles two loads at half the speed."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = make(size + _CACHE_LINE, np.uint8)
+    return raw[-raw.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
+
+
+def _address(target: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    return builder.gep(target.make_array(kind)(target, builder, array).data, [offset])
+
+
+def _spread(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_ZEROS, number, cgutils.int32_t(0))
+    everywhere = ir.Constant(ir.VectorType(cgutils.int32_t, LANES), None)
+    return builder.shuffle_vector(first, _ZEROS, everywhere)
+
+
+def _multiply_add(builder: Any, one: Any, other: Any, total: Any) -> Any:
+    product = builder.fmul(one, other, flags=["contract"])
+    return builder.fadd(product, total, flags=["contract"])
+
+
+def _load(_context: Any, array: Any, _offset: Any) -> Any:
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        stored = ir.VectorType(target.get_data_type(array.dtype), LANES)
+        address = builder.bitcast(_address(target, builder, array, *arguments), stored.as_pointer())
+        vector = builder.load(address, align=1)
+        return vector if stored == _FLOATS else builder.sitofp(vector, _FLOATS)
+
+    return _VECTOR(array, numba.int64), generate
+
+
+def _store(_context: Any, array: Any, _offset: Any, _vector: Any) -> Any:
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = _address(target, builder, array, *arguments[:2])
+        builder.store(arguments[2], builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+        return target.get_dummy_value()
+
+    return numba.void(array, numba.int64, _VECTOR), generate
+
+
+def _splat(_context: Any, _number: Any) -> Any:
+    return _VECTOR(numba.float32), lambda _, builder, __, number: _spread(builder, *number)
+
+
+def _lanewise(name: str, result: Any, operate: Callable[..., Any], count: int) -> Any:
+    """An operation on `count` vectors. `operate` takes LLVM's builder, and then them."""
+    typed = result(*[_VECTOR] * count), lambda _, builder, __, vectors: operate(builder, *vectors)
+    typers: list[Any] = [lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed]
+    typers[count - 1].__name__ = name
+    return intrinsic(typers[count - 1])
+
+
+def _maximum(builder: Any, one: Any, other: Any) -> Any:
+    # A NaN in `one` stays, so that a diverged network cannot hide behind a ReLU.
+    return builder.select(builder.fcmp_ordered(">", other, one), other, one)
+
+
+def _where_above(builder: Any, one: Any, other: Any, vector: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", one, other), vector, _ZEROS)
+
+
+def _total(builder: Any, vector: Any) -> Any:
+    kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _FLOATS])
+    reduce = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.fadd.v16f32")
+    return builder.call(reduce, [ir.FloatType()(-0.0), vector], fastmath=["reassoc"])
+
+
+def _root(builder: Any, vector: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS])
+    root = cgutils.get_or_insert_function(builder.module, kind, "llvm.sqrt.v16f32")
+    return builder.call(root, [vector])
+
+
+def _tile_of(_context: Any, _vector: Any) -> Any:
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return target.make_tuple(builder, _TILE, [*arguments] * TILE)
+
+    return _TILE(_VECTOR), generate
+
+
+def _add_outer(_context: Any, _tile: Any, array: Any, _offset: Any, _step: Any, _row: Any) -> Any:
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        tile, numbers, offset, step, row = arguments
+        address, sums = _address(target, builder, array, numbers, offset), []
+        for total in cgutils.unpack_tuple(builder, tile):
+            sums.append(_multiply_add(builder, _spread(builder, builder.load(address)), row, total))
+            address = builder.gep(address, [step])
+        return target.make_tuple(builder, _TILE, sums)
+
+    return _TILE(_TILE, array, numba.int64, numba.int64, _VECTOR), generate
+
+
+def _store_tile(_context: Any, array: Any, _offset: Any, _step: Any, _tile: Any) -> Any:
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = _address(target, builder, array, *arguments[:2])
+        for vector in cgutils.unpack_tuple(builder, arguments[3]):
+            builder.store(vector, builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+            address = builder.gep(address, [arguments[2]])
+        return target.get_dummy_value()
+
+    return numba.void(array, numba.int64, numba.int64, _TILE), generate
+
+
+load: Any = intrinsic(_load)
+"""(array, offset): a vector. Integers become floats."""
+store: Any = intrinsic(_store)
+"""(array, offset, vector)"""
+splat: Any = intrinsic(_splat)
+"""(number): a vector with it in every lane."""
+multiply_add = _lanewise("multiply_add", _VECTOR, _multiply_add, 3)
+maximum = _lanewise("maximum", _VECTOR, _maximum, 2)
+where_above = _lanewise("where_above", _VECTOR, _where_above, 3)
+"""(one, other, vector): `vector` in the lanes where `one` is above `other`, and 0 elsewhere."""
+total = _lanewise("total", numba.float32, _total, 1)
+root = _lanewise("root", _VECTOR, _root, 1)
+tile_of: Any = intrinsic(_tile_of)
+"""(vector): TILE copies of it."""
+add_outer: Any = intrinsic(_add_outer)
+"""(tile, array, offset, step, vector): adds `array[offset + i * step] * vector` to vector i."""
+store_tile: Any = intrinsic(_store_tile)
+"""(array, offset, step, tile): puts vector i at `offset + i * step`."""
+
+
+def _define(symbol: Any, instruction: str) -> None:
+    operate = _lanewise(instruction, _VECTOR, getattr(ir.IRBuilder, instruction), 2)
+
+    @overload(symbol, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+    def on_vectors(one, other):  # type: ignore[no-untyped-def]  # Numba compares the annotations
+        return (lambda one, other: operate(one, other)) if one == other == _VECTOR else None  # noqa: PLW0108
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
