@@ -14,59 +14,92 @@ from tests.support import ROOT, need
 from zerodojo.games.registry import game_names
 
 pytestmark = pytest.mark.package
+ENVIRONMENT = {key: text for key, text in os.environ.items() if not key.startswith("PYTHON")}
+SLOW_SOURCES = [pytest.param(source, marks=pytest.mark.slow) for source in ("git", "editable")]
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+def run(*command, env=ENVIRONMENT, **options):
+    done = subprocess.run(command, capture_output=True, text=True, check=False, env=env, **options)
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
 
 
-@pytest.fixture(params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def installed(request, tmp_path):
+@pytest.fixture(scope="module", params=["wheel", *SLOW_SOURCES])
+def installed(request, tmp_path_factory):
     """The folder of its programs."""
     uv = need(shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv"), "uv")
-    source = f"git+{ROOT.as_uri()}"
+    folder, source = tmp_path_factory.mktemp(request.param), [f"git+{ROOT.as_uri()}"]
     if request.param == "wheel":
-        run(uv, "build", "--wheel", "--out-dir", tmp_path, ROOT)
-        (source,) = tmp_path.glob("*.whl")
-    run(uv, "venv", "--python", sys.executable, tmp_path / "env")
-    python = tmp_path / "env" / "bin" / "python"
+        # By way of the source archive, which also leaves out whatever `build/` still holds.
+        run(uv, "build", "--out-dir", folder, ROOT)
+        source = list(folder.glob("*.whl"))
+    elif request.param == "editable":
+        run("git", "clone", ROOT, folder / "checkout")
+        source = ["--editable", folder / "checkout"]
+    run(uv, "venv", "--python", sys.executable, folder / "env")
+    python, constraints = folder / "env" / "bin" / "python", ROOT / "constraints.txt"
     # Outside the checkout, whose settings would have uv compile every file of every library.
-    run(
-        uv,
-        "pip",
-        "install",
-        "--python",
-        python,
-        "-c",
-        ROOT / "constraints.txt",
-        source,
-        cwd=tmp_path,
-    )
+    run(uv, "pip", "install", "--python", python, "-c", constraints, *source, cwd=folder)
     yield python.parent
-    shutil.rmtree(tmp_path / "env")
+    shutil.rmtree(folder)
+
+
+def folder_of(installed, package):
+    code = f"import {package} as it; print(it.__path__[0])"
+    return Path(run(installed / "python", "-P", "-c", code).strip())
+
+
+def test_it_is_one_package_with_its_data(installed):
+    code = f"""
+from importlib.util import find_spec
+print(*filter(find_spec, {[path.name for path in ROOT.glob("[a-z]*") if "." not in path.name]}))"""
+    assert run(installed / "python", "-P", "-c", code).split() == ["zerodojo"]
+    package = folder_of(installed, "zerodojo")
+    assert sorted(path.stem for path in package.glob("shipped/*")) == game_names()
+    assert list(package.glob("web/boards/*.js"))
+
+
+def test_it_runs_where_neither_it_nor_the_home_can_be_written(installed, tmp_path):
+    roots = tmp_path, *(folder_of(installed, name) for name in ("zerodojo", "zerodojo.games"))
+    folders = {Path(path) for root in roots for path, _, _ in os.walk(root)}
+    # Permissions bind root only once it has given up the right to override them.
+    bound = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    homes = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "NUMBA_CACHE_DIR": ""}
+    try:
+        for folder in folders:
+            folder.chmod(0o555)
+        run(*bound, "sh", "-c", '! touch "$0/probe"', roots[-1])
+        command = "match", "connect4", "random", "random", "--games", "2", "--json"
+        result = json.loads(run(*bound, installed / "zerodojo", *command, env=ENVIRONMENT | homes))
+    finally:
+        for folder in folders:
+            folder.chmod(0o755)
+    assert result["wins"] + result["draws"] + result["losses"] == 2
 
 
 def test_it_trains_and_solves_in_a_folder_with_its_own_conf_and_games(
     installed, redis_program, tmp_path
 ):
-    (work := tmp_path / "work" / "conf").mkdir(parents=True)
-    for file in (work / "__init__.py", work / "config.yaml", work.parent / "games.py"):
-        file.write_text("raise SystemExit('the wrong file ran')")
-    environment = {key: text for key, text in os.environ.items() if not key.startswith("PYTHON")}
+    for name in ("conf/__init__.py", "conf/config.yaml", "learner.py", "games/__init__.py"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("" if "games" in name else "raise SystemExit('a wrong file')")
+    shutil.copy(ROOT / "examples" / "dots_and_boxes.py", tmp_path / "games" / "dots.py")
+    mine = "from games import dots\nclass Mine(dots.DotsAndBoxes): name = 'mine'\n"
+    (tmp_path / "games" / "mine.py").write_text(mine)
 
     def zerodojo(*arguments, path=str(installed), typed=""):
-        options = {"cwd": work.parent, "env": environment | {"PATH": path}, "input": typed}
+        options = {"cwd": tmp_path, "env": ENVIRONMENT | {"PATH": path}, "input": typed}
         return json.loads(run(installed / "zerodojo", *arguments, "--json", **options))
 
     with_redis = os.pathsep.join([str(Path(redis_program).parent), os.defpath])
-    summary = zerodojo("train", *SMALL, "stop.steps=5", "run.dir=one", path=with_redis)
-    assert (summary["cluster"], summary["replay_backend"]) == ("local", "redis")
-    summary = zerodojo("train", *SMALL, "stop.steps=5", "run.dir=two", "cluster=inline")
+    training = "train", "game=games/mine.py", *SMALL[1:], "stop.steps=5"
+    summary = zerodojo(*training, "run.dir=one", path=with_redis)
+    assert [summary[key] for key in ("game", "cluster", "replay_backend")] == [
+        "mine",
+        "local",
+        "redis",
+    ]
+    summary = zerodojo(*training, "run.dir=two", "cluster=inline")
     assert (summary["steps"], summary["replay_backend"]) == (5, "sqlite")
     found = zerodojo("solve", "sudoku", "-", "--method", "net", typed="12343412214343..\n")
     assert found["solution"] == "1234341221434321"
-    shipped = installed.parent.glob("lib/*/site-packages/zerodojo/shipped/*")
-    assert sorted(path.stem for path in shipped) == game_names()
-    assert list(installed.parent.glob("lib/*/site-packages/zerodojo/web/boards/*.js"))

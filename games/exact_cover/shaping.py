@@ -4,31 +4,32 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from zerodojo.base.checks import check_range
+from zerodojo.base.checks import Range, Share, check_declared
 from zerodojo.base.errors import InputError, RunFailed, cause_of, shown
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
 
 RewardFunction = Callable[[Any, Array, Array, Array, Array], Array]
 """The game, states [N, S], moves, next states and outcomes [N] (1, -1 or 0), to rewards [N]."""
+_Reward = Annotated[float, Range(-1e6, 1e6)]
 
 
 @dataclass
 class RewardSettings:
     shaped: bool = False
-    step: float = 0.5
-    empty_share: float = 0.0
-    candidate: float = 0.05
-    naked_single: float = 2.0
-    solved: float = 100.0
-    failed: float = -100.0
+    step: _Reward = 0.5
+    empty_share: _Reward = 0.0
+    candidate: _Reward = 0.05
+    naked_single: _Reward = 2.0
+    solved: _Reward = 100.0
+    failed: _Reward = -100.0
     illegal: float = -0.5
-    discount: float = 0.95
-    scale: float = 200.0
+    discount: Share = 0.95
+    scale: Annotated[float, Range(1e-6)] = 200.0
     function: str | None = None
 
     @property
@@ -36,10 +37,7 @@ class RewardSettings:
         return self.shaped or self.function is not None
 
     def check(self, game: Game) -> None:
-        for name in ("step", "empty_share", "candidate", "naked_single", "solved", "failed"):
-            check_range(f"reward.{name}", getattr(self, name), -1e6, 1e6)
-        check_range("reward.discount", self.discount, 0, 1)
-        check_range("reward.scale", self.scale, 1e-6)
+        check_declared(self, "reward")
         if self.active and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"shaped rewards are for puzzles, and {game.name} is not one")
 

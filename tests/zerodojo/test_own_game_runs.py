@@ -85,16 +85,12 @@ def test_faulty_rules_are_refused_before_anything_is_written(cli, refused, tmp_p
     assert (status, "moves so far" in out) == (1, True)
 
 
-def python(folder, *arguments):
-    command = [sys.executable, *arguments]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-
-
-@pytest.mark.parametrize("name", ["games.py", "learner/__init__.py"])
-def test_a_file_that_hides_ours_is_named_in_a_script_and_passed_by_in_the_command(tmp_path, name):
+@pytest.mark.parametrize("name", ["games.py", "learner/__init__.py", "conf/__init__.py"])
+def test_a_users_own_module_of_the_name_of_a_folder_of_ours_stays_theirs(tmp_path, name):
     (file := tmp_path / name).parent.mkdir(exist_ok=True)
-    file.write_text("raise SystemExit('the wrong file ran')")
-    said = python(tmp_path, "-c", "import zerodojo").stderr
-    assert f"{tmp_path / name.removesuffix('/__init__.py')} hides zerodojo's own" in said
-    command = python(tmp_path, "-m", "zerodojo", "stop", "nowhere")
-    assert command.stderr == "error: nowhere does not exist\n"
+    file.write_text("OWNER = 'user'")
+    module = file.relative_to(tmp_path).parts[0].removesuffix(".py")
+    code = f"""import {module}, zerodojo.run.config.loading as loading
+print({module}.OWNER, loading.load_config(["game=connect4"]).game.name)"""
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert said == "user connect4\n"

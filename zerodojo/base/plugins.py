@@ -257,7 +257,8 @@ def _read(kind: str, path: Path) -> tuple[tuple[str, bytes], ...]:
         if path.stat().st_size > MAX_FILE_MB * 2**20 or not path.is_file():
             raise InputError(f"{path}: a {kind} is a file of at most {MAX_FILE_MB} MB")
         return (("", path.read_bytes()),)
-    files, size = [], 0
+    files: list[tuple[str, bytes]] = []
+    size = 0
     for file in _files_in(path):
         size += file.stat().st_size
         if size > MAX_FOLDER_MB * 2**20 or len(files) == MAX_FOLDER_FILES:
