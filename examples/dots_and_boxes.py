@@ -25,14 +25,14 @@ SIDES: Array = BOXES[:, None] + [-SIDE, -1, 1, SIDE]
 GRID = np.arange(CELLS).reshape(SIDE, SIDE)
 
 
-class DotsAndBoxes(zerodojo.Game):
+class DotsAndBoxes(zerodojo.Symmetries, zerodojo.Notation, zerodojo.Game):
     name = "dots_and_boxes"
     players = 2
     actions = CELLS
     move_layout = "cells"
     max_steps = int(IS_LINE.sum())
     observation_shape = (8, SIDE, SIDE)
-    # Optional: with the turns and mirrors of the square, each game teaches eight times.
+    # For Symmetries: the move that each move becomes under each turn and mirror of the square.
     move_symmetries = np.array(
         [np.rot90(grid, turns).ravel() for grid in (GRID, GRID.T) for turns in range(4)]
     )

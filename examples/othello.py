@@ -84,7 +84,7 @@ def cells_of(bitboards: Array) -> Array:
     return np.unpackbits(np.ascontiguousarray(bitboards).view("u1"), axis=-1, bitorder="little")
 
 
-class Othello(zerodojo.Game):
+class Othello(zerodojo.Symmetries, zerodojo.Notation, zerodojo.Game):
     """A player with no move passes within `step`, so the other one simply moves again."""
 
     name = "othello"

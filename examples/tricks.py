@@ -24,14 +24,13 @@ TURN, VIEWER, TRICKS = range(CARDS, CARDS + 3)
 SUITS, RANKS = np.indices((4, 6)).reshape(2, CARDS)
 
 
-class Tricks(zerodojo.Game):
+class Tricks(zerodojo.ImperfectInformation, zerodojo.Notation, zerodojo.Game):
     name = "tricks"
     players = 2
     actions = CARDS
     move_layout = "cells"
     max_steps = 2 * HAND
     observation_shape = (8, 4, 6)
-    hides_things = True
 
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
         places = np.repeat([0, 1, STOCK], [HAND, HAND, CARDS - 2 * HAND]).astype(np.int8)

@@ -1,22 +1,30 @@
 """Checks that a game keeps the promises of the Game interface, by playing it at random."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from zerodojo.base.checks import check_range
 from zerodojo.base.errors import cause_of, place_of
+from zerodojo.base.plugins import defined_at, own_place
 from zerodojo.games import powers
 from zerodojo.games.game import MAX_PLAYERS, NO_MOVE, Array, Game, Transition
 from zerodojo.games.moves import offer_at_random, random_moves
-from zerodojo.games.notation import notation_of
+from zerodojo.games.notation import Pictures, Records, notation_of
+from zerodojo.games.registry import make_game
 
 _TOLERANCE = 1e-4
 _MOVES_SHOWN = 40
+_SOLVER_EFFORT = 20
 _DECLARED = {
+    powers.AuxiliaryTargets: "auxiliary_planes",
     powers.Baselines: "baseline_names",
     powers.CandidateMoves: "move_features",
     powers.Symmetries: "move_symmetries",
+    Records: "record_suffixes",
 }
 _KINDS = {"b": "bool", "f": "float", "i": "integer", "iu": "integer", "buif": "numbers"}
 
@@ -28,10 +36,15 @@ class _Fault(Exception):
         self.row = row
 
 
-def check_game(game: Game, games: int = 32, seed: int = 0) -> list[str]:
+def check_game(game: str | os.PathLike[str] | Game, games: int = 32, seed: int = 0) -> list[str]:
     """Play `games` random games at each level. Gives the faults found, each with an example."""
-    if not 1 <= game.players <= MAX_PLAYERS:
-        return [f"players must be 1 to {MAX_PLAYERS}, not {game.players}"]
+    game = make_game(game)
+    check_range("games", games, 1)
+    if game.players not in range(1, MAX_PLAYERS + 1):
+        return [f"players must be 1 to {MAX_PLAYERS}, not {game.players!r}"]
+    for key in ("actions", "max_steps", "levels"):
+        if not isinstance(value := getattr(game, key), int | np.integer) or value < 1:
+            return [f"{key} must be a whole number from 1, not {value!r}"]
     faults = []
     for level in range(1, game.levels + 1):
         checker = _Checker(game, level, games, seed)
@@ -39,6 +52,10 @@ def check_game(game: Game, games: int = 32, seed: int = 0) -> list[str]:
             checker.run()
         except _Fault as fault:
             faults.append(f"level {level}: {fault}{checker.example(fault.row)}")
+        except Exception as error:  # noqa: BLE001 - a result of the wrong kind fails where it is used
+            where = own_place(error) or defined_at(type(game)) or place_of(error)
+            cause = f"the game gave something unusable: {cause_of(error)}, at {where}"
+            faults.append(f"level {level}: {cause}{checker.example(0)}")
     return faults
 
 
@@ -51,10 +68,14 @@ class _Checker:
         self._started = self._has_resampled = False
 
     def example(self, row: int) -> str:
-        if not self._started:
+        if not (self._started and len(self._rows)):
             return ""
         number = self._rows[row]
-        names = [*map(notation_of(self._game).move_name, self._history[number])] or ["none"]
+        names = [*map(str, self._history[number])] or ["none"]
+        with suppress(Exception):  # The fault may lie in `move_name` itself.
+            names = [
+                *map(str, map(notation_of(self._game).move_name, self._history[number]))
+            ] or names
         if len(names) > _MOVES_SHOWN:
             names[_MOVES_SHOWN:] = [f"and {len(names) - _MOVES_SHOWN} more"]
         return f" (game {number} of seed {self._seed}; moves so far: {' '.join(names)})"
@@ -68,15 +89,9 @@ class _Checker:
         for ply in range(game.max_steps):
             states = self._call(offer_at_random, game, states, self._rng)
             legal = self._check_position(states)
-            if isinstance(game, powers.ImperfectInformation):
-                self._check_hiding(game, states, legal)
-            if isinstance(game, powers.CompactStorage):
-                restored = self._call(game.from_stored, self._call(game.to_stored, states))
-                self._require_alike(states, restored, legal, "from_stored does not bring back")
-            if isinstance(game, powers.ForcedMoves):
-                self._check_forced(game, states, legal)
-            if isinstance(game, powers.Pruning):
-                self._check_pruning(game, states, legal)
+            for power, check in _POSITION_CHECKS.items():
+                if isinstance(game, power):
+                    check(self, game, states, legal)
             moves = random_moves(legal, self._rng)
             after, reward, done = self._check_step(states, moves)
             if isinstance(game, powers.Symmetries):
@@ -105,10 +120,8 @@ class _Checker:
 
     def _check_declarations(self) -> None:
         game = self._game
-        for key in ("actions", "max_steps"):
-            if not isinstance(value := getattr(game, key), int | np.integer) or value < 1:
-                raise _Fault(f"{key} must be a whole number from 1, not {value!r}")
-        if np.shape(game.observation_shape) != (3,):
+        shape = np.array(game.observation_shape)
+        if shape.shape != (3,) or shape.dtype.kind not in "iu" or shape.min() < 1:
             raise _Fault("observation_shape must be (planes, rows, columns)")
         _, rows, columns = game.observation_shape
         fits = {"cells": game.actions % (rows * columns) == 0, "columns": game.actions == columns}
@@ -191,8 +204,8 @@ class _Checker:
 
     def _check_forced(self, game: powers.ForcedMoves, states: Array, legal: Array) -> None:
         forced = self._shaped(game.forced, (len(states),), "i", states)
-        allowed = legal[np.arange(len(states)), forced.clip(0, game.actions - 1)]
-        self._require((forced == NO_MOVE) | allowed, "a forced move is not legal")
+        moves = np.where(forced == NO_MOVE, legal.argmax(axis=1), forced)
+        self._require_legal(legal, moves, "a forced move")
         quick = self._call(game.play_forced, states)
         _, returns, done = plain = powers.ForcedMoves.play_forced(game, states)
         # Forced moves in another order may reach a lost end at another point, but not miss it.
@@ -205,6 +218,41 @@ class _Checker:
         branches = self._shaped(game.branches, legal.shape, "b", states, legal, logits)
         self._require(branches.any(axis=1), "branches has no move")
         self._require(legal | ~branches, "a move of branches is not legal")
+
+    def _check_storage(self, game: powers.CompactStorage, states: Array, legal: Array) -> None:
+        restored = self._call(game.from_stored, self._call(game.to_stored, states))
+        self._require_alike(states, restored, legal, "from_stored does not bring back")
+
+    def _check_candidates(self, game: powers.CandidateMoves, states: Array, legal: Array) -> None:
+        features = self._shaped(game.offered, (*legal.shape, game.move_features), "buif", states)
+        self._require(np.isfinite(features), "a feature of offered is not finite")
+
+    def _check_solver(self, game: powers.Solver, states: Array, legal: Array) -> None:
+        lines = self._call(game.winning_lines, states, _SOLVER_EFFORT)
+        _require_shape("winning_lines", lines, (len(states), np.shape(lines)[-1] or 1), "i")
+        claimed = lines[:, 0] != NO_MOVE
+        moves = np.where(claimed, lines[:, 0], legal.argmax(axis=1))
+        self._require_legal(legal, moves, "the first move of winning_lines")
+        _, rewards, done = self._call(game.step, states, moves)
+        lost = done & (rewards[np.arange(len(states)), game.to_move(states)] < 0)
+        self._require(~(claimed & lost), "the first move of winning_lines loses the game")
+
+    def _check_baselines(self, game: powers.Baselines, states: Array, _: Array) -> None:
+        for name in game.baseline_names:
+            found = self._call(game.baseline_moves, name, states, self._rng)
+            if not isinstance(found, tuple) or len(found) != 2:
+                raise _Fault("baseline_moves must give two arrays: the states and the moves")
+            _require_shape("baseline_moves' states", found[0], states.shape, "buif")
+            _require_shape("baseline_moves' moves", found[1], (len(states),), "iu")
+            self._require_legal(game.legal(found[0]), found[1], f"a move of the baseline {name}")
+
+    def _check_openings(self, game: powers.Openings, states: Array, legal: Array) -> None:
+        moves = self._shaped(game.opening_moves, (len(states),), "iu", states, self._rng)
+        self._require_legal(legal, moves, "a move of opening_moves")
+
+    def _require_legal(self, legal: Array, moves: Array, what: str) -> None:
+        allowed = legal & (np.arange(legal.shape[1]) == moves[:, None])
+        self._require(allowed.any(axis=1), f"{what} is not legal")
 
     def _check_symmetries(
         self,
@@ -234,6 +282,17 @@ class _Checker:
             shape = count, game.auxiliary_planes * rows * columns
             labels = self._shaped(game.auxiliary, shape, "f", starts, finals)
             self._require(~((labels < 0) | (labels > 1)), "an auxiliary target is outside 0..1")
+        if isinstance(game, powers.BoardSizes):
+            margins = self._shaped(game.board_margins, (count,), "iu", game.observe(starts))
+            fits = (margins >= 0) & (2 * margins < min(game.observation_shape[1:]))
+            self._require(fits, "board_margins leaves no board, or is negative")
+        if isinstance(game, Records):
+            for suffix in game.record_suffixes:
+                if not isinstance(self._call(game.format_record, starts[0], [], suffix), str):
+                    raise _Fault(f"format_record gives no text for {suffix}")
+        if isinstance(game, Pictures):
+            picture = self._call(game.picture, starts[0])
+            _require_shape("picture", picture, (*np.shape(picture)[:2], 3), "iu")
         notation = notation_of(game)
         for move in np.flatnonzero(game.legal(starts[:1])[0])[:16]:
             name = self._call(notation.move_name, int(move))
@@ -246,9 +305,9 @@ class _Checker:
         copies = [array.copy() for array in arrays]
         try:
             result = method(*arguments)
-        except Exception as error:
-            fault = f"{method.__name__} raised {cause_of(error)}, at {place_of(error)}"
-            raise _Fault(fault) from error
+        except (Exception, SystemExit) as error:
+            where = own_place(error) or defined_at(method) or place_of(error)
+            raise _Fault(f"{method.__name__} raised {cause_of(error)}, at {where}") from error
         if any(one.tobytes() != copy.tobytes() for one, copy in zip(arrays, copies, strict=True)):
             raise _Fault(f"{method.__name__} changes its input")
         return result
@@ -264,6 +323,18 @@ class _Checker:
         """`holds` has a first axis over the games still being played."""
         if not holds.all():
             raise _Fault(fault, int(np.argwhere(~holds)[0, 0]))
+
+
+_POSITION_CHECKS: dict[type, Callable[[_Checker, Any, Array, Array], None]] = {
+    powers.ImperfectInformation: _Checker._check_hiding,
+    powers.CandidateMoves: _Checker._check_candidates,
+    powers.CompactStorage: _Checker._check_storage,
+    powers.ForcedMoves: _Checker._check_forced,
+    powers.Pruning: _Checker._check_pruning,
+    powers.Solver: _Checker._check_solver,
+    powers.Baselines: _Checker._check_baselines,
+    powers.Openings: _Checker._check_openings,
+}
 
 
 def _require_shape(what: str, array: Array, shape: tuple[int, ...], kinds: str) -> None:

@@ -1,128 +1,57 @@
-"""Loads a user's own game: from a Python file, or from a package's entry point."""
+"""Builds a user's own game, with its parameters, from a file, a folder or an entry point."""
 
-import atexit
-import hashlib
-import inspect
+import ast
+import json
 import re
-import shutil
-import sys
-import tempfile
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib.metadata import entry_points
-from pathlib import Path
-from types import ModuleType
-from typing import NamedTuple
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
 
-from zerodojo.base.errors import InputError, cause_of, shown
+from zerodojo.base.errors import InputError, one_line, shown
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
+from zerodojo.games.rules_record import PARAMS
 
-ENTRY_POINTS = "zerodojo.games"
-MAX_FILE_BYTES = 2**20
 _NEEDED = ("name", "players", "actions", "max_steps", "observation_shape")
-_loaded: dict[tuple[bytes, str], Game] = {}
+_WORDS = {"true": True, "false": False, "null": None}
 
 
-class GameFile(NamedTuple):
-    """A game's file as it was read, so that a machine with no copy of it can run it."""
-
-    path: Path
-    class_name: str
-    """Empty where the file has only one game."""
-    code: bytes
-
-    @classmethod
-    def read(cls, name: str) -> "GameFile":
-        """`name` is `FILE.py` or `FILE.py:CLASS`."""
-        stem, _, class_name = name.rpartition(".py")
-        path = Path(f"{stem}.py").expanduser()
-        try:
-            if path.stat().st_size > MAX_FILE_BYTES or not path.is_file():
-                raise InputError(f"{path}: a game is a file of at most 1 MB")
-            return cls(path, class_name.removeprefix(":"), path.read_bytes())
-        except OSError as error:
-            raise InputError(f"game {path}: {error.strerror}") from None
-
-    def named_at(self, path: Path) -> str:
-        return f"{path}:{self.class_name}".removesuffix(":")
-
-    def load(self) -> Game:
-        """Runs the file, once for each content that it has had."""
-        key = self.code, self.class_name
-        if key not in _loaded:
-            path = self._on_disk()
-            module = ModuleType(f"zerodojo_game_{hashlib.sha256(self.code).hexdigest()[:12]}")
-            module.__file__, sys.modules[module.__name__] = str(path), module
-            with _blaming(self.path, str(path)):
-                exec(compile(self.code, path, "exec", dont_inherit=True), vars(module))
-                _loaded[key] = _made(self._maker(module))
-        return _loaded[key]
-
-    def _on_disk(self) -> Path:
-        """Tracebacks and Numba's cache need a real file."""
-        if self.path.is_file() and self.path.read_bytes() == self.code:
-            return self.path.absolute()
-        folder = tempfile.mkdtemp(prefix="zerodojo-")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        (path := Path(folder, self.path.name)).write_bytes(self.code)
-        return path
-
-    def _maker(self, module: ModuleType) -> Callable[[], object]:
-        if self.class_name:
-            if not callable(maker := getattr(module, self.class_name, None)):
-                raise InputError(f"there is no class {shown(self.class_name)} in it")
-            return maker
-        classes = [one for one in vars(module).values() if inspect.isclass(one)]
-        games = {
-            one for one in classes if issubclass(one, Game) and one.__module__ == module.__name__
-        }
-        games -= {base for one in games for base in one.__mro__[1:]}
-        if not games:
-            raise InputError("it defines no subclass of zerodojo.Game")
-        if len(games) > 1:
-            names = ", ".join(sorted(one.__name__ for one in games))
-            raise InputError(f"it has several games ({names}); name one as FILE.py:CLASS")
-        return games.pop()
-
-
-def names_a_file(name: str) -> bool:
-    return re.search(r"\.py(:\w+)?\Z", name) is not None
-
-
-def registered_names() -> list[str]:
-    return sorted(entry_points(group=ENTRY_POINTS).names)
-
-
-def registered_game(name: str) -> Game:
-    with _blaming(f"the entry point {name}", ""):
-        game = _made(entry_points(group=ENTRY_POINTS)[name].load())
-        if game.name != name:
-            raise InputError(f"its game has another name, {shown(game.name)}")
-    return game
-
-
-def _made(maker: Callable[[], object]) -> Game:
-    if missing := sorted(getattr(maker, "__abstractmethods__", ())):
-        raise InputError(f"the game needs the methods {', '.join(missing)}")
-    if not isinstance(game := maker(), Game):
-        raise InputError(f"{type(game).__name__} is not a subclass of zerodojo.Game")
-    if missing := [key for key in _NEEDED if not hasattr(game, key)]:
-        raise InputError(f"the game needs the attributes {', '.join(missing)}")
-    if not isinstance(game.name, str) or not re.fullmatch(r"[\w-]{1,60}", game.name, re.ASCII):
-        raise InputError("the game's name must be up to 60 letters, digits, dashes and underscores")
-    return game
-
-
-@contextmanager
-def _blaming(place: object, filename: str) -> Iterator[None]:
+def split_params(name: str) -> tuple[str, dict[str, Any]]:
+    """`FILE.py(rows=5, rule=free)` as the name and the parameters."""
+    if not (found := re.fullmatch(r"(.+?)\( *(\w+ *=.*)\)", name)):
+        return name, {}
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except SyntaxError as error:
-        raise InputError(f"{place}, line {error.lineno}: {error.msg}") from None
-    except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's code may raise anything
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == filename]
-        raise InputError(f"{place}{''.join(lines[-1:])}: {cause_of(error)}") from None
+        call = ast.parse(f"game({found[2]})", mode="eval").body
+        if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+            raise ValueError
+        return found[1], {str(given.arg): _value(given.value) for given in call.keywords}
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise InputError(f"{shown(found[2])} is not a list of parameters, KEY=VALUE") from None
+
+
+def _value(node: ast.expr) -> Any:
+    return _WORDS.get(node.id, node.id) if isinstance(node, ast.Name) else ast.literal_eval(node)
+
+
+def own_game(code: Plugin, params: Mapping[str, Any]) -> Game:
+    """The same object for the same code and parameters."""
+    try:
+        # Models and workers get them as JSON, so every process must see them in that form.
+        text = json.dumps(dict(params), sort_keys=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a game's parameters must be plain data: {one_line(error)}") from None
+    return _built(code, text)
+
+
+@cache
+def _built(code: Plugin, params: str) -> Game:
+    game = code.make(Game, params=json.loads(params))  # type: ignore[type-abstract]
+    with code.blaming(type(game)):
+        if missing := [key for key in _NEEDED if not hasattr(game, key)]:
+            raise InputError(f"the game needs the attributes {', '.join(missing)}")
+        if not isinstance(game.name, str) or not re.fullmatch(r"[\w-]{1,60}", game.name, re.ASCII):
+            raise InputError("its name must be up to 60 letters, digits, dashes and underscores")
+        if not code.files and game.name != code.name:
+            raise InputError(f"the entry point {code.name} has another name, {shown(game.name)}")
+    vars(game)[PARAMS] = json.loads(params)
+    return game

@@ -1,15 +1,16 @@
-"""Finds a game by its name: a built-in one, a file, an entry point or one of OpenSpiel's."""
+"""Finds a game by its name: a built-in one, a user's own or one of OpenSpiel's."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from zerodojo.base.checks import require_extra
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games import own
+from zerodojo.base.plugins import Plugin, is_plugin, registered_names
 from zerodojo.games.game import Game
+from zerodojo.games.own import own_game, split_params
 
 OPENSPIEL = "openspiel"
 
@@ -38,31 +39,49 @@ def game_names() -> list[str]:
     return sorted(_BUILT_IN)
 
 
+def takes_params(name: str) -> bool:
+    """Whether it names a user's code: a file, a folder or an entry point."""
+    if name in _BUILT_IN or name.startswith(f"{OPENSPIEL}:"):
+        return False
+    return is_plugin("game", split_params(name)[0])
+
+
 def is_own(name: str) -> bool:
     """Whether `make_game` would look for it outside zerodojo."""
-    return name not in _BUILT_IN and (
-        own.names_a_file(name) or name.startswith(f"{OPENSPIEL}:") or name in own.registered_names()
-    )
+    return name.startswith(f"{OPENSPIEL}:") or takes_params(name)
 
 
 def make_game(
-    name: str | os.PathLike[str],
+    name: str | os.PathLike[str] | Game,
     size: int | None = None,
     start_size: int | None = None,
     *,
     rule: str | None = None,
     players: int | None = None,
+    params: Mapping[str, Any] | None = None,
 ) -> Game:
-    """A built-in or a registered game, `FILE.py`, `FILE.py:CLASS` or `openspiel:NAME`.
+    """A built-in or a registered game, `FILE.py`, `FOLDER`, `FILE.py:CLASS` or `openspiel:NAME`.
 
-    With `start_size`, its levels climb from there to `size`.
+    With `start_size`, its levels climb from there to `size`. `params` are the arguments of an own
+    game's constructor; its name may give them too, as in `FILE.py(rows=5)`.
     """
+    if isinstance(name, Game):
+        if params or (size, start_size, rule, players) != (None,) * 4:
+            raise InputError(f"{name.name} is built already; give its name to set its options")
+        return name
     name = os.fspath(name)
-    if name not in _BUILT_IN and not is_own(name):
-        names = ", ".join([*game_names(), *own.registered_names()])
+    is_code = takes_params(name)
+    if is_code:
+        name, named = split_params(name)
+        params = {**(params or {}), **named}
+    elif name not in _BUILT_IN and not is_own(name):
+        names = ", ".join([*game_names(), *registered_names("game")])
         raise InputError(
-            f"unknown game {shown(name)}; the games are {names}, FILE.py and {OPENSPIEL}:NAME"
+            f"unknown game {shown(name)}; the games are {names}, FILE.py,"
+            f" a folder with an __init__.py, and {OPENSPIEL}:NAME"
         )
+    elif params:
+        raise InputError(f"game.params is for a game of your own, and {name} is not one")
     entry, asked = _BUILT_IN.get(name, _Entry("")), {}
     options: tuple[tuple[str, Any, Sequence[Any]], ...] = (
         ("size", size, entry.sizes),
@@ -76,11 +95,9 @@ def make_game(
             raise InputError(f"the {key} of {name} {_demand(choices)}, not {given}")
         if value is not None and len(choices) > 1:
             asked[key] = value
-    return _from_file(name) if own.names_a_file(name) else _installed(name, **asked)
-
-
-def _from_file(name: str) -> Game:
-    game = own.GameFile.read(name).load()
+    if not is_code:
+        return _installed(name, **asked)
+    game = own_game(Plugin.find("game", name), params or {})
     if game.name in _BUILT_IN:
         raise InputError(f"{name}: the name {game.name} belongs to a built-in game")
     return game
@@ -91,8 +108,6 @@ def _installed(name: str, **options: Any) -> Game:
     if name.startswith(f"{OPENSPIEL}:"):
         require_extra(OPENSPIEL, "an OpenSpiel game", "pyspiel")
         return import_module("zerodojo.games.openspiel").OpenSpielGame(name.partition(":")[2])
-    if name not in _BUILT_IN:
-        return own.registered_game(name)
     module, _, attribute = _BUILT_IN[name].maker.partition(":")
     return getattr(import_module(module), attribute)(**options)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from zerodojo.base import container
 from zerodojo.games.game import Array
+from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.model import Model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.quantising import quantised
@@ -40,17 +41,18 @@ class Checkpoint:
     average: dict[str, Array]
     """The running average of the weights, which is what plays."""
     optimizer: dict[str, Array]
+    rules: RulesRecord = field(default_factory=RulesRecord)
 
     @classmethod
     def starting_from(cls, model: Model) -> "Checkpoint":
-        return cls(model.game, model.net, Counters(), model.weights, model.weights, {})
+        return cls(model.game, model.net, Counters(), model.weights, model.weights, {}, model.rules)
 
     def is_finite(self) -> bool:
         groups = (getattr(self, group).values() for group in _GROUPS)
         return all(np.isfinite(array).all() for group in groups for array in group)
 
     def model(self) -> Model:
-        return Model(self.game, self.net, quantised(self.average), self.counters.info())
+        return Model(self.game, self.net, quantised(self.average), self.counters.info(), self.rules)
 
     def to_bytes(self) -> bytes:
         arrays = {
@@ -59,6 +61,7 @@ class Checkpoint:
             for name, array in getattr(self, group).items()
         }
         facts = {"game": self.game, "net": asdict(self.net), "counters": asdict(self.counters)}
+        facts["rules"] = asdict(self.rules)
         return container.pack("checkpoint", FORMAT, arrays, facts)
 
     @classmethod
@@ -69,4 +72,5 @@ class Checkpoint:
             group, _, name = path.partition("/")
             groups[group][name] = array
         counters = facts["counters"] | {"intake": Intake(**facts["counters"]["intake"])}
-        return cls(facts["game"], NetSettings(**facts["net"]), Counters(**counters), **groups)
+        net, rules = NetSettings(**facts["net"]), RulesRecord(**facts.get("rules", {}))
+        return cls(facts["game"], net, Counters(**counters), rules=rules, **groups)

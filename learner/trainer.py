@@ -9,6 +9,7 @@ from torch import Tensor
 
 from zerodojo.base.errors import RunFailed
 from zerodojo.games.game import Array, Game
+from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.algorithm import Algorithm, Losses
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint, Counters
@@ -117,7 +118,8 @@ class Trainer:
         if self.is_narrow:
             like = self._first_weights(self._job.net)
             weights, average = widening.padded(weights, like), widening.padded(average, like)
-        return Checkpoint(self._game.name, self._job.net, counters, weights, average, optimizer)
+        name, rules = self._game.name, RulesRecord.of(self._game)
+        return Checkpoint(name, self._job.net, counters, weights, average, optimizer, rules)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """A checkpoint made from a model has no optimizer, which then starts afresh."""

@@ -31,7 +31,7 @@ def main(evaluator: str, cache_mb: float, follow_forced: bool) -> None:
     model = untrained_model(game, NetSettings(blocks=BLOCKS, width=WIDTH))
     backend = "onnx" if evaluator == "constant" else evaluator
     typical = typical_states(game, exact_backend(game, model))
-    network = make_backend(backend, game, model, game.observe(typical))
+    network = make_backend(backend, game, model, model.net.observer(game)(typical))
     cache = EvaluationCache(game, network, cache_mb)
     evaluate: Evaluate = constant if evaluator == "constant" else cache
     search = Search(game, evaluate, SearchSettings(follow_forced=follow_forced))

@@ -7,6 +7,7 @@ import torch
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
+from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.base import Net
 from zerodojo.learner.nets.baselines import AfterstateMlp, QTable
 from zerodojo.learner.nets.constraint import ConstraintResNet
@@ -43,7 +44,7 @@ def build_net(game: Game, settings: NetSettings, seed: int = 0, in_numba: bool =
 
 def untrained_model(game: Game, settings: NetSettings, seed: int = 0) -> Model:
     weights = quantised(build_net(game, settings, seed).export())
-    return Model(game.name, settings, weights, {"steps": 0})
+    return Model(game.name, settings, weights, {"steps": 0}, RulesRecord.of(game))
 
 
 def pick_device(name: str) -> torch.device:

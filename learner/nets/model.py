@@ -7,7 +7,8 @@ import numpy as np
 
 from zerodojo.base import container
 from zerodojo.base.errors import InputError
-from zerodojo.games.game import Array
+from zerodojo.games.game import Array, Game
+from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
 
 FORMAT = 1
@@ -23,20 +24,31 @@ class Model:
     net: NetSettings
     weights: dict[str, Array] = field(repr=False)
     info: dict[str, Any] = field(default_factory=dict, repr=False)
+    rules: RulesRecord = field(default_factory=RulesRecord, repr=False)
+
+    def require_for(self, game: Game, any_params: bool = False) -> None:
+        """Refuse a game that is not the one that it was trained on, or a relative of that."""
+        if self.game not in (game.name, *game.relatives):
+            raise InputError(f"the model is for {self.game}, not {game.name}")
+        self.rules.require_version_of(game, "the model")
+        if self.game == game.name and not any_params:
+            self.rules.require_params_of(game, "the model")
 
     def is_finite(self) -> bool:
         return all(np.isfinite(weight).all() for weight in self.weights.values())
 
     def to_bytes(self) -> bytes:
         facts = {"game": self.game, "net": asdict(self.net), "info": self.info}
+        facts["rules"] = asdict(self.rules)
         return container.pack("model", FORMAT, self.weights, facts)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
         weights, facts = container.unpack("model", FORMAT, data)
         try:
-            model = cls(facts["game"], NetSettings(**facts["net"]), weights, facts["info"])
-        except (KeyError, TypeError):
+            rules = RulesRecord(**facts.get("rules", {}))
+            model = cls(facts["game"], NetSettings(**facts["net"]), weights, facts["info"], rules)
+        except (AttributeError, KeyError, TypeError):
             raise InputError(
                 "the model's description is damaged or needs a newer zerodojo"
             ) from None

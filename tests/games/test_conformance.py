@@ -3,6 +3,7 @@ import pytest
 
 from tests.toy_games import Corridor, DoubleNim, HigherOrLower, RandomTree
 from zerodojo import InputError, check_game, make_game
+from zerodojo.games import notation, powers
 from zerodojo.games.connect4.game import ConnectFour
 from zerodojo.games.registry import game_names
 from zerodojo.games.rummikub.game import Rummikub
@@ -144,6 +145,37 @@ def test_a_faulty_game_is_caught(game, fault):
     (found,) = check_game(game())
     assert fault in found
     assert ("moves so far" in found) == (game is not IgnoresItsGenerator)
+
+
+def each(value):
+    return lambda _, states, *rest: np.full((len(states), *np.shape(value)), value)
+
+
+@pytest.mark.parametrize(
+    ("power", "members", "fault"),
+    [
+        (powers.Solver, {"winning_lines": each([5])}, "first move of winning_lines is not legal"),
+        (powers.Solver, {"winning_lines": each([-1.0])}, "must be an array of integer"),
+        (powers.Openings, {"opening_moves": each(-1)}, "a move of opening_moves is not legal"),
+        (powers.BoardSizes, {"board_margins": each(99)}, "leaves no board"),
+        (powers.Baselines, {"baseline_moves": each(0)}, "needs the attribute baseline_names"),
+        (
+            powers.Baselines,
+            {"baseline_names": ("bold",), "baseline_moves": lambda _, __, s, r: (s, s[:, 0] + 2)},
+            "a move of the baseline bold is not legal",
+        ),
+        (
+            notation.Records,
+            {"record_suffixes": (".txt",), "format_record": lambda *_: None},
+            "gives no text for .txt",
+        ),
+        (notation.Pictures, {"picture": each(0)}, "picture has shape"),
+        (powers.Symmetries, {"move_symmetries": 8, "transform": each(0)}, "unusable: TypeError"),
+    ],
+)
+def test_a_faulty_power_is_caught(power, members, fault):
+    (found,) = check_game(type("Faulty", (DoubleNim, power), members)())
+    assert fault in found
 
 
 def test_an_unknown_game_is_refused_with_the_known_ones():

@@ -1,6 +1,7 @@
 """Games from files, entry points, tables and OpenSpiel."""
 
 import itertools
+import shutil
 
 import numpy as np
 import pyspiel
@@ -10,18 +11,29 @@ from hypothesis import strategies as st
 
 from tests.support import ROOT, random_states
 from zerodojo import InputError, Level, TablePuzzle, check_game, make_game
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.exact_cover.qubo import Qubo
-from zerodojo.games.own import GameFile
+from zerodojo.games.own import own_game, split_params
 
 DOTS, QUEENS = ROOT / "examples" / "dots_and_boxes.py", ROOT / "examples" / "queens.py"
 TRICKS, TOYS = ROOT / "examples" / "tricks.py", ROOT / "tests" / "toy_games.py"
+ROW = ROOT / "examples" / "in_a_row"
 
 
 @pytest.mark.parametrize(
-    "name", [DOTS, QUEENS, TRICKS, f"{TOYS}:DoubleNim", f"{TOYS}:HigherOrLower"]
+    "name",
+    [
+        DOTS,
+        QUEENS,
+        TRICKS,
+        ROW,
+        f"{ROW}(rows=3, line=3)",
+        f"{TOYS}:DoubleNim",
+        f"{TOYS}:HigherOrLower",
+    ],
 )
 def test_the_examples_conform(name):
-    assert check_game(make_game(name), games=8) == []
+    assert check_game(name, games=8) == []
 
 
 def test_whoever_closes_a_box_moves_again():
@@ -54,9 +66,9 @@ def test_a_file_is_read_again_once_it_has_changed(tmp_path):
 def test_a_file_that_was_read_runs_where_it_does_not_exist(tmp_path):
     path = tmp_path / "gone.py"
     path.write_text(f"{DOTS.read_text()}\nimport inspect\ninspect.getsource(DotsAndBoxes.step)\n")
-    file = GameFile.read(str(path))
+    file = Plugin.find("game", str(path))
     path.unlink()
-    assert file.load().name == "dots_and_boxes"
+    assert own_game(file, {}).name == "dots_and_boxes"
 
 
 @pytest.mark.parametrize(
@@ -66,9 +78,15 @@ def test_a_file_that_was_read_runs_where_it_does_not_exist(tmp_path):
         ("SIDE = 7", "SIDE = 7 // 0", r"line \d+: ZeroDivisionError"),
         ("SIDE = 7", "raise SystemExit(3)", "SystemExit"),
         ("import zerodojo", "import no_such_module", "No module named 'no_such_module'"),
-        ("(zerodojo.Game)", "", "no subclass of zerodojo.Game"),
+        (
+            "(zerodojo.Symmetries, zerodojo.Notation, zerodojo.Game)",
+            "",
+            "no subclass of zerodojo.Game",
+        ),
         ("def to_move", "def mover", "needs the methods to_move"),
-        ("players = 2", "", "needs the attributes players"),
+        ("def transform", "def turn", r"line \d+: the game needs the methods transform"),
+        ("def legal(self, states: Array)", "def legal(self)", r"line \d+: legal must take"),
+        ("players = 2", "", r"line \d+: the game needs the attributes players"),
         ('"dots_and_boxes"', '"../up"', "name must be"),
         ('"dots_and_boxes"', '"sudoku"', "belongs to a built-in game"),
         ("SIDE = 7", "SIDE = 7\nclass Other(zerodojo.Game): ...", "DotsAndBoxes, Other"),
@@ -80,6 +98,91 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, old, new, cause):
     (path := tmp_path / "faulty.py").write_text(DOTS.read_text().replace(old, new))
     with pytest.raises(InputError, match=f"faulty.py.*{cause}"):
         make_game(path)
+
+
+def test_three_in_a_row_has_the_known_endings_of_tic_tac_toe():
+    game = make_game(ROW, params={"rows": 3, "columns": 3, "line": 3})
+    states, ends = game.reset(1, 1, None), []
+    while len(states):
+        rows, moves = np.nonzero(game.legal(states))
+        states, rewards, done = game.step(states[rows], moves)
+        ends.append(rewards[done, 0])
+        states = states[~done]
+    assert np.unique(np.concatenate(ends), return_counts=True)[1].tolist() == [77904, 46080, 131184]
+
+
+def test_parameters_come_as_an_argument_or_in_the_name():
+    game = make_game(f"{ROW}:InARow(rows=4)", params={"rows": 5, "columns": 7})
+    assert game.observation_shape == (3, 4, 7)
+    assert make_game(f"{ROW}(columns=7, rows=4)") is make_game(
+        ROW, params={"rows": 4, "columns": 7}
+    )
+    assert make_game(game) is game
+    name, params = split_params("a (1).py(b=c, d='e,)', f=[1, -2.5], g=true, h=None)")
+    assert (name, params) == (
+        "a (1).py",
+        {"b": "c", "d": "e,)", "f": [1, -2.5], "g": True, "h": None},
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "cause"),
+    [
+        (ROW, {"row": 4}, r"game.py, line \d+: .*unexpected keyword argument 'row'"),
+        (ROW, {"rows": "many"}, r"game.py, line \d+: TypeError"),
+        (ROW, {"rows": 2}, r"game.py, line \d+: line must be"),
+        (ROW, {"rows": {4}}, "must be plain data"),
+        (f"{ROW}(rows=)", {}, "not a list of parameters"),
+        (f"{ROW}(rows=len('abcd'))", {}, "not a list of parameters"),
+        ("connect4", {"rows": 4}, "for a game of your own"),
+    ],
+)
+def test_wrong_parameters_are_refused(name, params, cause):
+    with pytest.raises(InputError, match=cause):
+        make_game(name, params=params)
+
+
+@pytest.fixture
+def edited(tmp_path):
+    """A copy of the example that is a folder, with one change to its rules."""
+
+    def edit(old, new):
+        shutil.copytree(ROW, folder := tmp_path / "row")
+        text = (ROW / "game.py").read_text()
+        (folder / "game.py").write_text(text.replace(old, new))
+        return folder, text[: text.index(old)].count("\n") + 1
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("== -1, own == 0], axis=1)", "== -1, 0], axis=1)", "observe raised ValueError"),
+        ("transform(self, states: Array, symmetry: int)", "transform(self)", "transform raised"),
+        ("divmod(move, self.grid.shape[1])", "move", "move_name raised TypeError"),
+    ],
+)
+def test_a_method_that_fails_the_check_is_told_by_file_and_line(edited, old, new, cause):
+    folder, line = edited(old, new)
+    (fault,) = check_game(folder, games=2)
+    assert cause in fault
+    assert f"{folder}/game.py, line {line} " in fault
+
+
+def test_a_folder_is_told_how_to_import_its_own_modules(edited):
+    folder, line = edited("from .board", "from board")
+    with pytest.raises(InputError, match=rf"game.py, line {line}: .* from \. import"):
+        make_game(folder)
+
+
+def test_runs_within_a_games_folder_are_no_part_of_it(tmp_path):
+    shutil.copytree(ROW, folder := tmp_path / "row")
+    before = make_game(folder)
+    (run := folder / "runs" / "first").mkdir(parents=True)
+    for name in ("config.yaml", ".lock", "model.safetensors"):
+        (run / name).touch()
+    assert make_game(folder) is before
 
 
 def test_a_package_registers_a_game_through_an_entry_point(tmp_path, monkeypatch):

@@ -47,15 +47,15 @@ def wait_for_pool(run, nodes, size, seconds=60):
 def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights(
     attach, nodes, redis_server, tmp_path
 ):
-    """With a game from a file, which is gone when the late node comes, and a callback."""
-    shutil.copy(ROOT / "examples" / "dots_and_boxes.py", tmp_path / "own.py")
+    """With a game from a folder, which is gone when the late node comes, and a callback."""
+    shutil.copytree(ROOT / "examples" / "in_a_row", tmp_path / "own")
     stopper = COUNTING_CALLBACK.replace("self.rows > 1", '(run.path / "enough").exists()')
     (tmp_path / "stopper.py").write_text(stopper)
     keep_all = "replay.window_share=1", "replay.min_window=100000000"
-    run = attach("run", "game=own.py", "run.callbacks=[stopper.py]", *keep_all)
+    run = attach("run", "game=own", "game.params.rows=4", "run.callbacks=[stopper.py]", *keep_all)
     run.wait_for_more("weights_version", 4)
-    for file in (tmp_path / "own.py", run.run_dir / "game.py"):
-        file.unlink()
+    for folder in (tmp_path / "own", run.run_dir / "game"):
+        shutil.rmtree(folder)
     wait_for_pool(run, nodes, 1)
     store = Store(
         StoreAddress("redis", redis_server.url, RunFolder(run.run_dir).read_state().run_id)
@@ -75,6 +75,7 @@ def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights
 
     run.wait_until(lambda: len(first_versions()) == 2, "the late actor's episodes")
     assert first_versions()[1] >= version
+    assert {batch.finals.shape[1] for _, batch, _ in store.read_episodes(0, 10**6)} == {4 * 6}
     store.close()
 
     nodes.lose(second)

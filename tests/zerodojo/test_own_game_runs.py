@@ -7,13 +7,18 @@ import subprocess
 import sys
 
 import pytest
+from zerodojo.run.recorded import game_for
 
 import zerodojo
 from tests.runs import SMALL
 from tests.support import ROOT
+from zerodojo import make_game
 from zerodojo.run.config.loading import expand_sweep, load_config
+from zerodojo.run.launch import plan_runs
+from zerodojo.run.models import load_model
 
 DOTS, QUEENS = ROOT / "examples" / "dots_and_boxes.py", ROOT / "examples" / "queens.py"
+ROW = ROOT / "examples" / "in_a_row"
 QUICK = (*SMALL[1:], "cluster=inline", "replay.backend=sqlite", "stop.steps=3", "run.dir=run")
 
 
@@ -34,6 +39,48 @@ def test_a_run_keeps_its_games_file_and_needs_the_original_no_more(cli, refused,
     assert "zerodojo plays" in cli("play", game, "--model", "moved", typed="b1\n").out
     assert "no model is shipped for dots_and_boxes" in refused("play", game)
     assert "is for dots_and_boxes, not connect4" in refused("play", "connect4", "--model", "moved")
+
+
+def test_a_run_keeps_its_games_folder_and_parameters(cli, refused, tmp_path):
+    shutil.copytree(ROW, tmp_path / "my row")
+    status, _, err = cli("train", "game=my row(rows=5, line=3)", "game.params.rows=4", *QUICK)
+    assert status == 0, err
+    shutil.rmtree(tmp_path / "my row")
+    (tmp_path / "run").rename(tmp_path / "moved")
+    assert "game.params.columns cannot change" in refused(
+        "resume", "moved", "game.params.columns=5"
+    )
+    status, out, err = cli("resume", "moved", "stop.steps=2", "--json")
+    assert (status, json.loads(out)["steps"]) == (0, 5), err
+
+    checkpoint = next((tmp_path / "moved" / "checkpoints").iterdir())
+    for model in ("moved", "moved@8", checkpoint, checkpoint.read_bytes()):
+        game = game_for("moved/game", "random", None, model)
+        assert (game.observation_shape, game.lines.shape[1]) == ((3, 4, 6), 3)
+    assert load_model(make_game(f"{ROW}(rows=4, columns=6, line=3)"), "moved").game == "in_a_row"
+    with pytest.raises(zerodojo.InputError, match="in_a_row with line=3, not line=4"):
+        load_model(game_for(f"{ROW}(line=4)", "moved"), "moved")
+
+    (tuned,) = plan_runs([f"game={ROW}", "run.from_model=moved", "game.params.line=4"], False)
+    assert tuned.game.params == {"rows": 4, "line": 4}
+
+
+def test_a_model_or_a_run_of_another_version_is_refused(cli, refused, tmp_path):
+    assert cli("train", f"game={ROW}", *QUICK).status == 0
+    rules = tmp_path / "run" / "game" / "game.py"
+    rules.write_text(rules.read_text().replace("version = 1", "version = 2"))
+    message = "is for version 1 of the rules of in_a_row, but they are now at version 2"
+    assert f"the model {message}" in refused("match", "run/game", "run", "random")
+    assert f"the run {message}" in refused("resume", "run")
+    assert load_config(["game=run/game"]).game.version == 2
+
+
+def test_what_was_stored_with_no_version_is_of_version_one(refused, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "tests" / "released" / "format1", tmp_path / "run")
+    game = make_game(zerodojo.load("run").game)
+    monkeypatch.setattr(game, "version", 2)
+    assert "the run is for version 1" in refused("resume", "run")
+    assert "the model is for version 1" in refused("match", game.name, "run", "random")
 
 
 def test_a_game_of_cards_is_trained_and_played_with_the_other_hand_unseen(cli):
@@ -75,6 +122,8 @@ def test_an_openspiel_game_is_trained_and_played(cli, refused):
 def test_a_sweep_may_go_over_files():
     runs = expand_sweep([f"game={DOTS},{QUEENS}"])
     assert [load_config(run).net.kind for run in runs] == ["conv", "constraint"]
+    runs = expand_sweep([f"game={ROW}", "game.params.rows=4,5"])
+    assert [load_config(run).game.make().actions for run in runs] == [24, 30]
 
 
 def test_faulty_rules_are_refused_before_anything_is_written(cli, refused, tmp_path):

@@ -9,7 +9,7 @@ from tests.support import ROOT, json_lines
 
 
 @pytest.mark.parametrize(
-    "stored", sorted((ROOT / "tests" / "released").iterdir()), ids=lambda p: p.name
+    "stored", sorted((ROOT / "tests" / "released").glob("format*")), ids=lambda p: p.name
 )
 def test_a_stored_run_plays_and_goes_on_with_its_replay(cli, tmp_path, stored):
     shutil.copytree(stored, tmp_path / "run")

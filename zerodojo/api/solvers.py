@@ -102,7 +102,7 @@ def _solutions(
 
 def _shares(game: ExactCoverPuzzle, states: Array, network: Predict) -> Array:
     """[N, options + 1]: a softmax over each cell's live options, then 0 for the padding."""
-    logits = network(game.observe(states))[0]
+    logits = network(network.observe(states))[0]
     logits = np.pad(
         np.where(game.legal(states), logits, -np.inf), ((0, 0), (0, 1)), constant_values=-np.inf
     )

@@ -160,7 +160,7 @@ class Plugin:
         except PluginError:
             raise
         except (Exception, SystemExit) as error:
-            message = own_fault(error) or f"{_defined_at(definition) or self._title}: {_say(error)}"
+            message = own_fault(error) or f"{defined_at(definition) or self._title}: {_say(error)}"
             raise PluginError(message) from error
 
     @property
@@ -212,16 +212,25 @@ def own_fault(error: BaseException) -> str | None:
     """`FILE, line N: cause`, if the error came through a user's code."""
     if isinstance(error, PluginError):
         return str(error)
+    return f"{place}: {_say(error)}" if (place := own_place(error)) else None
+
+
+def own_place(error: BaseException) -> str | None:
+    """`FILE, line N`: the last line of a user's code that the error came through."""
     lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError):
         lines.append((error.filename or "", error.lineno))
     places = [place for line in lines if (place := _place(*line))]
-    return f"{places[-1]}: {_say(error)}" if places else None
+    return places[-1] if places else None
 
 
 def _say(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return error.msg
+    if isinstance(error, ModuleNotFoundError) and (name := (error.name or "").partition(".")[0]):
+        for folder in [path for path in _names if path.is_dir()]:
+            if name == folder.name or (folder / f"{name}.py").is_file():
+                return f"{cause_of(error)}; within a folder, import as in: from . import MODULE"
     return one_line(error, 300) if isinstance(error, InputError) else cause_of(error)
 
 
@@ -232,7 +241,8 @@ def _place(filename: str, line: int | None) -> str | None:
     return None
 
 
-def _defined_at(definition: Any) -> str | None:
+def defined_at(definition: Any) -> str | None:
+    """`FILE, line N` of a class or a function, if it is a user's."""
     with suppress(OSError, TypeError):
         return _place(inspect.getfile(definition), inspect.getsourcelines(definition)[1])
     return None
@@ -272,7 +282,8 @@ def _read(kind: str, path: Path) -> tuple[tuple[str, bytes], ...]:
 
 def _files_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if not path.name.startswith((".", "__pycache__")):
+        is_a_run = (path / "config.yaml").is_file() and (path / ".lock").is_file()
+        if not (path.name.startswith((".", "__pycache__")) or is_a_run):
             yield from _files_in(path) if path.is_dir() else [path] * path.is_file()
 
 

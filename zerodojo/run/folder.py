@@ -19,7 +19,7 @@ from zerodojo.run.curriculum import CurriculumState
 from zerodojo.run.files import write_atomically, write_json
 
 FORMAT = 1
-LOG_FILE, GAME_FILE = "train.log", "game.py"
+LOG_FILE = "train.log"
 _BEFORE_THE_CONFIG = (".lock", ".stop", ".replay-url", LOG_FILE)
 _LOCK_TRIES, _LOCK_PAUSE_SECONDS = 10, 0.03
 
@@ -42,7 +42,8 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config = path / "config.yaml"
-        self.game = path / GAME_FILE
+        self.game = path / "game"
+        """The copy of an own game: this folder, or `game.py`."""
         self.metrics = path / "metrics.jsonl"
         self.summary = path / "summary.json"
         self.live = path / "live.json"

@@ -11,7 +11,6 @@ import yaml
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.conformance import check_game
-from zerodojo.games.own import GameFile
 from zerodojo.games.registry import game_names
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.duration import Duration
@@ -66,7 +65,7 @@ def _plan(overrides: Sequence[str]) -> Config:
         raise InputError(f"{game.name} fails check-game: {faults[0]}")
     if config.run.from_model is None:
         return config
-    net = load_model(game, config.run.from_model, must_fit=True).net
+    net = load_model(game, config.run.from_model, must_fit=True, any_params=True).net
     inherited = [
         f"net.{key}={'null' if value is None else value}" for key, value in asdict(net).items()
     ]
@@ -88,9 +87,7 @@ def train(config: Config) -> Row:
         stack.enter_context(folder.locked())
         folder.require_unused()
         if config.game.file:
-            file = GameFile.read(config.game.file)
-            write_atomically(folder.game, file.code)
-            config.game.source = file.named_at(folder.game)
+            config.game.source = Plugin.find("game", config.game.file).copy_to(folder.game).name
         return _run(config, folder, state, None, team, stop, callbacks)
 
 
@@ -127,7 +124,7 @@ def _run(
     assert state.replay_backend is not None
     resuming = checkpoint is not None
     if not resuming and config.run.from_model is not None:
-        model = load_model(config.game.make(), config.run.from_model)
+        model = load_model(config.game.make(), config.run.from_model, any_params=True)
         checkpoint, state.origin = Checkpoint.starting_from(model), {"started_from": model.info}
     _keep_own_code(config, folder)
     # The cluster's own Redis is looked up at every start, as its password may change.

@@ -21,7 +21,9 @@ ModelName = str | Path | Model | None
 """A model file, a checkpoint, a run folder, `untrained`, or `shipped`, which None also means."""
 
 
-def load_model(game: Game, name: ModelName, must_fit: bool = False) -> Model:
+def load_model(
+    game: Game, name: ModelName, must_fit: bool = False, any_params: bool = False
+) -> Model:
     if name == "untrained":
         return _untrained(game)
     if name in (None, "shipped"):
@@ -32,8 +34,7 @@ def load_model(game: Game, name: ModelName, must_fit: bool = False) -> Model:
         source = name if isinstance(name, Model) else Path(str(name))
     model = source if isinstance(source, Model) else read_model(source)
     with _naming(name):
-        if model.game not in (game.name, *game.relatives):
-            raise InputError(f"the model is for {model.game}, not {game.name}")
+        model.require_for(game, any_params)
         model.net.check(game)
     if must_fit:
         checked_network(game, model, name)

@@ -7,8 +7,9 @@ from zerodojo.actors.evaluator import EvaluatorJob
 from zerodojo.actors.named_players import own_players
 from zerodojo.actors.worker import WorkerJob
 from zerodojo.base.errors import InputError
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
-from zerodojo.games.own import GameFile
+from zerodojo.games.own import own_game
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.run.config.schema import Config, GameSettings
@@ -24,11 +25,11 @@ class Jobs:
     worker: WorkerJob
     evaluator: EvaluatorJob
     on_one_machine: bool
-    game_file: GameFile | None
+    game_file: Plugin | None
     """It travels with the jobs, as other machines do not have it."""
 
     def make_game(self) -> Game:
-        return self.game_file.load() if self.game_file else self.game.make()
+        return own_game(self.game_file, self.game.params) if self.game_file else self.game.make()
 
 
 class Team(Protocol):
@@ -84,7 +85,7 @@ def make_jobs(
     players = own_players(config.game.make(), config.evaluation.opponents)
     evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained, players)
     is_local = config.cluster.kind != "attach"
-    file = GameFile.read(config.game.file) if config.game.file else None
+    file = Plugin.find("game", config.game.file) if config.game.file else None
     return Jobs(config.game, store, learner, worker, evaluator, is_local, file)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 from hydra import compose, initialize_config_dir
@@ -19,8 +19,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game, level_number
-from zerodojo.games.own import names_a_file
-from zerodojo.games.registry import game_names, is_own
+from zerodojo.games.own import split_params
+from zerodojo.games.registry import OPENSPIEL, game_names, is_own, takes_params
+from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.run.config.overrides import (
     CONF,
@@ -58,18 +59,39 @@ def load_config(overrides: Sequence[str]) -> Config:
         parsed = parse_overrides([f"cluster={cluster}"]) + parsed
     # What a level's name stands for depends on the game, so it can only be set afterwards.
     levels = [override for override in parsed if override.key_or_group in _LEVEL_KEYS]
-    lines = tuned_for_network(game_overrides(games[-1]), parsed) + [
+    lines = [
         override.input_line or ""
         for override in parsed
         if override not in levels and override.key_or_group != "game"
     ]
     with _explained():
-        config = _compose(lines)
+        chosen, params = _game_and_params(games[-1], parsed)
+        config = _compose(tuned_for_network(game_overrides(chosen, params), parsed) + lines)
+        config.game.params = params
         if OmegaConf.is_missing(config.game, "name"):
             raise InputError(f"game={games[-1]} needs a game.name, such as game.name=othello")
+        if config.game.version is None:
+            config.game.version = RulesRecord.of(_game_of(config)).version
         for override in levels:
             _apply(config, override)
         return _checked(config)
+
+
+def _game_and_params(chosen: str, parsed: Sequence[Override]) -> tuple[str, dict[str, Any]]:
+    """`game.params` wins over those in the game's name, and they over those of `run.from_model`."""
+    given: Any = {override.key_or_group: override.value() for override in parsed}
+    params = OmegaConf.create()
+    if takes_params(chosen):
+        chosen, named = split_params(chosen)
+        params = OmegaConf.create(recorded_params(given.get("run.from_model")) | named)
+    for key, value in given.items():
+        if key.startswith("game.params."):
+            OmegaConf.update(params, key.removeprefix("game.params."), value)
+    return chosen, cast(dict[str, Any], OmegaConf.to_container(params, resolve=True))
+
+
+def _game_of(config: DictConfig) -> Game:
+    return cast(GameSettings, OmegaConf.to_object(config.game)).make()
 
 
 def default_net(game: Game) -> NetSettings:
@@ -124,9 +146,9 @@ def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> 
             _apply(config, override)
         for key, value in flatten(OmegaConf.to_container(config)).items():
             fixed = key in _FIXED_ON_RESUME or key.partition(".")[0] in _FIXED_ON_RESUME
-            if fixed and value != before[key]:
+            if fixed and (key not in before or value != before[key]):
                 raise InputError(f"{key} cannot change when a run is resumed")
-        if names_a_file(config.game.source or ""):
+        if config.game.source not in (None, OPENSPIEL):
             config.game.source = str(path.with_name(Path(config.game.source).name))
         return _checked(config)
 
@@ -159,7 +181,7 @@ def _apply(config: DictConfig, override: Override) -> None:
         preset = yaml.safe_load(text)
         config.merge_with(preset if text.startswith("# @package _global_") else {key: preset})
     elif key in _LEVEL_KEYS and isinstance(name := override.value(), str):
-        OmegaConf.update(config, key, level_number(GameSettings(**config.game).make(), name, key))
+        OmegaConf.update(config, key, level_number(_game_of(config), name, key))
     else:
         OmegaConf.update(config, key, override.value())
 

@@ -13,9 +13,9 @@ from hydra.errors import HydraException
 
 from zerodojo import conf
 from zerodojo.base.errors import InputError, shown
+from zerodojo.base.plugins import names_code, registered_names
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Game
-from zerodojo.games.own import names_a_file
 from zerodojo.games.registry import OPENSPIEL, game_names, is_own, make_game
 from zerodojo.run.config.schema import Config
 
@@ -28,7 +28,11 @@ _LISTS_OF_PATHS = ("run.callbacks", "evaluation.opponents")
 
 def parse_overrides(overrides: Sequence[str]) -> list[Override]:
     """Parse, and refuse what the schema lacks: Hydra itself lets `+typo=1` through."""
-    keys = flatten(asdict(Config()))
+    sections = asdict(Config())
+    keys = flatten(sections)
+    with_params = [
+        name for name, one in sections.items() if isinstance(one, dict) and "params" in one
+    ]
     parsed = []
     for text in overrides:
         try:
@@ -42,6 +46,9 @@ def parse_overrides(overrides: Sequence[str]) -> list[Override]:
             swept = override.is_sweep_override()
             for name in override.sweep_string_iterator() if swept else [str(override.value())]:
                 _check_preset(key, name)
+        elif key.startswith(tuple(f"{name}.params." for name in with_params)):
+            # Hydra adds a key that no file has only when told to.
+            override.input_line = f"++{(override.input_line or '').lstrip('+')}"
         elif key not in keys:
             close = difflib.get_close_matches(key, [*keys, *GROUPS], n=1)
             raise InputError(
@@ -54,7 +61,7 @@ def parse_overrides(overrides: Sequence[str]) -> list[Override]:
 def _check_preset(group: str, name: str) -> None:
     choices = list(group_files(group))
     if name not in choices and not (group == "game" and is_own(name)):
-        choices += ["or a FILE.py"] * (group == "game")
+        choices += ["or a FILE.py or folder of your own"] * (group == "game")
         raise InputError(f"unknown {group} {shown(name)}; choose from {', '.join(choices)}")
 
 
@@ -64,7 +71,8 @@ def _quote_plain_text(text: str) -> str:
     if key in _LISTS_OF_PATHS and (plain := re.fullmatch(r"\[([^][\"']*)]|([^][\"',]*)", value)):
         names = [name.strip() for name in (plain[1] or plain[2] or "").split(",")]
         return f"{key}=[{','.join(_quoted(name) for name in names if name)}]"
-    is_one_file = names_a_file(value) and not re.search(r"\.py(:\w+)?,", value)
+    path = re.sub(r"\( *\w+ *=.*\)\Z", "", value)
+    is_one_file = names_code(path) and not re.search(r"\.py(:\w+)?,", path)
     has_parameters = re.fullmatch(r"(?!choice|glob|sort|shuffle)[\w:]+\(.*\)", value)
     is_game = key in ("game", "game.name") and (is_one_file or has_parameters)
     if not (key in _PLAIN_TEXT_KEYS or is_game) or value == "null" or value.startswith(("'", '"')):
@@ -107,14 +115,14 @@ def tuned_for_network(game_lines: list[str], overrides: Sequence[Override]) -> l
     return game_lines
 
 
-def game_overrides(chosen: str) -> list[str]:
+def game_overrides(chosen: str, params: dict[str, Any]) -> list[str]:
     """A user's own game has no file under `conf`, and takes that of its kind."""
     if chosen in group_files("game"):
         return [f"game={chosen}"]
     if chosen.startswith(f"{OPENSPIEL}:"):
         return [f"game={OPENSPIEL}", f"game.name={_quoted(chosen.partition(':')[2])}"]
-    game = make_game(chosen)
-    source = _quoted(chosen) if names_a_file(chosen) else "null"
+    game = make_game(chosen, params=params)
+    source = "null" if chosen in registered_names("game") else _quoted(chosen)
     return [f"game={preset_of(game)}", f"game.name='{game.name}'", f"game.source={source}"]
 
 

@@ -1,19 +1,20 @@
 """The whole configuration of a run. Each part owns its own section."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 from zerodojo.actors.inference.settings import InferenceSettings
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.settings import ActorSettings, EvaluationSettings
 from zerodojo.base.checks import OneOf, Range, check_choice, check_declared, require_extra
 from zerodojo.base.errors import InputError, shown
+from zerodojo.base.plugins import names_code
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.games.game import Game
-from zerodojo.games.own import names_a_file
 from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.registry import OPENSPIEL, make_game
+from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
@@ -33,16 +34,28 @@ class GameSettings:
     rule: str | None = None
     players: int | None = None
     source: str | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+    version: int | str | None = None
 
     @property
     def file(self) -> str | None:
-        return self.source if self.source and names_a_file(self.source) else None
+        """The file or the folder of an own game."""
+        return None if self.source == OPENSPIEL else self.source
 
     def make(self) -> Game:
-        if self.source not in (None, OPENSPIEL, self.file):
-            raise InputError(f"game.source is {OPENSPIEL} or a .py file, not {shown(self.source)}")
+        if self.file and not names_code(self.file):
+            raise InputError(
+                f"game.source is {OPENSPIEL}, a .py file or a folder with an __init__.py, not {shown(self.file, 200)}"
+            )
         name = self.file or (f"{self.source}:{self.name}" if self.source else self.name)
-        return make_game(name, self.size, self.start_size, rule=self.rule, players=self.players)
+        return make_game(
+            name,
+            self.size,
+            self.start_size,
+            rule=self.rule,
+            players=self.players,
+            params=self.params,
+        )
 
 
 @dataclass
@@ -105,6 +118,7 @@ class Config:
     def check(self) -> None:
         """Refuse values that have the right type but cannot work."""
         game = self.game.make()
+        RulesRecord(self.game.version).require_version_of(game, "the run")
         check_declared(self)
         self.net.check(game)
         self.reward.check(game)

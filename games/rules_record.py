@@ -1,0 +1,53 @@
+"""What models and runs record of a game's rules, so that none is used with other rules."""
+
+import inspect
+from dataclasses import dataclass, field
+from typing import Any
+
+from zerodojo.base.errors import InputError, one_line
+from zerodojo.games.game import Game
+
+PARAMS = "_zerodojo_params"
+"""The attribute in which an own game carries the arguments that it was built with."""
+
+
+@dataclass(frozen=True)
+class RulesRecord:
+    version: int | str | None = None
+    """None in a file from before rules had versions, which means version 1."""
+    params: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.version, int | str | None) and isinstance(self.params, dict)):
+            raise InputError("the record of the game's rules is damaged")
+
+    @classmethod
+    def of(cls, game: Game) -> "RulesRecord":
+        version = game.version if isinstance(game.version, int) else str(game.version)
+        return cls(version, getattr(game, PARAMS, {}))
+
+    def require_version_of(self, game: Game, subject: str) -> None:
+        # A game from before rules had versions may have a `version` of its own, such as "0.3".
+        current = RulesRecord.of(game).version
+        if self.version is None and (current == 1 or isinstance(current, str)):
+            return
+        if self.version != current:
+            stored = 1 if self.version is None else one_line(self.version, 40)
+            raise InputError(
+                f"{subject} is for version {stored} of the rules of {game.name},"
+                f" but they are now at version {current}"
+            )
+
+    def require_params_of(self, game: Game, subject: str) -> None:
+        """A parameter that is left out counts as its default."""
+        current = RulesRecord.of(game).params
+        for key in sorted(self.params.keys() | current.keys()):
+            declared = inspect.signature(type(game)).parameters.get(key)
+            default = declared.default if declared else inspect.Parameter.empty
+            stored, wanted = (one.get(key, default) for one in (self.params, current))
+            if stored != wanted:
+                was, now = (
+                    f"no {key}" if value is inspect.Parameter.empty else f"{key}={value!r}"
+                    for value in (stored, wanted)
+                )
+                raise InputError(one_line(f"{subject} is for {game.name} with {was}, not {now}"))
