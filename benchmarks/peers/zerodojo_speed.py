@@ -14,7 +14,7 @@ from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.registry import make_game
 from zerodojo.learner.nets.build import untrained_model
-from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.settings import LearnerSettings
 
 _GAMES = 256
@@ -31,7 +31,7 @@ def main(evaluator: str, cache_mb: float, follow_forced: bool) -> None:
     model = untrained_model(game, NetSettings(blocks=BLOCKS, width=WIDTH))
     backend = "onnx" if evaluator == "constant" else evaluator
     typical = typical_states(game, exact_backend(game, model))
-    network = make_backend(backend, game, model, model.net.observer(game)(typical))
+    network = make_backend(backend, game, model, observer(game, model.net)(typical))
     cache = EvaluationCache(game, network, cache_mb)
     evaluate: Evaluate = constant if evaluator == "constant" else cache
     search = Search(game, evaluate, SearchSettings(follow_forced=follow_forced))

@@ -7,12 +7,12 @@ import subprocess
 import sys
 
 import pytest
-from zerodojo.run.recorded import game_for
 
 import zerodojo
 from tests.runs import SMALL
 from tests.support import ROOT
 from zerodojo import make_game
+from zerodojo.api.models import game_for
 from zerodojo.run.config.loading import expand_sweep, load_config
 from zerodojo.run.launch import plan_runs
 from zerodojo.run.models import load_model
@@ -54,9 +54,14 @@ def test_a_run_keeps_its_games_folder_and_parameters(cli, refused, tmp_path):
     assert (status, json.loads(out)["steps"]) == (0, 5), err
 
     checkpoint = next((tmp_path / "moved" / "checkpoints").iterdir())
-    for model in ("moved", "moved@8", checkpoint, checkpoint.read_bytes()):
-        game = game_for("moved/game", "random", None, model)
+    for model in ("moved", checkpoint, zerodojo.load(checkpoint.read_bytes())):
+        game = game_for("moved/game", "random", model)
         assert (game.observation_shape, game.lines.shape[1]) == ((3, 4, 6), 3)
+    assert zerodojo.load("moved", "moved/game").game == "in_a_row"
+    assert zerodojo.match("moved/game", "random", "moved@2", games=2).distinct_games > 0
+    assert len(zerodojo.analyze("moved/game", "-", player="moved", simulations=0).policy) <= 24
+    assert zerodojo.evaluate("moved/game", model="moved", games=1, simulations=0)
+    assert cli("play", "moved/game", "--model", "moved", typed="quit\n").status == 0
     assert load_model(make_game(f"{ROW}(rows=4, columns=6, line=3)"), "moved").game == "in_a_row"
     with pytest.raises(zerodojo.InputError, match="in_a_row with line=3, not line=4"):
         load_model(game_for(f"{ROW}(line=4)", "moved"), "moved")

@@ -10,10 +10,11 @@ from zerodojo.actors.search.cache import Predict
 from zerodojo.api import composing
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
-from zerodojo.games.registry import game_names, make_game
+from zerodojo.games.registry import game_names, make_game, takes_params
 from zerodojo.learner.nets.model import Model as StoredModel
 from zerodojo.run.files import write_atomically
-from zerodojo.run.models import ModelName, checked_network, load_model, read_model
+from zerodojo.run.model_files import ModelName, read_model, recorded_params
+from zerodojo.run.models import checked_network, load_model
 
 _BUILT_IN = ("shipped", "untrained")
 
@@ -79,12 +80,10 @@ def load(source: Source | bytes, game: GameName | None = None) -> Model:
 
 
 def game_for(game: GameName, *models: Source, **options: Any) -> Game:
-    """The game that these models are to play. `options` are those of `make_game`."""
-    if not isinstance(game, Game):
-        return make_game(game, **options)
-    if given := [key for key, value in options.items() if value is not None]:
-        raise InputError(f"{given[0]} is for a game that is given by its name")
-    return game
+    """The game, with the parameters that its models record. `options` are those of `make_game`."""
+    if not isinstance(game, Game) and takes_params(os.fspath(game)):
+        options["params"] = recorded_params(*map(_name_of, models))
+    return make_game(game, **options)
 
 
 def stored_model(game: Game, source: Source) -> StoredModel:

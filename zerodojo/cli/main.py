@@ -392,7 +392,7 @@ def report(folder: RunDir, as_json: Json = False) -> None:
 @app.command("check-game")
 def check_game(game: GameName, seed: Seed = 0, as_json: Json = False) -> None:
     """Check that a game keeps the rules of the interface."""
-    faults = zerodojo.check_game(zerodojo.make_game(game), seed=seed)
+    faults = zerodojo.check_game(game, seed=seed)
     emit({"game": game, "faults": faults}, "\n".join(faults) or f"{game} conforms.", as_json)
     raise typer.Exit(1 if faults else 0)
 

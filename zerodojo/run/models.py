@@ -1,24 +1,17 @@
 """Finds and loads what a user names as a model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.actors.search.cache import Predict
-from zerodojo.base import container
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.games.powers import policy_size
 from zerodojo.games.registry import game_names
-from zerodojo.learner.checkpoint import Checkpoint
-from zerodojo.learner.nets.model import MODEL_FILE, Model
-
-MAX_MODEL_BYTES = 2**30
-ModelName = str | Path | Model | None
-"""A model file, a checkpoint, a run folder, `untrained`, or `shipped`, which None also means."""
+from zerodojo.learner.nets.model import Model
+from zerodojo.run.model_files import ModelName, naming, read_model
 
 
 def load_model(
@@ -33,36 +26,12 @@ def load_model(
     else:
         source = name if isinstance(name, Model) else Path(str(name))
     model = source if isinstance(source, Model) else read_model(source)
-    with _naming(name):
+    with naming(name):
         model.require_for(game, any_params)
         model.net.check(game)
     if must_fit:
         checked_network(game, model, name)
     return model
-
-
-def read_model(source: Path | bytes) -> Model:
-    """The model in a model file, a checkpoint or a run folder, whichever game it is for."""
-    if isinstance(source, bytes):
-        try:
-            is_checkpoint = container.kind_of(source) == "checkpoint"
-            model = (
-                Checkpoint.from_bytes(source).model() if is_checkpoint else Model.from_bytes(source)
-            )
-            if isinstance(model.game, str) and isinstance(model.info, dict):
-                return model
-        except (AttributeError, KeyError, TypeError):
-            pass
-        raise InputError("the model's description is damaged")
-    path = source.expanduser()
-    try:
-        path = path / MODEL_FILE if path.is_dir() else path
-        with _naming(path):
-            if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
-                raise InputError(f"a model is a file of at most {MAX_MODEL_BYTES // 2**30} GB")
-            return read_model(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"model {path}: {error.strerror}") from None
 
 
 def load_network(game: Game, name: ModelName) -> Predict:
@@ -76,19 +45,10 @@ def checked_network(game: Game, model: Model, name: ModelName) -> Predict:
         fits = logits.shape == (1, policy_size(game))
     except Exception:  # noqa: BLE001 - ONNX Runtime's errors have no common base
         fits = False
-    with _naming(name):
+    with naming(name):
         if not fits:
             raise InputError("the model's weights do not fit its description or this size")
     return network
-
-
-@contextmanager
-def _naming(name: ModelName) -> Iterator[None]:
-    """Faults within are told with the model's name, where it has one."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}" if isinstance(name, str | Path) else error) from None
 
 
 def _untrained(game: Game) -> Model:

@@ -34,6 +34,7 @@ from zerodojo.run.config.overrides import (
     tuned_for_network,
 )
 from zerodojo.run.config.schema import FORMAT, Config, GameSettings
+from zerodojo.run.model_files import recorded_params
 from zerodojo.run.own_code import found_in_run, relative_to_run
 
 MAX_SWEEP = 1_000

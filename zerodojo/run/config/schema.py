@@ -45,7 +45,8 @@ class GameSettings:
     def make(self) -> Game:
         if self.file and not names_code(self.file):
             raise InputError(
-                f"game.source is {OPENSPIEL}, a .py file or a folder with an __init__.py, not {shown(self.file, 200)}"
+                f"game.source is {OPENSPIEL}, a .py file or a folder with an __init__.py,"
+                f" not {shown(self.file, 200)}"
             )
         name = self.file or (f"{self.source}:{self.name}" if self.source else self.name)
         return make_game(
