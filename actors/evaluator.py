@@ -13,7 +13,7 @@ from zerodojo.actors.strength import Strength, match_scores, solve_rates
 from zerodojo.base.plugins import Plugin
 from zerodojo.base.timing import Tally
 from zerodojo.games.game import Game
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.store.store import Signals, Store
 
 _IDLE_SECONDS = 0.25
@@ -33,7 +33,7 @@ class Evaluator:
 
     def __init__(self, game: Game, job: EvaluatorJob, store: Store) -> None:
         self._game, self._job, self._store = game, job, store
-        self._earlier: dict[str, Model] = {}
+        self._earlier: dict[str, StoredModel] = {}
         self._last_seconds: float | None = None
 
     def run(self) -> None:
@@ -63,15 +63,15 @@ class Evaluator:
         model = self._newest()
         self._evaluate("after", model, self._job.evaluation.final_games, signals)
 
-    def _newest(self) -> Model:
-        return Model.from_bytes(self._store.get_weights()[1])
+    def _newest(self) -> StoredModel:
+        return StoredModel.from_bytes(self._store.get_weights()[1])
 
     def _measure_untrained(self, signals: Signals) -> None:
         if self._job.measure_untrained:
-            model = Model.from_bytes(self._store.get_model("first"))
+            model = StoredModel.from_bytes(self._store.get_model("first"))
             self._evaluate("before", model, self._job.evaluation.final_games, signals)
 
-    def _evaluate(self, stage: str, model: Model, count: int, signals: Signals) -> None:
+    def _evaluate(self, stage: str, model: StoredModel, count: int, signals: Signals) -> None:
         if not count:
             return
         tally, level = Tally(), signals.orders.level
@@ -93,8 +93,8 @@ class Evaluator:
             totals=tally.take(),
         )
 
-    def _play(self, model: Model, games: int, level: int) -> Strength:
-        self._earlier["untrained"] = Model.from_bytes(self._store.get_model("untrained"))
+    def _play(self, model: StoredModel, games: int, level: int) -> Strength:
+        self._earlier["untrained"] = StoredModel.from_bytes(self._store.get_model("untrained"))
         seed = self._job.seed + model.info["steps"]
         rng = np.random.default_rng(seed)
         named = {name: name for name in baselines_of(self._game)} | self._job.own_players
@@ -107,7 +107,7 @@ class Evaluator:
         }
         return match_scores(self._game, self._player(model), opponents, games, seed, level)
 
-    def _player(self, model: Model) -> Player:
+    def _player(self, model: StoredModel) -> Player:
         predict = exact_backend(self._game, model)
         # A solver would hide how much of the strength is the network's.
         return network_player(self._game, predict, self._job.evaluation.simulations, solver=False)

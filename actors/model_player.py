@@ -9,8 +9,10 @@ from zerodojo.actors.players import Player, network_player
 from zerodojo.actors.search.cache import Predict
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
-from zerodojo.games.game import Array, Game, random_opening
-from zerodojo.learner.nets.model import Model
+from zerodojo.games.game import Array, Game
+from zerodojo.games.moves import play_forced, random_opening
+from zerodojo.games.powers import ImperfectInformation
+from zerodojo.learner.nets.model import StoredModel
 
 _CALIBRATION_GAMES, _CALIBRATION_MOVES, _CALIBRATION_STATES = 8, 32, 64
 
@@ -26,7 +28,7 @@ class Budget(NamedTuple):
 
 def model_player(
     game: Game,
-    model: Model,
+    model: StoredModel,
     network: Predict,
     budget: Budget,
     rng: np.random.Generator,
@@ -35,7 +37,7 @@ def model_player(
 ) -> Player:
     """`network` is the model in fp32. Against the clock it runs in int8, where that agrees."""
     if budget.seconds is not None:
-        if game.hides_things or game.players == 1:
+        if isinstance(game, ImperfectInformation) or game.players == 1:
             raise InputError(f"--seconds is not for {game.name}; use --simulations")
         states = typical_states(game, network)
         network = BackendChooser(game, "auto", timed=False).load(model, states)
@@ -65,6 +67,6 @@ def typical_states(game: Game, network: Predict) -> Array:
         moves = np.where(game.legal(states), logits, -np.inf).argmax(axis=1)
         states, _, done = game.step(states, moves)
         if len(states := states[~done]):
-            states, _, done = game.play_forced(states)
+            states, _, done = play_forced(game, states)
             states = states[~done]
     return rng.permutation(np.concatenate(seen))[:_CALIBRATION_STATES]

@@ -6,7 +6,8 @@ import numpy as np
 
 from zerodojo.actors.search.sampled import SampledSearch
 from zerodojo.actors.search.search import Evaluate, Search
-from zerodojo.games.game import NO_MOVE, Array, Game, offer_at_random, random_moves
+from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.moves import forced_moves, offer_at_random, random_moves
 from zerodojo.store.episodes import CHEAP, FULL, RANDOM
 from zerodojo.store.store import Orders
 
@@ -82,7 +83,7 @@ class RandomAtFirst:
         states = offer_at_random(game, states, rng)
         moves = random_moves(game.legal(states), rng)
         if self.follow_forced:
-            moves = np.where((forced := game.forced(states)) == NO_MOVE, moves, forced)
+            moves = np.where((forced := forced_moves(game, states)) == NO_MOVE, moves, forced)
         is_first = np.arange(self.policy_width) == np.zeros((count, 1))
         policy = np.where(is_first, moves[:, None], NO_MOVE), is_first.astype(np.float32)
         kinds, values = np.full(count, RANDOM), np.zeros((count, game.players), np.float32)

@@ -14,8 +14,8 @@ from zerodojo.actors.search.search import Search, SearchResult
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.spread import Spread
 from zerodojo.games.game import NO_MOVE, Array, Game
-from zerodojo.games.moves import forced_moves
-from zerodojo.games.powers import Solver
+from zerodojo.games.moves import forced_moves, playout
+from zerodojo.games.powers import ImperfectInformation, Pruning, Solver, policy_size
 
 _PLAYOUTS = 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000
@@ -148,7 +148,7 @@ def network_player(
     settings = SearchSettings("puct", follow_forced=follow_forced and simulations > 0)
     spread = Spread(threads)
     cache = EvaluationCache(game, predict, settings.cache_mb, spread)
-    if game.hides_things:
+    if isinstance(game, ImperfectInformation):
         settings.value_scale = _SAMPLED_VALUE_SCALE
         sampled = SampledSearch(game, cache, settings, rng or np.random.default_rng(0))
         return SampledPlayer(sampled, simulations)
@@ -160,10 +160,11 @@ def network_player(
         # options, whose log-odds are then opposite: a softmax would count the evidence twice.
         if settings.follow_forced:
             settings.narrow, settings.temperature = True, 2.0
-    settings.narrow |= game.prunes_to_replies and settings.follow_forced
+    if isinstance(game, Pruning) and game.prunes_in_matches:
+        settings.narrow |= settings.follow_forced
     one_game |= seconds is not None
     width = min(_LEAVES_A_CORE * threads, 1 + simulations // 32) if one_game else 1
-    effort = _LEAF_EFFORT * (solver and game.has_solver and settings.follow_forced)
+    effort = _LEAF_EFFORT * (solver and isinstance(game, Solver) and settings.follow_forced)
     if is_puzzle:
         search = Search(game, cache, settings, width, effort, spread)
     else:
@@ -175,14 +176,15 @@ def network_player(
 
 def rollouts_player(game: Game, rng: np.random.Generator) -> Player:
     """Plain MCTS: even priors, and one random playout as the value of each leaf."""
+    viewer_of = game.viewer if isinstance(game, ImperfectInformation) else game.to_move
 
     def evaluate(states: Array) -> tuple[Array, Array]:
-        order = (game.viewer(states)[:, None] + np.arange(game.players)) % game.players
-        values = np.take_along_axis(game.playout(states, rng), order, axis=1)
-        return 1e-3 * rng.random((len(states), game.policy_size), np.float32), values
+        order = (viewer_of(states)[:, None] + np.arange(game.players)) % game.players
+        values = np.take_along_axis(playout(game, states, rng), order, axis=1)
+        return 1e-3 * rng.random((len(states), policy_size(game)), np.float32), values
 
     # A playout's result is far noisier than a network's value, and needs a wider search.
     settings = SearchSettings(kind="puct", c_puct=4.0, children=game.actions, follow_forced=False)
-    if game.hides_things:
+    if isinstance(game, ImperfectInformation):
         return SampledPlayer(SampledSearch(game, evaluate, settings, rng), _PLAYOUTS)
     return SearchPlayer(Search(game, evaluate, settings, width=4), _PLAYOUTS)

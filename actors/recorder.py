@@ -3,6 +3,7 @@
 import numpy as np
 
 from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.powers import to_stored
 from zerodojo.store.episodes import FORCED, Episodes
 
 
@@ -62,7 +63,7 @@ class Recorder:
         listed = policy_moves != NO_MOVE
         episodes = Episodes(
             lengths=kept.sum(axis=1, dtype=np.int32),
-            states=self._game.to_stored(self._states[at]),
+            states=to_stored(self._game, self._states[at]),
             moves=moves,
             kinds=kinds,
             rewards=rewards,

@@ -11,7 +11,10 @@ from zerodojo.actors.search.search import Evaluate, moves_needing_no_search
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.timing import Tally
 from zerodojo.games.exact_cover.shaping import Shaping
-from zerodojo.games.game import NO_MOVE, Array, Game, random_opening
+from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.moves import random_opening
+from zerodojo.games.notation import notation_of
+from zerodojo.games.powers import to_stored
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.store import Orders
 
@@ -156,7 +159,7 @@ class SelfPlay:
             ids=self._next_id + np.arange(len(tracks)),
             levels=self._levels[tracks],
             ended=self._ended[tracks],
-            finals=self._game.to_stored(self._states[tracks]),
+            finals=to_stored(self._game, self._states[tracks]),
             versions=np.full(len(tracks), version),
         )
         self._next_id += len(tracks)
@@ -164,5 +167,6 @@ class SelfPlay:
 
     def _tell(self, track: int) -> str:
         start, moves = self._recorder.story(track)
-        names = " ".join(self._game.move_name(move) for move in moves)
-        return f"{self._game.draw(start)}\n\n{names}\n\n{self._game.draw(self._states[track])}"
+        notation = notation_of(self._game)
+        names = " ".join(notation.move_name(move) for move in moves)
+        return f"{notation.draw(start)}\n\n{names}\n\n{notation.draw(self._states[track])}"

@@ -5,6 +5,7 @@ import numpy as np
 from zerodojo.actors.journal import Journal
 from zerodojo.actors.players import Player
 from zerodojo.games.game import Array, Game
+from zerodojo.games.moves import play_forced
 
 
 def play_puzzles(
@@ -32,7 +33,7 @@ def play_puzzles(
         if follow_forced and len(rows):
             if journal:
                 journal.note_forced(rows, states[rows])
-            rows = advance(*game.play_forced(states[rows]))
+            rows = advance(*play_forced(game, states[rows]))
         if player is None or not len(rows):
             break
         choices = player.choose(states[rows])

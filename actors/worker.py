@@ -21,7 +21,8 @@ from zerodojo.base.timing import Every, Tally
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.games.game import Game
-from zerodojo.learner.nets.model import Model
+from zerodojo.games.powers import ImperfectInformation
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.store.store import Signals, Store
 
 IDLE_SECONDS = 0.05
@@ -50,7 +51,7 @@ class _Lane:
         self.tally = Tally(time.thread_time)
         mover: Mover = SearchMover(
             SampledSearch(game, self.cache, job.search, rng)
-            if game.hides_things
+            if isinstance(game, ImperfectInformation)
             else Search(game, self.cache, job.search)
         )
         if job.epsilon_greedy:
@@ -133,7 +134,7 @@ class SelfPlayWorker:
             return
         is_update = self._version > 0
         self._version, data = self._store.get_weights()
-        model = Model.from_bytes(data)
+        model = StoredModel.from_bytes(data)
         states = self._lanes[0].self_play.typical_states(_CALIBRATION_STATES)
         backend = self._chooser.load(model, states)
         for lane in self._lanes:

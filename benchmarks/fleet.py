@@ -25,7 +25,7 @@ from benchmarks.store import private_redis
 from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.cluster.team import Jobs, make_jobs
 from zerodojo.run.config.loading import load_config
@@ -67,7 +67,7 @@ def play_back(address: StoreAddress, rounds: list[Round], index: int) -> None:
     while not (signals := store.signals()).orders.stop:
         if signals.weights_version != version:
             version, model = store.get_weights()
-            Model.from_bytes(model)
+            StoredModel.from_bytes(model)
         seconds, batches, events = rounds[(number := number + 1) % len(rounds)]
         due += seconds
         time.sleep(max(0, due - time.monotonic()))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.game import NO_MOVE, Array, Game, Transition
 from zerodojo.games.notation import Lines, Record, is_content  # noqa: F401
 from zerodojo.games.powers import CandidateMoves, FastPlayouts, ForcedMoves, Openings, play_on
 
@@ -10,6 +10,13 @@ from zerodojo.games.powers import CandidateMoves, FastPlayouts, ForcedMoves, Ope
 def forced_moves(game: Game, states: Array) -> Array:
     """[N], with NO_MOVE where none is forced."""
     return game.forced(states) if isinstance(game, ForcedMoves) else np.full(len(states), NO_MOVE)
+
+
+def play_forced(game: Game, states: Array) -> Transition:
+    """Play the forced moves from unfinished states, if the game has any."""
+    if isinstance(game, ForcedMoves):
+        return game.play_forced(states)
+    return states, np.zeros((len(states), game.players), np.float32), np.zeros(len(states), bool)
 
 
 def offer_moves(

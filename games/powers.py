@@ -198,6 +198,10 @@ def policy_size(game: Game) -> int:
     return game.move_features if isinstance(game, CandidateMoves) else game.actions
 
 
+def auxiliary_planes(game: Game) -> int:
+    return game.auxiliary_planes if isinstance(game, AuxiliaryTargets) else 0
+
+
 def to_stored(game: Game, states: Array) -> Array:
     return game.to_stored(states) if isinstance(game, CompactStorage) else states
 

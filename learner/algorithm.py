@@ -7,6 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from zerodojo.games.game import Array, Game
+from zerodojo.games.powers import Symmetries, from_stored, to_stored
 from zerodojo.learner.nets.base import Arrays, Net, Tensors
 from zerodojo.store.episodes import Episodes
 
@@ -46,7 +47,7 @@ class Algorithm(ABC):
     def augment(self, positions: Array, rng: np.random.Generator) -> None:
         """Put each position, in place, under a random one of the game's symmetries."""
         game = self.game
-        if game.move_symmetries is None:
+        if not isinstance(game, Symmetries):
             return
         symmetries = rng.integers(len(game.move_symmetries), size=len(positions))
         moves = positions[self.move_field]
@@ -54,5 +55,5 @@ class Algorithm(ABC):
         for symmetry in range(1, len(game.move_symmetries)):
             if len(rows := np.flatnonzero(symmetries == symmetry)):
                 for name in self.state_fields:
-                    states = game.from_stored(positions[name][rows])
-                    positions[name][rows] = game.to_stored(game.transform(states, symmetry))
+                    states = from_stored(game, positions[name][rows])
+                    positions[name][rows] = to_stored(game, game.transform(states, symmetry))

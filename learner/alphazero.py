@@ -7,6 +7,14 @@ from torch.nn import functional
 
 from zerodojo.base.jit import kernel
 from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.moves import forced_moves
+from zerodojo.games.powers import (
+    AuxiliaryTargets,
+    CandidateMoves,
+    ImperfectInformation,
+    from_stored,
+    to_stored,
+)
 from zerodojo.learner.algorithm import Algorithm, Losses
 from zerodojo.learner.nets.base import Arrays, Net, Tensors
 from zerodojo.learner.settings import AlgoSettings
@@ -50,8 +58,8 @@ class AlphaZero(Algorithm):
     def __init__(self, game: Game, settings: AlgoSettings, policy_width: int) -> None:
         """`policy_width` is the most moves that a policy target keeps."""
         self.game, self._settings, self._width = game, settings, policy_width
-        self._views_differ = game.hides_things and game.players > 1
-        state = game.to_stored(game.reset(1, 1, np.random.default_rng(0)))[0]
+        self._views_differ = isinstance(game, ImperfectInformation) and game.players > 1
+        state = to_stored(game, game.reset(1, 1, np.random.default_rng(0)))[0]
         self.dtype = np.dtype(
             [
                 ("state", state.dtype, state.shape),
@@ -69,9 +77,9 @@ class AlphaZero(Algorithm):
         positions["final"] = np.repeat(episodes.finals, episodes.lengths, axis=0)
         positions["cheap"] = episodes.kinds == CHEAP
         game, players = self.game, np.arange(self.game.players)
-        movers = game.to_move(game.from_stored(episodes.states))[:, None]
+        movers = game.to_move(from_stored(game, episodes.states))[:, None]
         # An opponent's search cannot see a player's hand, and would teach that it does not matter.
-        informed = (movers == players) | (not game.hides_things)
+        informed = (movers == players) | (not self._views_differ)
         targets = value_targets(
             episodes.lengths,
             episodes.ended,
@@ -97,22 +105,22 @@ class AlphaZero(Algorithm):
 
     def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
         game, settings = self.game, self._settings
-        states = game.from_stored(positions["state"].copy())
+        states = from_stored(game, positions["state"].copy())
         cheapness = np.where(positions["cheap"], settings.cheap_policy_weight, 1)
         batch = {
             "policy": _policy_targets(game.legal(states), positions),
             "value": {"target": positions["value"].copy()},
         }
         views = states
-        if self._views_differ:
+        if isinstance(game, ImperfectInformation) and self._views_differ:
             others, batch["value"] = _waiting_views(game, states, positions["value"])
             views = np.concatenate([states, others])
         batch["inputs"] = net.encode(net.observe(views))
-        if game.move_features:
+        if isinstance(game, CandidateMoves):
             batch["offers"] = {"features": game.offered(states)}
         batch["policy"]["weight"] = (cheapness * settings.policy_weight).astype(np.float32)
-        if game.auxiliary_planes and settings.auxiliary_weight:
-            finals = game.from_stored(positions["final"].copy())
+        if isinstance(game, AuxiliaryTargets) and settings.auxiliary_weight:
+            finals = from_stored(game, positions["final"].copy())
             batch["auxiliary"] = _labels(game.auxiliary(states, finals))
         return batch
 
@@ -136,7 +144,9 @@ class AlphaZero(Algorithm):
         )
 
 
-def _waiting_views(game: Game, states: Array, targets: Array) -> tuple[Array, Arrays]:
+def _waiting_views(
+    game: ImperfectInformation, states: Array, targets: Array
+) -> tuple[Array, Arrays]:
     """Each state as a player sees it who is not to move, with the targets [N, 2] of both views.
 
     The search asks for such values after each move, but only once the forced moves are played.
@@ -144,7 +154,7 @@ def _waiting_views(game: Game, states: Array, targets: Array) -> tuple[Array, Ar
     rows = np.arange(len(states))
     offsets = 1 + rows % (game.players - 1)
     views = game.seen_by(states, (game.to_move(states) + offsets) % game.players)
-    weight = np.column_stack([np.ones(len(rows)), game.forced(states) == NO_MOVE])
+    weight = np.column_stack([np.ones(len(rows)), forced_moves(game, states) == NO_MOVE])
     target = np.column_stack([targets[:, 0], targets[rows, offsets]])
     return views, {"target": target, "weight": weight.astype(np.float32)}
 

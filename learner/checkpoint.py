@@ -7,7 +7,7 @@ import numpy as np
 from zerodojo.base import container
 from zerodojo.games.game import Array
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.quantising import quantised
 from zerodojo.learner.replay.replay import Intake
@@ -44,15 +44,17 @@ class Checkpoint:
     rules: RulesRecord = field(default_factory=RulesRecord)
 
     @classmethod
-    def starting_from(cls, model: Model) -> "Checkpoint":
+    def starting_from(cls, model: StoredModel) -> "Checkpoint":
         return cls(model.game, model.net, Counters(), model.weights, model.weights, {}, model.rules)
 
     def is_finite(self) -> bool:
         groups = (getattr(self, group).values() for group in _GROUPS)
         return all(np.isfinite(array).all() for group in groups for array in group)
 
-    def model(self) -> Model:
-        return Model(self.game, self.net, quantised(self.average), self.counters.info(), self.rules)
+    def model(self) -> StoredModel:
+        return StoredModel(
+            self.game, self.net, quantised(self.average), self.counters.info(), self.rules
+        )
 
     def to_bytes(self) -> bytes:
         arrays = {

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from zerodojo.games.game import Array, Game
+from zerodojo.games.powers import from_stored, to_stored
 from zerodojo.learner.algorithm import Algorithm, Losses
 from zerodojo.learner.nets.base import Arrays, Net, Tensors
 from zerodojo.learner.settings import AlgoSettings
@@ -20,7 +21,7 @@ class Dqn(Algorithm):
 
     def __init__(self, game: Game, settings: AlgoSettings) -> None:
         self.game, self._settings = game, settings
-        state = game.to_stored(game.reset(1, 1, np.random.default_rng(0)))[0]
+        state = to_stored(game, game.reset(1, 1, np.random.default_rng(0)))[0]
         self.dtype = np.dtype(
             [
                 ("state", state.dtype, state.shape),
@@ -47,11 +48,11 @@ class Dqn(Algorithm):
         return positions
 
     def _to_move(self, stored: Array) -> Array:
-        return self.game.to_move(self.game.from_stored(stored))
+        return self.game.to_move(from_stored(self.game, stored))
 
     def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
         game, moves = self.game, positions["move"].astype(np.int64)
-        before, after = (game.from_stored(positions[name].copy()) for name in self.state_fields)
+        before, after = (from_stored(game, positions[name].copy()) for name in self.state_fields)
         return {
             "inputs": net.encode(net.observe(before), moves[:, 0]),
             "next": net.encode(net.observe(after)),

@@ -9,7 +9,7 @@ import numpy as np
 from zerodojo.base.timing import Every, Tally
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.checkpoint import Checkpoint, Counters
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.replay.limiter import RateLimiter
 from zerodojo.learner.replay.replay import Replay
 from zerodojo.learner.settings import LearnerJob
@@ -203,9 +203,9 @@ class Learner:
         decay = (1 - share) / settings.decay_share if settings.decay_share else 1.0
         return settings.learning_rate * min(1.0, warmup, max(decay, _FINAL_RATE_SHARE))
 
-    def _finite_model(self) -> Model:
+    def _finite_model(self) -> StoredModel:
         net, weights = self._trainer.net_settings, self._trainer.average_weights()
-        model = Model(self._game.name, net, weights, self.counters.info())
+        model = StoredModel(self._game.name, net, weights, self.counters.info())
         if not model.is_finite():
             raise Diverged("the weights are not finite")
         return model

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from zerodojo.base.errors import RunFailed
 from zerodojo.games.game import Array, Game
+from zerodojo.games.powers import BoardSizes
 from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.algorithm import Algorithm, Losses
 from zerodojo.learner.alphazero import AlphaZero
@@ -19,7 +20,7 @@ from zerodojo.learner.nets.base import Net, Tensors, to_tensors
 from zerodojo.learner.nets.build import build_net, pick_device
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.network import SparseResNet
-from zerodojo.learner.nets.sparse.quantising import quantised
+from zerodojo.learner.nets.sparse.quantising import TABLE, quantised
 from zerodojo.learner.optimizer import Optimizer
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.learner.table_optimizer import TableOptimizer
@@ -85,7 +86,8 @@ class Trainer:
                 self._table_optimizer.step(learning_rate * settings.table_rate_factor)
                 # A pass over the whole table costs more than a step does.
                 if not steps % (every := max(1, int(span / 4))):
-                    self._average.patterns.lerp_(self._net.patterns, 1 - (1 - 1 / span) ** every)
+                    table, share = self._net.get_parameter(TABLE), 1 - (1 - 1 / span) ** every
+                    self._average.get_parameter(TABLE).lerp_(table, share)
 
     def collect(self) -> Array:
         """The losses [3, N] from before the update. After Diverged the weights are spoilt."""
@@ -154,7 +156,9 @@ class Trainer:
             self._optimizer.state["table"] = self._table_optimizer.squares
         elif settings.compile:
             # Other networks, and boards of several sizes, change shape from batch to batch.
-            is_steady = net.kind == "tiles" or (net.kind == "conv" and not game.has_margins)
+            is_steady = net.kind == "tiles" or (
+                net.kind == "conv" and not isinstance(game, BoardSizes)
+            )
             self._net.compile(dynamic=not is_steady)
 
     def _first_weights(self, net: NetSettings) -> dict[str, Array]:

@@ -12,7 +12,8 @@ from zerodojo.actors.inference.numba_backend import NumbaBackend
 from zerodojo.actors.inference.onnx_backend import OnnxBackend
 from zerodojo.actors.search.cache import Predict
 from zerodojo.games.game import Array, Game
-from zerodojo.learner.nets.model import Model
+from zerodojo.games.powers import CandidateMoves
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
 _EXACT = ("numba", "onnx", "torch")
@@ -20,7 +21,7 @@ TOLERANCE = 0.03
 """The most that a back end may differ from fp32: mean shifted probability, and mean value error."""
 
 
-def make_backend(name: str, game: Game, model: Model, observations: Array) -> Predict:
+def make_backend(name: str, game: Game, model: StoredModel, observations: Array) -> Predict:
     if name.startswith("onnx"):
         return OnnxBackend(game, model, observations if name == "onnx-int8" else None)
     if name == "numba":
@@ -32,15 +33,16 @@ def make_backend(name: str, game: Game, model: Model, observations: Array) -> Pr
     return (CudaBackend if name == "torch-cuda" else TorchBackend)(game, model)
 
 
-def exact_backend(game: Game, model: Model) -> Predict:
+def exact_backend(game: Game, model: StoredModel) -> Predict:
     """In fp32: its answers depend on no calibration, and where it can it starts without torch."""
     return make_backend(_usual_ranking(model)[-1], game, model, np.empty(0))
 
 
 def used_outputs(game: Game, states: Array) -> Array:
     """Bool [N, policy_size]: the legal moves, or all the scores."""
-    scores = np.ones((len(states), game.move_features), bool)
-    return scores if game.move_features else game.legal(states)
+    if isinstance(game, CandidateMoves):
+        return np.ones((len(states), game.move_features), bool)
+    return game.legal(states)
 
 
 def disagreement(one: tuple[Array, Array], other: tuple[Array, Array], legal: Array) -> float:
@@ -61,7 +63,7 @@ class BackendChooser:
         self._torch_loader = threading.Thread(target=import_module, args=("torch",), daemon=True)
         self.name = choice
 
-    def load(self, model: Model, states: Array) -> Predict:
+    def load(self, model: StoredModel, states: Array) -> Predict:
         """`states` are unfinished ones, typical of what will be asked."""
         game = self._game
         observations = observer(game, model.net)(states)
@@ -85,7 +87,7 @@ class BackendChooser:
             self._torch_loader.start()
         return "torch" in sys.modules and not self._torch_loader.is_alive()
 
-    def _make(self, name: str, model: Model, observations: Array) -> Predict:
+    def _make(self, name: str, model: StoredModel, observations: Array) -> Predict:
         if name != "torch-cuda":
             return make_backend(name, self._game, model, observations)
         if self._on_gpu is None or self._on_gpu.net != model.net:
@@ -93,12 +95,12 @@ class BackendChooser:
         self._on_gpu.adopt(model)
         return self._on_gpu
 
-    def _agrees(self, backend: Predict, model: Model, states: Array) -> bool:
+    def _agrees(self, backend: Predict, model: StoredModel, states: Array) -> bool:
         observations = backend.observe(states)
         outputs = backend(observations), exact_backend(self._game, model)(observations)
         return disagreement(*outputs, used_outputs(self._game, states)) <= TOLERANCE
 
-    def _rank(self, model: Model, observations: Array) -> list[str]:
+    def _rank(self, model: StoredModel, observations: Array) -> list[str]:
         in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else []
         from zerodojo.actors.inference.torch_backend import has_cuda  # noqa: PLC0415 - slow to load
 
@@ -107,7 +109,7 @@ class BackendChooser:
         return sorted(names, key=lambda name: _best_time(backends[name], observations))
 
 
-def _usual_ranking(model: Model) -> list[str]:
+def _usual_ranking(model: StoredModel) -> list[str]:
     """It ends with an exact back end."""
     if not model.net.has_onnx_twin:
         return ["numba" if model.net.kind == "sparse" else "torch"]

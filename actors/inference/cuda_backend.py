@@ -12,7 +12,7 @@ import torch
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.base import Arrays, Outputs, Tensors, to_tensors
 from zerodojo.learner.nets.build import build_net, pick_device
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
 _MOST_GRAPHS = 64
@@ -27,7 +27,7 @@ class _Recording(NamedTuple):
 class CudaBackend:
     """Threads may share it: one waits here for the card while another works on its trees."""
 
-    def __init__(self, game: Game, model: Model) -> None:
+    def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
         self.net, self._device = model.net, pick_device("cuda")
         self._net = build_net(game, model.net).to(self._device).eval()
@@ -39,7 +39,7 @@ class CudaBackend:
         self._card = threading.Lock()
         self.recordings: dict[tuple[tuple[int, ...], ...], _Recording] = {}
 
-    def adopt(self, model: Model) -> None:
+    def adopt(self, model: StoredModel) -> None:
         """Take new weights in place, which keeps the graphs valid."""
         with self._card:
             self._net.adopt(model.weights)

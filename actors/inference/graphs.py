@@ -7,6 +7,7 @@ import numpy as np
 from zerodojo.actors.inference.builder import GraphBuilder
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
+from zerodojo.games.powers import BoardSizes
 from zerodojo.learner.nets.settings import NetSettings, crop_boards, move_planes
 from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring
 
@@ -44,7 +45,7 @@ class _ConvGraph:
             return graph.narrow(op("Relu", x))
 
         planes, *board_shape = game.observation_shape
-        shape = [None, None] if game.has_margins else board_shape
+        shape = [None, None] if isinstance(game, BoardSizes) else board_shape
         x = graph.input("planes", np.float32, settings.planes or planes, *shape)
         # Planes have few values, and the stem's weights matter more than all the others'.
         x = rectified(graph.conv(graph.narrow(x, levels=127), "stem"))

@@ -6,7 +6,7 @@ import numpy as np
 
 from zerodojo.base.simd import TILE, aligned, whole_vectors
 from zerodojo.games.game import Array, Game
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 from zerodojo.learner.nets.sparse import forward
 from zerodojo.learner.nets.sparse.layout import Layout
@@ -16,7 +16,7 @@ from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE
 class NumbaBackend:
     """Several threads may call it at once."""
 
-    def __init__(self, game: Game, model: Model) -> None:
+    def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
         self._layout = layout = Layout(game, model.net.width)
         self._players, self._actions = game.players, game.actions

@@ -12,7 +12,7 @@ import onnxruntime
 from zerodojo.actors.inference.builder import GraphBuilder, Range, Ranges
 from zerodojo.actors.inference.graphs import graph_for
 from zerodojo.games.game import Array, Game
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
 _HEADROOM = 1.05
@@ -22,7 +22,7 @@ _HEADROOM = 1.05
 class OnnxBackend:
     """With `calibration` observations it runs in int8, with the ranges that they produce."""
 
-    def __init__(self, game: Game, model: Model, calibration: Array | None = None) -> None:
+    def __init__(self, game: Game, model: StoredModel, calibration: Array | None = None) -> None:
         self.observe = observer(game, model.net)
         self._graph = graph_for(game, model.net)
         ranges = None if calibration is None else self._measure(model, calibration)
@@ -32,7 +32,7 @@ class OnnxBackend:
     def __call__(self, observations: Array) -> tuple[Array, Array]:
         return self._graph.run(self._session, observations)
 
-    def _measure(self, model: Model, observations: Array) -> Ranges:
+    def _measure(self, model: StoredModel, observations: Array) -> Ranges:
         builder = GraphBuilder(model.weights)
         self._graph.write(builder)
         session = _open(builder.serialize(builder.narrowed))

@@ -4,7 +4,7 @@ import torch
 
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.build import build_net
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
 
@@ -13,7 +13,7 @@ def has_cuda() -> bool:
 
 
 class TorchBackend:
-    def __init__(self, game: Game, model: Model) -> None:
+    def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
         self._net = build_net(game, model.net).eval()
         self._net.adopt(model.weights)

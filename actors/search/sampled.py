@@ -9,7 +9,9 @@ import numpy as np
 from zerodojo.actors.search.gumbel import VISIT_OFFSET
 from zerodojo.actors.search.search import Evaluate, SearchResult
 from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.games.game import NO_MOVE, Array, Game, offer_moves
+from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.moves import forced_moves, offer_moves, play_forced
+from zerodojo.games.powers import CandidateMoves, ImperfectInformation
 
 _MOST_TRIES = 8_192
 
@@ -18,7 +20,11 @@ class SampledSearch:
     """A simulation is one move in one world. `rng` draws the worlds."""
 
     def __init__(
-        self, game: Game, evaluate: Evaluate, settings: SearchSettings, rng: np.random.Generator
+        self,
+        game: ImperfectInformation,
+        evaluate: Evaluate,
+        settings: SearchSettings,
+        rng: np.random.Generator,
     ) -> None:
         self.game, self.evaluate, self.settings, self._rng = game, evaluate, settings, rng
 
@@ -32,18 +38,18 @@ class SampledSearch:
         """As `Search.run`. Of the values, only that of the player to move means anything."""
         game, settings, count = self.game, self.settings, len(states)
         scores, values = self.evaluate(states)
-        noise = None
-        if rng is not None and game.move_features:
+        noise, has_slots = None, isinstance(game, CandidateMoves)
+        if rng is not None and has_slots:
             # Plays near the best one differ by a tile or two; noise lets in quite other ones.
             spread = exploration * settings.score_noise
             noise = spread * (rng.normal(size=scores.shape) + rng.normal(size=(count, 1)))
         states, logits = offer_moves(game, states, scores, settings.threshold, noise)
         legal = game.legal(states)
         if settings.follow_forced:
-            forced = game.forced(states)[:, None]
+            forced = forced_moves(game, states)[:, None]
             legal = np.where(forced == NO_MOVE, legal, forced == np.arange(game.actions))
         # A game's slots are nearly always full; a hand of cards is a few of many moves.
-        tries_a_world = game.actions if game.move_features else legal.sum(axis=1)
+        tries_a_world = game.actions if has_slots else legal.sum(axis=1)
         worlds = -(-np.broadcast_to(simulations, count) // tries_a_world)
         q, evaluations = self._try_moves(states, legal, worlds)
         q = np.where(worlds[:, None] > 0, q, values[:, :1])
@@ -85,7 +91,7 @@ class SampledSearch:
                 states[rows], later, done[rows] = game.step(offered, best)
                 rewards[rows] += later
             if self.settings.follow_forced and len(rows := np.flatnonzero(~done)):
-                states[rows], later, done[rows] = game.play_forced(states[rows])
+                states[rows], later, done[rows] = play_forced(game, states[rows])
                 rewards[rows] += later
         returns = rewards[np.arange(len(states)), searchers]
         if len(rows := np.flatnonzero(~done)):

@@ -12,7 +12,7 @@ from zerodojo.learner.nets.base import Net
 from zerodojo.learner.nets.baselines import AfterstateMlp, QTable
 from zerodojo.learner.nets.constraint import ConstraintResNet
 from zerodojo.learner.nets.conv import ConvResNet
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.nets.sparse.compiled import CompiledSparseResNet
 from zerodojo.learner.nets.sparse.network import SparseResNet
@@ -42,9 +42,9 @@ def build_net(game: Game, settings: NetSettings, seed: int = 0, in_numba: bool =
     return net
 
 
-def untrained_model(game: Game, settings: NetSettings, seed: int = 0) -> Model:
+def untrained_model(game: Game, settings: NetSettings, seed: int = 0) -> StoredModel:
     weights = quantised(build_net(game, settings, seed).export())
-    return Model(game.name, settings, weights, {"steps": 0}, RulesRecord.of(game))
+    return StoredModel(game.name, settings, weights, {"steps": 0}, RulesRecord.of(game))
 
 
 def pick_device(name: str) -> torch.device:

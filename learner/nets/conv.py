@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from zerodojo.games.game import Array, Game
+from zerodojo.games.powers import auxiliary_planes
 from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
 from zerodojo.learner.nets.settings import NetSettings, crop_boards, move_planes
 
@@ -49,7 +50,7 @@ class ConvResNet(Net):
         self.value = nn.Linear(2 * head, game.players)
         self.context = nn.Linear(2 * head, head)
         self.local = nn.Conv2d(width, head, 1)
-        self.cells = nn.Conv2d(head, self._move_planes + game.auxiliary_planes, 1)
+        self.cells = nn.Conv2d(head, self._move_planes + auxiliary_planes(game), 1)
         if self._layout == "flat":
             self.moves = nn.Linear(self._move_planes * rows * columns, game.actions)
         self.to(memory_format=torch.channels_last)

@@ -17,7 +17,7 @@ MODEL_FILE = "model.safetensors"
 
 
 @dataclass(frozen=True)
-class Model:
+class StoredModel:
     """A network for one game. `info` records how it was trained."""
 
     game: str
@@ -43,7 +43,7 @@ class Model:
         return container.pack("model", FORMAT, self.weights, facts)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Model":
+    def from_bytes(cls, data: bytes) -> "StoredModel":
         weights, facts = container.unpack("model", FORMAT, data)
         try:
             rules = RulesRecord(**facts.get("rules", {}))

@@ -12,6 +12,7 @@ from zerodojo.games.exact_cover.ladder import Ladder
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
 from zerodojo.games.patterns import CellPatterns, Patterns
+from zerodojo.games.powers import BoardSizes, CandidateMoves
 from zerodojo.learner.nets.sparse.layout import Layout
 
 MOST_TABLE_WEIGHTS = 30_000_000
@@ -41,8 +42,8 @@ class NetSettings:
         check_declared(self, "net")
         check_range("net.attention_heads", self.attention_heads, 0, self.width)
         check_range("net.planes", self.planes, 1, game.observation_shape[0])
-        if (self.kind == "tiles") != bool(game.move_features):
-            wanted = "must be" if game.move_features else "cannot be"
+        if (self.kind == "tiles") != isinstance(game, CandidateMoves):
+            wanted = "cannot be" if self.kind == "tiles" else "must be"
             raise InputError(f"net.kind {wanted} tiles for {game.name}")
         if self.kind not in ("conv", "sparse", "tiles") and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"net.kind={self.kind} needs an exact-cover puzzle, not {game.name}")
@@ -82,7 +83,7 @@ def move_planes(game: Game) -> int:
 
 def crop_boards(game: Game, observations: Array) -> Iterator[tuple[Array, Array]]:
     """For each size of board in a batch: its rows, and their planes without the unused border."""
-    if not game.has_margins:
+    if not isinstance(game, BoardSizes):
         yield np.arange(len(observations)), observations
         return
     margins = game.board_margins(observations)

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import Array
+from zerodojo.games.powers import CandidateMoves
 from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, start_at_zero
 from zerodojo.learner.nets.settings import NetSettings
 
@@ -30,7 +31,7 @@ class TileResNet(Net):
     each player's place.
     """
 
-    def __init__(self, game: Game, settings: NetSettings) -> None:
+    def __init__(self, game: CandidateMoves, settings: NetSettings) -> None:
         super().__init__()
         planes, rows, columns = game.observation_shape
         width, head, self._players = settings.width, settings.head_width, game.players

@@ -16,7 +16,7 @@ from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets import constraint
 from zerodojo.learner.nets.base import Net, Outputs
 from zerodojo.learner.nets.build import build_net
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.wiring import Wiring
 from zerodojo.learner.optimizer import Optimizer
@@ -168,7 +168,9 @@ def test_weights_that_are_not_finite_are_rolled_back_and_never_sent(
 ):
     spoil_steps(monkeypatch, lambda call: call == faulty_step)
     sent = []
-    monkeypatch.setattr(store, "put_weights", lambda _, model: sent.append(Model.from_bytes(model)))
+    monkeypatch.setattr(
+        store, "put_weights", lambda _, model: sent.append(StoredModel.from_bytes(model))
+    )
     store.add_episodes(joined(play_episodes(CONNECT4)))
     every_step = replace(JOB.learner, publish_seconds=0)
     Learner(CONNECT4, replace(JOB, learner=every_step), store).run()

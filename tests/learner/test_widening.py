@@ -9,7 +9,7 @@ from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.loop import Learner
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.trainer import Trainer
 
@@ -68,9 +68,9 @@ def test_a_checkpoint_brings_back_its_own_width(episodes, is_narrow, half_width_
 def test_the_actors_get_the_narrow_network_until_it_has_grown(episodes, store):
     store.add_episodes(episodes)
     learner = Learner(GAME, GROWING, store)
-    assert Model.from_bytes(store.get_weights()[1]).net.width == 16
+    assert StoredModel.from_bytes(store.get_weights()[1]).net.width == 16
     assert Checkpoint.from_bytes(store.get_checkpoint()).net.width == 24
     learner.run()
-    assert Model.from_bytes(store.get_weights()[1]).net.width == 24
+    assert StoredModel.from_bytes(store.get_weights()[1]).net.width == 24
     notices = [event["text"] for event in store.take_events() if event["kind"] == "notice"]
     assert notices == ["At step 3 the network grew to its full width."]

@@ -11,7 +11,7 @@ from tests.runs import SMALL
 from tests.support import ROOT, json_lines
 from zerodojo import InputError
 from zerodojo.api import runs
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.web.library import Library
 
 EXPERT = ".....1..9....4...8..6.89...5......317.3.9.8.5.8..1..6.15.73.......9.....3.8..2..."
@@ -176,7 +176,7 @@ def test_bad_input_is_named(call, message):
 
 
 def test_a_model_that_is_not_what_it_says_is_refused():
-    whole = Model.from_bytes(zerodojo.load("connect4").to_bytes())
+    whole = StoredModel.from_bytes(zerodojo.load("connect4").to_bytes())
     for faulty, message in (
         (replace(whole, weights={}), "^the model's weights do not fit"),
         (replace(whole, net=replace(whole.net, blocks="many")), "description is damaged"),
@@ -188,7 +188,7 @@ def test_a_model_that_is_not_what_it_says_is_refused():
 def test_a_model_cannot_name_a_file_to_run(tmp_path):
     (path := tmp_path / "own.py").write_text("raise KeyboardInterrupt")
     data = replace(
-        Model.from_bytes(zerodojo.load("connect4").to_bytes()), game=str(path)
+        StoredModel.from_bytes(zerodojo.load("connect4").to_bytes()), game=str(path)
     ).to_bytes()
     assert zerodojo.load(data).game == str(path)
     with pytest.raises(InputError, match="an unknown game"):

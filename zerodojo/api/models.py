@@ -11,7 +11,7 @@ from zerodojo.api import composing
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.games.registry import game_names, make_game, takes_params
-from zerodojo.learner.nets.model import Model as StoredModel
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.files import write_atomically
 from zerodojo.run.model_files import ModelName, read_model, recorded_params
 from zerodojo.run.models import checked_network, load_model

@@ -8,19 +8,21 @@ from typing import Any
 from zerodojo.base import container
 from zerodojo.base.errors import InputError
 from zerodojo.learner.checkpoint import Checkpoint
-from zerodojo.learner.nets.model import MODEL_FILE, Model
+from zerodojo.learner.nets.model import MODEL_FILE, StoredModel
 
 MAX_MODEL_BYTES = 2**30
-ModelName = str | Path | Model | None
+ModelName = str | Path | StoredModel | None
 """A model file, a checkpoint, a run folder, `untrained`, or `shipped`, which None also means."""
 
 
-def read_model(source: Path | bytes) -> Model:
+def read_model(source: Path | bytes) -> StoredModel:
     if isinstance(source, bytes):
         try:
             is_checkpoint = container.kind_of(source) == "checkpoint"
             model = (
-                Checkpoint.from_bytes(source).model() if is_checkpoint else Model.from_bytes(source)
+                Checkpoint.from_bytes(source).model()
+                if is_checkpoint
+                else StoredModel.from_bytes(source)
             )
             if isinstance(model.game, str) and isinstance(model.info, dict):
                 return model
@@ -44,7 +46,7 @@ def recorded_params(*names: ModelName) -> dict[str, Any]:
     A name may be a player's. If it is a faulty model's, loading it later tells the fault.
     """
     for name in names:
-        if isinstance(name, Model):
+        if isinstance(name, StoredModel):
             return name.rules.params
         if name not in (None, "shipped", "untrained"):
             with suppress(InputError):

@@ -10,22 +10,24 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.games.powers import policy_size
 from zerodojo.games.registry import game_names
-from zerodojo.learner.nets.model import Model
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.model_files import ModelName, naming, read_model
 
 
 def load_model(
     game: Game, name: ModelName, must_fit: bool = False, any_params: bool = False
-) -> Model:
+) -> StoredModel:
     if name == "untrained":
         return _untrained(game)
     if name in (None, "shipped"):
         if game.name not in game_names():
             raise InputError(f"no model is shipped for {game.name}; name a run or a model file")
-        source: Path | Model = Path(__file__).parent.parent / "shipped" / f"{game.name}.safetensors"
+        source: Path | StoredModel = (
+            Path(__file__).parent.parent / "shipped" / f"{game.name}.safetensors"
+        )
     else:
-        source = name if isinstance(name, Model) else Path(str(name))
-    model = source if isinstance(source, Model) else read_model(source)
+        source = name if isinstance(name, StoredModel) else Path(str(name))
+    model = source if isinstance(source, StoredModel) else read_model(source)
     with naming(name):
         model.require_for(game, any_params)
         model.net.check(game)
@@ -38,7 +40,7 @@ def load_network(game: Game, name: ModelName) -> Predict:
     return checked_network(game, load_model(game, name), name)
 
 
-def checked_network(game: Game, model: Model, name: ModelName) -> Predict:
+def checked_network(game: Game, model: StoredModel, name: ModelName) -> Predict:
     try:
         network = exact_backend(game, model)
         logits = network(network.observe(game.reset(1, 1, np.random.default_rng(0))))[0]
@@ -51,7 +53,7 @@ def checked_network(game: Game, model: Model, name: ModelName) -> Predict:
     return network
 
 
-def _untrained(game: Game) -> Model:
+def _untrained(game: Game) -> StoredModel:
     """The network that `train` gives the game by default, with random weights."""
     from zerodojo.learner.nets.build import untrained_model  # noqa: PLC0415 - torch is slow to load
     from zerodojo.run.config.loading import default_net  # noqa: PLC0415
