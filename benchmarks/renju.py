@@ -15,13 +15,15 @@ import numpy as np
 
 from benchmarks.commands import Figures, match_scores, require_data, run_named_tests, zerodojo
 from zerodojo.actors.inference.chooser import make_backend
-from zerodojo.actors.match import play_games, random_openings
+from zerodojo.actors.match import play_games
 from zerodojo.actors.model_player import Budget, typical_states
+from zerodojo.actors.openings import random_openings
 from zerodojo.actors.players import network_player
 from zerodojo.actors.search.search import Search
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.api.players import load_player
 from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.moves import forced_moves
 from zerodojo.games.registry import make_game
 from zerodojo.run.models import load_model, load_network
 
@@ -111,7 +113,7 @@ def _positions(model: str, count: int) -> Array:
     for played in play_games(GAME, player, player, 2 * len(openings), openings)[::2]:
         state = played.start[None]
         for move in played.moves:
-            if GAME.forced(state)[0] == NO_MOVE:
+            if forced_moves(GAME, state)[0] == NO_MOVE:
                 states.append(state[0])
             state = GAME.step(state, np.array([move]))[0]
     return rng.permutation(np.stack(states))[:count]

@@ -45,7 +45,7 @@ def legal_moves(own: int, other: int) -> int:
 
 
 @numba.njit  # type: ignore[untyped-decorator]
-def count(discs: int) -> int:
+def count(discs: Any) -> int:
     total = 0
     while discs:
         discs &= discs - ONE

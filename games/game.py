@@ -73,10 +73,3 @@ def level_number(game: Game, level: int | str, key: str) -> int:
         named = f" or one of {', '.join(names)}" if names else ""
         raise InputError(f"{key} must be between 1 and {game.levels}{named}, not {shown(text)}")
     return int(text)
-
-
-def __getattr__(name: str) -> Any:
-    """The names that have moved, for the modules that still import them from here."""
-    if name.startswith("__"):
-        raise AttributeError(name)
-    return getattr(__import__("zerodojo.games.moves", fromlist=[name]), name)

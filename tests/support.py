@@ -16,7 +16,7 @@ from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.self_play import SelfPlay
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.timing import Tally
-from zerodojo.games.game import random_opening
+from zerodojo.games.moves import random_opening
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.store import Orders
 

@@ -20,6 +20,7 @@ LOOKUP_TABLES = (
     "zerodojo/web/routes.py",
 )
 GAMES = "|".join(game_names())
+NAME = re.compile(rf"(game=|zerodojo\.games\.)?({GAMES})(\..*)?")
 
 
 def mentions(tree, may_list):
@@ -31,9 +32,12 @@ def mentions(tree, may_list):
             modules = (f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names)
             if any(re.search(rf"zerodojo\.games\.({GAMES})\b", module) for module in modules):
                 yield node.lineno
-        elif isinstance(node, ast.Constant) and node not in listed:
-            if re.fullmatch(rf"(game=|zerodojo\.games\.)?({GAMES})(\..*)?", str(node.value)):
-                yield node.lineno
+        elif (
+            isinstance(node, ast.Constant)
+            and node not in listed
+            and NAME.fullmatch(str(node.value))
+        ):
+            yield node.lineno
 
 
 def test_code_outside_the_games_folder_names_no_game():
@@ -61,4 +65,4 @@ def test_each_way_of_naming_a_game_is_noticed():
 def test_the_common_names_have_one_class_each():
     nodes = (node for tree in SOURCE.values() for node in ast.walk(tree))
     classes = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
-    assert [classes[name] for name in ("Step", "Budget")] == [1, 1]
+    assert [classes[name] for name in ("Model", "Step", "Budget")] == [1, 1, 1]

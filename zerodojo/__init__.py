@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from zerodojo.games.game import Game as Game
     from zerodojo.games.notation import Notation as Notation
     from zerodojo.games.notation import Records as Records
+    from zerodojo.games.patterns import CellPatterns as CellPatterns
+    from zerodojo.games.patterns import Lookups as Lookups
+    from zerodojo.games.patterns import Patterns as Patterns
     from zerodojo.games.powers import AuxiliaryTargets as AuxiliaryTargets
     from zerodojo.games.powers import Baselines as Baselines
     from zerodojo.games.powers import BoardSizes as BoardSizes
@@ -47,6 +50,7 @@ if TYPE_CHECKING:
     from zerodojo.games.powers import Pruning as Pruning
     from zerodojo.games.powers import Solver as Solver
     from zerodojo.games.powers import Symmetries as Symmetries
+    from zerodojo.games.powers import Transpositions as Transpositions
     from zerodojo.games.registry import make_game as make_game
     from zerodojo.interop.envs import make_curriculum as make_curriculum
     from zerodojo.interop.envs import register_envs as register_envs
@@ -72,6 +76,7 @@ _NAMES = {
     "games.exact_cover.puzzle": ("Level",),
     "games.game": ("Game",),
     "games.notation": ("Notation", "Records"),
+    "games.patterns": ("CellPatterns", "Lookups", "Patterns"),
     "games.powers": (
         "AuxiliaryTargets",
         "Baselines",
@@ -85,6 +90,7 @@ _NAMES = {
         "Pruning",
         "Solver",
         "Symmetries",
+        "Transpositions",
     ),
     "games.registry": ("make_game",),
     "interop.envs": ("make_curriculum", "register_envs"),

@@ -57,8 +57,6 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
     LIVE, CHOSEN = 1, 2
     """An option's mark in an observation; 0 is one that is ruled out."""
     prunes_in_matches = False
-    joins_sizes = False
-    """Whether its table is those of several sizes side by side, and so has no one grid."""
 
     def __init__(self, covers: Array, shape: tuple[int, int, int], grades: Sequence[Level]) -> None:
         """`covers` is [options, k]; `shape` lays the options out as planes, rows and columns."""

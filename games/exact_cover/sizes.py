@@ -16,8 +16,6 @@ class JoinedSizes(ExactCoverPuzzle):
     with the number of its size. The rules and the constraint ResNet see only live options.
     """
 
-    joins_sizes = True
-
     def __init__(self, parts: Sequence[ExactCoverPuzzle]) -> None:
         self.name, self._parts = parts[0].name, parts
         constraints = np.cumsum([0, *(len(part.table.members) for part in parts)])

@@ -14,7 +14,6 @@ from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
 from zerodojo.games.sudoku.cells import BOXES
 
-FORMS = ("power-sums", "product-sum")
 _MOST_EVALUATIONS = 100
 
 

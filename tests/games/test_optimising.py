@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from zerodojo import make_game
 from zerodojo.games.exact_cover.qubo import Qubo
-from zerodojo.games.sudoku.polynomial import FORMS, Objective
+from zerodojo.games.sudoku.polynomial import Objective
 
 SMALL = make_game("sudoku", 4)
 
@@ -53,7 +53,11 @@ def test_the_text_is_the_same_model_to_dimods_own_reader():
     assert model.relabel_variables(dict(enumerate(meanings))) == qubo.model
 
 
-@given(st.sampled_from([4, 6, 9, 16]), st.sampled_from(FORMS), st.integers(0, 1000))
+@given(
+    st.sampled_from([4, 6, 9, 16]),
+    st.sampled_from(make_game("sudoku").polynomial_forms),
+    st.integers(0, 1000),
+)
 def test_the_residuals_vanish_at_the_solution_and_have_the_right_derivatives(size, form, seed):
     game, rng = make_game("sudoku", size), np.random.default_rng(seed)
     solution = game.chosen(game.solve_exactly(game.reset(1, 1, rng))[1]).reshape(size, -1)

@@ -5,7 +5,8 @@ import pytest
 
 from tests.support import json_lines
 from zerodojo import InputError, make_game
-from zerodojo.games.game import NO_MOVE, random_moves, random_opening
+from zerodojo.games.game import NO_MOVE
+from zerodojo.games.moves import random_moves, random_opening
 from zerodojo.games.renju.notation import read_point
 
 RENJU, FREESTYLE = make_game("renju"), make_game("gomoku")

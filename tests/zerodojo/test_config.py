@@ -119,7 +119,8 @@ def test_every_key_is_documented():
 @pytest.mark.parametrize("name", game_names())
 def test_each_game_has_a_larger_preset_for_a_gpu(name):
     plain, gpu = (load_config([f"game={name}{suffix}"]) for suffix in ("", "_gpu"))
-    assert (gpu.game, gpu.net.kind, gpu.learner.device) == (plain.game, plain.net.kind, "cuda")
+    assert (gpu.game, gpu.learner.device) == (plain.game, "cuda")
+    assert gpu.net.kind == plain.net.kind.replace("sparse", "conv")
     assert gpu.net.width > plain.net.width
 
 

@@ -50,20 +50,6 @@ def test_the_operations_that_are_written_in_llvm():
     assert use(np.array([0b101100])) == (3, 2)
 
 
-def test_a_vector_kernel_may_reorder_a_sum_but_keeps_nan_and_infinity():
-    def total(numbers):
-        result = np.float32(0)
-        for index in range(len(numbers)):
-            result += numbers[index]
-        return result, np.isfinite(result)
-
-    compiled = jit.vector_kernel(total)
-    compiled._cache.disable()
-    assert compiled(np.ones(100, np.float32)) == (100, True)
-    assert not any(compiled(np.float32([1, odd]))[1] for odd in (np.nan, np.inf))
-    assert "fadd reassoc contract <" in compiled.inspect_llvm(compiled.signatures[0])
-
-
 RAY_CHECKS = """
 import inspect, ray
 affinity = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy

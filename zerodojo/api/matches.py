@@ -11,6 +11,7 @@ import numpy as np
 
 from zerodojo.actors.match import Metered, PlayedGame, play_games, result_of, warm_up
 from zerodojo.actors.openings import Opening, distinct, random_openings, repeated, with_symmetries
+from zerodojo.actors.players import Player
 from zerodojo.actors.strength import match_figures
 from zerodojo.api.models import GameName, game_for
 from zerodojo.api.options import option
@@ -97,7 +98,8 @@ def play_sides(
         in_turn = bool(engines) or any(side.budget.seconds is not None for side in sides)
         players = {}
         for number, (letter, side) in enumerate(zip("AB", sides, strict=True), 1):
-            if (player := engines.get(letter)) is None:
+            player: Player | None = engines.get(letter)
+            if player is None:
                 rng = np.random.default_rng([seed, number])
                 player = load_player(game, side.player, side.budget, rng, one_game=in_turn)
                 warm_up(game, player, rng)

@@ -134,7 +134,7 @@ def _open_text(source: Text) -> Iterator[IO[str]]:
 def _open(source: Text) -> io.BufferedReader:
     if not isinstance(source, os.PathLike):
         data = source.encode(errors="replace") if isinstance(source, str) else source
-        return io.BufferedReader(io.BytesIO(data))  # type: ignore[arg-type]
+        return io.BufferedReader(io.BytesIO(data))
     if os.fspath(source) == "-":
         return open(sys.stdin.fileno(), "rb", closefd=False)
     return open(os.path.expanduser(source), "rb")

@@ -54,7 +54,8 @@ class MoveByMove:
         return network_player(game, self._network(game), self.simulations, self._propagates)
 
     def _steps(self, game: ExactCoverPuzzle, start: Array, notes: Sequence[Note]) -> Iterator[Step]:
-        names = {move: game.move_name(move) for move in np.flatnonzero(game.legal(start[None]))}
+        legal = np.flatnonzero(game.legal(start[None])).tolist()
+        names = {move: game.move_name(move) for move in legal}
         numbers, states = {name: move for move, name in names.items()}, [start]
         for note in notes:
             states.append(game.step(states[-1][None], np.array([numbers[note.move]]))[0][0])

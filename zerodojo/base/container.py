@@ -9,7 +9,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from zerodojo.base.errors import InputError
+from zerodojo.base.errors import InputError, NewerFormat
 
 _KEY = "zerodojo"
 _DAMAGE = ValueError, KeyError, TypeError, RecursionError
@@ -31,7 +31,7 @@ def unpack(kind: str, version: int, data: bytes) -> tuple[dict[str, NDArray[Any]
     if found_kind != kind:
         raise InputError(f"not a zerodojo {kind}, but a {found_kind}")
     if found_version > version:
-        raise InputError(f"{kind} format {found_version} needs a newer zerodojo")
+        raise NewerFormat(f"{kind} format {found_version} needs a newer zerodojo")
     try:
         arrays = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError):

@@ -12,6 +12,10 @@ class BadRecord(InputError):
     """What is plainly meant as a position has a fault, and so must not pass for a title."""
 
 
+class NewerFormat(InputError):
+    """A file is whole, but a later zerodojo wrote it."""
+
+
 class RunFailed(RuntimeError):
     """A run cannot go on, for a reason that a restart of one process would not mend."""
 

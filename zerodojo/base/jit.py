@@ -29,14 +29,6 @@ def inlined_kernel(function: Function) -> Function:
     return _uncounted(function, forceinline=True)
 
 
-def vector_kernel(function: Function) -> Function:
-    """An inner kernel that may reorder and fuse its arithmetic, so that sums are vectorised.
-
-    NaN and infinity keep their meaning, so a check for them still works.
-    """
-    return _uncounted(function, forceinline=False, fastmath={"reassoc", "contract"})
-
-
 def _uncounted(function: Function, **options: Any) -> Function:
     compiled = _compiled(function, _nrt=False, **options)
     # Numba would compile it once more for each constant that some kernel calls it with.

@@ -55,7 +55,7 @@ class EnginePlayer(ABC):
         # Not resolved: a virtual environment's Python is a link, and finds its packages by that.
         self._command = [str(program.absolute()), *command[1:]] if program.is_file() else command
         self._process: subprocess.Popen[str] | None = None
-        self._cpu_offset = 0.0
+        self._cpu_offset, self._is_fresh = 0.0, True
         self.slowest_seconds = 0.0
         try:
             self._launch()

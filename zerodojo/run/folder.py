@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from zerodojo.base.errors import InputError
+from zerodojo.base.errors import InputError, NewerFormat
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.model import MODEL_FILE
@@ -143,9 +143,9 @@ class RunFolder:
         for file in files:
             try:
                 checkpoint = Checkpoint.from_bytes(file.read_bytes())
+            except NewerFormat as error:
+                raise InputError(f"{file}: {error}") from None
             except InputError as error:
-                if "newer zerodojo" in str(error):
-                    raise InputError(f"{file}: {error}") from None
                 faults.append(f"{file}: {error}")
                 continue
             for fault in faults:

@@ -14,10 +14,11 @@ from zerodojo.web.work import api_loaded, refusals_to, think
 _DEFAULT = {"": "Default"}
 _ALGORITHMS = {"alphazero": "AlphaZero", "dqn": "DQN"}
 _NETWORKS = {
+    "sparse": "Table network",
     "conv": "Convolutional ResNet",
     "constraint": "Constraint ResNet (puzzles)",
     "mlp": "MLP (puzzles, DQN)",
-    "table": "Table (puzzles, DQN)",
+    "table": "Q-table (puzzles, DQN)",
 }
 _CLUSTERS = {"local": "Ray on this machine", "inline": "One process"}
 _NUMBERS = {
