@@ -3,7 +3,6 @@
 import numpy as np
 
 from zerodojo.games.game import NO_MOVE, Array, Game, Transition
-from zerodojo.games.notation import Lines, Record, is_content  # noqa: F401
 from zerodojo.games.powers import CandidateMoves, FastPlayouts, ForcedMoves, Openings, play_on
 
 

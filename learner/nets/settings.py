@@ -8,8 +8,8 @@ import numpy as np
 
 from zerodojo.base.checks import OneOf, Range, check_declared, check_range
 from zerodojo.base.errors import InputError
-from zerodojo.games.exact_cover.ladder import Ladder
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.exact_cover.sizes import JoinedSizes
 from zerodojo.games.game import Array, Game
 from zerodojo.games.patterns import CellPatterns, Patterns
 from zerodojo.games.powers import BoardSizes, CandidateMoves
@@ -47,7 +47,7 @@ class NetSettings:
             raise InputError(f"net.kind {wanted} tiles for {game.name}")
         if self.kind not in ("conv", "sparse", "tiles") and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"net.kind={self.kind} needs an exact-cover puzzle, not {game.name}")
-        if self.kind != "constraint" and isinstance(game, Ladder):
+        if self.kind != "constraint" and isinstance(game, JoinedSizes):
             raise InputError("only net=constraint can climb through sizes")
         if self.kind == "sparse":
             self._check_table(game)
