@@ -26,6 +26,7 @@ class EvaluatorJob:
     measure_untrained: bool
     own_players: dict[str, Plugin] = field(default_factory=dict)
     """The code of those opponents that are the user's own, by their names."""
+    net_code: Plugin | None = None
 
 
 class Evaluator:
@@ -64,11 +65,11 @@ class Evaluator:
         self._evaluate("after", model, self._job.evaluation.final_games, signals)
 
     def _newest(self) -> StoredModel:
-        return StoredModel.from_bytes(self._store.get_weights()[1])
+        return StoredModel.from_bytes(self._store.get_weights()[1], self._job.net_code)
 
     def _measure_untrained(self, signals: Signals) -> None:
         if self._job.measure_untrained:
-            model = StoredModel.from_bytes(self._store.get_model("first"))
+            model = StoredModel.from_bytes(self._store.get_model("first"), self._job.net_code)
             self._evaluate("before", model, self._job.evaluation.final_games, signals)
 
     def _evaluate(self, stage: str, model: StoredModel, count: int, signals: Signals) -> None:
@@ -94,7 +95,8 @@ class Evaluator:
         )
 
     def _play(self, model: StoredModel, games: int, level: int) -> Strength:
-        self._earlier["untrained"] = StoredModel.from_bytes(self._store.get_model("untrained"))
+        untrained = self._store.get_model("untrained")
+        self._earlier["untrained"] = StoredModel.from_bytes(untrained, self._job.net_code)
         seed = self._job.seed + model.info["steps"]
         rng = np.random.default_rng(seed)
         named = {name: name for name in baselines_of(self._game)} | self._job.own_players

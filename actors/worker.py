@@ -17,6 +17,7 @@ from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.self_play import Round, SelfPlay
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.errors import RunFailed
+from zerodojo.base.plugins import Plugin
 from zerodojo.base.timing import Every, Tally
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
@@ -41,6 +42,7 @@ class WorkerJob:
     epsilon_greedy: bool = False
     reward: RewardSettings = field(default_factory=RewardSettings)
     reward_source: str | None = None
+    net_code: Plugin | None = None
 
 
 class _Lane:
@@ -75,6 +77,7 @@ class SelfPlayWorker:
 
     def __init__(self, game: Game, job: WorkerJob, store: Store, index: int = 0) -> None:
         self._store, self._index, self._random_steps = store, index, job.actors.random_steps
+        self._net_code = job.net_code
         self._chooser = BackendChooser(game, job.inference.backend, timed=not job.reproducible)
         # A restarted or resumed actor must not play the same games again.
         rng = np.random.default_rng([job.seed, index, store.signals().weights_version])
@@ -134,7 +137,7 @@ class SelfPlayWorker:
             return
         is_update = self._version > 0
         self._version, data = self._store.get_weights()
-        model = StoredModel.from_bytes(data)
+        model = StoredModel.from_bytes(data, self._net_code)
         states = self._lanes[0].self_play.typical_states(_CALIBRATION_STATES)
         backend = self._chooser.load(model, states)
         for lane in self._lanes:
@@ -143,6 +146,8 @@ class SelfPlayWorker:
             self._delay = max(
                 self._delay, time.time() - model.info.get("published_at", time.time())
             )
+        elif self._chooser.export_fault and not self._index:
+            self._store.add_event("notice", text=f"Using torch, as {self._chooser.export_fault}")
 
     def _send(self, finished: Round) -> None:
         if finished.episodes is None:

@@ -18,6 +18,8 @@ class Losses(NamedTuple):
     policy: Tensor
     value: Tensor
     auxiliary: Tensor
+    network: Tensor | None = None
+    """The network's own term, if it has one."""
 
 
 class Algorithm(ABC):

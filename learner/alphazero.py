@@ -119,7 +119,8 @@ class AlphaZero(Algorithm):
         if isinstance(game, CandidateMoves):
             batch["offers"] = {"features": game.offered(states)}
         batch["policy"]["weight"] = (cheapness * settings.policy_weight).astype(np.float32)
-        if isinstance(game, AuxiliaryTargets) and settings.auxiliary_weight:
+        learns_auxiliary = settings.auxiliary_weight and net.predicts_auxiliary
+        if isinstance(game, AuxiliaryTargets) and learns_auxiliary:
             finals = from_stored(game, positions["final"].copy())
             batch["auxiliary"] = _labels(game.auxiliary(states, finals))
         return batch
@@ -141,6 +142,7 @@ class AlphaZero(Algorithm):
             _policy_loss(logits, **batch["policy"]),
             value * settings.value_weight,
             auxiliary * settings.auxiliary_weight,
+            None if outputs.own_loss is None else outputs.own_loss.reshape(-1, count).mean(dim=0),
         )
 
 

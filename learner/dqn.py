@@ -72,7 +72,7 @@ class Dqn(Algorithm):
             target = (step["reward"] + step["share"] * best).clamp(-1, 1)
         error = outputs.logits.gather(1, step["move"])[:, 0] - target
         value = (outputs.values[:, 0] - target).square() * self._settings.value_weight
-        return Losses(error.square(), value, torch.zeros_like(value))
+        return Losses(error.square(), value, torch.zeros_like(value), outputs.own_loss)
 
     def priorities(self, losses: Array) -> Array:
         """The size of the TD error."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from zerodojo.base.timing import Every, Tally
 from zerodojo.games.game import Array, Game
+from zerodojo.learner.algorithm import Losses
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.replay.limiter import RateLimiter
@@ -118,13 +119,14 @@ class Learner:
             self._trainer.launch(rate, counters.steps)
             self._staged = self._stage(share)
             losses = self._trainer.collect()
-        self._replay.sampler.update(numbers, self._algo.priorities(losses))
+        # A network's own term says nothing of a position, and may be negative.
+        self._replay.sampler.update(numbers, self._algo.priorities(losses[:3]))
         self._limiter.sampled(len(numbers))
         counters.steps += 1
         counters.samples += len(numbers)
-        policy, value, auxiliary = (losses * importance).mean(axis=1).tolist()
-        self._tally.add(steps=1, samples=len(numbers))
-        self._tally.add(policy=policy, value=value, auxiliary=auxiliary, rate=rate)
+        means = zip(Losses._fields, (losses * importance).mean(axis=1).tolist(), strict=False)
+        self._tally.add(steps=1, samples=len(numbers), rate=rate, network_steps=len(losses) > 3)
+        self._tally.add(**dict(means))
         self._tick()
 
     def _stage(self, share: float) -> tuple[Array, Array]:

@@ -32,8 +32,10 @@ class Optimizer:
         self._weight_decay = weight_decay
         self._matrices: dict[str, list[Tensor]] = defaultdict(list)
         self._others: list[Tensor] = []
-        for name, weight in weights.items():
-            if muon and name.startswith("blocks.") and weight.ndim in (2, 4):
+        hidden = [name.startswith("blocks.") and x.ndim in (2, 4) for name, x in weights.items()]
+        for weight, is_hidden in zip(weights.values(), hidden, strict=True):
+            # If all seem hidden, the first and last layers are among them, and Muon harms those.
+            if muon and is_hidden and not all(hidden):
                 self._matrices[f"{len(weight)}x{weight[0].numel()}"].append(weight)
             else:
                 self._others.append(weight)
@@ -56,7 +58,7 @@ class Optimizer:
             updates = _orthogonalize(gradients.lerp(momentum, _MOMENTUM))
             # This gives the update the size of Adam's, so that one learning rate serves both.
             scale = 0.2 * max(updates.shape[1:]) ** 0.5
-            shaped = list(updates.reshape(-1, *group[0].shape))
+            shaped = [one.reshape(x.shape) for one, x in zip(updates, group, strict=True)]
             torch._foreach_add_(group, shaped, alpha=-learning_rate * scale)
 
     def _adam_step(self, learning_rate: float) -> None:

@@ -40,6 +40,7 @@ class ParallelTrainer(Trainer):
     def __init__(self, game: Game, job: LearnerJob) -> None:
         super().__init__(game, job)
         self.rank, self._ranks = distributed.get_rank(), distributed.get_world_size()
+        torch.manual_seed(job.seed + self.rank)
         # Commands are on the CPU, which NCCL cannot send from.
         self._commands: Any = distributed.new_group(backend="gloo")
         self._share, self._count = slice(0), 0

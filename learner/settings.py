@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from zerodojo.base.checks import NonNegative, OneOf, Range, Share, check_range
+from zerodojo.base.plugins import Plugin
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
@@ -57,3 +58,4 @@ class LearnerJob:
     seed: int
     threads: int = 1
     reproducible: bool = False
+    net_code: Plugin | None = None

@@ -40,6 +40,8 @@ class Trainer:
         torch.set_num_threads(job.threads)
         # Denormal gradients of a confident network are many times slower to multiply.
         torch.set_flush_denormal(True)
+        # For dropout, and whatever else a network draws.
+        torch.manual_seed(job.seed)
         self._game, self._job = game, job
         settings = job.learner
         self.algo: Algorithm = (
@@ -82,6 +84,7 @@ class Trainer:
         span = min(settings.average_steps, 1 + steps / 10)
         with torch.no_grad():
             torch._foreach_lerp_(self._averaged, self._weights, 1 / span)
+            self._average_buffers(1 / span)
             if self._table_optimizer:
                 self._table_optimizer.step(learning_rate * settings.table_rate_factor)
                 # A pass over the whole table costs more than a step does.
@@ -90,10 +93,13 @@ class Trainer:
                     self._average.get_parameter(TABLE).lerp_(table, share)
 
     def collect(self) -> Array:
-        """The losses [3, N] from before the update. After Diverged the weights are spoilt."""
+        """From before the update, a row [N] for each of the `Losses` that there are.
+
+        After Diverged the weights are spoilt.
+        """
         assert self._results is not None
         losses, gradient_norm = (result.cpu().numpy() for result in self._results)
-        for name, loss in zip(Losses._fields, losses, strict=True):
+        for name, loss in zip(Losses._fields, losses, strict=False):
             if not np.isfinite(loss).all():
                 raise Diverged(f"the {name} loss is not finite")
         if not np.isfinite(gradient_norm):
@@ -141,8 +147,11 @@ class Trainer:
         game, job, settings = self._game, self._job, self._job.learner
         self.net_settings = net
         in_numba = self.device.type == "cpu" and settings.workers == 1 and not self._bf16
-        self._net = build_net(game, net, job.seed, in_numba).to(self.device)
-        self._average = build_net(game, net, job.seed, in_numba).to(self.device)
+        self._net = build_net(game, net, job.seed, in_numba, job.net_code).to(self.device)
+        self._average = build_net(game, net, job.seed, in_numba, job.net_code).to(self.device)
+        self._average.eval()
+        buffers = dict(self._net.named_buffers())
+        self._buffer_names = [name for name in self._net.stored_tensors() if name in buffers]
         self._net.wants_auxiliary = job.algo.kind != "dqn" and job.algo.auxiliary_weight > 0
         weights = self._net.dense_weights()
         self._weights, self._averaged = (
@@ -160,6 +169,12 @@ class Trainer:
                 net.kind == "conv" and not isinstance(game, BoardSizes)
             )
             self._net.compile(dynamic=not is_steady)
+
+    def _average_buffers(self, share: float) -> None:
+        """BatchNorm's statistics must fit the averaged weights. Counts are only copied."""
+        for name in self._buffer_names:
+            average, newest = self._average.get_buffer(name), self._net.get_buffer(name)
+            average.copy_(average.lerp(newest, share) if average.is_floating_point() else newest)
 
     def _first_weights(self, net: NetSettings) -> dict[str, Array]:
         return build_net(self._game, net, self._job.seed).export()
@@ -179,7 +194,8 @@ class Trainer:
         return losses
 
     def _losses(self, net: Net) -> tuple[Tensor, Tensor]:
-        """The losses [3, N] of the staged batch, and their weighted sum, which training lowers."""
+        """The losses of the staged batch, and their weighted sum, which training lowers."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
-            losses = torch.stack(self.algo.losses(net, self._average, self._staged))
+            parts = self.algo.losses(net, self._average, self._staged)
+        losses = torch.stack([part for part in parts if part is not None])
         return losses.detach(), (losses.sum(dim=0) * self._staged["sample"]["weight"]).sum()

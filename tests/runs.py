@@ -30,6 +30,7 @@ SMALL = (
     "evaluation.final_games=0",
     "wandb.mode=disabled",
 )
+SMALL_BUT_THE_NET = tuple(one for one in SMALL if not one.startswith(("net.", "inference.")))
 COUNTING_CALLBACK = """
 import numpy, zerodojo
 

@@ -1,9 +1,13 @@
 """Helpers for the tests that load torch."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from tests.support import ROOT
+from zerodojo.base.plugins import Plugin
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.base import to_tensors
 from zerodojo.learner.nets.settings import NetSettings
@@ -22,6 +26,12 @@ JOB = LearnerJob(
     policy_width=7,
     seed=0,
 )
+
+
+def own_job(name):
+    """With this one of `toy_networks.py`."""
+    code = Plugin.find("network", f"{ROOT / 'tests' / 'toy_networks.py'}:{name}")
+    return replace(JOB, net=NetSettings("own"), net_code=code)
 
 
 def take_step(trainer, positions, steps, rate=5e-3):

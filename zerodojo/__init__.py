@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from zerodojo.interop.envs import make_curriculum as make_curriculum
     from zerodojo.interop.envs import register_envs as register_envs
     from zerodojo.interop.envs.aec import make_aec_env as make_aec_env
+    from zerodojo.learner.nets.network import Network as Network
     from zerodojo.run.callbacks import Callback as Callback
 
 __version__ = "0.1.0"
@@ -95,6 +96,7 @@ _NAMES = {
     "games.registry": ("make_game",),
     "interop.envs": ("make_curriculum", "register_envs"),
     "interop.envs.aec": ("make_aec_env",),
+    "learner.nets.network": ("Network",),
     "run.callbacks": ("Callback",),
 }
 _MODULES = {name: f"zerodojo.{module}" for module, names in _NAMES.items() for name in names}

@@ -10,18 +10,22 @@ import numpy as np
 
 from zerodojo.actors.inference.numba_backend import NumbaBackend
 from zerodojo.actors.inference.onnx_backend import OnnxBackend
+from zerodojo.actors.inference.settings import NotExported
 from zerodojo.actors.search.cache import Predict
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import CandidateMoves
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
-_EXACT = ("numba", "onnx", "torch")
 TOLERANCE = 0.03
 """The most that a back end may differ from fp32: mean shifted probability, and mean value error."""
 
 
 def make_backend(name: str, game: Game, model: StoredModel, observations: Array) -> Predict:
+    if name == "onnx" and model.code:
+        from zerodojo.actors.inference.exporting import ExportedBackend  # noqa: PLC0415 - torch
+
+        return ExportedBackend(game, model)
     if name.startswith("onnx"):
         return OnnxBackend(game, model, observations if name == "onnx-int8" else None)
     if name == "numba":
@@ -62,6 +66,8 @@ class BackendChooser:
         self._loads = 0
         self._torch_loader = threading.Thread(target=import_module, args=("torch",), daemon=True)
         self.name = choice
+        self.export_fault: str | None = None
+        """Why a user's network is not run in ONNX, once that has been tried."""
 
     def load(self, model: StoredModel, states: Array) -> Predict:
         """`states` are unfinished ones, typical of what will be asked."""
@@ -69,20 +75,32 @@ class BackendChooser:
         observations = observer(game, model.net)(states)
         if self._choice != "auto":
             return self._make(self._choice, model, observations)
+        if model.code and not self._loads:
+            self._try_export(model)
+        self._loads += 1
         # A table network's kernels beat torch many times over, and a card's trips are too slow.
         is_open = model.net.kind != "sparse" and self._timed and not self._ranking
         if is_open and self._has_torch():
             self._ranking = self._rank(model, observations)
-        for name in self._ranking or _usual_ranking(model):
+        exact = "torch", _usual_ranking(model)[-1]
+        for name in self._ranking or self._possible(_usual_ranking(model)):
             backend = self._make(name, model, observations)
-            if name in _EXACT or self._agrees(backend, model, states):
+            if name in exact or self._agrees(backend, model, states):
                 self.name = name
                 return backend
         raise AssertionError("the ranking has no exact back end")
 
+    def _try_export(self, model: StoredModel) -> None:
+        try:
+            make_backend("onnx", self._game, model, np.empty(0))
+        except NotExported as error:
+            self.export_fault = str(error)
+
+    def _possible(self, names: list[str]) -> list[str]:
+        return [name for name in names if not (name == "onnx" and self.export_fault)]
+
     def _has_torch(self) -> bool:
         """Loading it takes seconds, which neither the first episode nor new weights wait for."""
-        self._loads += 1
         if self._loads == 2:
             self._torch_loader.start()
         return "torch" in sys.modules and not self._torch_loader.is_alive()
@@ -101,16 +119,18 @@ class BackendChooser:
         return disagreement(*outputs, used_outputs(self._game, states)) <= TOLERANCE
 
     def _rank(self, model: StoredModel, observations: Array) -> list[str]:
-        in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else []
+        in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else ["onnx"] * bool(model.code)
         from zerodojo.actors.inference.torch_backend import has_cuda  # noqa: PLC0415 - slow to load
 
-        names = [*in_onnx, "torch", *["torch-cuda"] * has_cuda()]
+        names = self._possible([*in_onnx, "torch", *["torch-cuda"] * has_cuda()])
         backends = {name: self._make(name, model, observations) for name in names}
         return sorted(names, key=lambda name: _best_time(backends[name], observations))
 
 
 def _usual_ranking(model: StoredModel) -> list[str]:
     """It ends with an exact back end."""
+    if model.code:
+        return ["onnx", "torch"]
     if not model.net.has_onnx_twin:
         return ["numba" if model.net.kind == "sparse" else "torch"]
     return ["onnx-int8", "onnx"] if model.net.kind == "conv" else ["onnx"]

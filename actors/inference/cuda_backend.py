@@ -30,11 +30,12 @@ class CudaBackend:
     def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
         self.net, self._device = model.net, pick_device("cuda")
-        self._net = build_net(game, model.net).to(self._device).eval()
+        self._net = build_net(game, model.net, code=model.code).to(self._device).eval()
         self._net.adopt(model.weights)
-        # With a row for each legal move or each site, no shape comes twice.
-        is_ragged = model.net.is_baseline or model.net.kind == "sparse"
-        self._most_graphs = 0 if is_ragged else _MOST_GRAPHS
+        # With a row for each legal move or each site, no shape comes twice. A user's code may
+        # branch on its data, which a graph cannot.
+        is_eager = model.net.is_baseline or model.net.kind in ("sparse", "own")
+        self._most_graphs = 0 if is_eager else _MOST_GRAPHS
         self._pool = torch.cuda.graph_pool_handle()
         self._card = threading.Lock()
         self.recordings: dict[tuple[tuple[int, ...], ...], _Recording] = {}

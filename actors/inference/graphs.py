@@ -31,7 +31,32 @@ def graph_for(game: Game, settings: NetSettings) -> NetGraph:
     if settings.kind == "constraint":
         assert isinstance(game, ExactCoverPuzzle)
         return _ConstraintGraph(game, settings)
+    if settings.kind == "mlp":
+        return _MlpGraph(game, settings)
     return (_TileGraph if settings.kind == "tiles" else _ConvGraph)(game, settings)
+
+
+class _MlpGraph:
+    def __init__(self, game: Game, settings: NetSettings) -> None:
+        self._game, self._settings = game, settings
+
+    def write(self, graph: GraphBuilder) -> list[str]:
+        def layer(x: str, name: str) -> str:
+            return graph.linear(x, f"network.{name}")
+
+        op, x = graph.op, graph.input("observations", np.float32, *self._game.observation_shape)
+        x = op("Relu", layer(op("Flatten", x), "stem"))
+        for block in range(self._settings.blocks):
+            hidden = op("Relu", layer(graph.narrow(x), f"blocks.{block}.first"))
+            x = op("Relu", op("Add", x, layer(graph.narrow(hidden), f"blocks.{block}.second")))
+        return [layer(x, "policy"), op("Tanh", layer(x, "value"))]
+
+    def feeds(self, observations: Array) -> list[dict[str, Array]]:
+        return [{"observations": np.ascontiguousarray(observations, np.float32)}]
+
+    def run(self, session: Any, observations: Array) -> tuple[Array, Array]:
+        logits, values = session.run(None, self.feeds(observations)[0])
+        return logits, values
 
 
 class _ConvGraph:

@@ -27,7 +27,7 @@ class OnnxBackend:
         self._graph = graph_for(game, model.net)
         ranges = None if calibration is None else self._measure(model, calibration)
         builder = GraphBuilder(model.weights, ranges)
-        self._session = _open(builder.serialize(self._graph.write(builder)))
+        self._session = open_session(builder.serialize(self._graph.write(builder)))
 
     def __call__(self, observations: Array) -> tuple[Array, Array]:
         return self._graph.run(self._session, observations)
@@ -35,7 +35,7 @@ class OnnxBackend:
     def _measure(self, model: StoredModel, observations: Array) -> Ranges:
         builder = GraphBuilder(model.weights)
         self._graph.write(builder)
-        session = _open(builder.serialize(builder.narrowed))
+        session = open_session(builder.serialize(builder.narrowed))
         runs = [session.run(None, feed) for feed in self._graph.feeds(observations)]
         return [_range_of(parts) for parts in zip(*runs, strict=True)]
 
@@ -48,7 +48,7 @@ def _range_of(parts: Sequence[Array]) -> Range:
     return Range(low * _HEADROOM, high * _HEADROOM, np.divide(totals, count))
 
 
-def _open(graph: bytes) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # An actor has one core; more cores mean more actors.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -15,7 +15,7 @@ def has_cuda() -> bool:
 class TorchBackend:
     def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
-        self._net = build_net(game, model.net).eval()
+        self._net = build_net(game, model.net, code=model.code).eval()
         self._net.adopt(model.weights)
 
     def __call__(self, observations: Array) -> tuple[Array, Array]:

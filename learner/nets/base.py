@@ -19,6 +19,8 @@ class Outputs(NamedTuple):
     """[N, players] in -1..1, the player to move first."""
     auxiliary: Tensor
     """Logits [N, auxiliary_planes * rows * columns]."""
+    own_loss: Tensor | None = None
+    """[N]: a loss term that the network adds by itself."""
 
 
 class Net(nn.Module):
@@ -31,6 +33,8 @@ class Net(nn.Module):
     """States to the observations that `encode` takes."""
     wants_auxiliary = True
     """Without it, a network may leave its auxiliary output empty."""
+    predicts_auxiliary = True
+    """Without it, the auxiliary output is always empty."""
 
     def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
         """The inputs of `forward`. With `moves` [N], no other logit of a position will be used."""
@@ -49,8 +53,12 @@ class Net(nn.Module):
         """The parameters that every step updates."""
         return dict(self.named_parameters())
 
+    def stored_tensors(self) -> Tensors:
+        """The parameters and buffers that a model keeps."""
+        return self.state_dict()
+
     def export(self) -> Arrays:
-        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+        return {name: value.cpu().numpy().copy() for name, value in self.stored_tensors().items()}
 
     def adopt(self, weights: Arrays) -> None:
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})

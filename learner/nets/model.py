@@ -7,6 +7,7 @@ import numpy as np
 
 from zerodojo.base import container
 from zerodojo.base.errors import InputError
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Array, Game
 from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
@@ -25,6 +26,8 @@ class StoredModel:
     weights: dict[str, Array] = field(repr=False)
     info: dict[str, Any] = field(default_factory=dict, repr=False)
     rules: RulesRecord = field(default_factory=RulesRecord, repr=False)
+    code: Plugin | None = field(default=None, repr=False)
+    """That of an own network. It is never in the file, and comes from whoever reads that."""
 
     def require_for(self, game: Game, any_params: bool = False) -> None:
         """Refuse a game that is not the one that it was trained on, or a relative of that."""
@@ -43,11 +46,12 @@ class StoredModel:
         return container.pack("model", FORMAT, self.weights, facts)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "StoredModel":
+    def from_bytes(cls, data: bytes, code: Plugin | None = None) -> "StoredModel":
         weights, facts = container.unpack("model", FORMAT, data)
         try:
             rules = RulesRecord(**facts.get("rules", {}))
-            model = cls(facts["game"], NetSettings(**facts["net"]), weights, facts["info"], rules)
+            net = NetSettings(**facts["net"])
+            model = cls(facts["game"], net, weights, facts["info"], rules, code)
         except (AttributeError, KeyError, TypeError):
             raise InputError(
                 "the model's description is damaged or needs a newer zerodojo"

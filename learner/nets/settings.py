@@ -1,8 +1,8 @@
 """The settings under `net`, and what a network and its ONNX twin must agree on."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from zerodojo.learner.nets.sparse.layout import Layout
 
 MOST_TABLE_WEIGHTS = 30_000_000
 """A checkpoint holds the table twice, and must fit in one value of Redis."""
+_KINDS = "conv", "sparse", "constraint", "tiles", "mlp", "table", "own"
 
 
 @dataclass
 class NetSettings:
-    kind: Annotated[str, OneOf("conv", "sparse", "constraint", "tiles", "mlp", "table")] = "conv"
+    kind: Annotated[str, OneOf(*_KINDS)] = "conv"
     blocks: Annotated[int, Range(1, 64)] = 3
     width: Annotated[int, Range(1, 512)] = 32
     head_width: Annotated[int, Range(1, 512)] = 32
@@ -29,23 +30,32 @@ class NetSettings:
     planes: int | None = None
     max_pooling: bool = False
     dense_activation: Annotated[str, OneOf("relu", "elu")] = "relu"
+    policy_head: bool = False
+    """Without it, an `mlp` gives only the value of the grid after each move, as DQN's baseline."""
+    source: str | None = None
+    """The code of an own network. Only a config sets it, as a model file must not name code."""
+    params: dict[str, Any] = field(default_factory=dict)
 
     @property
     def is_baseline(self) -> bool:
-        return self.kind in ("mlp", "table")
+        return self.kind == "table" or (self.kind == "mlp" and not self.policy_head)
 
     @property
     def has_onnx_twin(self) -> bool:
-        return not (self.is_baseline or self.attention_heads or self.kind == "sparse")
+        return not (self.is_baseline or self.attention_heads or self.kind in ("sparse", "own"))
 
     def check(self, game: Game) -> None:
         check_declared(self, "net")
         check_range("net.attention_heads", self.attention_heads, 0, self.width)
         check_range("net.planes", self.planes, 1, game.observation_shape[0])
-        if (self.kind == "tiles") != isinstance(game, CandidateMoves):
+        self._check_own()
+        fits_any = self.kind == "own" or (self.kind == "mlp" and self.policy_head)
+        if not fits_any and (self.kind == "tiles") != isinstance(game, CandidateMoves):
             wanted = "cannot be" if self.kind == "tiles" else "must be"
             raise InputError(f"net.kind {wanted} tiles for {game.name}")
-        if self.kind not in ("conv", "sparse", "tiles") and not isinstance(game, ExactCoverPuzzle):
+        if (self.is_baseline or self.kind == "constraint") and not isinstance(
+            game, ExactCoverPuzzle
+        ):
             raise InputError(f"net.kind={self.kind} needs an exact-cover puzzle, not {game.name}")
         if self.kind != "constraint" and isinstance(game, JoinedSizes):
             raise InputError("only net=constraint can climb through sizes")
@@ -55,6 +65,14 @@ class NetSettings:
             self.kind != "constraint" or self.width % self.attention_heads
         ):
             raise InputError("net.attention_heads needs net=constraint, and must divide net.width")
+
+    def _check_own(self) -> None:
+        if self.kind != "own" and (self.params or self.source):
+            raise InputError(f"net.params and net.source are for net=FILE.py, not net={self.kind}")
+        plain = NetSettings("own", source=self.source, params=self.params)
+        for key, value in vars(self).items():
+            if self.kind == "own" and value != getattr(plain, key):
+                raise InputError(f"net.{key} is for built-in networks; yours takes net.params.KEY")
 
     def _check_table(self, game: Game) -> None:
         if self.planes is not None or self.max_pooling or self.dense_activation != "relu":
@@ -67,6 +85,12 @@ class NetSettings:
                 f"a table of {layout.table_rows:,} patterns by net.width {self.width} has over"
                 f" {MOST_TABLE_WEIGHTS:,} weights; lower net.width, or use net=conv"
             )
+
+
+def has_board(game: Game) -> bool:
+    """One row of numbers is no board, unless moves or patterns belong to its cells."""
+    is_a_row = 1 in game.observation_shape[1:] and game.move_layout == "flat"
+    return not is_a_row or isinstance(game, Patterns)
 
 
 def observer(game: Game, settings: NetSettings) -> Callable[[Array], Array]:

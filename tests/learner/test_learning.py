@@ -72,6 +72,8 @@ def test_augmentation_turns_the_targets_with_the_board(game):
 
 
 class FixedNet(Net):
+    observe = CONNECT4.observe
+
     def __init__(self, logits):
         super().__init__()
         self.logits = torch.nn.Parameter(torch.tensor([logits]))
@@ -173,7 +175,7 @@ def test_weights_that_are_not_finite_are_rolled_back_and_never_sent(
     )
     store.add_episodes(joined(play_episodes(CONNECT4)))
     every_step = replace(JOB.learner, publish_seconds=0)
-    Learner(CONNECT4, replace(JOB, learner=every_step), store).run()
+    Learner(CONNECT4, replace(JOB, learner=every_step, reproducible=True), store).run()
     assert len(sent) > 20
     assert all(model.is_finite() for model in sent)
     (notice,) = [event["text"] for event in store.take_events() if event["kind"] == "notice"]

@@ -10,7 +10,7 @@ import pytest
 from torch import distributed
 
 from tests.support import ROOT, joined, play_episodes
-from tests.torch_support import JOB
+from tests.torch_support import JOB, own_job
 from zerodojo import make_game
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.parallel import ParallelTrainer, PeerLost
@@ -19,6 +19,14 @@ from zerodojo.learner.trainer import Trainer
 LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
 GAME = make_game("connect4")
 PARALLEL_JOB = replace(JOB, net=replace(JOB.net, width=16))
+JOBS = {
+    name: replace(job, learner=replace(JOB.learner, workers=2))
+    for name, job in {
+        "conv": PARALLEL_JOB,
+        "sparse": replace(JOB, net=replace(JOB.net, kind="sparse", width=16)),
+        "own": own_job("Penalised"),
+    }.items()
+}
 
 
 def train(trainer):
@@ -39,33 +47,44 @@ def train(trainer):
 
 def run_rank(rank, folder):
     distributed.init_process_group("gloo", f"file://{folder}/group", world_size=2, rank=rank)
-    trainer = ParallelTrainer(GAME, PARALLEL_JOB)
-    if rank:
-        trainer.follow()
-        results = trainer.checkpoint(Counters()).weights
-    else:
-        results = train(trainer)
-        trainer.dismiss()
-    np.savez(f"{folder}/{rank}.npz", **results)
+    for name, job in JOBS.items():
+        trainer = ParallelTrainer(GAME, job)
+        if rank:
+            trainer.follow()
+            results = trainer.checkpoint(Counters()).weights
+        else:
+            results = train(trainer)
+            trainer.dismiss()
+        np.savez(f"{folder}/{name}{rank}.npz", **results)
     distributed.destroy_process_group()
 
 
-def test_two_workers_take_the_steps_that_one_takes(tmp_path):
-    env = os.environ | {"GLOO_SOCKET_IFNAME": LOOPBACK}
-    command = sys.executable, "-m", "tests.learner.test_parallel", tmp_path
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder, env = tmp_path_factory.mktemp("ranks"), os.environ | {"GLOO_SOCKET_IFNAME": LOOPBACK}
+    command = sys.executable, "-m", "tests.learner.test_parallel", folder
     ranks = [subprocess.Popen([*command, str(rank)], cwd=ROOT, env=env) for rank in (0, 1)]
     try:
-        alone = train(Trainer(GAME, PARALLEL_JOB))
-        assert [rank.wait(120) for rank in ranks] == [0, 0]
+        assert [rank.wait(300) for rank in ranks] == [0, 0]
     finally:
         for rank in ranks:
             rank.kill()
-    leader, follower = (np.load(tmp_path / f"{rank}.npz") for rank in (0, 1))
+    return folder
+
+
+@pytest.mark.parametrize("net", JOBS)
+def test_two_workers_take_the_steps_that_one_takes(results, net):
+    alone = train(Trainer(GAME, JOBS[net]))
+    leader, follower = (np.load(results / f"{net}{rank}.npz") for rank in (0, 1))
     # The policy ignores a bias on all moves: its gradient is rounding noise, which Adam scales up.
-    del alone["cells.bias"]
+    alone.pop("cells.bias", None)
     for name, expected in alone.items():
-        np.testing.assert_allclose(leader[name], expected, atol=2e-4, err_msg=name)
-    assert all((follower[name] == leader[name]).all() for name in follower)
+        if "running" in name:
+            # Rank 0's share of each batch stands for the whole.
+            np.testing.assert_allclose(leader[name], expected, atol=0.05, err_msg=name)
+        else:
+            np.testing.assert_allclose(leader[name], expected, atol=2e-4, err_msg=name)
+            assert name == "losses" or (follower[name] == leader[name]).all()
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ def test_a_shown_config_has_no_password():
         ("curriculum.top_level=hard", "curriculum.top_level must be"),
         ("game.size=9", "cannot be set"),
         ("reward=shaped", "for puzzles"),
-        ("net=mlp", "needs an exact-cover puzzle"),
+        ("net=table", "needs an exact-cover puzzle"),
         ("learner.workers=2", "needs Ray"),
         ("run.from_model=absent", "No such file"),
         ("replay.max_mb=1e9", "replay.max_mb"),

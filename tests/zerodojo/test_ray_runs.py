@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import redis
 
-from tests.runs import COUNTING_CALLBACK, SMALL, injected
+from tests.runs import COUNTING_CALLBACK, SMALL, SMALL_BUT_THE_NET, injected
 from tests.support import ROOT, json_lines, need, wait_for
 
 pytestmark = pytest.mark.usefixtures("redis_program")
@@ -62,6 +62,18 @@ def test_a_default_run_stays_on_loopback_and_leaves_all_of_its_records(start, tm
     record = next(offline.glob("*.wandb")).read_bytes()
     for logged in (b"strength/vs_random", b"sample_game", b"model.safetensors", b"batch_size"):
         assert logged in record
+
+
+def test_a_network_of_ones_own_trains_on_ray_and_stays_on_loopback(start, tmp_path):
+    net = f"net={ROOT / 'examples' / 'transformer.py'}", "net.params.width=8", "net.params.layers=1"
+    options = "evaluation.final_games=2", "evaluation.opponents=[untrained]", "stop.steps=20"
+    command = "train", *SMALL_BUT_THE_NET, *net, *options, "run.dir=run"
+    run = start(*command, prefix=traced(tmp_path)).finish()
+    assert traced_addresses(tmp_path) <= LOOPBACK
+    assert (run.summary()["cluster"], run.summary()["steps"]) == ("local", 20)
+    assert "vs_untrained" in run.summary()["strength"]["after"]
+    assert run.latest("loss/network") > 0
+    assert "does not run in ONNX" not in run.err
 
 
 def test_ctrl_c_saves_and_leaves_nothing_behind_and_resume_goes_on(start, refused):

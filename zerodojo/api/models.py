@@ -13,7 +13,7 @@ from zerodojo.games.game import Game
 from zerodojo.games.registry import game_names, make_game, takes_params
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.files import write_atomically
-from zerodojo.run.model_files import ModelName, read_model, recorded_params
+from zerodojo.run.model_files import ModelName, read_model, recorded_params, with_code
 from zerodojo.run.models import checked_network, load_model
 
 _BUILT_IN = ("shipped", "untrained")
@@ -48,7 +48,8 @@ class Model:
 
     def __repr__(self) -> str:
         net = self._model.net
-        return f"<Model for {self.game}: {net.kind} {net.blocks}x{net.width}>"
+        size = "network" if net.kind == "own" else f"{net.blocks}x{net.width}"
+        return f"<Model for {self.game}: {net.kind} {size}>"
 
 
 Source = str | os.PathLike[str] | Model
@@ -56,18 +57,29 @@ Source = str | os.PathLike[str] | Model
 GameName = str | os.PathLike[str] | Game
 
 
-def load(source: Source | bytes, game: GameName | None = None) -> Model:
+def load(
+    source: Source | bytes,
+    game: GameName | None = None,
+    *,
+    net: str | os.PathLike[str] | None = None,
+) -> Model:
     """The model in a model file, a checkpoint, a run, or the bytes of such a file.
 
     A game's name gives its shipped model. With `game`, the model must be for that game, and
-    `source` may also be `shipped` or `untrained`.
+    `source` may also be `shipped` or `untrained`. `net` is the code of a network of your own, for
+    a model that is not in its run folder.
     """
+    code = None if net is None else os.fspath(net)
     name = read_model(source) if isinstance(source, bytes) else _name_of(source)
     if name in _BUILT_IN:
         if game is None:
             raise InputError(f"{name} needs a game, as in load({name!r}, game)")
-        return Model(_built_in(game_for(game), name))
-    model = name if isinstance(name, StoredModel) else read_model(Path(str(name)))
+        return Model(with_code(_built_in(game_for(game), name), code))
+    model = (
+        with_code(name, code)
+        if isinstance(name, StoredModel)
+        else read_model(Path(str(name)), code)
+    )
     # A file must never get to name code to run, so another game's model is checked when used.
     if model.game in game_names():
         try:

@@ -19,7 +19,7 @@ from zerodojo.run.curriculum import CurriculumState
 from zerodojo.run.files import write_atomically, write_json
 
 FORMAT = 1
-LOG_FILE = "train.log"
+LOG_FILE, CHECKPOINTS = "train.log", "checkpoints"
 _BEFORE_THE_CONFIG = (".lock", ".stop", ".replay-url", LOG_FILE)
 _LOCK_TRIES, _LOCK_PAUSE_SECONDS = 10, 0.03
 
@@ -52,7 +52,7 @@ class RunFolder:
         self.replay = path / "replay"
         self.error_log = path / "error.log"
         self.stop_file = path / ".stop"
-        self._checkpoints = path / "checkpoints"
+        self._checkpoints = path / CHECKPOINTS
         self._state = path / "state.json"
         self._url = path / ".replay-url"
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import yaml
 
+from zerodojo.actors.inference.chooser import make_backend
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.conformance import check_game
 from zerodojo.games.registry import game_names
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.duration import Duration
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.callbacks import Callbacks, find_callbacks
 from zerodojo.run.cluster.ray_start import ray_session
 from zerodojo.run.cluster.team import Team, make_jobs
@@ -56,23 +59,50 @@ def plan_runs(overrides: Sequence[str], sweep: bool) -> list[Config]:
 
 
 def _plan(overrides: Sequence[str]) -> Config:
-    """A run that starts from a model has that model's network."""
     config = load_config(overrides)
     game = config.game.make()
     find_callbacks(config.run.callbacks)
     # Rules with a fault would train without complaint, and learn nothing.
     if game.name not in game_names() and (faults := check_game(game, _CHECKED_GAMES)):
         raise InputError(f"{game.name} fails check-game: {faults[0]}")
-    if config.run.from_model is None:
-        return config
-    net = load_model(game, config.run.from_model, must_fit=True, any_params=True).net
-    inherited = [
-        f"net.{key}={'null' if value is None else value}" for key, value in asdict(net).items()
-    ]
-    named = any(text.startswith("net=") for text in overrides) and config.net.kind != net.kind
-    if named or (config := load_config([*inherited, *overrides])).net != net:
-        raise InputError(f"run.from_model fixes the network: {' '.join(inherited)}")
+    if config.run.from_model is not None:
+        config = _with_inherited_net(config, overrides)
+    _try_own_network(config)
     return config
+
+
+def _with_inherited_net(config: Config, overrides: Sequence[str]) -> Config:
+    """A run that starts from a model has that model's network."""
+    model = _starting_model(config)
+    inherited = [
+        f"net.{key}={'null' if value is None else value}"
+        for key, value in asdict(model.net).items()
+        if key not in ("source", "params")
+    ]
+    lines = [f"net={model.code.name}"] if model.code else inherited
+    named = any(text.startswith("net=") for text in overrides) and config.net.kind != model.net.kind
+    if not named:
+        config = load_config([*lines, *overrides], model.net.params)
+    if replace(config.net, source=None) != model.net:
+        fixed = f"net.params={model.net.params}" if model.code else " ".join(inherited)
+        raise InputError(f"run.from_model fixes the network: {fixed}")
+    return config
+
+
+def _starting_model(config: Config) -> StoredModel:
+    game, name = config.game.make(), config.run.from_model
+    return load_model(game, name, must_fit=True, any_params=True, net=config.net.source)
+
+
+def _try_own_network(config: Config) -> None:
+    if code := config.net_code():
+        # Both load torch, which no other run needs in this process.
+        from zerodojo.learner.nets.build import untrained_model  # noqa: PLC0415
+        from zerodojo.learner.nets.trial import try_network  # noqa: PLC0415
+
+        try_network(game := config.game.make(), config.net, code)
+        if config.inference.backend == "onnx":
+            make_backend("onnx", game, untrained_model(game, config.net, code=code), np.empty(0))
 
 
 def train(config: Config) -> Row:
@@ -100,6 +130,7 @@ def resume(path: Path, overrides: Sequence[str]) -> Row:
         config = load_saved_config(folder.config, overrides, folder.read_replay_url())
         state = state or RunState(_duration(config, Counters()))
         config.run.dir = str(path)
+        _try_own_network(config)
         checkpoint = folder.newest_checkpoint(say)
         counters = checkpoint.counters if checkpoint else Counters()
         extended = any(text.lstrip("+").startswith("stop.") for text in overrides)
@@ -124,7 +155,7 @@ def _run(
     assert state.replay_backend is not None
     resuming = checkpoint is not None
     if not resuming and config.run.from_model is not None:
-        model = load_model(config.game.make(), config.run.from_model, any_params=True)
+        model = _starting_model(config)
         checkpoint, state.origin = Checkpoint.starting_from(model), {"started_from": model.info}
     _keep_own_code(config, folder)
     # The cluster's own Redis is looked up at every start, as its password may change.
@@ -166,6 +197,8 @@ def _run(
 def _keep_own_code(config: Config, folder: RunFolder) -> None:
     callbacks = [Plugin.find("callback", name) for name in config.run.callbacks]
     config.run.callbacks = [keep_copy(plugin, folder.path) for plugin in callbacks]
+    if code := config.net_code():
+        config.net.source = keep_copy(code, folder.path)
 
 
 def _open_team(config: Config, stack: ExitStack, stop: StopRequest) -> Team:

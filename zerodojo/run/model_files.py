@@ -1,21 +1,60 @@
 """Reads a model from a file, a checkpoint or a run folder, whichever game it is for."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from zerodojo.base import container
 from zerodojo.base.errors import InputError
+from zerodojo.base.plugins import Plugin
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.nets.model import MODEL_FILE, StoredModel
+from zerodojo.run.folder import CHECKPOINTS, RunFolder
+from zerodojo.run.own_code import found_in_run
 
 MAX_MODEL_BYTES = 2**30
 ModelName = str | Path | StoredModel | None
 """A model file, a checkpoint, a run folder, `untrained`, or `shipped`, which None also means."""
 
 
-def read_model(source: Path | bytes) -> StoredModel:
+def read_model(source: Path | bytes, net: str | None = None) -> StoredModel:
+    """An own network's code is `net`, or is named as in `MODEL(net=FILE.py)`, or is the copy in
+    the run folder that the model lies in. Nothing in the model file has a say.
+    """
+    if isinstance(source, bytes):
+        return with_code(_read(source), net)
+    if not os.path.exists(source) and (named := re.fullmatch(r"(.+)\(net=(.+)\)", str(source))):
+        source, net = Path(named[1]), net or named[2]
+    model = _read(source)
+    with naming(source):
+        is_unnamed = model.net.kind == "own" and net is None
+        return with_code(model, _net_of_run(source.expanduser()) if is_unnamed else net)
+
+
+def with_code(model: StoredModel, net: str | None) -> StoredModel:
+    if net is None:
+        return model
+    if model.net.kind != "own":
+        raise InputError("the model has a built-in network, and takes no network of your own")
+    return replace(model, code=Plugin.find("network", net))
+
+
+def _net_of_run(path: Path) -> str | None:
+    folder = path if path.is_dir() else path.absolute().parent
+    run = RunFolder(folder.parent if folder.name == CHECKPOINTS and folder != path else folder)
+    with suppress(OSError, yaml.YAMLError, KeyError, TypeError):
+        source = yaml.safe_load(run.config.read_bytes())["net"]["source"]
+        return found_in_run([source], run.path)[0]
+    return None
+
+
+def _read(source: Path | bytes) -> StoredModel:
     if isinstance(source, bytes):
         try:
             is_checkpoint = container.kind_of(source) == "checkpoint"
@@ -35,7 +74,7 @@ def read_model(source: Path | bytes) -> StoredModel:
         with naming(path):
             if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
                 raise InputError(f"a model is a file of at most {MAX_MODEL_BYTES // 2**30} GB")
-            return read_model(path.read_bytes())
+            return _read(path.read_bytes())
     except OSError as error:
         raise InputError(f"model {path}: {error.strerror}") from None
 

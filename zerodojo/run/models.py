@@ -7,18 +7,24 @@ import numpy as np
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.actors.search.cache import Predict
 from zerodojo.base.errors import InputError
+from zerodojo.base.plugins import PluginError
 from zerodojo.games.game import Game
 from zerodojo.games.powers import policy_size
 from zerodojo.games.registry import game_names
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.run.model_files import ModelName, naming, read_model
+from zerodojo.run.model_files import ModelName, naming, read_model, with_code
 
 
 def load_model(
-    game: Game, name: ModelName, must_fit: bool = False, any_params: bool = False
+    game: Game,
+    name: ModelName,
+    must_fit: bool = False,
+    any_params: bool = False,
+    net: str | None = None,
 ) -> StoredModel:
+    """`net` names the code of an own network."""
     if name == "untrained":
-        return _untrained(game)
+        return with_code(_untrained(game), net)
     if name in (None, "shipped"):
         if game.name not in game_names():
             raise InputError(f"no model is shipped for {game.name}; name a run or a model file")
@@ -27,10 +33,15 @@ def load_model(
         )
     else:
         source = name if isinstance(name, StoredModel) else Path(str(name))
-    model = source if isinstance(source, StoredModel) else read_model(source)
+    model = with_code(source, net) if isinstance(source, StoredModel) else read_model(source, net)
     with naming(name):
         model.require_for(game, any_params)
         model.net.check(game)
+        if model.net.kind == "own" and model.code is None:
+            raise InputError(
+                "the model needs the code of its network;"
+                " name its run folder, or name the code as in 'MODEL(net=FILE.py)'"
+            )
     if must_fit:
         checked_network(game, model, name)
     return model
@@ -45,6 +56,8 @@ def checked_network(game: Game, model: StoredModel, name: ModelName) -> Predict:
         network = exact_backend(game, model)
         logits = network(network.observe(game.reset(1, 1, np.random.default_rng(0))))[0]
         fits = logits.shape == (1, policy_size(game))
+    except PluginError:
+        raise
     except Exception:  # noqa: BLE001 - ONNX Runtime's errors have no common base
         fits = False
     with naming(name):

@@ -59,8 +59,9 @@ def make_jobs(
     config: Config, store: StoreAddress, duration: Duration, threads: int, measure_untrained: bool
 ) -> Jobs:
     inline = config.cluster.kind == "inline"
+    code = config.net_code()
     learner = LearnerJob(
-        config.net,
+        replace(config.net, source=None),
         # The search backs up outcomes, which are not on the scale of shaped returns.
         replace(config.algo, search_value_share=0.0) if config.reward.active else config.algo,
         config.learner,
@@ -71,6 +72,7 @@ def make_jobs(
         config.seed,
         threads,
         config.reproducible,
+        code,
     )
     worker = WorkerJob(
         config.actors,
@@ -81,9 +83,10 @@ def make_jobs(
         config.algo.kind == "dqn",
         config.reward,
         config.reward.source(),
+        code,
     )
     players = own_players(config.game.make(), config.evaluation.opponents)
-    evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained, players)
+    evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained, players, code)
     is_local = config.cluster.kind != "attach"
     file = Plugin.find("game", config.game.file) if config.game.file else None
     return Jobs(config.game, store, learner, worker, evaluator, is_local, file)

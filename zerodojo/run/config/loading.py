@@ -18,17 +18,21 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Game, level_number
 from zerodojo.games.own import split_params
 from zerodojo.games.registry import OPENSPIEL, game_names, is_own, takes_params
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.settings import NetSettings, has_board
 from zerodojo.run.config.overrides import (
     CONF,
     GROUPS,
     flatten,
     game_overrides,
     group_files,
+    is_own_network,
+    names_a_network,
+    net_lines,
     parse_overrides,
     preset_of,
     tuned_for_network,
@@ -47,7 +51,8 @@ _LEVEL_KEYS = ("curriculum.start_level", "curriculum.top_level")
 ConfigStore.instance().store(name="zerodojo_schema", node=Config)
 
 
-def load_config(overrides: Sequence[str]) -> Config:
+def load_config(overrides: Sequence[str], net_params: dict[str, Any] | None = None) -> Config:
+    """`net_params` lie beneath those that the overrides give."""
     parsed = parse_overrides(overrides)
     if swept := [override for override in parsed if override.is_sweep_override()]:
         raise InputError(f"{swept[0].key_or_group} has several values; add -m to sweep over them")
@@ -63,16 +68,24 @@ def load_config(overrides: Sequence[str]) -> Config:
     lines = [
         override.input_line or ""
         for override in parsed
-        if override not in levels and override.key_or_group != "game"
+        if override not in levels and override.key_or_group not in ("game", "net")
     ]
     with _explained():
         chosen, params = _game_and_params(games[-1], parsed)
-        config = _compose(tuned_for_network(game_overrides(chosen, params), parsed) + lines)
+        game_lines = game_overrides(chosen, params)
+        config = _compose([*tuned_for_network(game_lines, parsed), *net_lines(parsed), *lines])
         config.game.params = params
         if OmegaConf.is_missing(config.game, "name"):
             raise InputError(f"game={games[-1]} needs a game.name, such as game.name=othello")
+        game = _game_of(config)
+        if _falls_to_mlp(config.net.kind, game) and not names_a_network(parsed):
+            return load_config(["net=mlp", *overrides])
+        if all(override.key_or_group != "net.policy_head" for override in parsed):
+            is_baseline = config.algo.kind == "dqn" and isinstance(game, ExactCoverPuzzle)
+            config.net.policy_head = config.net.kind == "mlp" and not is_baseline
+        config.net.params = OmegaConf.merge(net_params or {}, config.net.params)
         if config.game.version is None:
-            config.game.version = RulesRecord.of(_game_of(config)).version
+            config.game.version = RulesRecord.of(game).version
         for override in levels:
             _apply(config, override)
         return _checked(config)
@@ -97,7 +110,15 @@ def _game_of(config: DictConfig) -> Game:
 
 def default_net(game: Game) -> NetSettings:
     """The network that `train` gives this game."""
-    return NetSettings(**_compose([f"game={preset_of(game)}"]).net)
+    lines = [f"game={preset_of(game)}"]
+    if _falls_to_mlp(_compose(lines).net.kind, game):
+        lines = [f"game=conv/{preset_of(game)}", "net=mlp", "net.policy_head=true"]
+    return cast(NetSettings, OmegaConf.to_object(_compose(lines).net))
+
+
+def _falls_to_mlp(default_kind: str, game: Game) -> bool:
+    """The table network looks at windows of a board."""
+    return default_kind == "sparse" and not has_board(game)
 
 
 def _compose(lines: list[str]) -> DictConfig:
@@ -140,6 +161,8 @@ def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> 
         config: Any = OmegaConf.merge(OmegaConf.structured(Config), saved)
         config.replay.url = url
         config.run.callbacks = found_in_run(config.run.callbacks, path.parent)
+        if config.net.source:
+            (config.net.source,) = found_in_run([config.net.source], path.parent)
         if any(override.key_or_group.startswith("stop.") for override in parsed):
             config.stop.minutes = config.stop.steps = None
         before = flatten(OmegaConf.to_container(config))
@@ -158,6 +181,8 @@ def public_config(config: Config) -> dict[str, Any]:
     """The config as plain data that is safe to show, and to move with its run folder."""
     data = asdict(config)
     data["run"]["callbacks"] = relative_to_run(config.run.callbacks, config.run.dir)
+    if config.net.source:
+        (data["net"]["source"],) = relative_to_run([config.net.source], config.run.dir)
     if config.game.file:
         data["game"]["source"] = Path(config.game.file).name
     if config.replay.url:
@@ -178,6 +203,8 @@ def _apply(config: DictConfig, override: Override) -> None:
             raise InputError("game cannot change when a run is resumed")
         if key == "game" and is_own(config.game.name):
             return
+        if key == "net" and is_own_network(str(override.value())):
+            raise InputError("net cannot change when a run is resumed; the run has its own copy")
         text = group_files(key)[str(override.value())].read_text()
         preset = yaml.safe_load(text)
         config.merge_with(preset if text.startswith("# @package _global_") else {key: preset})

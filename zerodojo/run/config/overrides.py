@@ -1,6 +1,7 @@
 """Reads overrides as users type them: their keys, their presets, and the game that they name."""
 
 import difflib
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,7 +14,7 @@ from hydra.errors import HydraException
 
 from zerodojo import conf
 from zerodojo.base.errors import InputError, shown
-from zerodojo.base.plugins import names_code, registered_names
+from zerodojo.base.plugins import is_plugin, names_code, registered_names
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Game
 from zerodojo.games.registry import OPENSPIEL, game_names, is_own, make_game
@@ -58,10 +59,15 @@ def parse_overrides(overrides: Sequence[str]) -> list[Override]:
     return parsed
 
 
+def is_own_network(name: str) -> bool:
+    return name not in group_files("net") and is_plugin("network", name)
+
+
 def _check_preset(group: str, name: str) -> None:
     choices = list(group_files(group))
-    if name not in choices and not (group == "game" and is_own(name)):
-        choices += ["or a FILE.py or folder of your own"] * (group == "game")
+    is_users = (group == "game" and is_own(name)) or (group == "net" and is_own_network(name))
+    if name not in choices and not is_users:
+        choices += ["or a FILE.py or folder of your own"] * (group in ("game", "net"))
         raise InputError(f"unknown {group} {shown(name)}; choose from {', '.join(choices)}")
 
 
@@ -72,10 +78,12 @@ def _quote_plain_text(text: str) -> str:
         names = [name.strip() for name in (plain[1] or plain[2] or "").split(",")]
         return f"{key}=[{','.join(_quoted(name) for name in names if name)}]"
     path = re.sub(r"\( *\w+ *=.*\)\Z", "", value)
-    is_one_file = names_code(path) and not re.search(r"\.py(:\w+)?,", path)
+    is_sweep = "," in path and not os.path.exists(os.path.expanduser(re.sub(r":\w+\Z", "", path)))
+    is_one_file = names_code(path) and not is_sweep
     has_parameters = re.fullmatch(r"(?!choice|glob|sort|shuffle)[\w:]+\(.*\)", value)
     is_game = key in ("game", "game.name") and (is_one_file or has_parameters)
-    if not (key in _PLAIN_TEXT_KEYS or is_game) or value == "null" or value.startswith(("'", '"')):
+    is_plain = key in _PLAIN_TEXT_KEYS or is_game or (key in ("net", "net.source") and is_one_file)
+    if not is_plain or value == "null" or value.startswith(("'", '"')):
         return text
     return f"{key}={_quoted(value)}"
 
@@ -97,6 +105,19 @@ def flatten(data: Any, prefix: str = "") -> dict[str, Any]:
         for name, value in data.items()
         for key, leaf in flatten(value, f"{prefix}{name}.").items()
     }
+
+
+def net_lines(overrides: Sequence[Override]) -> list[str]:
+    """For the last `net`. A user's own network has no file under `conf`, and takes a common one."""
+    names = [str(override.value()) for override in overrides if override.key_or_group == "net"]
+    if names and is_own_network(names[-1]):
+        return ["net=own/network", f"net.source={_quoted(names[-1])}"]
+    return [f"net={name}" for name in names[-1:]]
+
+
+def names_a_network(overrides: Sequence[Override]) -> bool:
+    given = {override.key_or_group: override.value() for override in overrides}
+    return "net" in given or "net.kind" in given or given.get("inference.backend") == "numba"
 
 
 def tuned_for_network(game_lines: list[str], overrides: Sequence[Override]) -> list[str]:

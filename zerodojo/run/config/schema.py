@@ -8,7 +8,7 @@ from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.settings import ActorSettings, EvaluationSettings
 from zerodojo.base.checks import OneOf, Range, check_choice, check_declared, require_extra
 from zerodojo.base.errors import InputError, shown
-from zerodojo.base.plugins import names_code
+from zerodojo.base.plugins import Plugin, names_code
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.games.game import Game
@@ -116,6 +116,9 @@ class Config:
         """Whether nothing that shapes the weights may depend on the time."""
         return self.cluster.kind == "inline" and self.stop.steps is not None
 
+    def net_code(self) -> Plugin | None:
+        return Plugin.find("network", self.net.source) if self.net.source else None
+
     def check(self) -> None:
         """Refuse values that have the right type but cannot work."""
         game = self.game.make()
@@ -152,7 +155,14 @@ class Config:
             raise InputError(f"algo=dqn is for one or two players, not {game.players}")
         if self.algo.kind == "dqn" and isinstance(game, ImperfectInformation):
             raise InputError(f"algo=dqn is for games that hide nothing, unlike {game.name}")
-        if self.inference.backend.startswith("onnx") and not self.net.has_onnx_twin:
+        if self.net.kind == "own" and self.net_code() is None:
+            raise InputError("name a network of your own as net=FILE.py")
+        is_exported = self.net.kind == "own" and self.inference.backend == "onnx"
+        if self.net.kind == "own" and self.inference.backend == "onnx-int8":
+            raise InputError("a network of your own has no int8 form; set inference.backend=auto")
+        if self.inference.backend.startswith("onnx") and not (
+            self.net.has_onnx_twin or is_exported
+        ):
             raise InputError("this network does not run in ONNX; set inference.backend=auto")
         if self.inference.backend == "numba" and self.net.kind != "sparse":
             raise InputError("inference.backend=numba is for net=sparse")

@@ -14,6 +14,7 @@ _RATIOS = {
     "loss/policy": ("policy", "steps"),
     "loss/value": ("value", "steps"),
     "loss/auxiliary": ("auxiliary", "steps"),
+    "loss/network": ("network", "network_steps"),
     "learning_rate": ("rate", "steps"),
     "weights/staleness": ("staleness", "episodes"),
     "play/moves_per_episode": ("moves", "games"),

@@ -17,7 +17,7 @@ _NETWORKS = {
     "sparse": "Table network",
     "conv": "Convolutional ResNet",
     "constraint": "Constraint ResNet (puzzles)",
-    "mlp": "MLP (puzzles, DQN)",
+    "mlp": "MLP",
     "table": "Q-table (puzzles, DQN)",
 }
 _CLUSTERS = {"local": "Ray on this machine", "inline": "One process"}

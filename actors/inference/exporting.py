@@ -1,0 +1,94 @@
+"""Gives a user's network its ONNX graph, through torch's exporter.
+
+An export takes many seconds, so a process does it once, and then puts in each new set of weights.
+"""
+
+import io
+import json
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from functools import cache
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from zerodojo.actors.inference.onnx_backend import open_session
+from zerodojo.actors.inference.settings import NotExported
+from zerodojo.base.errors import cause_of
+from zerodojo.base.plugins import Plugin, own_place
+from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.network import sample_observations
+from zerodojo.learner.nets.settings import NetSettings
+
+
+class ExportedBackend:
+    def __init__(self, game: Game, model: StoredModel) -> None:
+        exported = _export(game, model.code, json.dumps(model.net.params))
+        if isinstance(exported, str):
+            raise NotExported(f"the network does not run in ONNX: {exported}")
+        graph = onnx.load_from_string(exported)
+        for tensor in graph.graph.initializer:
+            if tensor.name in model.weights:
+                weight = model.weights[tensor.name].reshape(tensor.dims)
+                tensor.CopyFrom(onnx.numpy_helper.from_array(weight, tensor.name))
+        self.observe, self._session = game.observe, open_session(graph.SerializeToString())
+
+    def __call__(self, observations: Array) -> tuple[Array, Array]:
+        logits, values = self._session.run(None, {"observations": observations.astype("f4")})
+        return logits, values
+
+
+class _ForPlay(nn.Module):
+    """It names its weights as `WrappedNetwork` does, and leaves out the loss term."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        logits, values = self.network(observations.clone())[:2]
+        return logits.float(), values.float().clamp(-1, 1)
+
+
+@cache
+def _export(game: Game, code: Plugin | None, params: str) -> bytes | str:
+    """The graph, or the reason that there is none."""
+    net = build_net(game, NetSettings("own", params=json.loads(params)), code=code)
+    sample = sample_observations(game).astype("f4")
+    try:
+        with _quietly():
+            program = torch.onnx.export(
+                _ForPlay(net.get_submodule("network")).eval(),
+                (torch.from_numpy(sample),),
+                input_names=["observations"],
+                output_names=["logits", "values"],
+                dynamic_shapes=({0: torch.export.Dim("batch")},),
+                dynamo=True,
+                # Optimising would fold weights together, and they could no longer be replaced.
+                optimize=False,
+                verbose=False,
+            )
+        assert program is not None
+        graph: bytes = program.model_proto.SerializeToString()
+        open_session(graph).run(None, {"observations": sample[:1]})
+    except Exception as error:  # noqa: BLE001 - the exporter and ONNX Runtime share no error class
+        cause = error.__cause__ or error
+        return ": ".join(filter(None, (own_place(cause), cause_of(cause))))
+    return graph
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter warns of missing libraries, and prints the whole graph when it fails."""
+    before = logging.root.manager.disable
+    logging.disable()
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        logging.disable(before)
