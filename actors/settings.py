@@ -19,6 +19,7 @@ class ActorSettings:
     opening_share: Share = 0.0
     opening_moves: Annotated[int, Range(0, 10_000)] = 0
     opening_tries: Annotated[int, Range(1, 1_000)] = 1
+    cut_off_after: Annotated[int, Range(0)] = 0
     forced_share: Share = 0.25
     retries: Annotated[int, Range(0, 1_000)] = 0
     random_steps: Annotated[int, Range(0)] = 0

@@ -38,7 +38,7 @@ def _mix(key: Any, word: Any) -> Any:
 
 @kernel
 def _hash(octets: Array, salt: int) -> Array:
-    """Each word is mixed with its place and not with the sum so far, so the words overlap in time."""
+    """A word is mixed with its place and not with the sum so far, so none waits for another."""
     keys, words = np.zeros(len(octets), np.uint64), np.zeros(octets.shape[1] // 8 + 1, np.uint64)
     padded = words.view(np.uint8)
     places = np.arange(len(words)).astype(np.uint64)

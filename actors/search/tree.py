@@ -134,8 +134,8 @@ def back_up(nodes: Array, edges: Array, index: int, returns: Array) -> None:
 
 
 @inlined_kernel
-def _floor(legal: Array, logits: Array, count: int, scratch: Array) -> float:
-    """A logit that at least `count` legal moves reach, and not many more. It spares most sorting."""
+def _floor(legal: Array, logits: Array, count: int, scratch: Array) -> np.float32:
+    """A logit that `count` legal moves reach, and not many more. It spares most sorting."""
     low, high = np.float32(np.inf), np.float32(-np.inf)
     for move in range(len(legal)):
         scratch[move] = logits[move] if legal[move] else -np.inf
@@ -180,7 +180,7 @@ def _add_edges(node: Any, edges: Array, legal: Array, logits: Array, scratch: Ar
             # A table network gives one logit to all the cells far from the stones.
             if logits[move] != plateau:
                 plateau, weight = logits[move], np.exp(min(logits[move] - top, np.float32(0)))
-            total += weight if legal[move] else np.float32(0)
+            total += np.float64(weight) if legal[move] else 0.0
     for slot in range(count):
         edges[slot].prior /= total
     node.rest = max(0.0, 1 - stored / total)

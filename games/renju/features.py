@@ -65,7 +65,7 @@ def _tables() -> _Tables:
     is_edge = np.isin(walls @ (1 << np.arange(8)), [0, *edges, *corners])
     ring = _classes(points, [image[image >= 0].tolist() for image in turned], is_edge)
 
-    mix = _classes(np.sort(shapes), [[*range(4)]], (shapes < _SHAPES).all(axis=1))
+    mix = _classes(np.sort(shapes), [[*range(4)]], shapes.max(axis=1) < _SHAPES)
     return _Tables(line, ring, mix, np.add.outer(_PROMISE, _PROMISE).ravel().astype(np.uint8))
 
 

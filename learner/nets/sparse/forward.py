@@ -161,7 +161,7 @@ def chunk_end(starts: Array, first: int) -> int:
 def _run_chunk(
     trunk: Trunk, found: Lookups, starts: Array, layers: Array, at: int, grid: Array, pooled: Array
 ) -> None:
-    """The positions of `starts`, with their sites in `layers` [blocks + 1, rows, W + C] from `at`."""
+    """The positions of `starts`. Their sites go in `layers` [blocks + 1, M, W + C] from `at`."""
     width, count, shift = trunk.table.shape[1], starts[-1] - starts[0], at - starts[0]
     by_cell = trunk.gates.shape[3] > 0
     _embed(trunk.table, trunk.scales, found.rows[starts[0] : starts[-1]], layers[0, at:])
