@@ -20,6 +20,8 @@ from zerodojo.store.store import Orders
 
 _LONGEST_TYPICAL = 24
 """Random moves can be slow, and the first episode waits for these."""
+_CUT_OFF_CHANCE = 0.05
+"""At each move past `actors.cut_off_after`. Some games go on, so that late positions are seen."""
 
 
 @dataclass
@@ -129,6 +131,9 @@ class SelfPlay:
         self._explored[tracks] |= found.at_random
         self._tally.add(searches=len(tracks))
         self._play(tracks, found.moves)
+        if after := self._settings.cut_off_after:
+            late = tracks[self._recorder.lengths[tracks] >= after]
+            self._playing[late] &= self._rng.random(len(late)) >= _CUT_OFF_CHANCE
 
     def _play(self, tracks: Array, moves: Array) -> None:
         states = self._states[tracks]

@@ -5,10 +5,10 @@ game:
 net:
   kind: sparse
   blocks: 2
-  width: 32
+  width: 48
   head_width: 64
 search:
-  simulations: 64
+  simulations: 48
   cheap_simulations: 16
   considered: 8
   children: 24
@@ -18,9 +18,14 @@ actors:
   games: 256
   opening_share: 0.95
   opening_moves: 8
+  opening_tries: 8
+  # A drawn game fills the board, at many times the cost of a won one.
+  cut_off_after: 50
   forced_share: 0.05
 algo:
   search_value_share: 0.3
+  cheap_policy_weight: 1.0
+  value_weight: 1.5
   auxiliary_weight: 0.0
 learner:
   batch_size: 256
@@ -30,8 +35,8 @@ replay:
   augment: false
   alpha: 0.0
   max_mb: 1024
-  samples_per_position: 4.0
-  min_window: 20000
+  samples_per_position: 6.0
+  min_window: 5000
   window_share: 0.25
 curriculum:
   baseline: patterns
@@ -39,6 +44,6 @@ curriculum:
   threshold: 0.55
   window: 40
 evaluation:
-  every_seconds: 20
+  every_seconds: 30
   final_games: 60
   opponents: [patterns, untrained]
