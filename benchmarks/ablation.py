@@ -32,22 +32,25 @@ _PARTS = {
 _SEEDS, _GOAL = (0, 1, 2), 0.9
 _PAGE = """# Ablation
 
-`python -m benchmarks.ablation` writes this page. [Sudoku](sudoku.md#what-the-ablation-shows) says
-what it shows, and [Benchmarks](benchmarks.md) names the machine. Each job has one core.
+This page compares the ways to solve Sudoku, and measures what each part of training contributes.
+[Sudoku](sudoku.md#what-the-ablation-shows) draws the conclusions. `python -m benchmarks.ablation`
+writes the page, with one core for each job, on the machine that [Benchmarks](benchmarks.md) names.
 
 ## Methods
 
-The first {count} puzzles of each grade. A cell gives the share solved, the moves made in a puzzle
-until it is solved or lost, and the time a puzzle less the command's start, which leaves about 15 ms
-of noise. Searches have 100 simulations a move.
-DQN is `algo=dqn mode=pure reward=shaped` after {dqn_minutes:g} minutes.
+Each method is given the first {count} puzzles of each grade. A cell shows the share that it solved,
+the mean number of moves until a puzzle was solved or lost, and the time for each puzzle. The
+command's start-up time is subtracted, which leaves about 15 ms of noise. Searches use 100
+simulations a move. DQN was trained for {dqn_minutes:g} minutes with
+`algo=dqn mode=pure reward=shaped`.
 
 {methods}
 
 ## Parts of training
 
-Seconds of `cluster=inline` training until the network alone solves {goal:.0%} of 50 generated
-medium puzzles, by checkpoints about a second apart, for up to {limit:g} s.
+The table shows how many seconds of training with `cluster=inline` it takes until the network alone
+solves {goal:.0%} of 50 generated medium puzzles. Checkpoints about a second apart are tested, for
+up to {limit:g} seconds.
 
 {parts}
 """
