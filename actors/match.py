@@ -3,8 +3,8 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from dataclasses import InitVar, dataclass, field
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -19,30 +19,29 @@ _WARM_UP_MOVES, _WARM_UP_SECONDS = 5, 0.02
 
 @dataclass(frozen=True)
 class MatchResult:
-    """From the first player's side."""
+    """From the first player's side. The intervals are at 95%."""
 
     wins: int
     draws: int
     losses: int
     distinct_games: int
+    score: float
+    interval: Sequence[float]
+    elo: float
+    elo_interval: Sequence[float]
+    details: InitVar[dict[str, Any] | None] = None
+    """The command's other keys, such as `cpu_seconds_per_move`. They change from run to run, so
+    they are no field, and two results of one seed stay equal."""
 
-    @property
-    def games(self) -> int:
-        return self.wins + self.draws + self.losses
+    def __post_init__(self, details: dict[str, Any] | None) -> None:
+        object.__setattr__(self, "details", details or {})
 
-    @property
-    def score(self) -> float:
-        return (self.wins + self.draws / 2) / self.games
 
-    @property
-    def interval(self) -> tuple[float, float]:
-        return wilson_interval(self.score, self.games)
-
-    def elo(self, score: float) -> float:
-        """The rating difference for a score. A clean sweep counts as half a game short of one."""
-        margin = 0.5 / (self.games + 1)
-        score = min(max(score, margin), 1 - margin)
-        return 400 * math.log10(score / (1 - score))
+def elo_of(score: float, games: int) -> float:
+    """The rating difference for a score. A clean sweep counts as half a game short of one."""
+    margin = 0.5 / (games + 1)
+    score = min(max(score, margin), 1 - margin)
+    return round(400 * math.log10(score / (1 - score)), 1)
 
 
 def wilson_interval(rate: float, count: int) -> tuple[float, float]:
@@ -189,7 +188,10 @@ def _play_out(
         one.lead = lead
 
 
-def result_of(played: Sequence[PlayedGame]) -> MatchResult:
+def result_of(played: Sequence[PlayedGame], details: dict[str, Any] | None = None) -> MatchResult:
     wins, losses = (sum(sign * one.lead > 1e-6 for one in played) for sign in (1, -1))
-    records = {(one.start.tobytes(), *one.moves) for one in played}
-    return MatchResult(wins, len(played) - wins - losses, losses, len(records))
+    games, distinct = len(played), len({(one.start.tobytes(), *one.moves) for one in played})
+    draws = games - wins - losses
+    interval = wilson_interval(score := (wins + draws / 2) / games, games)
+    elo, *elo_interval = (elo_of(one, games) for one in (score, *interval))
+    return MatchResult(wins, draws, losses, distinct, score, interval, elo, elo_interval, details)

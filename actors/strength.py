@@ -1,11 +1,12 @@
 """Measures a network: solve rates for a puzzle, scores against opponents for a game."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.match import MatchResult, play_match, wilson_interval
+from zerodojo.actors.match import play_match, wilson_interval
 from zerodojo.actors.players import Player, network_player
 from zerodojo.actors.search.cache import Predict
 from zerodojo.actors.solving import play_puzzles
@@ -36,16 +37,5 @@ def match_scores(
     strength = {}
     for name, opponent in opponents.items():
         rng = np.random.default_rng([seed, _EVALUATION_STREAM])
-        strength[f"vs_{name}"] = match_figures(
-            play_match(game, player, opponent, games, rng, level)
-        )
+        strength[f"vs_{name}"] = asdict(play_match(game, player, opponent, games, rng, level))
     return strength
-
-
-def match_figures(result: MatchResult) -> dict[str, Any]:
-    return vars(result) | {
-        "score": result.score,
-        "interval": result.interval,
-        "elo": round(result.elo(result.score), 1),
-        "elo_interval": [round(result.elo(bound), 1) for bound in result.interval],
-    }

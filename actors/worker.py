@@ -41,7 +41,7 @@ class WorkerJob:
     reproducible: bool = False
     epsilon_greedy: bool = False
     reward: RewardSettings = field(default_factory=RewardSettings)
-    reward_source: str | None = None
+    reward_source: Plugin | None = None
     net_code: Plugin | None = None
 
 

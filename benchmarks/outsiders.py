@@ -11,6 +11,7 @@ import json
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,6 @@ from zerodojo.actors.model_player import Budget
 from zerodojo.actors.openings import Opening, distinct, play_at_random, with_symmetries
 from zerodojo.actors.players import SearchPlayer
 from zerodojo.actors.search.settings import MAX_SIMULATIONS
-from zerodojo.actors.strength import match_figures
 from zerodojo.api.matches import read_openings
 from zerodojo.api.players import load_player
 from zerodojo.games.game import Game
@@ -71,7 +71,7 @@ def play_at_equal_time(
         # Forced and proven moves leave some of their time unused.
         player.seconds = float(np.clip(wanted, 0, 1.2 * pace)) * allowed / ours.cpu_seconds
         print(f"{len(played)} games: {result_of(played).score:.0%}", file=sys.stderr)
-    return match_figures(result_of(played)) | {
+    return asdict(result_of(played)) | {
         "our_cpu_ms_per_move": round(1000 * ours.cpu_seconds_per_move, 2),
         "engine_cpu_ms_per_move": round(1000 * theirs.cpu_seconds_per_move, 2),
         "within_its_time": ours.cpu_seconds_per_move <= theirs.cpu_seconds_per_move,

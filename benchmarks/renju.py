@@ -73,6 +73,8 @@ def search(model: str, _data: Path) -> Figures:
 
 def int8(model: str, _data: Path) -> Figures:
     states, weights = _positions(model, 2_000), load_model(GAME, model)
+    if not weights.net.has_onnx_twin:
+        sys.exit("int8 compares the ONNX backends, so it needs a --model with net=conv")
     seen, legal = GAME.observe(states), GAME.legal(states)
     calibration = GAME.observe(typical_states(GAME, load_network(GAME, model)))
     rates, tops = {}, []

@@ -65,4 +65,4 @@ def test_each_way_of_naming_a_game_is_noticed():
 def test_the_common_names_have_one_class_each():
     nodes = (node for tree in SOURCE.values() for node in ast.walk(tree))
     classes = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
-    assert [classes[name] for name in ("Model", "Step", "Budget")] == [1, 1, 1]
+    assert [classes[name] for name in ("Model", "Step", "Budget", "MatchResult")] == [1] * 4

@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from zerodojo.actors.match import MatchResult as MatchResult
     from zerodojo.actors.named_players import Player as Player
     from zerodojo.api.analysis import Analysis as Analysis
     from zerodojo.api.analysis import analyze as analyze
     from zerodojo.api.analysis import analyze_all as analyze_all
     from zerodojo.api.evaluation import evaluate as evaluate
-    from zerodojo.api.matches import MatchResult as MatchResult
     from zerodojo.api.matches import match as match
     from zerodojo.api.models import Model as Model
     from zerodojo.api.models import load as load
@@ -62,10 +62,11 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `zerodojo --help` need not wait for NumPy and Numba.
 _NAMES = {
+    "actors.match": ("MatchResult",),
     "actors.named_players": ("Player",),
     "api.analysis": ("Analysis", "analyze", "analyze_all"),
     "api.evaluation": ("evaluate",),
-    "api.matches": ("MatchResult", "match"),
+    "api.matches": ("match",),
     "api.models": ("Model", "load"),
     "api.positions": ("Position", "new_game", "read_positions"),
     "api.puzzles": ("generate", "solve", "solve_all"),

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 
 from zerodojo.base.checks import Range, Share, check_declared
 from zerodojo.base.errors import InputError, RunFailed, cause_of, shown
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
 
@@ -41,26 +41,21 @@ class RewardSettings:
         if self.active and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"shaped rewards are for puzzles, and {game.name} is not one")
 
-    def source(self) -> str | None:
-        """The text of the function's file, so that workers with no copy of it can run it."""
-        place = (self.function or "").rpartition(":")[0]
-        try:
-            return (
-                Path(place).expanduser().read_text("utf-8-sig") if place.endswith(".py") else None
-            )
-        except (OSError, UnicodeError) as error:
-            cause = getattr(error, "strerror", "it is not UTF-8")
-            raise InputError(f"reward.function {place}: {cause}") from None
+    def source(self) -> Plugin | None:
+        """The function's file, so that workers with no copy of it can run it."""
+        is_file = self.function and self.function.rpartition(":")[0].endswith(".py")
+        return Plugin.find("reward.function", str(self.function)) if is_file else None
 
 
 class Shaping:
     """Gives the rewards of a step in the settings' own units."""
 
     def __init__(
-        self, game: ExactCoverPuzzle, settings: RewardSettings, source: str | None = None
+        self, game: ExactCoverPuzzle, settings: RewardSettings, source: Plugin | None = None
     ) -> None:
         self._game, self.settings = game, settings
-        self._function = _load(settings.function, source) if settings.function else None
+        name = settings.function
+        self._function = source.load() if source else _imported(name) if name else None
 
     def __call__(self, states: Array, moves: Array, after: Array, outcomes: Array) -> Array:
         if self._function is None:
@@ -85,18 +80,14 @@ class Shaping:
         return rewards + settings.solved * (outcomes > 0) + settings.failed * (outcomes < 0)
 
 
-def _load(reference: str, source: str | None) -> RewardFunction:
+def _imported(reference: str) -> RewardFunction:
     place, _, name = reference.rpartition(":")
     if not place:
         raise InputError(f"reward.function must be file.py:name or module:name, not {shown(name)}")
     try:
-        names: dict[str, Any] = {"__name__": "reward_function"}
-        if source is None:
-            names = vars(import_module(place))
-        else:
-            exec(compile(source, place, "exec"), names)
+        function = getattr(import_module(place), name, None)
     except Exception as error:  # noqa: BLE001 - the user's own code may raise anything
         raise InputError(f"reward.function {place}: {cause_of(error)}") from None
-    if not callable(names.get(name)):
+    if not callable(function):
         raise InputError(f"reward.function: {place} has no function {shown(name)}")
-    return names[name]
+    return function

@@ -3,7 +3,7 @@ import pytest
 
 from tests.support import constant_evaluator
 from zerodojo import make_game
-from zerodojo.actors.match import MatchResult, play_match, wilson_interval
+from zerodojo.actors.match import elo_of, play_match, wilson_interval
 from zerodojo.actors.named_players import named_player
 from zerodojo.actors.players import network_player, rollouts_player
 from zerodojo.actors.solving import play_puzzles
@@ -14,7 +14,8 @@ CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
 def test_a_fixed_player_against_itself_scores_a_half_over_varied_openings():
     player = network_player(CONNECT4, constant_evaluator(CONNECT4), 4)
     result = play_match(CONNECT4, player, player, 200, np.random.default_rng(0), 1)
-    assert (result.games, result.score, result.distinct_games) == (200, 0.5, 100)
+    assert (result.score, result.distinct_games) == (0.5, 100)
+    assert result.wins + result.draws + result.losses == 200
 
 
 def test_rollouts_beat_random_from_either_side_of_the_table():
@@ -27,9 +28,8 @@ def test_rollouts_beat_random_from_either_side_of_the_table():
 def test_intervals_and_elo_have_their_textbook_values():
     assert wilson_interval(0.5, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
     assert wilson_interval(1.0, 10) == pytest.approx((0.7225, 1.0), abs=1e-4)
-    result = MatchResult(70, 10, 20, 100)
-    assert result.elo(result.score) == pytest.approx(190.8, abs=0.1)
-    assert np.isfinite(result.elo(1.0))
+    assert elo_of(0.75, 100) == 190.8
+    assert np.isfinite(elo_of(1.0, 100))
 
 
 def test_with_no_simulations_the_network_gets_no_help():

@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 from tests.support import joined, play_episodes
 from zerodojo import InputError, make_game
 from zerodojo.base.errors import RunFailed
+from zerodojo.base.faults import blamed
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.settings import AlgoSettings
@@ -61,14 +64,21 @@ def test_a_users_function_runs_from_its_text_and_is_checked(tmp_path):
     (file := tmp_path / "mine.py").write_text(
         "def twice(game, states, moves, after, outcomes): return 2 * outcomes + 1\n"
         "def scalar(*_): return 1.0\n"
+        "def faulty(*_): return 1 / 0\n"
     )
-    settings = RewardSettings(function=f"{file}:twice")
-    source = settings.source()
+
+    def use(name):
+        settings = RewardSettings(function=f"{file}:{name}")
+        return partial(reward, SMALL, settings, "123434122143432.", "r4c4=1", settings.source())
+
+    twice, scalar, faulty, absent = map(use, ("twice", "scalar", "faulty", "absent"))
     file.unlink()
-    assert reward(SMALL, settings, "123434122143432.", "r4c4=1", source) == 3
+    assert twice() == 3
     with pytest.raises(RunFailed, match="one finite number for each state"):
-        reward(SMALL, RewardSettings(function="mine.py:scalar"), "." * 16, "r1c1=1", source)
-    with pytest.raises(InputError, match="no function 'absent'"):
-        Shaping(SMALL, RewardSettings(function="mine.py:absent"), source)
+        scalar()
+    with pytest.raises(RunFailed, match=r"mine.py, line 3: ZeroDivision"), blamed("an actor"):
+        faulty()
+    with pytest.raises(InputError, match="function 'absent'"):
+        absent()
     with pytest.raises(InputError, match="No such file"):
-        settings.source()
+        use("twice")

@@ -34,7 +34,9 @@ def test_a_run_is_started_watched_stopped_resumed_played_and_compared(visit, ser
         expect(page.locator(".dialog .fault")).to_contain_text(fault)
     assert not (server.runs / "tiny").exists()
     page.get_by_label("Seed").fill("7")
-    page.get_by_label("Extra overrides").fill(" ".join([*SMALL[1:], "replay.backend=sqlite"]))
+    choose(page, "Network", "Table network")
+    extra = [*SMALL[1:], "inference.backend=numba", "replay.backend=sqlite"]
+    page.get_by_label("Extra overrides").fill(" ".join(extra))
     button(page, "Start").click()
 
     says(page, "running")
@@ -55,13 +57,16 @@ def test_a_run_is_started_watched_stopped_resumed_played_and_compared(visit, ser
 
     checkpoint = page.locator(".models > div", has_text=f"step {steps:,}")
     model = zerodojo.load(download(page, checkpoint.get_by_role("link", name="Download")))
-    assert model.info["steps"] == steps
+    assert (model.net["kind"], model.info["steps"]) == ("sparse", steps)
     fits_a_phone(page)
     checkpoint.get_by_role("link", name="Play Connect Four").click()
     expect(page.get_by_label("Opponent")).to_have_value(f"tiny: step {steps:,}")
     says(page, "Your move")
     page.locator('[data-move="4"]').first.click()
     says(page, "Yellow played")
+    page.get_by_role("switch", name="Heat map").click()
+    button(page, "Hint").click()
+    expect(page.locator(".spot.hint .heat")).to_be_visible()
 
     copy = shutil.copytree(run.path, server.runs / MARKUP, copy_function=shutil.copy)
     live = run.live | {"wandb_url": "https://wandb.example/run"}

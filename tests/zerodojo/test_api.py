@@ -179,7 +179,7 @@ def test_a_model_that_is_not_what_it_says_is_refused():
     whole = StoredModel.from_bytes(zerodojo.load("connect4").to_bytes())
     for faulty, message in (
         (replace(whole, weights={}), "^the model's weights do not fit"),
-        (replace(whole, net=replace(whole.net, blocks="many")), "description is damaged"),
+        (replace(whole, net=replace(whole.net, blocks="many")), "^net.blocks must be"),
     ):
         with pytest.raises(InputError, match=message):
             zerodojo.load(faulty.to_bytes())

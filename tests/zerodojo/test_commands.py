@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -92,7 +93,7 @@ def test_a_match_reports_the_first_players_side_and_repeats_with_its_seed(cli):
     assert result["wins"] + result["draws"] + result["losses"] == 20
     assert 0.5 < result["interval"][0] < result["score"] <= result["interval"][1]
     assert result["distinct_games"] >= 10
-    assert json_lines(cli(*command).out) == [result]
+    assert json_lines(cli(*command).out) == [result | {"cpu_seconds_per_move": ANY}]
 
 
 def test_eval_shows_the_model_beside_the_untrained_network(cli):
@@ -170,3 +171,9 @@ def test_solving_from_a_pipe_loads_neither_ray_nor_torch(puzzles):
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numba" in loaded
     assert not loaded & {"ray", "torch", "redis", "wandb"}
+
+
+def test_bench_times_the_network_that_train_would_use(cli):
+    small = "net.width=16", "actors.games=8", "learner.batch_size=8", "search.simulations=4"
+    playing, training = json_lines(cli("bench", *small, "--seconds", 0, "--json").out)
+    assert (playing["backend"], training["test"]) == ("numba", "training")

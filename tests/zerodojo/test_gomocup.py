@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import json_lines
+from zerodojo import make_game
 from zerodojo.interop.gomocup.limits import Limits
+from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.settings import NetSettings
 
 QUICK = "START 15\nINFO timeout_turn 0\n"
 
@@ -75,6 +78,17 @@ def test_the_rule_decides_whether_black_may_win_with_six(talk, rule, plays_six):
 
 def test_white_may_win_with_six_in_renju(talk):
     assert talk(QUICK + board("1,7 2,7 3,7 5,7 6,7", "0,0 1,0 2,0 3,0 14,14 9,9"))[-1] == "4,7"
+
+
+@pytest.mark.parametrize("kind", ["sparse", "conv"])
+def test_one_model_of_either_network_plays_every_size_and_rule_against_the_clock(cli, kind):
+    model = untrained_model(make_game("renju"), NetSettings(kind, blocks=1, width=16))
+    Path("model").write_bytes(model.to_bytes())
+    games = [f"START {size}\nINFO rule {rule}\n" for size, rule in ((15, 4), (20, 0), (9, 1))]
+    moves = "INFO timeout_turn 150\nTURN 4,4\n" + board("0,0 1,0 2,0 8,8", "3,0 5,1 5,2 5,3 5,0")
+    status, out, err = cli("engine", "--model", "model", typed=moves.join([*games, ""]))
+    assert (status, err) == (0, "")
+    assert re.fullmatch(r"(OK \d+,\d+ 5,4 ){3}", " ".join([*out.splitlines(), ""]))
 
 
 def test_the_clock_keeps_within_the_turn_and_never_spends_the_match():

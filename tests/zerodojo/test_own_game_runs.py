@@ -126,7 +126,7 @@ def test_an_openspiel_game_is_trained_and_played(cli, refused):
 
 def test_a_sweep_may_go_over_files():
     runs = expand_sweep([f"game={DOTS},{QUEENS}"])
-    assert [load_config(run).net.kind for run in runs] == ["conv", "constraint"]
+    assert [load_config(run).net.kind for run in runs] == ["sparse", "constraint"]
     runs = expand_sweep([f"game={ROW}", "game.params.rows=4,5"])
     assert [load_config(run).game.make().actions for run in runs] == [24, 30]
 

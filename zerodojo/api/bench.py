@@ -24,8 +24,9 @@ _WARM_UP_ROUNDS, _WARM_UP_STEPS = 3, 5
 
 def bench(overrides: Sequence[str], seconds: float) -> Iterator[dict[str, Any]]:
     """A run's own actor and learner, with the whole untrained network, at the game's top level."""
-    fixed = "cluster=inline", "learner.half_width_steps=0"
-    config = load_config([f"game={BENCH_GAME}", *overrides, *fixed])
+    config = load_config([f"game={BENCH_GAME}", *overrides, "cluster=inline"])
+    # As an override, this key would choose `net=conv`.
+    config.learner.half_width_steps = 0
     game, threads = config.game.make(), InlineTeam(config).learner_threads
     with tempfile.TemporaryDirectory() as folder:
         address = StoreAddress("sqlite", f"{folder}/replay.sqlite", "bench")

@@ -3,16 +3,14 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import InitVar, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.match import Metered, PlayedGame, play_games, result_of, warm_up
+from zerodojo.actors.match import MatchResult, Metered, PlayedGame, play_games, result_of, warm_up
 from zerodojo.actors.openings import Opening, distinct, random_openings, repeated, with_symmetries
 from zerodojo.actors.players import Player
-from zerodojo.actors.strength import match_figures
 from zerodojo.api.models import GameName, game_for
 from zerodojo.api.options import option
 from zerodojo.api.players import Side, Who, budget_of, load_player, model_of, start_engine
@@ -25,26 +23,6 @@ from zerodojo.interop import gtp
 from zerodojo.interop.process import EnginePlayer
 
 MOST_GAMES = _MOST_OPENINGS = 100_000
-
-
-@dataclass(frozen=True)
-class MatchResult:
-    """From the first player's side. The intervals are at 95%."""
-
-    wins: int
-    draws: int
-    losses: int
-    distinct_games: int
-    score: float
-    interval: Sequence[float]
-    elo: float
-    elo_interval: Sequence[float]
-    details: InitVar[dict[str, Any] | None] = None
-    """The command's other keys, such as `cpu_seconds_per_move`. They change from run to run, so
-    they are no field, and two results of one seed stay equal."""
-
-    def __post_init__(self, details: dict[str, Any] | None) -> None:
-        object.__setattr__(self, "details", details or {})
 
 
 def match(
@@ -112,7 +90,7 @@ def play_sides(
     if engines:
         slowest = {letter: round(one.slowest_seconds, 3) for letter, one in engines.items()}
         details |= {"forfeits": _forfeits(played), "slowest_move_seconds": slowest}
-    return MatchResult(**match_figures(result_of(played)), details=details)
+    return result_of(played, details)
 
 
 def _forfeits(played: Sequence[PlayedGame]) -> list[dict[str, Any]]:

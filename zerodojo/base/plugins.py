@@ -149,7 +149,7 @@ class Plugin:
                 path = path.parent if path.name == _INIT else path
                 _names[path] = path
             if not callable(found):
-                raise InputError(f"there is no class {shown(self.member)} in it")
+                raise InputError(f"there is no class or function {shown(self.member)} in it")
         return found
 
     @contextmanager

@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
+from zerodojo.actors.match import MatchResult
 from zerodojo.api.analysis import Analysis
-from zerodojo.api.matches import MatchResult
 from zerodojo.cli.output import emit
 from zerodojo.run.tracking.terminal import describe_strength
 

@@ -1,5 +1,6 @@
 """Games of several players as PettingZoo environments, in which the agents take turns."""
 
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,10 @@ Observation = dict[str, Array]
 
 
 def make_aec_env(
-    game: str | Game, render_mode: str | None = None
+    game: str | PathLike[str] | Game, render_mode: str | None = None
 ) -> AECEnv[str, Observation, int | None]:
-    """A game, or a built-in game's name, as a PettingZoo AEC environment."""
-    made = make_game(game) if isinstance(game, str) else game
-    return OrderEnforcingWrapper(_GameEnv(made, render_mode))
+    """A game, or its name or path, as a PettingZoo AEC environment."""
+    return OrderEnforcingWrapper(_GameEnv(make_game(game), render_mode))
 
 
 class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
