@@ -80,11 +80,16 @@ class NetSettings:
         layout = Layout(game, self.width)
         if layout.by_cell and game.move_layout != "cells":
             raise InputError(f"{game.name} has patterns by cell, so its move_layout must be cells")
-        if layout.table_rows * layout.width > MOST_TABLE_WEIGHTS:
+        if not table_fits(game, self.width):
             raise InputError(
                 f"a table of {layout.table_rows:,} patterns by net.width {self.width} has over"
                 f" {MOST_TABLE_WEIGHTS:,} weights; lower net.width, or use net=conv"
             )
+
+
+def table_fits(game: Game, width: int) -> bool:
+    layout = Layout(game, width)
+    return layout.table_rows * layout.width <= MOST_TABLE_WEIGHTS
 
 
 def has_board(game: Game) -> bool:

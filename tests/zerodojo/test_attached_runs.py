@@ -47,14 +47,18 @@ def wait_for_pool(run, nodes, size, seconds=60):
 def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights(
     attach, nodes, redis_server, tmp_path
 ):
-    """With a game from a folder, which is gone when the late node comes, and a callback."""
+    """With a game from a folder, which is gone when the late node comes, a callback and a
+    player.
+    """
     shutil.copytree(ROOT / "examples" / "in_a_row", tmp_path / "own")
     stopper = COUNTING_CALLBACK.replace("self.rows > 1", '(run.path / "enough").exists()')
     (tmp_path / "stopper.py").write_text(stopper)
     keep_all = "replay.window_share=1", "replay.min_window=100000000"
-    run = attach("run", "game=own", "game.params.rows=4", "run.callbacks=[stopper.py]", *keep_all)
+    rival = f"evaluation.opponents=[{ROOT / 'examples' / 'lookahead.py'}]"
+    own = "game=own", "game.params.rows=4", "run.callbacks=[stopper.py]", rival
+    run = attach("run", *own, "evaluation.final_games=2", *keep_all)
     run.wait_for_more("weights_version", 4)
-    for folder in (tmp_path / "own", run.run_dir / "game"):
+    for folder in (tmp_path / "own", run.run_dir / "game", run.run_dir / "players"):
         shutil.rmtree(folder)
     wait_for_pool(run, nodes, 1)
     store = Store(
@@ -84,6 +88,7 @@ def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights
     (run.run_dir / "enough").touch()
     summary = run.finish().summary()
     assert (summary["cluster"], summary["stopped_by"]) == ("attach", "Counting")
+    assert list(summary["strength"]["after"]) == ["vs_lookahead.py"]
     assert run.latest("own/saved") == summary["steps"]
     wait_for(lambda: not nodes.actors(), "the actors to end")
 

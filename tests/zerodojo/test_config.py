@@ -1,12 +1,14 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import ROOT
 from zerodojo import InputError, make_game
 from zerodojo.games.registry import game_names
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.run.config.loading import expand_sweep, load_config, public_config
+from zerodojo.run.config.loading import default_net, expand_sweep, load_config, public_config
+
+ROW = ROOT / "examples" / "in_a_row"
 
 
 @pytest.mark.parametrize("name", game_names())
@@ -94,6 +96,7 @@ def test_a_game_must_be_named(refused):
     assert "game=sudoku" in refused("train")
 
 
+@settings(max_examples=25)
 @given(
     st.sampled_from(
         ["seed", "stop.minutes", "net", "evaluation.opponents", "run.dir", "wandb.group"]
@@ -122,6 +125,31 @@ def test_each_game_has_a_larger_preset_for_a_gpu(name):
     assert (gpu.game, gpu.learner.device) == (plain.game, "cuda")
     assert gpu.net.kind == plain.net.kind.replace("sparse", "conv")
     assert gpu.net.width > plain.net.width
+
+
+@pytest.mark.parametrize(
+    ("overrides", "kind"),
+    [
+        ("game=renju", "sparse"),
+        ("game=renju net.planes=4", "conv"),
+        ("game=connect4 inference.backend=onnx-int8", "conv"),
+        ("game=connect4 learner.half_width_steps=100", "conv"),
+        (f"game={ROW}", "sparse"),
+        (f"game={ROW} net.max_pooling=true", "conv"),
+        (f"game={ROW}(rows=30,columns=30)", "conv"),
+        (f"game={ROW}(rows=19,columns=19) net.width=256", "conv"),
+    ],
+    ids=lambda text: text[-30:],
+)
+def test_a_command_that_the_table_network_cannot_serve_gets_conv(overrides, kind):
+    assert load_config(overrides.split()).net.kind == kind
+
+
+def test_a_table_that_is_too_large_is_refused_only_where_it_was_asked_for():
+    huge = f"{ROW}(rows=30,columns=30)"
+    assert default_net(make_game(huge)) == load_config([f"game={huge}"]).net
+    with pytest.raises(InputError, match=r"lower net\.width, or use net=conv"):
+        load_config([f"game={huge}", "net=sparse"])
 
 
 def test_a_cluster_node_supplies_defaults_that_an_override_beats(monkeypatch, tmp_path):

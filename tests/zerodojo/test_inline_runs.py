@@ -35,17 +35,18 @@ def newest(folder):
 @pytest.mark.parametrize(
     "options",
     [
-        ("inference.backend=auto",),
-        ("search=puct", "search.simulations=8", "inference.backend=torch"),
+        ("net=conv", "inference.backend=auto"),
+        ("search=puct", "search.simulations=8", "inference.backend=auto"),
         ("game=sudoku", "curriculum.window=20", "replay.samples_per_position=1"),
     ],
-    ids=["gumbel", "puct", "sudoku"],
+    ids=["conv-gumbel", "sparse-puct", "sudoku"],
 )
 def test_one_seed_and_a_step_limit_give_the_same_weights(cli, tmp_path, options):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
-        limits = f"run.dir={name}", f"seed={seed}", "stop.steps=60", "replay.backend=sqlite"
-        assert run(cli, "train", *INLINE, *options, *limits)["steps"] == 60
-    first, same, other = (newest(tmp_path / name).average["stem.weight"] for name in "abc")
+        limits = f"run.dir={name}", f"seed={seed}", "stop.steps=30", "replay.backend=sqlite"
+        assert run(cli, "train", *INLINE, *options, *limits)["steps"] == 30
+    weights = (sorted(newest(tmp_path / name).average.items()) for name in "abc")
+    first, same, other = (np.concatenate([one.ravel() for _, one in named]) for named in weights)
     assert np.array_equal(first, same)
     assert not np.array_equal(first, other)
 

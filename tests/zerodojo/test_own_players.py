@@ -13,6 +13,7 @@ from zerodojo.base import plugins
 from zerodojo.web import overrides
 
 EXAMPLE = ROOT / "examples" / "lookahead.py"
+INLINE = "cluster=inline", "replay.backend=sqlite", "run.dir=run"
 PLAYER = """import numpy as np
 import zerodojo
 
@@ -97,15 +98,38 @@ def test_a_faulty_opponent_is_refused_before_a_run_starts(refused, tmp_path):
     assert not (tmp_path / "runs").exists()
 
 
-def test_a_run_is_measured_against_it(cli, tmp_path):
-    (tmp_path / "mine.py").write_text(source())
-    keys = "evaluation.opponents=[mine.py]", "evaluation.final_games=4", "stop.steps=2"
-    status, _, err = cli(
-        "train", *SMALL, *keys, "cluster=inline", "replay.backend=sqlite", "run.dir=run"
-    )
+def test_a_run_keeps_it_and_is_measured_against_it_after_a_move(cli, tmp_path):
+    (path := tmp_path / "my code" / "mine.py").parent.mkdir()
+    path.write_text(source())
+    keys = "evaluation.opponents=[my code/mine.py]", "evaluation.final_games=4", "stop.steps=2"
+    status, _, err = cli("train", *SMALL, *keys, *INLINE)
     assert status == 0, err
-    after = json.loads((tmp_path / "run" / "summary.json").read_text())["strength"]["after"]
-    assert sum(after["vs_mine.py"][key] for key in ("wins", "draws", "losses")) == 4
+    path.unlink()
+    (tmp_path / "run").rename(tmp_path / "moved")
+    status, out, err = cli("resume", "moved", "evaluation.final_games=6", "--json")
+    assert status == 0, err
+    after = json.loads(out)["strength"]["after"]
+    assert sum(after["vs_mine.py"][key] for key in ("wins", "draws", "losses")) == 6
+
+
+def test_the_curriculum_promotes_on_the_score_against_it(cli, refused, tmp_path):
+    (path := tmp_path / "my code" / "mine.py").parent.mkdir()
+    path.write_text(source())
+    (tmp_path / "levels.py").write_text(
+        "import tests.toy_games as toys\nclass Two(toys.DoubleNim): levels = 2"
+    )
+    keys = "game=levels.py", "curriculum.baseline=my code/mine.py", "stop.steps=30", *INLINE
+    assert "curriculum.baseline must be one of" in refused("train", *SMALL, *keys)
+    often = "evaluation.every_seconds=0.1", "evaluation.games=4", f"evaluation.opponents=[{path}]"
+    easy = "curriculum.window=4", "curriculum.threshold=0", "stop.steps=null", "stop.minutes=0.02"
+    status, _, err = cli("train", *SMALL, *keys, *often, *easy)
+    assert (status, "Promoted to level 2" in err) == (0, True), err
+
+
+def test_two_players_of_one_name_are_refused(refused, tmp_path):
+    (tmp_path / "lookahead.py").write_text(source())
+    opponents = f"evaluation.opponents=[lookahead.py,{EXAMPLE}]"
+    assert "two named 'lookahead.py'" in refused("train", *SMALL, opponents)
 
 
 def test_a_browser_cannot_name_a_folder_of_code(tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ from zerodojo.run.config.schema import Config
 from zerodojo.run.curriculum import Curriculum
 from zerodojo.run.files import write_atomically, write_json
 from zerodojo.run.folder import FORMAT, RunFolder, RunState
+from zerodojo.run.own_code import short_name
 from zerodojo.run.provenance import provenance
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.tracking.live import LiveStatus
@@ -189,7 +190,7 @@ class Driver:
         strength = self._state.strength[event["stage"]] = event["strength"]
         self._log({"steps": event["steps"], "seconds": event["seconds"], **strength_row(strength)})
         self._view.show_strength(event["steps"], strength)
-        match = strength.get(f"vs_{self._config.curriculum.baseline}")
+        match = strength.get(f"vs_{short_name(self._config.curriculum.baseline)}")
         if match and event["stage"] == "during":
             # Losses last, so that only a match with none can leave a streak.
             for success in [1] * match["wins"] + [0.5] * match["draws"] + [0] * match["losses"]:

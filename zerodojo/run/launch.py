@@ -10,6 +10,7 @@ import numpy as np
 import yaml
 
 from zerodojo.actors.inference.chooser import make_backend
+from zerodojo.actors.named_players import own_players
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.conformance import check_game
@@ -197,6 +198,9 @@ def _run(
 def _keep_own_code(config: Config, folder: RunFolder) -> None:
     callbacks = [Plugin.find("callback", name) for name in config.run.callbacks]
     config.run.callbacks = [keep_copy(plugin, folder.path) for plugin in callbacks]
+    opponents = config.evaluation.opponents
+    for name, plugin in own_players(config.game.make(), opponents).items():
+        opponents[opponents.index(name)] = keep_copy(plugin, folder.path)
     if code := config.net_code():
         config.net.source = keep_copy(code, folder.path)
 

@@ -1,4 +1,4 @@
-"""Keeps a copy of a run's callbacks and network in its folder, where `resume` finds them."""
+"""Copies a run's callbacks, players and network to its folder, where `resume` finds them."""
 
 import os
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def require_distinct(key: str, names: Sequence[str]) -> None:
 
 
 def keep_copy(plugin: Plugin, run_dir: Path) -> str:
-    """Copy it to `callbacks/` or `networks/`, and give the name that finds the copy."""
+    """Copy it to `callbacks/`, `players/` or `networks/`, and give the name of the copy."""
     path = run_dir / f"{plugin.kind}s" / Path(os.path.abspath(plugin.path)).name
     if path == plugin.path:
         return plugin.name

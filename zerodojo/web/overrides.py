@@ -1,9 +1,9 @@
 """Which overrides a form may give: settings, but never a path, an address, code or a resolver."""
 
 import re
+from pathlib import Path
 
 import zerodojo
-from zerodojo.base.plugins import names_code
 
 _MOST_OVERRIDES = 100
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|true|false|null", re.ASCII)
@@ -39,6 +39,7 @@ def checked(text: str) -> list[str]:
         if len(value) > 100 or not pattern.fullmatch(value):
             raise zerodojo.InputError(f"{key[:40]} takes a {kind} here, not {value[:40]!r}")
         # A plain word can be the name of a folder of code.
-        if key in _MAY_NAME_CODE and any(map(names_code, value.strip("[]").split(","))):
+        words = value.strip("[]").split(",") if key in _MAY_NAME_CODE else ()
+        if any(Path(word, "__init__.py").is_file() for word in words if word):
             raise zerodojo.InputError(f"{key} cannot name code from the browser")
     return overrides

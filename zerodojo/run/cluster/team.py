@@ -13,6 +13,7 @@ from zerodojo.games.own import own_game
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.run.config.schema import Config, GameSettings
+from zerodojo.run.own_code import short_name
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 
@@ -59,7 +60,7 @@ def make_jobs(
     config: Config, store: StoreAddress, duration: Duration, threads: int, measure_untrained: bool
 ) -> Jobs:
     inline = config.cluster.kind == "inline"
-    code = config.net_code()
+    game, code = config.game.make(), config.net_code()
     learner = LearnerJob(
         replace(config.net, source=None),
         # The search backs up outcomes, which are not on the scale of shaped returns.
@@ -68,7 +69,7 @@ def make_jobs(
         # In one process neither side can idle, so the ratio can be exact.
         replace(config.replay, url=None, tolerance=1.0 if inline else config.replay.tolerance),
         duration,
-        min(config.search.children, config.game.make().actions),
+        min(config.search.children, game.actions),
         config.seed,
         threads,
         config.reproducible,
@@ -85,8 +86,10 @@ def make_jobs(
         config.reward.source(),
         code,
     )
-    players = own_players(config.game.make(), config.evaluation.opponents)
-    evaluator = EvaluatorJob(config.evaluation, config.seed, measure_untrained, players, code)
+    opponents = config.evaluation.opponents
+    evaluation = replace(config.evaluation, opponents=[*map(short_name, opponents)])
+    players = {short_name(name): one for name, one in own_players(game, opponents).items()}
+    evaluator = EvaluatorJob(evaluation, config.seed, measure_untrained, players, code)
     is_local = config.cluster.kind != "attach"
     file = Plugin.find("game", config.game.file) if config.game.file else None
     return Jobs(config.game, store, learner, worker, evaluator, is_local, file)

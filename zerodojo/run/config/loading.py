@@ -23,7 +23,7 @@ from zerodojo.games.game import Game, level_number
 from zerodojo.games.own import split_params
 from zerodojo.games.registry import OPENSPIEL, game_names, is_own, takes_params
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.nets.settings import NetSettings, has_board
+from zerodojo.learner.nets.settings import NetSettings, has_board, table_fits
 from zerodojo.run.config.overrides import (
     CONF,
     GROUPS,
@@ -78,8 +78,8 @@ def load_config(overrides: Sequence[str], net_params: dict[str, Any] | None = No
         if OmegaConf.is_missing(config.game, "name"):
             raise InputError(f"game={games[-1]} needs a game.name, such as game.name=othello")
         game = _game_of(config)
-        if _falls_to_mlp(config.net.kind, game) and not names_a_network(parsed):
-            return load_config(["net=mlp", *overrides])
+        if not names_a_network(parsed) and (other := _in_place_of(config.net, game)):
+            return load_config([f"net={other}", *overrides])
         if all(override.key_or_group != "net.policy_head" for override in parsed):
             is_baseline = config.algo.kind == "dqn" and isinstance(game, ExactCoverPuzzle)
             config.net.policy_head = config.net.kind == "mlp" and not is_baseline
@@ -111,14 +111,20 @@ def _game_of(config: DictConfig) -> Game:
 def default_net(game: Game) -> NetSettings:
     """The network that `train` gives this game."""
     lines = [f"game={preset_of(game)}"]
-    if _falls_to_mlp(_compose(lines).net.kind, game):
-        lines = [f"game=conv/{preset_of(game)}", "net=mlp", "net.policy_head=true"]
+    if other := _in_place_of(_compose(lines).net, game):
+        lines = [
+            f"game=conv/{preset_of(game)}",
+            f"net={other}",
+            f"net.policy_head={other == 'mlp'}",
+        ]
     return cast(NetSettings, OmegaConf.to_object(_compose(lines).net))
 
 
-def _falls_to_mlp(default_kind: str, game: Game) -> bool:
-    """The table network looks at windows of a board."""
-    return default_kind == "sparse" and not has_board(game)
+def _in_place_of(default: DictConfig, game: Game) -> str | None:
+    """The table network needs a board, and one whose windows do not make the table too large."""
+    if default.kind != "sparse":
+        return None
+    return "mlp" if not has_board(game) else None if table_fits(game, default.width) else "conv"
 
 
 def _compose(lines: list[str]) -> DictConfig:
@@ -161,6 +167,7 @@ def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> 
         config: Any = OmegaConf.merge(OmegaConf.structured(Config), saved)
         config.replay.url = url
         config.run.callbacks = found_in_run(config.run.callbacks, path.parent)
+        config.evaluation.opponents = found_in_run(config.evaluation.opponents, path.parent)
         if config.net.source:
             (config.net.source,) = found_in_run([config.net.source], path.parent)
         if any(override.key_or_group.startswith("stop.") for override in parsed):
@@ -181,6 +188,7 @@ def public_config(config: Config) -> dict[str, Any]:
     """The config as plain data that is safe to show, and to move with its run folder."""
     data = asdict(config)
     data["run"]["callbacks"] = relative_to_run(config.run.callbacks, config.run.dir)
+    data["evaluation"]["opponents"] = relative_to_run(config.evaluation.opponents, config.run.dir)
     if config.net.source:
         (data["net"]["source"],) = relative_to_run([config.net.source], config.run.dir)
     if config.game.file:

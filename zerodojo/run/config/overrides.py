@@ -24,6 +24,7 @@ CONF = Path(conf.__file__).parent
 GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
 _CONV_KEYS = ("net.planes", "net.max_pooling", "net.dense_activation", "learner.half_width_steps")
 _PLAIN_TEXT_KEYS = ("run.dir", "run.from_model", "replay.url", "reward.function", "game.source")
+_MAY_NAME_A_FILE = ("net", "net.source", "curriculum.baseline")
 _LISTS_OF_PATHS = ("run.callbacks", "evaluation.opponents")
 
 
@@ -82,7 +83,7 @@ def _quote_plain_text(text: str) -> str:
     is_one_file = names_code(path) and not is_sweep
     has_parameters = re.fullmatch(r"(?!choice|glob|sort|shuffle)[\w:]+\(.*\)", value)
     is_game = key in ("game", "game.name") and (is_one_file or has_parameters)
-    is_plain = key in _PLAIN_TEXT_KEYS or is_game or (key in ("net", "net.source") and is_one_file)
+    is_plain = key in _PLAIN_TEXT_KEYS or is_game or (key in _MAY_NAME_A_FILE and is_one_file)
     if not is_plain or value == "null" or value.startswith(("'", '"')):
         return text
     return f"{key}={_quoted(value)}"

@@ -19,7 +19,7 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
 from zerodojo.run.curriculum import CurriculumSettings
-from zerodojo.run.own_code import require_distinct
+from zerodojo.run.own_code import require_distinct, short_name
 
 FORMAT = 1
 DEFAULT_MINUTES = 10.0
@@ -131,6 +131,7 @@ class Config:
             part.check()
         self.evaluation.check(game)
         require_distinct("run.callbacks", self.run.callbacks)
+        require_distinct("evaluation.opponents", self.evaluation.opponents)
         self._check_cluster()
         self._check_combinations(game)
 
@@ -169,7 +170,8 @@ class Config:
         if self.reward.function and isinstance(game, ExactCoverPuzzle):
             Shaping(game, self.reward, self.reward.source())
         if game.players > 1 and game.levels > 1:
-            check_choice("curriculum.baseline", self.curriculum.baseline, self.evaluation.opponents)
+            opponents = [*map(short_name, self.evaluation.opponents)]
+            check_choice("curriculum.baseline", short_name(self.curriculum.baseline), opponents)
         node_bytes = 80 + 24 * min(self.search.children, game.actions)
         tree_bytes = self.actors.games * (self.search.simulations + 1) * node_bytes
         if tree_bytes > _MOST_TREE_BYTES:
