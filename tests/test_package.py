@@ -92,7 +92,8 @@ def test_it_trains_and_solves_in_a_folder_with_its_own_conf_and_games(
         return json.loads(run(installed / "zerodojo", *arguments, "--json", **options))
 
     with_redis = os.pathsep.join([str(Path(redis_program).parent), os.defpath])
-    training = "train", "game=games/mine.py", *SMALL[1:], "stop.steps=5"
+    # DQN needs no search, whose kernels this new environment would have to compile.
+    training = "train", "game=games/mine.py", *SMALL[1:], "algo=dqn", "stop.steps=5"
     summary = zerodojo(*training, "run.dir=one", path=with_redis)
     assert [summary[key] for key in ("game", "cluster", "replay_backend")] == [
         "mine",

@@ -43,6 +43,8 @@ def test_a_run_keeps_its_games_file_and_needs_the_original_no_more(cli, refused,
 
 def test_a_run_keeps_its_games_folder_and_parameters(cli, refused, tmp_path):
     shutil.copytree(ROW, tmp_path / "my row")
+    # Equal code is loaded once, and other tests need the lines of the original.
+    (tmp_path / "my row" / "notes.txt").write_text("mine")
     status, _, err = cli("train", "game=my row(rows=5, line=3)", "game.params.rows=4", *QUICK)
     assert status == 0, err
     shutil.rmtree(tmp_path / "my row")

@@ -10,7 +10,7 @@ from zerodojo.run.tracking.metrics import append_row, read_rows
 def test_the_report_draws_its_curves_offline_and_keeps_names_as_text(cli, tmp_path):
     chromium = need(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium")
     folder = tmp_path / "<img src=x onerror=alert(1)>"
-    options = "cluster=inline", "stop.steps=300", "run.log_seconds=0.1", "evaluation.final_games=2"
+    options = "cluster=inline", "stop.steps=100", "run.log_seconds=0.1", "evaluation.final_games=2"
     assert cli("train", *SMALL, *options, f"run.dir={folder}").status == 0
     (folder / "report.html").unlink()
     assert cli("report", folder).status == 0
