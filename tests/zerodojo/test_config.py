@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import ROOT
+from tests.toy_games import DoubleNim
 from zerodojo import InputError, make_game
 from zerodojo.games.registry import game_names
 from zerodojo.learner.nets.settings import NetSettings
@@ -136,7 +137,6 @@ def test_each_game_has_a_larger_preset_for_a_gpu(name):
         ("game=connect4 learner.half_width_steps=100", "conv"),
         (f"game={ROW}", "sparse"),
         (f"game={ROW} net.max_pooling=true", "conv"),
-        (f"game={ROW}(rows=30,columns=30)", "conv"),
         (f"game={ROW}(rows=19,columns=19) net.width=256", "conv"),
     ],
     ids=lambda text: text[-30:],
@@ -146,10 +146,10 @@ def test_a_command_that_the_table_network_cannot_serve_gets_conv(overrides, kind
 
 
 def test_a_table_that_is_too_large_is_refused_only_where_it_was_asked_for():
-    huge = f"{ROW}(rows=30,columns=30)"
-    assert default_net(make_game(huge)) == load_config([f"game={huge}"]).net
+    huge = type("Huge", (DoubleNim,), {"observation_shape": (3, 40, 40)})()
+    assert default_net(huge) == NetSettings("conv")
     with pytest.raises(InputError, match=r"lower net\.width, or use net=conv"):
-        load_config([f"game={huge}", "net=sparse"])
+        load_config([f"game={ROW}(rows=19,columns=19)", "net.width=256", "net=sparse"])
 
 
 def test_a_cluster_node_supplies_defaults_that_an_override_beats(monkeypatch, tmp_path):
