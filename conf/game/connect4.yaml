@@ -8,24 +8,27 @@ net:
   head_width: 64
 search:
   # On a CPU, many games with a small search teach more than few with a large one.
-  simulations: 48
-  cheap_simulations: 16
+  simulations: 24
+  cheap_simulations: 10
   value_scale: 0.3
 actors:
-  games: 1024
+  games: 2048
   opening_share: 0.9
   opening_moves: 16
 algo:
-  search_value_share: 0.15
+  search_value_share: 0.2
+  cheap_policy_weight: 1.0
   auxiliary_weight: 0.0
 learner:
   batch_size: 1024
   learning_rate: 4.0e-3
+  table_rate_factor: 1.5
+  weight_decay: 0.15
   decay_share: 0.8
   publish_seconds: 1.0
 replay:
   alpha: 0.0
   max_mb: 512
   samples_per_position: 3.0
-  min_window: 50000
-  window_share: 0.2
+  min_window: 20000
+  window_share: 0.3

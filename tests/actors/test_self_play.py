@@ -5,9 +5,13 @@ from tests.support import joined, make_self_play, play_episodes
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
 from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.movers import SearchMover
+from zerodojo.actors.search.search import Search
 from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.self_play import SelfPlay
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.actors.worker import SelfPlayWorker, WorkerJob
+from zerodojo.base.timing import Tally
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.store.episodes import CHEAP, FORCED, FULL
@@ -55,6 +59,35 @@ def test_a_game_that_runs_too_long_is_cut_off():
     assert episodes.lengths.max() == 3
     assert (episodes.ended == (episodes.finals[:, 0] == 0)).all()
     assert not episodes.ended.all()
+
+
+def test_most_long_games_are_cut_off_and_some_are_played_out():
+    whole, cut = (
+        joined(play_episodes(CONNECT4, 150, forced_share=1.0, cut_off_after=moves))
+        for moves in (0, 4)
+    )
+    assert whole.ended.all()
+    assert 0.2 < cut.ended.mean() < 0.8
+    assert cut.lengths[~cut.ended].min() == 4
+
+
+def test_of_several_openings_the_most_even_one_is_played():
+    def evaluate(states):
+        """All is even while the first column is empty."""
+        lead = (states[:, 1] & 1).astype(np.float32)
+        return np.zeros((len(states), 7), np.float32), lead[:, None] * [1, -1]
+
+    def leads_at_the_start(tries):
+        settings = ActorSettings(games=64, opening_share=1, opening_moves=6, opening_tries=tries)
+        mover = SearchMover(Search(CONNECT4, evaluate, SearchSettings(simulations=2)))
+        rng = np.random.default_rng(0)
+        self_play = SelfPlay(CONNECT4, mover, settings, rng, Tally(), evaluate=evaluate)
+        rounds = [self_play.play_round(Orders(), 1).episodes for _ in range(30)]
+        episodes = joined([batch for batch in rounds if batch is not None])
+        return evaluate(episodes.states[np.cumsum(episodes.lengths) - episodes.lengths])[1][:, 0]
+
+    assert leads_at_the_start(1).mean() > 0.2
+    assert not leads_at_the_start(30).any()
 
 
 def test_retries_are_played_but_do_not_count_for_the_curriculum():

@@ -8,6 +8,7 @@ from tests.torch_support import JOB, take_step
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
@@ -74,3 +75,11 @@ def test_the_actors_get_the_narrow_network_until_it_has_grown(episodes, store):
     assert StoredModel.from_bytes(store.get_weights()[1]).net.width == 24
     notices = [event["text"] for event in store.take_events() if event["kind"] == "notice"]
     assert notices == ["At step 3 the network grew to its full width."]
+
+
+def test_a_short_run_grows_to_its_full_width_after_a_third_of_its_steps(episodes, store):
+    store.add_episodes(episodes)
+    settings = replace(GROWING.learner, half_width_steps=4000)
+    Learner(GAME, replace(GROWING, learner=settings, duration=Duration(12, None)), store).run()
+    notices = [event["text"] for event in store.take_events() if event["kind"] == "notice"]
+    assert notices == ["At step 4 the network grew to its full width."]

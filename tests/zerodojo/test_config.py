@@ -182,3 +182,13 @@ def test_a_value_outside_its_bounds_is_told_with_them(override, message):
 def test_a_stored_setting_of_the_wrong_type_is_refused(damage):
     with pytest.raises(InputError, match=rf"^net\.{next(iter(damage))} must be"):
         NetSettings(**damage).check(make_game("connect4"))
+
+
+@pytest.mark.parametrize("name", ["connect4", "renju", "gomoku"])
+@pytest.mark.parametrize(
+    "override", ["net=conv", "net.planes=2", "net.max_pooling=true", "inference.backend=onnx-int8"]
+)
+def test_what_only_a_convolution_has_brings_its_preset_in_place_of_the_table(name, override):
+    table, conv = load_config([f"game={name}"]), load_config([f"game={name}", override])
+    assert (table.net.kind, conv.net.kind, conv.game.name) == ("sparse", "conv", name)
+    assert conv.learner.batch_size < table.learner.batch_size
