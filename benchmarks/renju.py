@@ -1,6 +1,6 @@
-"""Measures Renju: strength, the solver, the speed of search and int8, and the engine's clock.
+"""Measures Renju: strength, the solver, the speed of search and networks, and the engine's clock.
 
-python -m benchmarks.renju strength vcf search int8 cores engine
+python -m benchmarks.renju strength vcf search networks doublings cores engine
 """
 
 import json
@@ -8,6 +8,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,14 +26,16 @@ from zerodojo.api.players import load_player
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.moves import forced_moves
 from zerodojo.games.registry import make_game
-from zerodojo.run.models import load_model, load_network
+from zerodojo.learner.nets.sparse.quantising import dequantised
+from zerodojo.run.models import load_model, load_network, shipped_file
 
 GAME = make_game("renju")
+_REPEATS = 15
 
 
 def strength(model: str, data: Path) -> Figures:
     require_data(data)
-    book = [word for path in sorted(data.glob("openings_*")) for word in ("--openings", path)]
+    book = _book(data)
     matches = {
         "patterns_vs_rollouts": ("patterns", "rollouts", "--games", 100),
         "vs_rollouts": (model, "rollouts", "--games", 100),
@@ -71,19 +74,36 @@ def search(model: str, _data: Path) -> Figures:
     return {"simulations_per_second": round(count / _median_time(lambda: forest.run(states, 64)))}
 
 
-def int8(model: str, _data: Path) -> Figures:
-    states, weights = _positions(model, 2_000), load_model(GAME, model)
-    if not weights.net.has_onnx_twin:
-        sys.exit("int8 compares the ONNX backends, so it needs a --model with net=conv")
-    seen, legal = GAME.observe(states), GAME.legal(states)
-    calibration = GAME.observe(typical_states(GAME, load_network(GAME, model)))
-    rates, tops = {}, []
-    for name in ("onnx", "onnx-int8"):
-        backend = make_backend(name, GAME, weights, calibration)
-        tops.append(np.where(legal, backend(seen)[0], -np.inf).argmax(axis=1))
-        rates[name] = round(128 / _median_time(partial(backend, seen[:128])))
-    agreement = round(float(np.mean(tops[0] == tops[1])), 3)
-    return rates | {"ratio": round(rates["onnx-int8"] / rates["onnx"], 2), "same_move": agreement}
+def networks(model: str, _data: Path) -> Figures:
+    """Positions a second, for a table network and for the shipped convolutional one."""
+    states, table = _positions(model, 2_000), load_model(GAME, model)
+    conv_file = shipped_file(GAME, "conv")
+    conv = load_model(GAME, conv_file)
+    calibration = GAME.observe(typical_states(GAME, load_network(GAME, conv_file)))
+    rates = {}
+    for name, kind, weights in (
+        ("table_int8", "numba", table),
+        ("table_fp32", "numba", replace(table, weights=dequantised(table.weights))),
+        ("table_torch", "torch", table),
+        ("conv_int8", "onnx-int8", conv),
+        ("conv_fp32", "onnx", conv),
+    ):
+        backend = make_backend(kind, GAME, weights, calibration)
+        batches = [*map(backend.observe, np.array_split(states, _REPEATS))]
+        seconds = _median_time(partial(next, map(backend, batches)))
+        rates[name] = round(len(states) / _REPEATS / seconds)
+    return rates
+
+
+def doublings(model: str, data: Path) -> Figures:
+    """The Elo that twice the simulations gain, with its interval. Time is in proportion to them."""
+    require_data(data)
+    figures = {}
+    for fewer in (50, 100, 200):
+        sides = f"{model}@{2 * fewer}", f"{model}@{fewer}"
+        (result,) = zerodojo("match", "renju", *sides, "--games", 100, *_book(data))
+        figures[f"from_{fewer}"] = [result["elo"], *result["elo_interval"]]
+    return figures
 
 
 def cores(model: str, _data: Path) -> Figures:
@@ -108,6 +128,10 @@ def engine(model: str, _data: Path) -> Figures:
     return {key: result[key] for key in ("score", "forfeits", "slowest_move_seconds")}
 
 
+def _book(data: Path) -> list[object]:
+    return [word for path in sorted(data.glob("openings_*")) for word in ("--openings", path)]
+
+
 def _positions(model: str, count: int) -> Array:
     """From the network's games against itself, less those with a forced move."""
     rng, player = np.random.default_rng(0), network_player(GAME, load_network(GAME, model), 4)
@@ -123,12 +147,12 @@ def _positions(model: str, count: int) -> Array:
 
 def _median_time(work: Callable[[], object]) -> float:
     times = []
-    for _ in range(15):
-        started = time.perf_counter()
+    for _ in range(_REPEATS):
+        started = time.process_time()
         work()
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
     return float(np.median(times))
 
 
 if __name__ == "__main__":
-    run_named_tests("renju", __doc__, strength, vcf, search, int8, cores, engine)
+    run_named_tests("renju", __doc__, strength, vcf, search, networks, doublings, cores, engine)

@@ -75,7 +75,7 @@ def ours(data: Path) -> list[Any]:
 
 
 def methods(data: Path) -> list[Figures]:
-    """Sixteen runs, each method off in half of them, and each pair of methods equally often.
+    """Sixteen runs of `conv`: each method is off in half, and each pair of methods equally often.
 
     So every run counts towards every method, where one run a method would show only noise.
     """
@@ -85,7 +85,7 @@ def methods(data: Path) -> list[Figures]:
         off = [
             name for name, mask in zip(_WITHOUT, masks, strict=True) if (run & mask).bit_count() % 2
         ]
-        overrides = f"seed={run}", *(_WITHOUT[name] for name in off)
+        overrides = f"seed={run}", "net=conv", *(_WITHOUT[name] for name in off)
         runs.append({"off": off, "error": _learn(data, _METHOD_MINUTES, *overrides)[1]})
     return runs
 

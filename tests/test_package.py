@@ -55,7 +55,8 @@ from importlib.util import find_spec
 print(*filter(find_spec, {[path.name for path in ROOT.glob("[a-z]*") if "." not in path.name]}))"""
     assert run(installed / "python", "-P", "-c", code).split() == ["zerodojo"]
     package = folder_of(installed, "zerodojo")
-    assert sorted(path.stem for path in package.glob("shipped/*")) == game_names()
+    assert sorted(path.stem for path in package.glob("shipped/*.*")) == game_names()
+    assert list(package.glob("shipped/conv/*"))
     assert list(package.glob("web/boards/*.js"))
 
 

@@ -11,7 +11,7 @@ from zerodojo.actors.players import network_player
 from zerodojo.actors.search.search import Search
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.spread import Spread
-from zerodojo.run.models import load_model, load_network
+from zerodojo.run.models import load_model, load_network, shipped_file
 
 GAME = make_game("renju")
 WON_BY_FOURS = '{"black": "e8 f8 g8 h6 h7", "white": "d8 a1 c1 e1 o15"}'
@@ -77,8 +77,9 @@ def test_the_tree_is_kept_between_moves_and_its_main_line_is_legal():
 
 def test_int8_calibrated_on_the_networks_own_play_keeps_close_to_fp32():
     game = make_game("renju")
-    exact = load_network(game, "shipped")
+    conv = shipped_file(game, "conv")
+    exact = load_network(game, conv)
     calibration, states = np.array_split(typical_states(game, exact), [48])
-    narrow = make_backend("onnx-int8", game, load_model(game, "shipped"), game.observe(calibration))
+    narrow = make_backend("onnx-int8", game, load_model(game, conv), game.observe(calibration))
     seen = game.observe(states)
     assert disagreement(narrow(seen), exact(seen), game.legal(states)) < 0.02

@@ -147,6 +147,7 @@ def test_an_illegal_move_loses_in_pettingzoo():
     [
         "game=renju game.size=11 net.planes=4 net.width=8 curriculum=uniform",
         "game=gomoku game.rule=standard game.size=9 run.from_model=shipped",
+        "game=renju game.size=9 run.from_model=shipped inference.backend=onnx-int8",
         "game=renju game.size=9 algo=dqn net.width=8",
         "game=rummikub game.players=3 net.width=8 actors.random_steps=3",
     ],

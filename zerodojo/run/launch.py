@@ -33,7 +33,7 @@ from zerodojo.run.control import report_start
 from zerodojo.run.driver import Driver
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder, RunState
-from zerodojo.run.models import load_model
+from zerodojo.run.models import load_model, shipped_file
 from zerodojo.run.own_code import keep_copy
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.store_host import StoreHost, choose_backend
@@ -92,6 +92,8 @@ def _with_inherited_net(config: Config, overrides: Sequence[str]) -> Config:
 
 def _starting_model(config: Config) -> StoredModel:
     game, name = config.game.make(), config.run.from_model
+    if name == "shipped" and (file := shipped_file(game, config.net.kind)) != shipped_file(game):
+        name = str(file)
     return load_model(game, name, must_fit=True, any_params=True, net=config.net.source)
 
 

@@ -28,9 +28,7 @@ def load_model(
     if name in (None, "shipped"):
         if game.name not in game_names():
             raise InputError(f"no model is shipped for {game.name}; name a run or a model file")
-        source: Path | StoredModel = (
-            Path(__file__).parent.parent / "shipped" / f"{game.name}.safetensors"
-        )
+        source: Path | StoredModel = shipped_file(game)
     else:
         source = name if isinstance(name, StoredModel) else Path(str(name))
     model = with_code(source, net) if isinstance(source, StoredModel) else read_model(source, net)
@@ -45,6 +43,12 @@ def load_model(
     if must_fit:
         checked_network(game, model, name)
     return model
+
+
+def shipped_file(game: Game, kind: str = "") -> Path:
+    """The game's model with this `kind` of network if one is shipped, and else its best."""
+    folder, name = Path(__file__).parent.parent / "shipped", f"{game.name}.safetensors"
+    return folder / kind / name if (folder / kind / name).exists() else folder / name
 
 
 def load_network(game: Game, name: ModelName) -> Predict:
