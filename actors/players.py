@@ -20,13 +20,14 @@ from zerodojo.games.powers import ImperfectInformation, Pruning, Solver, policy_
 _PLAYOUTS = 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000
 _LEAVES_A_CORE = 32
-_LEAF_EFFORT, _ROOT_EFFORT, _ROOT_EFFORT_A_SECOND = 100, 20_000, 40_000
+_LEAF_EFFORT, _ROOT_EFFORT, _ROOT_EFFORT_A_SECOND = 30, 20_000, 40_000
 _SAMPLED_VALUE_SCALE = 2.0
 _FORCED_SIMULATIONS = 32
 _EARLY_STOP = 0.6
 """The second move seldom gets more than this share of the visits that are still to come."""
-_PLAY_RULE = Puct(1.4, growth=0.0, untried_penalty=0.2)
-_PLAY_TEMPERATURE = 1.0
+_PLAY_RULE = Puct(1.1, growth=0.3, untried_penalty=0.2)
+_PLAY_TEMPERATURE = 1.8
+"""Training's policy targets are sharp, and a long search gains from doubting them."""
 
 
 @dataclass(frozen=True)

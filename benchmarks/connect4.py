@@ -1,16 +1,22 @@
 """Scores a Connect Four model on solved positions, beside the untrained network.
 
 python -m benchmarks.connect4 --model runs/connect4
+python -m benchmarks.connect4 --seconds 0.01
 """
 
 import argparse
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.commands import DATA, require_data, zerodojo
+from zerodojo.actors.match import Metered, warm_up
+from zerodojo.api.players import budget_of, load_player
 from zerodojo.games.game import Array
+from zerodojo.games.notation import notation_of
+from zerodojo.games.registry import make_game
 
 
 def read_solved(path: Path) -> tuple[list[str], Array]:
@@ -22,15 +28,35 @@ def read_solved(path: Path) -> tuple[list[str], Array]:
 
 def error_rates(data: Path, model: str, simulations: int) -> dict[str, float]:
     """The share of moves with a worse outcome than the best move's, in each set and on average."""
-    sets = {path.stem: read_solved(path) for path in sorted((data / "connect4").glob("*.moves"))}
-    typed = "".join(f"{line}\n" for lines, _ in sets.values() for line in lines)
+    typed = "\n".join(_positions(data))
     options = "--model", model, "--simulations", simulations
-    moves = (
-        int(one["best"]) - 1 for one in zerodojo("analyze", "connect4", "-", *options, typed=typed)
-    )
+    answers = zerodojo("analyze", "connect4", "-", *options, typed=typed)
+    return _rates(data, [int(one["best"]) - 1 for one in answers])
+
+
+def timed_error_rates(data: Path, model: str, seconds: float) -> dict[str, float]:
+    """One position at a time on one thread. What an easy position saves goes to no other."""
+    game, rng = make_game("connect4"), np.random.default_rng(0)
+    player = load_player(game, model, budget_of(None, seconds, threads=1), rng)
+    warm_up(game, player, rng)
+    metered, parse = Metered(player), notation_of(game).parse
+    rates = _rates(data, [metered.choose(parse(line)[None]).moves[0] for line in _positions(data)])
+    return rates | {"cpu_ms_per_position": round(1000 * metered.cpu_seconds_per_move, 2)}
+
+
+def _sets(data: Path) -> dict[str, tuple[list[str], Array]]:
+    return {path.stem: read_solved(path) for path in sorted((data / "connect4").glob("*.moves"))}
+
+
+def _positions(data: Path) -> list[str]:
+    return [line for lines, _ in _sets(data).values() for line in lines]
+
+
+def _rates(data: Path, moves: Iterable[int]) -> dict[str, float]:
+    remaining = iter(moves)
     rates = {
-        name: round(100 * sum(not row[next(moves)] for row in good) / len(good), 1)
-        for name, (_, good) in sets.items()
+        name: round(100 * sum(not row[next(remaining)] for row in good) / len(good), 1)
+        for name, (_, good) in _sets(data).items()
     }
     return {"mean": round(sum(rates.values()) / len(rates), 2), **rates}
 
@@ -39,11 +65,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="shipped")
     parser.add_argument("--simulations", type=int, default=0, help="0 is the network alone")
+    parser.add_argument("--seconds", type=float, help="a position, in place of simulations")
     parser.add_argument("--data", type=Path, default=DATA)
     options = parser.parse_args()
     require_data(options.data / "connect4")
     for model in (options.model, "untrained"):
-        print(model, json.dumps(error_rates(options.data, model, options.simulations)), flush=True)
+        if options.seconds:
+            rates = timed_error_rates(options.data, model, options.seconds)
+        else:
+            rates = error_rates(options.data, model, options.simulations)
+        print(model, json.dumps(rates), flush=True)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ from benchmarks.connect4 import error_rates
 from benchmarks.versus_report import report
 
 _RESULTS = Path(__file__).parent / "versus.json"
-_SEEDS, _PEER_MINUTES, _OWN_MINUTES, _METHOD_MINUTES = (1, 2, 3), 20, (0.5, 1, 2, 4.5), 1
+_SEEDS, _PEER_MINUTES, _OWN_MINUTES, _METHOD_MINUTES = (1, 2, 3), 20, (0.35, 0.85, 1.85), 1
+_ONE_CORE_MINUTES, _TWO_CORE_SHARE = 3, 0.6
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}
 _UNWATCHED = "evaluation.games=0", "evaluation.final_games=0", "wandb.mode=disabled"
 _SPEEDS: dict[str, dict[str, list[tuple[object, ...]]]] = {
@@ -90,14 +91,16 @@ def methods(data: Path) -> list[Figures]:
     return runs
 
 
-def cores(_data: Path) -> Figures:
-    """The default run on two cores, and one process on one; both with their evaluator."""
+def cores(data: Path) -> Figures:
+    """One process on one core, and the default run on two for less time; with their evaluators."""
     figures = {}
-    for name, count in (("local", 2), ("inline", 1)):
+    for name, count, share in (("local", 2, _TWO_CORE_SHARE), ("inline", 1, 1)):
+        minutes = round(share * _ONE_CORE_MINUTES, 2)
         with _pinned(count), tempfile.TemporaryDirectory() as folder:
-            summary = _train(folder, 2, f"cluster={name}", "evaluation.final_games=0")
+            summary = _train(folder, minutes, f"cluster={name}", "evaluation.final_games=0")
+            error = error_rates(data, folder, 0)["mean"]
         rates = {key: round(summary[key] / summary["seconds"], 1) for key in ("positions", "steps")}
-        figures[name] = rates | {"replay": summary["replay_backend"]}
+        figures[name] = {"minutes": minutes, "error": error, **rates}
     return figures
 
 

@@ -31,9 +31,11 @@ def _parts(results: Figures) -> Iterator[str]:
     if "methods" in results:
         yield _gains(results["methods"])
     if "cores" in results:
-        rates = results["cores"].items()
-        rows = [(name, f"{one['positions']:,.0f}", str(one["steps"])) for name, one in rates]
-        yield _table(("Cluster", "Positions a second", "Steps a second"), rows)
+        rows = [
+            (name, str(one["minutes"]), f"{one['error']:.1f}%", f"{one['positions']:,.0f}")
+            for name, one in results["cores"].items()
+        ]
+        yield _table(("Cluster", "Minutes", "Error", "Positions a second"), rows)
 
 
 def _errors(results: Figures) -> Iterator[Sequence[str]]:
