@@ -8,8 +8,8 @@ net:
   head_width: 64
 search:
   # On a CPU, many games with a small search teach more than few with a large one.
-  simulations: 24
-  cheap_simulations: 10
+  simulations: 16
+  cheap_simulations: 8
   value_scale: 0.3
 actors:
   games: 2048
@@ -22,7 +22,7 @@ algo:
 learner:
   batch_size: 1024
   learning_rate: 4.0e-3
-  table_rate_factor: 1.5
+  table_rate_factor: 0.75
   weight_decay: 0.15
   decay_share: 0.8
   publish_seconds: 1.0
