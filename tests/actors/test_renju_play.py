@@ -46,7 +46,7 @@ def test_two_cores_build_the_very_tree_that_one_does():
     def search(threads):
         spread, settings = Spread(threads), SearchSettings("puct", narrow=True)
         tree = Search(
-            GAME, lambda rows: spread(network, GAME.observe(rows)), settings, 32, 50, spread
+            GAME, lambda rows: spread(network, network.observe(rows)), settings, 32, 50, spread
         )
         found = tree.run(state, 300)
         assert not tree._forest.edges["pending"].any()

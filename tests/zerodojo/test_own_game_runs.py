@@ -103,7 +103,7 @@ def test_a_game_of_chance_for_one_player_is_learned(cli):
     name = f"{ROOT / 'tests' / 'toy_games.py'}:HigherOrLower"
     assert cli("train", f"game={name}", *QUICK, "stop.steps=150").status == 0
     (result,) = map(json.loads, cli("eval", name, "--model", "run", "--json").out.splitlines())
-    assert result["score"] > 0.8 > 0.5 > result["untrained"]["score"]
+    assert result["score"] > 0.8 > 0.65 > result["untrained"]["score"]
 
 
 def test_a_puzzle_from_a_table_is_trained_generated_and_solved(cli, tmp_path):

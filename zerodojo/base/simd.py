@@ -166,7 +166,7 @@ store_tile: Any = intrinsic(_store_tile)
 def _define(symbol: Any, instruction: str) -> None:
     operate = _lanewise(instruction, _VECTOR, getattr(ir.IRBuilder, instruction), 2)
 
-    @overload(symbol, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+    @overload(symbol, jit_options={"forceinline": True})
     def on_vectors(one, other):  # type: ignore[no-untyped-def]  # Numba compares the annotations
         return (lambda one, other: operate(one, other)) if one == other == _VECTOR else None  # noqa: PLW0108
 

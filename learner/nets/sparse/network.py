@@ -1,5 +1,8 @@
 """The table network in torch: the reference for the CPU kernels, and what a GPU runs."""
 
+from collections.abc import Iterable
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -93,13 +96,14 @@ class SparseResNet(Net):
     def _trunk(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
         """The sites [M, W] after the last block, and each position's pooled features."""
         x = functional.embedding_bag(inputs["rows"], self.patterns, mode="sum").relu()
+        blocks = cast("Iterable[_Block]", self.blocks)
         if not self.layout.by_cell:
-            for block in self.blocks:
+            for block in blocks:
                 x = (x + x @ block.weight + block.bias).relu()
             return x, x
         owners, count = _owners(inputs), len(inputs["starts"]) - 1
         neighbours, kinds = self._neighbours(inputs, owners), inputs["rows"][:, :LINES]
-        for block in self.blocks:
+        for block in blocks:
             sent = functional.pad(x[:, : self.layout.sent], (0, 0, 0, 1))
             heard = (sent[neighbours].sum(dim=3) * block.gates[kinds]).sum(dim=(1, 2))
             x = (x + torch.cat([x, heard], dim=1) @ block.weight + block.bias).relu()
