@@ -5,6 +5,7 @@ from typing import Annotated
 
 from zerodojo.base.checks import OneOf, Range, Share
 from zerodojo.base.errors import InputError
+from zerodojo.store.urls import check_url
 
 
 @dataclass
@@ -25,5 +26,4 @@ class ReplaySettings:
         if self.url is not None:
             if self.backend == "sqlite":
                 raise InputError("replay.url names a Redis, but replay.backend is sqlite")
-            if not self.url.startswith(("redis://", "rediss://", "unix://")):
-                raise InputError("replay.url must start with redis://, rediss:// or unix://")
+            check_url("replay.url", self.url)

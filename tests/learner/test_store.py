@@ -1,10 +1,13 @@
 """One suite for both stores."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
+import redis
 
 from tests.support import joined, play_episodes
 from zerodojo import InputError, make_game
@@ -14,7 +17,7 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.replay import Intake, Replay
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings
-from zerodojo.store.backend import StoreError
+from zerodojo.store.backend import StoreAddress, StoreError
 from zerodojo.store.store import Orders, Progress, Store
 
 GAME = make_game("connect4")
@@ -153,3 +156,56 @@ def test_runs_in_one_store_see_nothing_of_each_other_and_are_erased_apart(addres
     with pytest.raises(StoreError, match="lost this run's data"):
         other.check()
     other.close()
+
+
+@pytest.fixture
+def tiny_pieces(monkeypatch):
+    monkeypatch.setattr("zerodojo.store.store._PIECE_BYTES", 4)
+
+
+def test_a_checkpoint_may_be_larger_than_a_value_of_redis(redis_server):
+    with redis.Redis.from_url(redis_server.url) as client:
+        client.config_set("proto-max-bulk-len", "20mb")
+        store, data = Store(StoreAddress("redis", redis_server.url, "test")), os.urandom(40 * 2**20)
+        for _ in range(2):
+            store.put_checkpoint(data)
+        assert store.get_checkpoint() == data
+        assert len(client.keys("*checkpoint*")) == 1
+        store.erase()
+        assert client.keys() == []
+
+
+@pytest.mark.usefixtures("tiny_pieces")
+@pytest.mark.parametrize("writes", range(4))
+def test_a_writer_that_dies_leaves_the_last_checkpoint_whole(address, store, writes):
+    store.put_checkpoint(b"the old one")
+    dying = Store(address)
+    put, left = dying._backend.put, iter(range(writes))
+    dying._backend.put = lambda *arguments: (next(left), put(*arguments))
+    with pytest.raises(StopIteration):
+        dying.put_checkpoint(b"the new one")
+    assert store.get_checkpoint() == b"the old one"
+    store.put_checkpoint(b"a third")
+    assert store.get_checkpoint() == b"a third"
+
+
+@pytest.mark.usefixtures("tiny_pieces")
+@pytest.mark.parametrize("newer", [[b"second"], [b"second", b"the third one"]])
+def test_a_checkpoint_that_is_replaced_while_it_is_read_is_never_mixed(address, store, newer):
+    store.put_checkpoint(b"the first one")
+    writer, get, reads = Store(address), store._backend.get, count()
+
+    def get_amid_writes(*arguments):
+        for data in newer if next(reads) == 2 else ():
+            writer.put_checkpoint(data)
+        return get(*arguments)
+
+    store._backend.get = get_amid_writes
+    assert store.get_checkpoint() == newer[-1]
+
+
+def test_a_checkpoint_with_a_lost_piece_is_named(store):
+    store.put_checkpoint(b"whole")
+    store._backend.erase(["checkpoint-0"])
+    with pytest.raises(StoreError, match="lost a part of the newest checkpoint"):
+        store.get_checkpoint()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from zerodojo.base.errors import InputError
 from zerodojo.learner.replay.settings import ReplaySettings
-from zerodojo.run.config.loading import without_password
 from zerodojo.run.redis_server import RedisServer, find_server
 from zerodojo.store.backend import StoreAddress, StoreError
+from zerodojo.store.urls import malformed, without_password
 
 _WATCH_SECONDS, _RETRY_SECONDS = 0.5, 30.0
 
@@ -81,9 +81,13 @@ def _check_server(url: str, replay_mb: float) -> None:
     try:
         backend = RedisBackend(url, "check", give_up)
         fault, limit_mb = backend.unsafe_setting(), backend.memory_limit() / 2**20
+        # A replica refuses any write, and Redis Cluster one to two keys.
+        backend.erase(["episodes", "events"])
         backend.close()
-    except (StoreError, ValueError, TypeError) as error:
+    except StoreError as error:
         raise InputError(f"{where} cannot be used. {error}") from None
+    except (ValueError, TypeError):
+        raise malformed("replay.url") from None
     if fault:
         raise InputError(f"{where} would drop episodes: {fault}")
     if 0 < limit_mb <= replay_mb:

@@ -6,12 +6,15 @@ from typing import Any
 
 import redis
 from redis.backoff import NoBackoff
+from redis.exceptions import AskError, ClusterCrossSlotError, ClusterDownError, MasterDownError
 from redis.retry import Retry
 
 from zerodojo.store.backend import Backend, OnOutage, StoreError
 
 _SEQUENCE_BITS = 20
 _TIMEOUT_SECONDS = 5
+_AWAY = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, MasterDownError)
+"""After a failover, the old primary answers as a replica until the client connects again."""
 
 
 class RedisBackend(Backend):
@@ -19,6 +22,7 @@ class RedisBackend(Backend):
 
     def __init__(self, url: str, run_id: str, on_outage: OnOutage) -> None:
         self._prefix, self._on_outage = f"zerodojo:{run_id}:", on_outage
+        self._denies_info = False
         self._client: Any = redis.Redis.from_url(
             url,
             retry=Retry(NoBackoff(), 0),
@@ -27,14 +31,15 @@ class RedisBackend(Backend):
         )
 
     def unsafe_setting(self) -> str | None:
-        policy = self._call("info", "memory").get("maxmemory_policy", "noeviction")
-        return (
-            None if policy == "noeviction" else f"its maxmemory-policy is {policy}, not noeviction"
-        )
+        policy = self._memory().get("maxmemory_policy", "noeviction")
+        # The volatile policies evict only keys with an expiry, and ours have none.
+        if policy == "noeviction" or policy.startswith("volatile-"):
+            return None
+        return f"its maxmemory-policy is {policy}, not noeviction or volatile-*"
 
     def memory_limit(self) -> int:
-        """In bytes; 0 if it has none."""
-        return int(self._call("info", "memory").get("maxmemory", 0))
+        """In bytes; 0 if it has none, or does not say."""
+        return int(self._memory().get("maxmemory", 0))
 
     def append(self, log: str, payload: bytes) -> int:
         return _cursor(self._call("xadd", self._prefix + log, {"data": payload}))
@@ -63,15 +68,25 @@ class RedisBackend(Backend):
     def close(self) -> None:
         self._client.close()
 
+    def _memory(self) -> dict[str, Any]:
+        """Empty for a managed server that denies INFO, or has removed it."""
+        try:
+            return {} if self._denies_info else dict(self._call("info", "memory"))
+        except StoreError as error:
+            self._denies_info = isinstance(error.__cause__, redis.ResponseError)
+            if not self._denies_info:
+                raise
+            return {}
+
     def _call(self, command: str, *arguments: Any, **options: Any) -> Any:
         started, pause = time.monotonic(), 0.05
         while True:
             try:
                 return getattr(self._client, command)(*arguments, **options)
             except redis.RedisError as error:
-                away = isinstance(error, redis.ConnectionError | redis.TimeoutError)
-                if not away or isinstance(error, redis.AuthenticationError):
+                if not isinstance(error, _AWAY) or isinstance(error, redis.AuthenticationError):
                     raise StoreError(_explain(error)) from error
+                self._client.connection_pool.disconnect()
                 self._on_outage(time.monotonic() - started, error)
             time.sleep(pause)
             pause = min(1.0, 2 * pause)
@@ -80,6 +95,8 @@ class RedisBackend(Backend):
 def _explain(error: redis.RedisError) -> str:
     if isinstance(error, redis.OutOfMemoryError):
         return "Redis is out of memory; raise its maxmemory, or lower replay.max_mb"
+    if isinstance(error, AskError | ClusterCrossSlotError | ClusterDownError):
+        return "Redis Cluster is not supported; use a server with cluster mode off"
     if "No space left" in str(error):
         return "Redis cannot write its file: the disk is full"
     return f"Redis: {error}"

@@ -15,6 +15,10 @@ from zerodojo.store.episodes import Episodes
 from zerodojo.store.sqlite_backend import SqliteBackend
 
 FORMAT = 1
+_PIECE_BYTES = 16 * 2**20
+"""Redis takes no value over 512 MB, and serves nobody else while it copies one."""
+_SHELVES = ["checkpoint-0", "checkpoint-1"]
+"""Checkpoints use them in turn, so the last one stays whole while the next is written."""
 Reference = Literal["untrained", "first"]
 """The models that progress is measured from. They differ only after `run.from_model`."""
 
@@ -78,7 +82,7 @@ class Store:
 
     def erase(self) -> None:
         """Delete all that the run has stored."""
-        self._backend.erase(["episodes", "events", "priorities", "run"])
+        self._backend.erase(["episodes", "events", "priorities", "run", *_SHELVES])
 
     def close(self) -> None:
         self._backend.close()
@@ -123,10 +127,29 @@ class Store:
         return data
 
     def put_checkpoint(self, data: bytes) -> None:
-        self._backend.put("run", {"checkpoint": data})
+        in_use = json.loads(self._get("checkpoint_pieces") or "{}").get("shelf")
+        shelf, other = _SHELVES[::-1] if in_use == _SHELVES[0] else _SHELVES
+        # A writer that died may have left pieces here.
+        self._backend.erase([shelf])
+        keys = []
+        for start in range(0, len(data), _PIECE_BYTES):
+            keys.append(secrets.token_hex(8))
+            self._backend.put(shelf, {keys[-1]: data[start : start + _PIECE_BYTES]})
+        index = json.dumps({"shelf": shelf, "keys": keys}).encode()
+        self._backend.put("run", {"checkpoint_pieces": index})
+        self._backend.erase([other])
 
     def get_checkpoint(self) -> bytes | None:
-        return self._get("checkpoint")
+        """If a newer one replaces it meanwhile, that one is read."""
+        tried = None
+        while (index := self._get("checkpoint_pieces")) != tried:
+            facts, tried = json.loads(index or '{"keys": []}'), index
+            pieces = [self._backend.get(facts["shelf"], [key])[0] for key in facts["keys"]]
+            if pieces and all(pieces):
+                return b"".join(filter(None, pieces))
+        if tried:
+            raise StoreError("the store has lost a part of the newest checkpoint")
+        return None
 
     def put_orders(self, orders: Orders) -> None:
         self._backend.put("run", {"orders": json.dumps(asdict(orders)).encode()})
@@ -146,7 +169,9 @@ class Store:
 
     def forget_last_start(self) -> None:
         """Clear what the processes of an earlier start told each other. The replay stays."""
-        self._backend.delete("run", ["progress", "weights_version", "weights", "checkpoint"])
+        # Earlier versions kept the whole checkpoint under "checkpoint".
+        told = "progress", "weights_version", "weights", "checkpoint", "checkpoint_pieces"
+        self._backend.delete("run", told)
         while self.take_events():
             pass
 

@@ -1,7 +1,6 @@
 """Turns Hydra overrides and saved files into a checked Config."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -40,6 +39,7 @@ from zerodojo.run.config.overrides import (
 from zerodojo.run.config.schema import FORMAT, Config, GameSettings
 from zerodojo.run.model_files import recorded_params
 from zerodojo.run.own_code import found_in_run, relative_to_run
+from zerodojo.store.urls import without_password
 
 MAX_SWEEP = 1_000
 _FIXED_ON_RESUME = (
@@ -196,10 +196,6 @@ def public_config(config: Config) -> dict[str, Any]:
     if config.replay.url:
         data["replay"]["url"] = without_password(config.replay.url)
     return data
-
-
-def without_password(url: str) -> str:
-    return re.sub(r"password=[^&]*", "password=***", re.sub(r"//.*@", "//***@", url))
 
 
 def _apply(config: DictConfig, override: Override) -> None:

@@ -37,6 +37,9 @@ def parse_overrides(overrides: Sequence[str]) -> list[Override]:
     ]
     parsed = []
     for text in overrides:
+        # Any other message would quote the text, password and all.
+        if re.search(r"(rediss?|unix)://", text) and not text.lstrip("+").startswith("replay.url="):
+            raise InputError("a Redis URL is given as replay.url=URL")
         try:
             override = OverridesParser.create().parse_overrides([_quote_plain_text(text)])[0]
         except HydraException:
@@ -83,7 +86,8 @@ def _quote_plain_text(text: str) -> str:
     is_one_file = names_code(path) and not is_sweep
     has_parameters = re.fullmatch(r"(?!choice|glob|sort|shuffle)[\w:]+\(.*\)", value)
     is_game = key in ("game", "game.name") and (is_one_file or has_parameters)
-    is_plain = key in _PLAIN_TEXT_KEYS or is_game or (key in _MAY_NAME_A_FILE and is_one_file)
+    is_text = key.lstrip("+") in _PLAIN_TEXT_KEYS
+    is_plain = is_text or is_game or (key in _MAY_NAME_A_FILE and is_one_file)
     if not is_plain or value == "null" or value.startswith(("'", '"')):
         return text
     return f"{key}={_quoted(value)}"
