@@ -1,12 +1,16 @@
 """Measures the newest weights from time to time, and tells the driver."""
 
+import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.actors.named_players import baselines_of, named_player
+from zerodojo.actors.pace import Cancelled, Pace, Report
 from zerodojo.actors.players import Player, network_player
 from zerodojo.actors.settings import EvaluationSettings
 from zerodojo.actors.strength import Strength, match_scores, solve_rates
@@ -17,6 +21,7 @@ from zerodojo.learner.nets.model import StoredModel
 from zerodojo.store.store import Signals, Store
 
 _IDLE_SECONDS = 0.25
+_LEAST_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
@@ -27,32 +32,47 @@ class EvaluatorJob:
     own_players: dict[str, Plugin] = field(default_factory=dict)
     """The code of those opponents that are the user's own, by their names."""
     net_code: Plugin | None = None
+    planned_seconds: float | None = None
+    reproducible: bool = False
 
 
 class Evaluator:
     """`previous` is the weights of the evaluation before; `untrained`, the seed's own."""
 
-    def __init__(self, game: Game, job: EvaluatorJob, store: Store) -> None:
+    def __init__(
+        self,
+        game: Game,
+        job: EvaluatorJob,
+        store: Store,
+        report: Report | None = None,
+        is_stopped: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """`report` is told of a long evaluation's progress, from another thread."""
         self._game, self._job, self._store = game, job, store
+        self._pace, self._is_stopped = Pace(report), is_stopped
         self._earlier: dict[str, StoredModel] = {}
         self._last_seconds: float | None = None
+        self._last_cost = 0.0
 
     def run(self) -> None:
         """Evaluate until the driver says stop."""
         while not (signals := self._store.signals()).orders.stop:
+            self.measure_start(signals)
             self.poll(signals)
             time.sleep(_IDLE_SECONDS)
+
+    def measure_start(self, signals: Signals) -> None:
+        """Measure the first weights, once."""
+        # Waiting for the first episode leaves the cores to the start of the run.
+        if signals.progress.cursor and self._last_seconds is None:
+            self._last_seconds = signals.progress.seconds
+            self._measure_untrained(signals)
 
     def poll(self, signals: Signals) -> None:
         """Evaluate if it is time to."""
         settings, seconds = self._job.evaluation, signals.progress.seconds
-        # Waiting for the first episode leaves the cores to the start of the run.
-        if not signals.progress.cursor:
-            return
-        if self._last_seconds is None:
-            self._last_seconds = seconds
-            self._measure_untrained(signals)
-        elif seconds - self._last_seconds >= settings.every_seconds:
+        pause = max(settings.every_seconds, self._last_cost / settings.share)
+        if self._last_seconds is not None and seconds - self._last_seconds >= pause:
             self._last_seconds = seconds
             self._evaluate("during", self._newest(), settings.games, signals)
 
@@ -75,13 +95,23 @@ class Evaluator:
     def _evaluate(self, stage: str, model: StoredModel, count: int, signals: Signals) -> None:
         if not count:
             return
-        tally, level = Tally(), signals.orders.level
+        tally, level, pace = Tally(), signals.orders.level, self._pace
+
+        def is_pointless() -> bool:
+            return self._is_stopped() or (stage == "during" and self._store.signals().orders.stop)
+
         with tally.cpu("evaluation_cpu"):
-            if self._game.players == 1:
-                predict = exact_backend(self._game, model)
-                strength = solve_rates(self._game, predict, count, 0, self._job.seed)
-            else:
-                strength = self._play(model, count, level)
+            measure = self._prepare(model, count, level)
+            try:
+                with pace.running(self._limit(stage, signals), is_pointless):
+                    strength = measure()
+            except Cancelled:
+                return
+        if pace.shortfalls:
+            text = f"The evaluation had time for only {' and '.join(pace.shortfalls)}"
+            self._store.add_event("notice", text=f"{text}; evaluation.share=1 lifts the limit.")
+        if stage == "during" and self._is_timed(stage):
+            self._last_cost = pace.seconds
         if stage == "during":
             self._earlier["previous"] = model
         self._store.add_event(
@@ -94,7 +124,22 @@ class Evaluator:
             totals=tally.take(),
         )
 
-    def _play(self, model: StoredModel, games: int, level: int) -> Strength:
+    def _is_timed(self, stage: str) -> bool:
+        """Matches steer the curriculum, which in a reproducible run must not follow the clock."""
+        return self._job.evaluation.share < 1 and not (stage == "during" and self._job.reproducible)
+
+    def _limit(self, stage: str, signals: Signals) -> float:
+        if not self._is_timed(stage):
+            return math.inf
+        length = self._job.planned_seconds or signals.progress.seconds
+        # Doubling lets a slow opponent be measured in the end, and the pauses grow with it.
+        return max(_LEAST_SECONDS, self._job.evaluation.share * length / 2, 2 * self._last_cost)
+
+    def _prepare(self, model: StoredModel, games: int, level: int) -> Callable[[], Strength]:
+        """Exporting a network is slow, and is kept off the evaluation's clock."""
+        if self._game.players == 1:
+            predict = exact_backend(self._game, model)
+            return partial(solve_rates, self._game, predict, games, 0, self._job.seed, self._pace)
         untrained = self._store.get_model("untrained")
         self._earlier["untrained"] = StoredModel.from_bytes(untrained, self._job.net_code)
         seed = self._job.seed + model.info["steps"]
@@ -107,7 +152,8 @@ class Evaluator:
             for name in self._job.evaluation.opponents
             if name in named or name in self._earlier
         }
-        return match_scores(self._game, self._player(model), opponents, games, seed, level)
+        player = self._player(model)
+        return partial(match_scores, self._game, player, opponents, games, seed, level, self._pace)
 
     def _player(self, model: StoredModel) -> Player:
         predict = exact_backend(self._game, model)

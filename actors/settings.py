@@ -31,6 +31,7 @@ class ActorSettings:
 @dataclass
 class EvaluationSettings:
     every_seconds: Annotated[float, Range(0.1)] = 60.0
+    share: Annotated[float, Range(0.001, 1)] = 0.2
     games: Annotated[int, Range(0, 100_000)] = 40
     final_games: Annotated[int, Range(0, 100_000)] = 100
     simulations: Annotated[int, Range(0, 100_000)] = 16

@@ -1,12 +1,15 @@
 """Measures a network: solve rates for a puzzle, scores against opponents for a game."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.match import play_match, wilson_interval
+from zerodojo.actors.match import PlayedGame, play_games, result_of, wilson_interval
+from zerodojo.actors.openings import random_openings
+from zerodojo.actors.pace import OutOfTime, Pace
 from zerodojo.actors.players import Player, network_player
 from zerodojo.actors.search.cache import Predict
 from zerodojo.actors.solving import play_puzzles
@@ -19,11 +22,15 @@ _EVALUATION_STREAM = 2**31
 """Keeps the test puzzles and openings apart from those of any actor with the same seed."""
 
 
-def solve_rates(game: Game, predict: Predict, count: int, simulations: int, seed: int) -> Strength:
+def solve_rates(
+    game: Game, predict: Predict, count: int, simulations: int, seed: int, pace: Pace | None = None
+) -> Strength:
     """The share solved, with no propagation, of `count` puzzles a level that `seed` fixes."""
-    player = network_player(game, predict, simulations, follow_forced=False)
+    pace = pace or Pace()
+    player = pace.watching(network_player(game, predict, simulations, follow_forced=False))
     strength = {}
     for level in range(1, game.levels + 1):
+        pace.begin(f"at level {level}")
         puzzles = game.reset(level, count, np.random.default_rng([seed, _EVALUATION_STREAM, level]))
         rate = float(play_puzzles(game, puzzles, player, follow_forced=False)[1].mean())
         interval = wilson_interval(rate, count)
@@ -32,10 +39,29 @@ def solve_rates(game: Game, predict: Predict, count: int, simulations: int, seed
 
 
 def match_scores(
-    game: Game, player: Player, opponents: Mapping[str, Player], games: int, seed: int, level: int
+    game: Game,
+    player: Player,
+    opponents: Mapping[str, Player],
+    games: int,
+    seed: int,
+    level: int,
+    pace: Pace | None = None,
 ) -> Strength:
-    strength = {}
-    for name, opponent in opponents.items():
+    """Where `pace` has a limit, a score may be of fewer games, or be missing."""
+    pace, strength = pace or Pace(), {}
+    for index, (name, opponent) in enumerate(opponents.items()):
+        # A slow opponent leaves some of the time to each of those after it.
+        pace.begin(f"against {name}", 1 - (len(opponents) - 1 - index) / (2 * len(opponents)))
         rng = np.random.default_rng([seed, _EVALUATION_STREAM])
-        strength[f"vs_{name}"] = asdict(play_match(game, player, opponent, games, rng, level))
+        openings = random_openings(game, -(-games // game.players), rng, level)
+        sides = pace.watching(player), pace.watching(opponent)
+        played: list[PlayedGame] = []
+        # Batches count whole or not at all, as the games that end first are no fair sample.
+        with suppress(OutOfTime):
+            for count in pace.batches(games, game.players):
+                played += play_games(game, *sides, count, openings[len(played) // game.players :])
+        if len(played) < games:
+            pace.shortfalls.append(f"{len(played):,} of {games:,} games against {name}")
+        if played:
+            strength[f"vs_{name}"] = asdict(result_of(played))
     return strength

@@ -146,8 +146,9 @@ class SelfPlayWorker:
             self._delay = max(
                 self._delay, time.time() - model.info.get("published_at", time.time())
             )
-        elif self._chooser.export_fault and not self._index:
-            self._store.add_event("notice", text=f"Using torch, as {self._chooser.export_fault}")
+        # One actor speaks for all.
+        while self._chooser.notices and not self._index:
+            self._store.add_event("notice", text=self._chooser.notices.pop(0))
 
     def _send(self, finished: Round) -> None:
         if finished.episodes is None:

@@ -7,7 +7,7 @@ import sys
 
 import psutil
 
-from zerodojo.run.cluster import OBJECT_STORE_BYTES
+from zerodojo.run.cluster import NODE_ENVIRONMENT, OBJECT_STORE_BYTES
 
 
 def address_in(variable: str) -> tuple[str, int]:
@@ -46,6 +46,7 @@ def ray_command(role: str) -> list[str]:
 
 
 def start(role: str) -> None:
+    os.environ.update(NODE_ENVIRONMENT | dict(os.environ))
     if role != "web":
         os.execvp("ray", ray_command(role))
     host, port = address_in("ZERODOJO_WEB")

@@ -46,6 +46,8 @@ class Learner:
             self.counters = counters = checkpoint.counters
         if not counters.steps:
             store.put_model("first", self._finite_model().to_bytes())
+        self._first_step = counters.steps
+        self._announce_return()
         # After a crash the actors may hold later weights than the checkpoint knows of.
         counters.weights_version = max(counters.weights_version, store.signals().weights_version)
         self._rng = np.random.default_rng([job.seed, counters.steps])
@@ -156,8 +158,13 @@ class Learner:
             checkpoint = Checkpoint.from_bytes(self._saved)
             self._trainer.restore(checkpoint)
             self.counters.steps = checkpoint.counters.steps
+            self._announce_return()
             back = f"going back to the checkpoint of step {self.counters.steps:,}"
             self._store.add_event("notice", text=f"At step {steps:,} {error}; {back}.")
+
+    def _announce_return(self) -> None:
+        """Whatever was logged past this step is void."""
+        self._store.add_event("restored", steps=self.counters.steps, seconds=self.counters.seconds)
 
     def sync(self) -> None:
         """Exchange news with the store."""
@@ -199,9 +206,15 @@ class Learner:
             self.counters.seconds += now - (self._ticked or now)
             self._ticked = now
 
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        self._tick()
+        yield
+        self._ticked = self._ticked and time.monotonic()
+
     def _learning_rate(self, share: float) -> float:
         settings = self._job.learner
-        warmup = (self.counters.steps + 1) / (settings.warmup_steps + 1)
+        warmup = (self.counters.steps - self._first_step + 1) / (settings.warmup_steps + 1)
         decay = (1 - share) / settings.decay_share if settings.decay_share else 1.0
         return settings.learning_rate * min(1.0, warmup, max(decay, _FINAL_RATE_SHARE))
 

@@ -17,7 +17,8 @@ from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.dqn import Dqn
 from zerodojo.learner.nets import widening
 from zerodojo.learner.nets.base import Net, Tensors, to_tensors
-from zerodojo.learner.nets.build import build_net, pick_device
+from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.devices import pick_device
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.network import SparseResNet
 from zerodojo.learner.nets.sparse.quantising import TABLE, quantised

@@ -66,6 +66,8 @@ class BackendChooser:
         self._loads = 0
         self._torch_loader = threading.Thread(target=import_module, args=("torch",), daemon=True)
         self.name = choice
+        self.notices: list[str] = []
+        """What the user has yet to be told."""
         self.export_fault: str | None = None
         """Why a user's network is not run in ONNX, once that has been tried."""
 
@@ -73,6 +75,8 @@ class BackendChooser:
         """`states` are unfinished ones, typical of what will be asked."""
         game = self._game
         observations = observer(game, model.net)(states)
+        if self._choice == "torch-cuda":
+            return self._checked_on_gpu(model, states, observations)
         if self._choice != "auto":
             return self._make(self._choice, model, observations)
         if model.code and not self._loads:
@@ -90,11 +94,22 @@ class BackendChooser:
                 return backend
         raise AssertionError("the ranking has no exact back end")
 
+    def _checked_on_gpu(self, model: StoredModel, states: Array, observations: Array) -> Predict:
+        """Once half precision has failed, the card computes in fp32."""
+        backend = self._make("torch-cuda", model, observations)
+        if self._on_gpu.is_half:
+            outputs = backend(observations), self._on_gpu.in_fp32(observations)
+            if not disagreement(*outputs, used_outputs(self._game, states)) <= TOLERANCE:
+                self._on_gpu.leave_half_precision()
+                self.notices.append("The GPU now computes in fp32, as fp16 was too far from it.")
+        return backend
+
     def _try_export(self, model: StoredModel) -> None:
         try:
             make_backend("onnx", self._game, model, np.empty(0))
         except NotExported as error:
             self.export_fault = str(error)
+            self.notices.append(f"Using torch, as {error}")
 
     def _possible(self, names: list[str]) -> list[str]:
         return [name for name in names if not (name == "onnx" and self.export_fault)]
@@ -120,9 +135,9 @@ class BackendChooser:
 
     def _rank(self, model: StoredModel, observations: Array) -> list[str]:
         in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else ["onnx"] * bool(model.code)
-        from zerodojo.actors.inference.torch_backend import has_cuda  # noqa: PLC0415 - slow to load
+        from zerodojo.learner.nets.devices import cuda_fault  # noqa: PLC0415 - slow to load
 
-        names = self._possible([*in_onnx, "torch", *["torch-cuda"] * has_cuda()])
+        names = self._possible([*in_onnx, "torch", *["torch-cuda"] * (not cuda_fault())])
         backends = {name: self._make(name, model, observations) for name in names}
         return sorted(names, key=lambda name: _best_time(backends[name], observations))
 

@@ -11,7 +11,8 @@ import torch
 
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.base import Arrays, Outputs, Tensors, to_tensors
-from zerodojo.learner.nets.build import build_net, pick_device
+from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.devices import pick_device
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
@@ -37,13 +38,24 @@ class CudaBackend:
         is_eager = model.net.is_baseline or model.net.kind in ("sparse", "own")
         self._most_graphs = 0 if is_eager else _MOST_GRAPHS
         self._pool = torch.cuda.graph_pool_handle()
-        self._card = threading.Lock()
+        self._card, self.is_half = threading.Lock(), True
         self.recordings: dict[tuple[tuple[int, ...], ...], _Recording] = {}
 
     def adopt(self, model: StoredModel) -> None:
         """Take new weights in place, which keeps the graphs valid."""
         with self._card:
             self._net.adopt(model.weights)
+
+    def leave_half_precision(self) -> None:
+        with self._card:
+            self.is_half, self._pool = False, torch.cuda.graph_pool_handle()
+            self.recordings.clear()
+
+    def in_fp32(self, observations: Array) -> tuple[Array, Array]:
+        """Without padding or graphs, so it checks those too."""
+        with self._card, torch.no_grad():
+            outputs = self._net.predict(observations)
+            return outputs.logits.cpu().numpy(), outputs.values.cpu().numpy()
 
     def __call__(self, observations: Array) -> tuple[Array, Array]:
         arrays, count = self._net.encode_padded(observations), len(observations)
@@ -79,6 +91,6 @@ class CudaBackend:
 
     def _forward(self, inputs: Tensors) -> Outputs:
         # A cached cast of the weights would be recorded as a constant, and miss their updates.
-        with torch.autocast("cuda", torch.float16, cache_enabled=False):
+        with torch.autocast("cuda", torch.float16, self.is_half, cache_enabled=False):
             outputs: Outputs = self._net(inputs)
         return outputs

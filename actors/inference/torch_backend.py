@@ -8,10 +8,6 @@ from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
 
-def has_cuda() -> bool:
-    return torch.cuda.is_available()
-
-
 class TorchBackend:
     def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)

@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 
-from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
 from zerodojo.games.rules_record import RulesRecord
@@ -67,10 +66,3 @@ def untrained_model(
 ) -> StoredModel:
     weights = quantised(build_net(game, settings, seed, code=code).export())
     return StoredModel(game.name, settings, weights, {"steps": 0}, RulesRecord.of(game), code)
-
-
-def pick_device(name: str) -> torch.device:
-    """`auto` is CUDA where there is a card."""
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("CUDA was asked for, but torch finds no CUDA device")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")

@@ -108,21 +108,22 @@ class Wiring:
 def padded(graph: Graph, options: int, positions: int, constraints: int, actions: int) -> Graph:
     """The graph with `options` options, and shapes that depend on nothing else but `positions`.
 
-    The added options belong to one more position, and to one last constraint of their own.
+    The added options belong to one more position. Each has a constraint of its own, as a GPU sums
+    the members of one constraint one after another.
     """
     spare, slots = options - len(graph.places), graph.covers.shape[1]
-    last = min(positions * constraints, options * slots)
+    most_constraints = min(positions * constraints + options, options * slots)
+    added = np.arange(spare).repeat(slots)
 
     def grown(array: Array, rows: int, value: int) -> Array:
         return np.concatenate([array, np.full((rows, *array.shape[1:]), value, array.dtype)])
 
-    starts = grown(graph.starts, last + 2 - len(graph.starts), len(graph.members))
-    starts[-1] = options * slots
+    starts = np.concatenate([graph.starts, len(graph.members) + slots * np.arange(1, spare + 1)])
     return Graph(
         grown(graph.places, spare, positions * actions),
         grown(graph.positions, spare, positions),
         grown(graph.features, spare, 0),
-        grown(graph.covers, spare, last),
-        grown(graph.members, spare * slots, options - 1),
-        starts,
+        np.concatenate([graph.covers, len(graph.starts) - 1 + added.reshape(spare, slots)]),
+        np.concatenate([graph.members, len(graph.places) + added]),
+        grown(starts, most_constraints + 1 - len(starts), options * slots),
     )

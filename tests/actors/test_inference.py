@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -126,6 +128,28 @@ def test_padding_leaves_few_shapes(case):
     net, observations = build_net(game, settings), game.observe(random_states(game, 64))
     batches = (net.encode_padded(observations[:count]) for count in range(1, 65))
     assert len({tuple(array.shape for array in batch.values()) for batch in batches}) <= 12
+
+
+def test_padding_makes_no_constraint_larger_than_a_real_one():
+    game, settings = CASES["constraint"]
+    net, observations = build_net(game, settings), game.observe(random_states(game, 9))
+    real, padded = net.encode(observations), net.encode_padded(observations)
+    assert len(padded["places"]) > len(real["places"]) + 10
+    slots = game.table.covers.shape[1]
+    assert np.diff(padded["starts"]).max() <= max(slots, np.diff(real["starts"]).max())
+
+
+@cuda
+def test_a_card_leaves_half_precision_when_that_overflows():
+    game, settings = CASES["columns"]
+    model, states = random_model(game, settings, 0), random_states(game, 30)
+    gpu = BackendChooser(game, "torch-cuda")
+    gpu.load(model, states)
+    assert gpu.notices == []
+    huge = replace(model, weights={name: 300 * array for name, array in model.weights.items()})
+    logits, _ = gpu.load(huge, states)(game.observe(states))
+    assert np.isfinite(logits).all()
+    assert "fp32" in gpu.notices[0]
 
 
 @pytest.mark.parametrize("case", [pytest.param(case, marks=cuda) for case in TORCH_CASES])

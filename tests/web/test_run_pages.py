@@ -10,6 +10,7 @@ from tests.web.using import button, choose, download, fits_a_phone, says, upload
 from zerodojo.run.config.loading import load_config, public_config
 from zerodojo.run.config.schema import RunSettings
 from zerodojo.run.tracking.live import LiveStatus
+from zerodojo.run.tracking.metrics import append_row
 from zerodojo.run.watchdog import Watchdog
 from zerodojo.web.library import Library
 from zerodojo.web.overrides import checked
@@ -167,8 +168,11 @@ def test_an_actor_is_starting_then_alive_then_silent(tmp_path):
     assert [actor["health"] for actor in actors] == ["silent", "alive", "starting"]
 
 
-def test_a_long_curve_is_thinned_but_keeps_every_promotion():
+def test_a_long_curve_is_thinned_but_keeps_every_promotion(tmp_path):
     rows = [{"seconds": n, "level": 1 + n // 600, "loss/policy": 1 / (n + 1)} for n in range(1500)]
-    curves = curves_of_one([*rows, {"seconds": 1500, "loss/policy": float("nan")}])
-    assert 100 < len(curves["Losses"][0].points) <= 200
+    (tmp_path / "config.yaml").touch()
+    for row in (*rows, {"seconds": 1500, "loss/policy": float("nan")}):
+        append_row(tmp_path / "metrics.jsonl", row)
+    curves = curves_of_one(zerodojo.Run(tmp_path).curves)
+    assert 200 <= len(curves["Losses"][0].points) <= 400
     assert curves["Level and promotions"][0].points[1:-1] == [(10, 2), (20, 3)]

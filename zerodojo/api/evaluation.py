@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from zerodojo.actors.named_players import baselines_of, named_player
+from zerodojo.actors.pace import Pace
 from zerodojo.actors.players import network_player
 from zerodojo.actors.strength import Strength, match_scores, solve_rates
 from zerodojo.api.matches import MOST_GAMES
@@ -12,6 +13,7 @@ from zerodojo.api.models import GameName, Source, game_for, playable
 from zerodojo.api.options import option
 from zerodojo.api.players import DEFAULT_SIMULATIONS, budget_of
 from zerodojo.base.checks import check_range
+from zerodojo.run.tracking.terminal import say
 
 
 def evaluate(
@@ -27,6 +29,7 @@ def evaluate(
     """One row for each level of a puzzle, or for each baseline of a game.
 
     Under `untrained` are that network's figures, on the same cases and the same budget.
+    A long evaluation reports its progress on standard error.
     """
     rules = game_for(game, model, size=size, rule=rule)
     check_range(option("games"), games, 1, MOST_GAMES)
@@ -34,18 +37,19 @@ def evaluate(
     default = 0 if rules.players == 1 else DEFAULT_SIMULATIONS
     effort = budget_of(simulations, default=default).simulations
 
-    def measure(source: Source) -> Strength:
+    def measure(source: Source, pace: Pace) -> Strength:
         network = playable(rules, source)[1]
         if rules.players == 1:
-            return solve_rates(rules, network, games, effort, seed)
+            return solve_rates(rules, network, games, effort, seed, pace)
         rivals = {
             name: named_player(rules, name, np.random.default_rng([seed]))
             for name in baselines_of(rules)
         }
         player = network_player(rules, network, effort)
-        return match_scores(rules, player, rivals, games, seed, rules.levels)
+        return match_scores(rules, player, rivals, games, seed, rules.levels, pace)
 
-    trained, untrained = measure(model), measure("untrained")
+    with Pace(lambda text, _: say(text)).running() as pace:
+        trained, untrained = measure(model, pace), measure("untrained", pace)
     return [
         {"test": test, "simulations": effort, **figures, "untrained": untrained[test]}
         for test, figures in trained.items()

@@ -14,20 +14,20 @@ from zerodojo.base.errors import InputError, shown
 
 @dataclass(frozen=True)
 class Range:
-    """As in `Annotated[int, Range(1, 64)]`: a finite number, with both ends allowed."""
+    """As in `Annotated[int, Range(1, 64)]`: both ends are allowed, and infinity only as `high`."""
 
     low: float
     high: float | None = None
 
     def __str__(self) -> str:
-        if self.high is None:
+        if self.high in (None, math.inf):
             return f"at least {self.low:g}"
         return f"between {self.low:g} and {self.high:,.10g}"
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic import Field  # noqa: PLC0415
 
-        bounds = Field(ge=self.low, le=self.high, allow_inf_nan=False, strict=True)
+        bounds = Field(ge=self.low, le=self.high, allow_inf_nan=self.high == math.inf, strict=True)
         return _worded(handler.generate_schema(Annotated[source, bounds]), str(self))
 
 
@@ -69,7 +69,7 @@ def _worded(schema: Any, demand: str) -> Any:
 def check_range(key: str, value: float | None, low: float, high: float = math.inf) -> None:
     """Refuse a number outside low..high. None stands for "not set" and passes."""
     if value is not None and not (low <= value <= high and math.isfinite(value)):
-        allowed = Range(low, None if high == math.inf else high)
+        allowed = Range(low, high)
         raise InputError(f"{key} must be {allowed}, not {value}")
 
 

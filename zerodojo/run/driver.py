@@ -19,8 +19,16 @@ from zerodojo.run.folder import FORMAT, RunFolder, RunState
 from zerodojo.run.own_code import short_name
 from zerodojo.run.provenance import provenance
 from zerodojo.run.stop_request import StopRequest
+from zerodojo.run.tracking.curves import Curves
 from zerodojo.run.tracking.live import LiveStatus
-from zerodojo.run.tracking.metrics import PROGRESS_KEYS, Meter, Row, append_row, strength_row
+from zerodojo.run.tracking.metrics import (
+    PROGRESS_KEYS,
+    Meter,
+    Row,
+    append_rollback,
+    append_row,
+    strength_row,
+)
 from zerodojo.run.tracking.report import write_report
 from zerodojo.run.tracking.terminal import TerminalView, say
 from zerodojo.run.tracking.trackers import Trackers
@@ -51,7 +59,8 @@ class Driver:
         self._meter = Meter()
         self._orders: Orders | None = None
         self._learner: Row = {"steps": 0, "seconds": 0.0}
-        self._sample = ""
+        self._sample, self._has_trained = "", False
+        self._logged_step = Curves.of(folder).last_step
         self._live = LiveStatus(folder.live)
         self._facts: Row = {"status": "running"}
         self._saved: Row = {}
@@ -67,7 +76,10 @@ class Driver:
             self._train(stop)
             self._send_orders(stop=True)
             callbacks.raise_fault()
+            if not (self._learner["steps"] or stop.made or callbacks.stopped_by):
+                raise RunFailed(self._why_no_step())
             self._watchdog.mark("trained")
+            self._has_trained = True
             self._write_live("evaluating")
             while not stop.made and self._team.evaluate_final():
                 self._take_events()
@@ -83,6 +95,13 @@ class Driver:
         self._write_summary()
         tracker.log_sample(self._learner["steps"], self._sample)
         tracker.log_model(self._folder.model)
+
+    def _why_no_step(self) -> str:
+        positions, needed = self._learner.get("positions", 0), self._config.replay.min_positions
+        return (
+            f"the run ended before its first training step, with {positions:,} positions played and"
+            f" replay.min_positions at {needed:,}; resume it for longer"
+        )
 
     def _record_failure(self, error: BaseException) -> None:
         """Keep what can be kept. What went wrong may well go wrong again here."""
@@ -110,7 +129,7 @@ class Driver:
             if store_check.due():
                 self._store.check()
             if redraw.due():
-                self._view.show_progress(self._spent(), self._position())
+                self._view.show_progress(self._progress(), self._position())
             if live.due():
                 self._write_live("training")
             if self._meter.totals["episodes"] and log.due():
@@ -119,7 +138,7 @@ class Driver:
                 self._tracker.log_sample(self._learner["steps"], self._sample)
         self._take_events()
         self._log_rates()
-        self._view.show_progress(self._spent(), self._position())
+        self._view.show_progress(self._progress(), self._position())
 
     def _is_stopping(self, stop: StopRequest) -> bool:
         stopping = stop.made or self._callbacks.want_stop
@@ -132,12 +151,15 @@ class Driver:
         return stopping
 
     def _write_live(self, stage: str) -> None:
-        facts = {"stage": stage, "progress": round(min(1.0, self._spent()), 4), **self._position()}
+        facts = {"stage": stage, "progress": self._progress(), **self._position()}
         health = [self._watchdog.health(index) for index in range(self._team.actor_count)]
         self._live.write(facts | {"wandb_url": self._tracker.wandb_url}, health)
 
     def _spent(self) -> float:
         return self._state.duration.spent(self._learner["steps"], self._learner["seconds"])
+
+    def _progress(self) -> float | None:
+        return None if self._state.duration.is_endless else round(min(1.0, self._spent()), 4)
 
     def _position(self) -> Row:
         position = {key: round(self._learner.get(key, 0), 1) for key in PROGRESS_KEYS}
@@ -164,6 +186,22 @@ class Driver:
         self._learner = event["state"]
         self._facts["device"] = self._learner["device"]
         self._watchdog.hear_learner((self._learner["steps"], self._learner["episodes"]))
+        if event["totals"].get("steps"):
+            self._watchdog.hear_steps()
+
+    def _on_restored(self, event: dict[str, Any]) -> None:
+        if event["steps"] < self._logged_step:
+            append_rollback(self._folder.metrics, event["steps"], event["seconds"])
+            self._logged_step = event["steps"]
+        self._learner = self._learner | {key: event[key] for key in ("steps", "seconds")}
+
+    def _on_evaluating(self, event: dict[str, Any]) -> None:
+        say(event["text"])
+        if self._has_trained:
+            self._watchdog.mark(event["moves"])
+
+    def _on_peer_lost(self, event: dict[str, Any]) -> None:
+        self._watchdog.hear_peer_lost(event["rank"], event["text"])
 
     def _on_notice(self, event: dict[str, Any]) -> None:
         say(event["text"])
@@ -204,6 +242,9 @@ class Driver:
         counters, model = checkpoint.counters, checkpoint.model()
         keep = self._config.run.keep_checkpoints
         path = self._folder.write_checkpoint(counters.steps, data, keep)
+        interval = self._config.run.keep_every_minutes
+        if interval and (intervals := counters.seconds // (60 * interval)):
+            self._folder.keep_for_good(intervals * interval, data)
         model = replace(model, info=model.info | self._provenance)
         write_atomically(self._folder.model, model.to_bytes())
         self._saved = {
@@ -235,7 +276,7 @@ class Driver:
         if (rate := self._curriculum.success_rate) is not None:
             row["curriculum/success"] = round(rate, 3)
         self._log(row)
-        self._view.show_row(self._spent(), row)
+        self._view.show_row(self._progress(), row)
 
     def _log(self, row: Row) -> None:
         self._write_row(row)
@@ -243,6 +284,7 @@ class Driver:
 
     def _write_row(self, row: Row) -> None:
         append_row(self._folder.metrics, row)
+        self._logged_step = max(self._logged_step, row["steps"])
         self._tracker.log(row)
 
     def _write_summary(self) -> None:

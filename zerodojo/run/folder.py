@@ -45,6 +45,7 @@ class RunFolder:
         self.game = path / "game"
         """The copy of an own game: this folder, or `game.py`."""
         self.metrics = path / "metrics.jsonl"
+        self.curves = path / "curves.json"
         self.summary = path / "summary.json"
         self.live = path / "live.json"
         self.model = path / MODEL_FILE
@@ -136,6 +137,12 @@ class RunFolder:
         for old in [file for file in self.checkpoint_files() if file <= path][keep:]:
             old.unlink()
         return path
+
+    def keep_for_good(self, minute: float, data: bytes) -> None:
+        """Only the first checkpoint that is offered for a minute is kept."""
+        path = self._checkpoints / f"minute-{minute:.10g}.safetensors"
+        if not path.exists():
+            write_atomically(path, data)
 
     def newest_checkpoint(self, warn: Callable[[str], None]) -> Checkpoint | None:
         """The newest that is whole; None for a run that ended before its first."""

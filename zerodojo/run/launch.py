@@ -1,5 +1,6 @@
 """Starts and resumes runs. Everything that can be refused is refused before a file is written."""
 
+import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
@@ -35,6 +36,7 @@ from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.models import load_model, shipped_file
 from zerodojo.run.own_code import keep_copy
+from zerodojo.run.signals import shielding_children
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.store_host import StoreHost, choose_backend
 from zerodojo.run.tracking.metrics import Row
@@ -213,10 +215,11 @@ def _open_team(config: Config, stack: ExitStack, stop: StopRequest) -> Team:
     if config.cluster.kind == "inline":
         from zerodojo.run.cluster.inline import InlineTeam  # noqa: PLC0415
 
-        team = InlineTeam(config)
+        team = InlineTeam(config, lambda: stop.made)
     else:
-        stack.enter_context(ray_session(config.cluster))
-        stop.listen()
+        with shielding_children():
+            stack.enter_context(ray_session(config.cluster))
+            stop.listen()
         from zerodojo.run.cluster.ray_team import RayTeam  # noqa: PLC0415
 
         team = RayTeam(config)
@@ -229,7 +232,8 @@ def _duration(config: Config, start: Counters) -> Duration:
     minutes, steps = config.stop.minutes, config.stop.steps
     if minutes is None and steps is None:
         minutes = DEFAULT_MINUTES
-    return Duration(steps, minutes and 60 * minutes, start.steps, start.seconds)
+    seconds = None if minutes is None or math.isinf(minutes) else 60 * minutes
+    return Duration(steps, seconds, start.steps, start.seconds)
 
 
 def _new_folder(name: str) -> Path:

@@ -11,6 +11,7 @@ import yaml
 from zerodojo.base.errors import InputError
 from zerodojo.run import folder
 from zerodojo.run.tracking import live
+from zerodojo.run.tracking.curves import Curves
 from zerodojo.run.tracking.metrics import read_rows
 
 
@@ -45,6 +46,11 @@ class RunRecords:
     def metrics(self) -> list[dict[str, Any]]:
         """The rows of `metrics.jsonl`."""
         return read_rows(self._folder.metrics)
+
+    @property
+    def curves(self) -> dict[str, list[tuple[float, float]]]:
+        """For each metric, up to 400 pairs of seconds and value. It is quick for any run's age."""
+        return Curves.of(self._folder).pairs()
 
     @property
     def checkpoints(self) -> list[Path]:

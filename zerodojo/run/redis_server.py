@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from zerodojo.run.signals import shielding_children
 from zerodojo.store.backend import StoreError
 
 _START_SECONDS, _STOP_SECONDS = 120, 20
@@ -59,7 +60,7 @@ class RedisServer:
         return True
 
     def stop(self) -> None:
-        self._process.terminate()
+        self._process.send_signal(signal.SIGINT)
         try:
             self._process.wait(_STOP_SECONDS)
         except subprocess.TimeoutExpired:
@@ -71,7 +72,7 @@ class RedisServer:
 
         settings = server_settings("127.0.0.1", self.port, self._password)
         log = self._folder / "redis.log"
-        with log.open("wb") as output:
+        with log.open("wb") as output, shielding_children():
             # The settings go through a pipe, as any user can read a command line.
             # A session of its own keeps Ctrl-C from stopping it before the last checkpoint.
             process = subprocess.Popen(

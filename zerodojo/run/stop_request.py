@@ -1,4 +1,4 @@
-"""Turns Ctrl-C, SIGTERM and `zerodojo stop` into a request to save and stop."""
+"""Turns Ctrl-C, SIGTERM, SIGHUP and `zerodojo stop` into a request to save and stop."""
 
 import signal
 import threading
@@ -7,7 +7,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _INSISTENCE_SECONDS = 1.0
 
 
@@ -31,7 +31,9 @@ class StopRequest:
         """Take the signals; again after a library has put in handlers of its own."""
         if threading.current_thread() is threading.main_thread():
             for number in _SIGNALS:
-                self._earlier.setdefault(number, signal.signal(number, self._handle))
+                # Under nohup, the run is meant to outlive its terminal.
+                if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                    self._earlier.setdefault(number, signal.signal(number, self._handle))
 
     def __enter__(self) -> "StopRequest":
         self.listen()
@@ -41,9 +43,9 @@ class StopRequest:
         for number, handler in self._earlier.items():
             signal.signal(number, handler)
 
-    def _handle(self, _number: int, _frame: FrameType | None) -> None:
+    def _handle(self, number: int, _frame: FrameType | None) -> None:
         if self._made_at is None:
             self._made_at = time.monotonic()
         # Under make or uv one key press arrives twice: from the terminal, and passed on.
-        elif time.monotonic() - self._made_at > _INSISTENCE_SECONDS:
+        elif number != signal.SIGHUP and time.monotonic() - self._made_at > _INSISTENCE_SECONDS:
             raise KeyboardInterrupt

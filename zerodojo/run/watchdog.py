@@ -1,6 +1,7 @@
 """Notices when a run stops advancing, says why, and in the end gives up."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 
 from zerodojo.base.errors import RunFailed
@@ -11,6 +12,7 @@ from zerodojo.store.backend import StoreError
 _SILENCE_SECONDS = 10.0
 _OUTAGE_SECONDS = 3.0
 _LONGEST_TICK = 1.0
+_MOST_PEER_LOSSES = 4
 
 
 class Watchdog:
@@ -24,6 +26,7 @@ class Watchdog:
         self._advanced_at, self._reports = 0.0, 0
         self._learner_at: float | None = None
         self._actors_at: dict[int, float] = {}
+        self._peer_losses: Counter[int] = Counter()
         self._outage_told_at = -float("inf")
 
     @property
@@ -39,6 +42,18 @@ class Watchdog:
         """The run has advanced whenever `position` is new."""
         self._learner_at = self._now
         self.mark(position)
+
+    def hear_steps(self) -> None:
+        self._peer_losses.clear()
+
+    def hear_peer_lost(self, rank: int, cause: str) -> None:
+        """Every learner that outlives a fault of the group reports it."""
+        known = max(self._peer_losses.values(), default=0)
+        self._peer_losses[rank] += 1
+        if self._peer_losses[rank] >= _MOST_PEER_LOSSES:
+            raise RunFailed(f"the learners failed {_MOST_PEER_LOSSES} times in a row: {cause}")
+        if self._peer_losses[rank] > known:
+            self._say(f"The learners lost contact, and start again from the checkpoint: {cause}")
 
     def hear_actor(self, index: int) -> None:
         self._actors_at[index] = self._now

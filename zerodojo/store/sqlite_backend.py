@@ -19,7 +19,7 @@ class SqliteBackend(Backend):
     def __init__(self, path: str, run_id: str) -> None:
         self._path, self._prefix = path, f"{run_id}:"
         try:
-            self._database = sqlite3.connect(path, timeout=60)
+            self._database = sqlite3.connect(path, timeout=60, check_same_thread=False)
             self._database.executescript(_SCHEMA)
         except sqlite3.Error as error:
             raise StoreError(f"{path}: {error}") from error

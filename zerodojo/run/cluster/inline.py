@@ -1,5 +1,7 @@
 """`cluster=inline`: the same learner, actor and evaluator, taking turns in this process."""
 
+from collections.abc import Callable
+
 import psutil
 import torch
 
@@ -8,8 +10,10 @@ from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.base.faults import blamed
 from zerodojo.base.machine import usable_cores
 from zerodojo.learner.loop import Learner
+from zerodojo.learner.nets.devices import cuda_fault
 from zerodojo.run.cluster.team import Jobs, check_resources
 from zerodojo.run.config.schema import Config
+from zerodojo.run.tracking.terminal import say
 from zerodojo.store.store import Store
 
 _STEPS_A_TURN = 8
@@ -18,22 +22,30 @@ _STEPS_A_TURN = 8
 class InlineTeam:
     actor_count = 1
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, is_stopped: Callable[[], bool] = lambda: False) -> None:
         gpus = torch.cuda.device_count()
+        if (gpus or torch.backends.mps.is_available()) and (fault := cuda_fault()):
+            gpus = 0
+            say(f"A GPU is left unused, as {fault}")
         check_resources(config, usable_cores(), gpus, psutil.virtual_memory().total)
         self.learner_threads = config.learner.threads or 1
-        self._learner_works = False
+        self._learner_works, self._is_stopped = False, is_stopped
 
     def start(self, jobs: Jobs, store: Store) -> None:
         game, self._store = jobs.make_game(), store
         with blamed("the start"):
             self._learner = Learner(game, jobs.learner, store)
             self._worker = SelfPlayWorker(game, jobs.worker, store)
-            self._evaluator = Evaluator(game, jobs.evaluator, store)
+            self._evaluator = Evaluator(
+                game, jobs.evaluator, store, lambda text, _: say(text), self._is_stopped
+            )
 
     def advance(self) -> bool:
         learner, signals = self._learner, self._store.signals()
         with blamed("the evaluator"):
+            # Like compiling, it is a cost of starting, which must not use up a short run.
+            with learner.clock_stopped():
+                self._evaluator.measure_start(signals)
             self._evaluator.poll(signals)
         if not learner.can_train:
             with blamed("actor 0"):

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
-from zerodojo.run.cluster import OBJECT_STORE_BYTES
+from zerodojo.run.cluster import NODE_ENVIRONMENT, OBJECT_STORE_BYTES
 from zerodojo.run.cluster.sweeper import Sweeper
 from zerodojo.run.config.schema import ClusterSettings
 from zerodojo.run.tracking.terminal import say
@@ -81,6 +81,7 @@ def _local() -> Iterator[None]:
     # Without this file in its home, Ray asks the cloud providers' metadata addresses where it runs.
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
     private = {
+        **{name: os.environ.get(name, value) for name, value in NODE_ENVIRONMENT.items()},
         "TMPDIR": str(home),
         "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
         "NCCL_SOCKET_IFNAME": "lo",

@@ -9,6 +9,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from zerodojo.base.errors import RunFailed
 from zerodojo.base.timing import Every
 from zerodojo.run.cluster.capacity import Capacity, Needs, Plan
+from zerodojo.run.cluster.gpus import UsableGpus
 from zerodojo.run.cluster.roles import EvaluatorRole, LearnerRole, SelfPlayRole
 from zerodojo.run.cluster.team import Jobs, check_resources
 from zerodojo.run.config.schema import Config
@@ -27,7 +28,7 @@ class _Member(NamedTuple):
 
 class RayTeam:
     def __init__(self, config: Config) -> None:
-        self._name = ""
+        self._name, self._gpus = "", UsableGpus()
         capacity = self._capacity()
         memory = max(node["Resources"].get("memory", 0) for node in ray.nodes())
         check_resources(config, capacity.cores, capacity.gpus, memory)
@@ -77,12 +78,12 @@ class RayTeam:
             ray.kill(handle)
 
     def _capacity(self) -> Capacity:
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        cores, gpus = ([int(node.get(name, 0)) for node in nodes] for name in ("CPU", "GPU"))
+        nodes = [node for node in ray.nodes() if node["Alive"]]
+        cores = [int(node["Resources"].get("CPU", 0)) for node in nodes]
         actors: Any = ray.util.list_named_actors(all_namespaces=True)
         names = {actor["name"] for actor in actors if actor["namespace"] == _NAMESPACE}
         others = tuple(int(name.rpartition(":")[2]) for name in names - {self._name})
-        return Capacity(sum(cores), sum(gpus), max(cores, default=0), others)
+        return Capacity(sum(cores), self._gpus.count(nodes), max(cores, default=0), others)
 
     def _fit_pool(self) -> None:
         wanted = self._plan.actors(self._capacity())

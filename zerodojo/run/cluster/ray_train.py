@@ -11,7 +11,7 @@ import torch
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 
-from zerodojo.base.errors import RunFailed
+from zerodojo.base.errors import RunFailed, one_line
 from zerodojo.base.faults import blamed
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.parallel import ParallelTrainer, PeerLost
@@ -81,6 +81,10 @@ def _run_rank(arguments: dict[str, Any]) -> None:
             else:
                 Learner(game, jobs.learner, store, trainer).run()
                 trainer.dismiss()
+    except PeerLost as error:
+        rank = ray.train.get_context().get_world_rank()
+        store.add_event("peer_lost", rank=rank, text=one_line(error, 300))
+        raise
     except RunFailed as failure:
         store.add_event("failure", text=str(failure), notes=failure.__notes__)
         raise

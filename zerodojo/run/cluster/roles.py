@@ -46,5 +46,11 @@ class EvaluatorRole:
 
     def _open(self, jobs: Jobs) -> Evaluator:
         if self._evaluator is None:
-            self._evaluator = Evaluator(jobs.make_game(), jobs.evaluator, Store(jobs.store))
+            reports = Store(jobs.store)
+            self._evaluator = Evaluator(
+                jobs.make_game(),
+                jobs.evaluator,
+                Store(jobs.store),
+                lambda text, moves: reports.add_event("evaluating", text=text, moves=moves),
+            )
         return self._evaluator

@@ -89,7 +89,15 @@ def make_jobs(
     opponents = config.evaluation.opponents
     evaluation = replace(config.evaluation, opponents=[*map(short_name, opponents)])
     players = {short_name(name): one for name, one in own_players(game, opponents).items()}
-    evaluator = EvaluatorJob(evaluation, config.seed, measure_untrained, players, code)
+    evaluator = EvaluatorJob(
+        evaluation,
+        config.seed,
+        measure_untrained,
+        players,
+        code,
+        duration.seconds,
+        config.reproducible,
+    )
     is_local = config.cluster.kind != "attach"
     file = Plugin.find("game", config.game.file) if config.game.file else None
     return Jobs(config.game, store, learner, worker, evaluator, is_local, file)

@@ -1,5 +1,6 @@
 """Turns Hydra overrides and saved files into a checked Config."""
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -193,6 +194,9 @@ def public_config(config: Config) -> dict[str, Any]:
         (data["net"]["source"],) = relative_to_run([config.net.source], config.run.dir)
     if config.game.file:
         data["game"]["source"] = Path(config.game.file).name
+    if config.stop.minutes == math.inf:
+        # JSON has no such number.
+        data["stop"]["minutes"] = "inf"
     if config.replay.url:
         data["replay"]["url"] = without_password(config.replay.url)
     return data

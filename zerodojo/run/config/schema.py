@@ -1,5 +1,6 @@
 """The whole configuration of a run. Each part owns its own section."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -64,6 +65,7 @@ class RunSettings:
     dir: str | None = None
     from_model: str | None = None
     keep_checkpoints: Annotated[int, Range(2)] = 3
+    keep_every_minutes: Annotated[float | None, Range(0.01)] = None
     log_seconds: Annotated[float, Range(0.1)] = 5.0
     stall_seconds: Annotated[float, Range(1)] = 60.0
     give_up_minutes: Annotated[float, Range(0.01)] = 30.0
@@ -73,7 +75,7 @@ class RunSettings:
 
 @dataclass
 class StopSettings:
-    minutes: Annotated[float | None, Range(0.001)] = None
+    minutes: Annotated[float | None, Range(0.001, math.inf)] = None
     steps: Annotated[int | None, Range(1)] = None
 
 

@@ -1,14 +1,17 @@
 """Turns the workers' reports into rows of metrics, and keeps `metrics.jsonl`."""
 
 import json
+import math
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 FORMAT = 1
 Row = dict[str, Any]
 PROGRESS_KEYS = "steps", "seconds", "episodes", "positions", "weights_version", "level"
+ROLLBACK = "rollback"
 
 _RATIOS = {
     "loss/policy": ("policy", "steps"),
@@ -69,14 +72,31 @@ def append_row(path: Path, row: Row) -> None:
         file.write(b"\n" * torn + json.dumps({"format": FORMAT, **row}).encode() + b"\n")
 
 
+def append_rollback(path: Path, steps: int, seconds: float) -> None:
+    """Voids the rows so far that are past `steps`, whose training has been undone."""
+    append_row(path, {"steps": steps, "seconds": round(seconds, 1), ROLLBACK: True})
+
+
+def is_rollback(row: Row) -> bool:
+    """A callback's figure of the same name is a number."""
+    return row.get(ROLLBACK) is True
+
+
+def parse_row(line: bytes) -> Row | None:
+    """None for a line that is not whole."""
+    with suppress(ValueError):
+        if isinstance(row := json.loads(line), dict) and "seconds" in row:
+            return row
+    return None
+
+
 def read_rows(path: Path) -> list[Row]:
-    """The rows that are whole."""
-    rows = []
-    for line in path.read_bytes().splitlines() if path.exists() else []:
-        try:
-            row = json.loads(line)
-        except ValueError:
-            continue
-        if isinstance(row, dict) and "seconds" in row:
-            rows.append(row)
-    return rows
+    """The rows of figures. Those that a later rollback undid have `void`."""
+    rows, last_valid_step = [], math.inf
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    for row in filter(None, map(parse_row, reversed(lines))):
+        if is_rollback(row):
+            last_valid_step = min(last_valid_step, row["steps"])
+        else:
+            rows.append(row | {"void": True} if row.get("steps", 0) > last_valid_step else row)
+    return rows[::-1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
-from zerodojo.run.tracking.metrics import Row, read_rows
+from zerodojo.run.tracking.curves import Curves, Pairs
 from zerodojo.run.tracking.terminal import describe_strength
 
 _CHARTS = {
@@ -26,7 +26,6 @@ _CHARTS = {
 }
 _PENS = (("#0072b2", "none"), ("#d55e00", "7 3"), ("#009e73", "2 3"), ("#cc79a7", "9 3 2 3"))
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 450, 10, 200
-_MOST_POINTS = 400
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
 body { max-width: 64rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
@@ -42,14 +41,14 @@ td, th { padding: .1rem 1.5rem .1rem 0; text-align: left }
 
 def write_report(folder: RunFolder) -> None:
     """Build the page from the folder's metrics, summary and config."""
-    rows = read_rows(folder.metrics)
+    metrics = Curves.of(folder).pairs()
     try:
         summary = json.loads(folder.summary.read_bytes())
     except (OSError, ValueError):
         summary = {}
     config = folder.config.read_text(errors="replace") if folder.config.exists() else ""
     title = escape(f"{summary.get('game', 'zerodojo')}: {folder.path.resolve().name}")
-    charts = "".join(_chart(caption, prefix, rows) for prefix, caption in _CHARTS.items())
+    charts = "".join(_chart(caption, prefix, metrics) for prefix, caption in _CHARTS.items())
     page = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title><link rel="icon" href="data:,"><style>{_STYLE}</style>
@@ -95,22 +94,13 @@ def _overview(summary: dict[str, Any]) -> str:
     return f"<p>{escape(facts)}</p><table>{rows}</table>"
 
 
-def _curves(prefix: str, rows: list[Row]) -> dict[str, np.ndarray]:
-    """Per metric, [points, 2]: minutes and value."""
-    points: dict[str, list[tuple[float, float]]] = {}
-    for row in rows:
-        for name, value in row.items():
-            if name.startswith(prefix) and isinstance(value, int | float) and np.isfinite(value):
-                points.setdefault(name.rpartition("/")[2], []).append((row["seconds"] / 60, value))
-    curves = {}
-    for name, curve in points.items():
-        parts = np.array_split(np.array(curve), min(len(curve), _MOST_POINTS))
-        curves[name.replace("_", " ")] = np.array([part.mean(axis=0) for part in parts])
-    return curves
-
-
-def _chart(caption: str, prefix: str, rows: list[Row]) -> str:
-    if not (curves := _curves(prefix, rows)):
+def _chart(caption: str, prefix: str, metrics: Pairs) -> str:
+    curves = {
+        name.rpartition("/")[2].replace("_", " "): np.array(pairs) / (60, 1)
+        for name, pairs in metrics.items()
+        if name.startswith(prefix)
+    }
+    if not curves:
         return ""
     everything = np.concatenate(list(curves.values()))
     end = max(everything[:, 0].max(), 0.01)

@@ -37,21 +37,24 @@ class TerminalView:
             )
             self._live.start()
 
-    def show_progress(self, spent: float, state: Row) -> None:
-        """Called often. `spent` is the share of the run that is over."""
+    def show_progress(self, spent: float | None, state: Row) -> None:
+        """Called often. `spent` is the share of the run that is over, if it has an end."""
         if self._live:
             table = Table.grid(padding=(0, 2))
             for name, text in (_facts(self._row | state) | self._strength).items():
                 table.add_row(Text(name, "dim"), Text(text))
             bar = Table.grid(padding=(0, 2))
-            bar.add_row(ProgressBar(1, min(spent, 1), width=50), f"{min(spent, 1):.0%}")
-            self._live.update(Group(bar, table), refresh=True)
+            if spent is not None:
+                bar.add_row(ProgressBar(1, spent, width=50), f"{spent:.0%}")
+            # After a hang-up there is no terminal, and the run has yet to save.
+            with suppress(OSError):
+                self._live.update(Group(bar, table), refresh=True)
 
-    def show_row(self, spent: float, row: Row) -> None:
+    def show_row(self, spent: float | None, row: Row) -> None:
         self._row = row
         if not self._live:
             facts = "  ".join(f"{name} {text}" for name, text in _facts(row).items())
-            say(f"{min(spent, 1):4.0%}  {facts}")
+            say(facts if spent is None else f"{spent:4.0%}  {facts}")
 
     def show_strength(self, steps: int, strength: Mapping[str, Mapping[str, Any]]) -> None:
         self._strength = {
@@ -63,7 +66,8 @@ class TerminalView:
 
     def close(self) -> None:
         if self._live:
-            self._live.stop()
+            with suppress(OSError):
+                self._live.stop()
 
 
 def _facts(row: Row) -> dict[str, str]:

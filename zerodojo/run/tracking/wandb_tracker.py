@@ -11,6 +11,7 @@ from typing import Any
 import psutil
 
 from zerodojo.run.config.schema import WandbSettings
+from zerodojo.run.signals import shielding_children
 from zerodojo.run.tracking.metrics import Row
 
 _FINISH_SECONDS = 15
@@ -62,7 +63,9 @@ class WandbTracker:
     def _submit(self, job: Callable[[Any, Any], object]) -> None:
         # Not before there is something to send: loading W&B would slow the run's start.
         if self._thread.ident is None and self._settings.mode != "disabled":
-            self._thread.start()
+            # The thread passes the shield on to W&B's helper process.
+            with shielding_children():
+                self._thread.start()
         if self._thread.is_alive() and self._jobs.qsize() < _BACKLOG:
             self._jobs.put(job)
 

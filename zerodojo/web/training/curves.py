@@ -1,7 +1,6 @@
 """The charts of one run, or of several side by side."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -10,8 +9,8 @@ from nicegui import html, ui
 
 from zerodojo.web import charts, shell
 
-Rows = Sequence[Mapping[str, Any]]
-_MOST_POINTS = 200
+Metrics = Mapping[str, Sequence[tuple[float, float]]]
+"""As `Run.curves` gives them."""
 _TITLES = {
     "loss/": "Losses",
     "strength/level_": "Solve rate by level",
@@ -39,8 +38,7 @@ class Curve(NamedTuple):
     is_level: bool
 
 
-def curves_of_one(rows: Rows) -> dict[str, list[Curve]]:
-    metrics = _metrics(rows)
+def curves_of_one(metrics: Metrics) -> dict[str, list[Curve]]:
     found = {
         title: [_curve(_label(key), key, metrics) for key in metrics if key.startswith(prefix)]
         for prefix, title in _TITLES.items()
@@ -48,10 +46,10 @@ def curves_of_one(rows: Rows) -> dict[str, list[Curve]]:
     return {title: curves for title, curves in found.items() if curves}
 
 
-def curves_side_by_side(runs: Mapping[str, Rows]) -> dict[str, list[Curve]]:
+def curves_side_by_side(runs: Mapping[str, Metrics]) -> dict[str, list[Curve]]:
     found: dict[str, list[Curve]] = {}
-    for name, rows in runs.items():
-        metrics = _metrics(rows)
+    for name, logged in runs.items():
+        metrics = _with_solve_rate(logged)
         elo = {key: f"Elo {_label(key)}" for key in metrics if key.startswith("elo/")}
         for key, title in (elo | _COMPARED).items():
             if key in metrics:
@@ -63,33 +61,18 @@ def _label(key: str) -> str:
     return key.rpartition("/")[2].replace("_", " ")
 
 
-def _metrics(rows: Rows) -> dict[str, list[tuple[float, float]]]:
-    metrics: dict[str, list[tuple[float, float]]] = {}
-    for row in rows:
-        numbers = dict(_numbers(row))
-        if rates := [rate for key, rate in numbers.items() if key.startswith("strength/level_")]:
-            numbers["solve_rate"] = fmean(rates)
-        for key, value in numbers.items() if "seconds" in numbers else ():
-            metrics.setdefault(key, []).append((round(numbers["seconds"] / 60, 3), value))
-    return metrics
+def _with_solve_rate(metrics: Metrics) -> Metrics:
+    levels = [pairs for key, pairs in metrics.items() if key.startswith("strength/level_")]
+    means = [(at[0][0], fmean(rate for _, rate in at)) for at in zip(*levels, strict=False)]
+    return {**metrics, "solve_rate": means} if means else metrics
 
 
-def _numbers(row: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
-    for key, value in row.items():
-        if isinstance(value, int | float) and math.isfinite(value):
-            yield key, value
-
-
-def _curve(name: str, key: str, metrics: Mapping[str, list[tuple[float, float]]]) -> Curve:
-    points = metrics[key]
+def _curve(name: str, key: str, metrics: Metrics) -> Curve:
+    points = [(round(seconds / 60, 3), float(f"{value:.4g}")) for seconds, value in metrics[key]]
     if key == "level":
         changes = [after for before, after in pairwise(points) if after[1] != before[1]]
         return Curve(name, [points[0], *changes, points[-1]], True)
-    size = math.ceil(len(points) / _MOST_POINTS)
-    parts = (
-        zip(*points[start : start + size], strict=True) for start in range(0, len(points), size)
-    )
-    return Curve(name, [(round(fmean(x), 3), float(f"{fmean(y):.4g}")) for x, y in parts], False)
+    return Curve(name, points, False)
 
 
 class Curves:

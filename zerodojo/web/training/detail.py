@@ -69,7 +69,7 @@ class RunPage:
         if facts["status"] == "damaged":
             raise zerodojo.InputError(facts["error"])
         models = self._library.models_of(self._name, run)
-        return _Reading(facts, run.live, run.config, curves_of_one(run.metrics), models)
+        return _Reading(facts, run.live, run.config, curves_of_one(run.curves), models)
 
     async def _refresh(self) -> None:
         with refusals_to(self._fault.set_text):
@@ -85,7 +85,8 @@ class RunPage:
         for key, label in self._facts.items():
             label.set_text(facts[key])
         self._stop_button.visible, self._resume_button.visible = running, not running
-        self._progress.visible, self._progress.value = running, live.get("progress", 0)
+        self._progress.visible = running and live.get("progress", 0) is not None
+        self._progress.value = live.get("progress") or 0
         # A run's folder may come from anyone, and a `javascript:` link would run in this page.
         url = str(live.get("wandb_url"))
         self._wandb.visible = url.startswith(("https://", "http://"))
@@ -118,7 +119,9 @@ def _stage(live: dict[str, Any] | None, has_wandb: bool) -> str:
         return "Starting: no game has ended yet."
     if live.get("stage") == "evaluating":
         return "Measuring the final model."
-    return f"{live.get('progress', 0):.0%} done. {wandb}"
+    if live.get("progress") is None:
+        return f"It trains until you stop it. {wandb}"
+    return f"{live['progress']:.0%} done. {wandb}"
 
 
 def _overrides(config: dict[str, Any], prefix: str = "") -> list[str]:

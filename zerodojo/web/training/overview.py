@@ -77,7 +77,7 @@ class RunsPage:
 
     def _compare(self, names: list[str]) -> dict[str, list[Curve]]:
         runs = self._library.runs()
-        return curves_side_by_side({name: runs[name].metrics for name in names if name in runs})
+        return curves_side_by_side({name: runs[name].curves for name in names if name in runs})
 
     async def _keep(self, name: str, data: bytes) -> None:
         await think(self._library.keep_upload, name, data)

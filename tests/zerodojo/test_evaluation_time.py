@@ -1,0 +1,103 @@
+"""Evaluation keeps to its share of the time, and shows its progress."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import zerodojo
+from tests.runs import SMALL
+from zerodojo.actors import evaluator, pace
+from zerodojo.actors.named_players import named_player
+from zerodojo.actors.pace import Cancelled, Pace
+from zerodojo.actors.strength import match_scores
+
+GAME = zerodojo.make_game("connect4")
+RUN = "train", *SMALL, "run.dir=run", "evaluation.simulations=0", "evaluation.opponents=[slow.py]"
+SLOW_PLAYER = """
+import time, zerodojo
+
+class Slow(zerodojo.Player):
+    def choose(self, game, states, rng):
+        time.sleep(0.01 * len(states))
+        return game.legal(states).argmax(axis=1)
+"""
+
+
+@pytest.fixture
+def scores(monkeypatch):
+    """Plays 100 games against opponents whose moves cost the given seconds of a made-up clock."""
+    now, rng = [0.0], np.random.default_rng(0)
+    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    player = named_player(GAME, "random", rng)
+
+    def taking(seconds):
+        def choose(states):
+            now[0] += seconds * len(states)
+            return player.choose(states)
+
+        return SimpleNamespace(choose=choose)
+
+    def play(clock, **costs):
+        opponents = {name: taking(cost) for name, cost in costs.items()}
+        strength = match_scores(GAME, player, opponents, 100, 0, 1, clock)
+        return {name: one["wins"] + one["draws"] + one["losses"] for name, one in strength.items()}
+
+    play(Pace(), compiling=0)
+    return play
+
+
+def test_a_slow_opponent_plays_fewer_games_and_leaves_time_for_the_next(scores):
+    with Pace().running(60) as clock:
+        games = scores(clock, hopeless=9, quick=0.001)
+        assert (games, clock.shortfalls) == ({"vs_quick": 100}, ["0 of 100 games against hopeless"])
+    with clock.running(60):
+        games = scores(clock, slow=0.2, quick=0.001)
+        assert clock.seconds < 60
+    assert (games["vs_quick"], games["vs_slow"] % 2) == (100, 0)
+    assert 2 <= games["vs_slow"] < 30
+
+
+def test_without_a_limit_every_game_is_played(scores):
+    assert scores(Pace(), hopeless=9) == {"vs_hopeless": 100}
+
+
+def test_a_cancelled_evaluation_ends_at_the_next_move(scores, monkeypatch):
+    monkeypatch.setattr(pace, "_CANCEL_SECONDS", 0)
+    with pytest.raises(Cancelled), Pace().running(is_cancelled=lambda: True) as clock:
+        scores(clock, hopeless=9)
+    assert clock.seconds == 0
+
+
+def test_a_slow_evaluation_reports_is_cut_short_and_leaves_the_run_its_time(
+    cli, tmp_path, monkeypatch
+):
+    (tmp_path / "slow.py").write_text(SLOW_PLAYER)
+    monkeypatch.setattr(evaluator, "_LEAST_SECONDS", 1.5)
+    monkeypatch.setattr(pace, "_REPORT_SECONDS", 0.3)
+    often = "evaluation.every_seconds=2", "evaluation.games=1000", "evaluation.final_games=1000"
+    status, _, err = cli(
+        *RUN, *often, "evaluation.share=0.01", "cluster=inline", "stop.minutes=0.08"
+    )
+    assert status == 0, err
+    assert "Evaluating against slow.py: " in err
+    assert err.count("of 1,000 games against slow") == 3, "before, after, and once in between"
+    assert zerodojo.Run("run").summary["steps"] > 0
+
+
+def test_eval_reports_its_progress(cli, monkeypatch):
+    monkeypatch.setattr(pace, "_REPORT_SECONDS", 0.01)
+    status, out, err = cli("eval", "connect4", "--games", 4, "--simulations", 0)
+    assert (status, "Evaluating" in out) == (0, False)
+    assert "Evaluating against rollouts: " in err
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("redis_program")
+def test_a_long_final_evaluation_is_no_stall(start, tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW_PLAYER.replace("0.01 *", "0.15 *"))
+    patience = "run.give_up_minutes=0.6", "evaluation.share=1", "evaluation.final_games=30"
+    run = start(*RUN, *patience, "stop.steps=20").finish()
+    assert "Evaluating against slow.py: " in run.err
+    after = run.summary()["strength"]["after"]["vs_slow.py"]
+    assert after["wins"] + after["draws"] + after["losses"] == 30

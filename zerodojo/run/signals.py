@@ -1,0 +1,18 @@
+"""Keeps a signal that is sent to every process from ending those that the last save needs."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def shielding_children() -> Iterator[None]:
+    """Processes started here never get SIGTERM or SIGHUP; ours gets them once this ends.
+
+    Ray and Redis put in handlers of their own, which would undo an ignore but not a block.
+    """
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGHUP})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
