@@ -56,6 +56,7 @@ affinity = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy
 assert "_spill_on_unavailable" in inspect.signature(affinity).parameters
 assert '"_temp_dir"' in inspect.getsource(ray.init)
 assert ray._private.utils.get_num_cpus() >= 1
+assert "_global_node.kill_all_processes(" in inspect.getsource(ray.shutdown)
 """
 
 

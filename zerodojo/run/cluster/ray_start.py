@@ -104,7 +104,11 @@ def _local() -> Iterator[None]:
             )
         yield
     finally:
+        # Ray would give each of its processes a second to obey a SIGTERM that it never gets.
+        node, ray._private.worker._global_node = ray._private.worker._global_node, None
         ray.shutdown()
+        if node:
+            node.kill_all_processes(check_alive=False, allow_graceful=False)
         sweeper.sweep()
 
 
