@@ -4,6 +4,8 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_SENT_TO_ALL = {signal.SIGTERM, signal.SIGHUP}
+
 
 @contextmanager
 def shielding_children() -> Iterator[None]:
@@ -11,8 +13,13 @@ def shielding_children() -> Iterator[None]:
 
     Ray and Redis put in handlers of their own, which would undo an ignore but not a block.
     """
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGHUP})
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _SENT_TO_ALL)
     try:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def drop_shield() -> None:
+    """For a process with nothing to save, so that a user's code in it can end its own children."""
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _SENT_TO_ALL)

@@ -7,6 +7,7 @@ from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.base.faults import blamed
 from zerodojo.run.cluster.capacity import Needs
 from zerodojo.run.cluster.team import Jobs
+from zerodojo.run.signals import drop_shield
 from zerodojo.store.store import Store
 
 
@@ -26,6 +27,7 @@ class LearnerRole:
 
 class SelfPlayRole:
     def run(self, jobs: Jobs, index: int, has_gpu: bool) -> None:
+        drop_shield()
         if not has_gpu:
             # Every actor of a node would otherwise try the card, and keep memory on it.
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
@@ -46,6 +48,7 @@ class EvaluatorRole:
 
     def _open(self, jobs: Jobs) -> Evaluator:
         if self._evaluator is None:
+            drop_shield()
             reports = Store(jobs.store)
             self._evaluator = Evaluator(
                 jobs.make_game(),
