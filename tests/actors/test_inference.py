@@ -139,9 +139,9 @@ def test_padding_makes_no_constraint_larger_than_a_real_one():
     assert np.diff(padded["starts"]).max() <= max(slots, np.diff(real["starts"]).max())
 
 
-@cuda
-def test_a_card_leaves_half_precision_when_that_overflows():
-    game, settings = CASES["columns"]
+@pytest.mark.parametrize("case", [pytest.param("columns", marks=cuda)])
+def test_a_card_leaves_half_precision_when_that_overflows(case):
+    game, settings = CASES[case]
     model, states = random_model(game, settings, 0), random_states(game, 30)
     gpu = BackendChooser(game, "torch-cuda")
     gpu.load(model, states)

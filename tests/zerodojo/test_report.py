@@ -27,7 +27,8 @@ def test_the_report_draws_its_curves_offline_and_keeps_names_as_text(cli, tmp_pa
         assert "vs rollouts" in page.inner_text("table")
         losses = page.locator("figure", has_text="Losses").locator("polyline")
         assert losses.count() == 3
-        assert losses.first.bounding_box()["width"] > 50
+        strength = page.locator("figure", has_text="Strength").locator("polyline")
+        assert strength.first.bounding_box()["width"] > 50
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
