@@ -23,7 +23,7 @@ from benchmarks.connect4 import error_rates
 from benchmarks.versus_report import report
 
 _RESULTS = Path(__file__).parent / "versus.json"
-_SEEDS, _PEER_MINUTES, _OWN_MINUTES, _METHOD_MINUTES = (1, 2, 3), 20, (0.35, 0.85, 1.85), 1
+_SEEDS, _PEER_MINUTES, _OWN_MINUTES, _METHOD_MINUTES = (1, 2, 3), 20, (0.35, 0.85, 1.85, 3.85), 1
 _ONE_CORE_MINUTES, _TWO_CORE_SHARE = 3, 0.6
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}
 _UNWATCHED = "evaluation.games=0", "evaluation.final_games=0", "wandb.mode=disabled"

@@ -1,13 +1,11 @@
 """One suite for both stores."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 import pytest
-import redis
 
 from tests.support import joined, play_episodes
 from zerodojo import InputError, make_game
@@ -17,7 +15,7 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.replay import Intake, Replay
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings
-from zerodojo.store.backend import StoreAddress, StoreError
+from zerodojo.store.backend import StoreError
 from zerodojo.store.store import Orders, Progress, Store
 
 GAME = make_game("connect4")
@@ -161,18 +159,6 @@ def test_runs_in_one_store_see_nothing_of_each_other_and_are_erased_apart(addres
 @pytest.fixture
 def tiny_pieces(monkeypatch):
     monkeypatch.setattr("zerodojo.store.store._PIECE_BYTES", 4)
-
-
-def test_a_checkpoint_may_be_larger_than_a_value_of_redis(redis_server):
-    with redis.Redis.from_url(redis_server.url) as client:
-        client.config_set("proto-max-bulk-len", "20mb")
-        store, data = Store(StoreAddress("redis", redis_server.url, "test")), os.urandom(40 * 2**20)
-        for _ in range(2):
-            store.put_checkpoint(data)
-        assert store.get_checkpoint() == data
-        assert len(client.keys("*checkpoint*")) == 1
-        store.erase()
-        assert client.keys() == []
 
 
 @pytest.mark.usefixtures("tiny_pieces")

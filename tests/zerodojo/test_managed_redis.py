@@ -1,5 +1,6 @@
 """Redis as a provider sets it up, on real servers of our own."""
 
+import os
 import socket
 import subprocess
 from contextlib import suppress
@@ -100,6 +101,17 @@ def test_redis_cluster_is_refused_by_name(redis_program, tmp_path, has_slots):
                 accept(url)
         finally:
             server.kill()
+
+
+def test_a_checkpoint_may_be_larger_than_a_value_of_redis(redis_server, admin):
+    admin.config_set("proto-max-bulk-len", "20mb")
+    store, data = Store(StoreAddress("redis", redis_server.url, "test")), os.urandom(40 * 2**20)
+    for _ in range(2):
+        store.put_checkpoint(data)
+    assert store.get_checkpoint() == data
+    assert len(admin.keys("*checkpoint*")) == 1
+    store.erase()
+    assert admin.keys() == []
 
 
 PASSWORDS = st.lists(st.sampled_from([*"/?#[]@&=:% ", "QQ", "QQ"]), min_size=1).map("".join)
