@@ -130,13 +130,6 @@ def warm_up(game: Game, player: Player, rng: np.random.Generator) -> None:
     rng.bit_generator.state = seeded
 
 
-def play_match(
-    game: Game, first: Player, second: Player, games: int, rng: np.random.Generator, level: int
-) -> MatchResult:
-    openings = random_openings(game, -(-games // game.players), rng, level)
-    return result_of(play_games(game, first, second, games, openings))
-
-
 def play_games(
     game: Game,
     first: Player,

@@ -3,12 +3,18 @@ import pytest
 
 from tests.support import constant_evaluator
 from zerodojo import make_game
-from zerodojo.actors.match import elo_of, play_match, wilson_interval
+from zerodojo.actors.match import elo_of, play_games, result_of, wilson_interval
 from zerodojo.actors.named_players import named_player
+from zerodojo.actors.openings import random_openings
 from zerodojo.actors.players import network_player, rollouts_player
 from zerodojo.actors.solving import play_puzzles
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
+
+
+def play_match(game, first, second, games, rng, level):
+    openings = random_openings(game, -(-games // game.players), rng, level)
+    return result_of(play_games(game, first, second, games, openings))
 
 
 def test_a_fixed_player_against_itself_scores_a_half_over_varied_openings():
