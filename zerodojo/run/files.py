@@ -2,6 +2,8 @@
 
 import json
 import os
+import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,3 +28,15 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
 
 def write_json(path: Path, data: Any) -> None:
     write_atomically(path, json.dumps(data, indent=2).encode() + b"\n")
+
+
+def write_expendable(path: Path, data: Any) -> None:
+    """JSON that nothing depends on: it is not synced, and a failure to write it is ignored."""
+    # The run and the web app may write at the same time.
+    partial = path.with_name(f".{secrets.token_hex(4)}.partial")
+    with suppress(OSError):
+        try:
+            partial.write_text(json.dumps(data))
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -5,12 +5,12 @@
 
 import json
 import math
-import secrets
 import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from zerodojo.run.files import write_expendable
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.tracking.metrics import Row, is_rollback, parse_row
 
@@ -101,14 +101,7 @@ class Curves:
 
     def _save(self, path: Path, log: IO[bytes]) -> None:
         cache = {"format": FORMAT, "offset": self._offset, "crc32": _checksum(log, self._offset)}
-        # The run and the web app may write at the same time.
-        partial = path.with_name(f".{secrets.token_hex(4)}.partial")
-        with suppress(OSError):
-            try:
-                partial.write_text(json.dumps(cache | {"curves": self._points}))
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+        write_expendable(path, cache | {"curves": self._points})
 
 
 def _extend_means(points: list[_Point], new: _Point) -> None:

@@ -1,11 +1,10 @@
 """`live.json`: what a run is doing at this moment, for whoever watches it."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from zerodojo.run.files import write_expendable
 from zerodojo.run.tracking.metrics import Row
 
 FORMAT = 1
@@ -13,8 +12,6 @@ _MOST_SAMPLES = 8
 
 
 class LiveStatus:
-    """Nothing depends on the file, so it is not synced, and a failure to write it is ignored."""
-
     def __init__(self, path: Path) -> None:
         self._path = path
         self._actors: dict[int, Row] = {}
@@ -29,10 +26,4 @@ class LiveStatus:
 
     def write(self, facts: Row, health: Sequence[str]) -> None:
         actors = [{"health": one} | self._actors.get(index, {}) for index, one in enumerate(health)]
-        partial = self._path.with_name(f".{self._path.name}.partial")
-        with suppress(OSError):
-            try:
-                partial.write_text(json.dumps({"format": FORMAT, **facts, "actors": actors}))
-                partial.replace(self._path)
-            finally:
-                partial.unlink(missing_ok=True)
+        write_expendable(self._path, {"format": FORMAT, **facts, "actors": actors})
