@@ -1,7 +1,7 @@
 """The interface of a game: five methods over a batch of states."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,15 @@ MAX_PLAYERS = 4
 NO_MOVE = -1
 CHANCE = -1
 """What `to_move` gives where dice are to be thrown."""
+
+
+class MoveLists(NamedTuple):
+    """Some moves of each of N positions."""
+
+    moves: Array
+    """Int32 [N, W]. A row is padded with any moves, so that all of it can be used as an index."""
+    counts: Array
+    """Int32 [N]."""
 
 
 class Game(ABC):

@@ -1,13 +1,22 @@
-"""Forced, offered and random moves in any game, whichever powers it has."""
+"""Legal, forced, offered and random moves in any game, whichever powers it has."""
 
 import numpy as np
 
 from zerodojo.games.chance import first_turns, standing, step_and_throw
-from zerodojo.games.game import NO_MOVE, Array, Game, Transition
+from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists, Transition
+from zerodojo.games.move_lists import lists_of
 from zerodojo.games.powers import CandidateMoves, FastPlayouts, ForcedMoves, Openings
+from zerodojo.games.rules.game import Rules
 
 _LONGEST_TYPICAL = 24
 """Random moves can be slow, and the first episode waits for these."""
+
+
+def legal_lists(game: Game, states: Array) -> MoveLists:
+    """The legal moves. Compiled rules list them at a cost that `actions` has no part in."""
+    if isinstance(game, Rules) and game.compiles("legal"):
+        return game.legal_lists(states)
+    return lists_of(game.legal(states))
 
 
 def forced_moves(game: Game, states: Array) -> Array:

@@ -62,6 +62,8 @@ if TYPE_CHECKING:
     from zerodojo.games.powers import Symmetries as Symmetries
     from zerodojo.games.powers import Transpositions as Transpositions
     from zerodojo.games.registry import make_game as make_game
+    from zerodojo.games.rules.compiling import rule as rule
+    from zerodojo.games.rules.game import Rules as Rules
     from zerodojo.interop.envs import make_curriculum as make_curriculum
     from zerodojo.interop.envs import register_envs as register_envs
     from zerodojo.interop.envs.aec import make_aec_env as make_aec_env
@@ -114,6 +116,8 @@ _NAMES = {
         "Transpositions",
     ),
     "games.registry": ("make_game",),
+    "games.rules.compiling": ("rule",),
+    "games.rules.game": ("Rules",),
     "interop.envs": ("make_curriculum", "register_envs"),
     "interop.envs.aec": ("make_aec_env",),
     "interop.envs.solo": ("make_gym_env",),

@@ -6,8 +6,8 @@ a cell, row 0 at the bottom. The seventh bit of each column stays empty, so no l
 
 import numpy as np
 
-from zerodojo.base.jit import bit_count, inner_kernel, kernel, lowest_bit, random_below
-from zerodojo.games.game import NO_MOVE, Array, Transition
+from zerodojo.base.jit import bit_count, inlined_kernel, inner_kernel, lowest_bit
+from zerodojo.games.game import NO_MOVE, Array
 
 ROWS, COLUMNS = 6, 7
 PLANES = 8
@@ -42,8 +42,40 @@ def playable(filled: int) -> int:
     return (filled + _BOTTOM) & _BOARD
 
 
-@inner_kernel
-def _forced_column(own: int, filled: int) -> int:
+@inlined_kernel
+def player(state: Array) -> int:
+    return bit_count(state[1]) & 1
+
+
+@inlined_kernel
+def is_over(state: Array) -> bool:
+    return _has_four(state[0] ^ state[1]) or state[1] == _BOARD
+
+
+@inlined_kernel
+def list_moves(state: Array, moves: Array, scratch: Array) -> int:
+    count = 0
+    for column in range(COLUMNS):
+        moves[count] = column
+        count += 1 - (state[1] >> (7 * column + ROWS - 1) & 1)
+    return count
+
+
+@inlined_kernel
+def play(state: Array, column: int, rewards: Array, scratch: Array) -> bool:
+    own, filled, mover = state[0], state[1], player(state)
+    cell = playable(filled) & (_COLUMN << 7 * column)
+    state[0], state[1] = own ^ filled, filled | cell
+    if _has_four(own | cell):
+        rewards[mover], rewards[1 - mover] = 1, -1
+        return True
+    return state[1] == _BOARD
+
+
+@inlined_kernel
+def forced_move(state: Array, scratch: Array) -> int:
+    """A win on the spot, or else the block of one."""
+    own, filled = state[0], state[1]
     cells = winning_cells(own, filled) & playable(filled)
     if not cells:
         cells = winning_cells(own ^ filled, filled) & playable(filled)
@@ -51,116 +83,42 @@ def _forced_column(own: int, filled: int) -> int:
 
 
 @inner_kernel
-def _drop(state: Array, column: int, rewards: Array) -> bool:
-    """Play in place; true when that ends the game."""
-    own, filled = state[0], state[1]
-    cell = playable(filled) & (_COLUMN << 7 * column)
-    state[0], state[1] = own ^ filled, filled | cell
-    if _has_four(own | cell):
-        mover = bit_count(filled) & 1
-        rewards[mover], rewards[1 - mover] = 1, -1
-        return True
-    return state[1] == _BOARD
+def mirror(state: Array, symmetry: int, mirrored: Array, scratch: Array) -> None:
+    for word in range(2):
+        for column in range(COLUMNS):
+            stones = state[word] >> 7 * column & _COLUMN
+            mirrored[word] |= stones << 7 * (COLUMNS - 1 - column)
 
 
-@kernel
-def to_move(states: Array) -> Array:
-    players = np.empty(len(states), np.int64)
-    for n in range(len(states)):
-        players[n] = bit_count(states[n, 1]) & 1
-    return players
-
-
-@kernel
-def legal(states: Array) -> Array:
-    mask = np.zeros((len(states), COLUMNS), np.bool_)
-    for n in range(len(states)):
-        if not _has_four(states[n, 0] ^ states[n, 1]):
-            for column in range(COLUMNS):
-                mask[n, column] = not states[n, 1] >> (7 * column + ROWS - 1) & 1
-    return mask
-
-
-@kernel
-def step(states: Array, moves: Array) -> Transition:
-    states = states.copy()
-    rewards = np.zeros((len(states), 2), np.float32)
-    done = np.empty(len(states), np.bool_)
-    for n in range(len(states)):
-        done[n] = _drop(states[n], moves[n], rewards[n])
-    return states, rewards, done
-
-
-@kernel
-def forced(states: Array) -> Array:
-    moves = np.empty(len(states), np.int64)
-    for n in range(len(states)):
-        moves[n] = _forced_column(states[n, 0], states[n, 1])
-    return moves
-
-
-@kernel
-def play_forced(states: Array) -> Transition:
-    states = states.copy()
-    rewards = np.zeros((len(states), 2), np.float32)
-    done = np.zeros(len(states), np.bool_)
-    for n in range(len(states)):
-        while not done[n]:
-            column = _forced_column(states[n, 0], states[n, 1])
-            if column == NO_MOVE:
-                break
-            done[n] = _drop(states[n], column, rewards[n])
-    return states, rewards, done
-
-
-@kernel
-def playout(states: Array, seed: Array) -> Array:
-    states = states.copy()
-    rewards = np.zeros((len(states), 2), np.float32)
-    for n in range(len(states)):
-        done = states[n, 1] == _BOARD
-        while not done:
-            cells = playable(states[n, 1])
-            for _ in range(random_below(seed, bit_count(cells))):
-                cells &= cells - 1
-            done = _drop(states[n], lowest_bit(cells) // 7, rewards[n])
-    return rewards
-
-
-@kernel
-def mirror(states: Array) -> Array:
-    mirrored = np.zeros_like(states)
-    for n in range(len(states)):
-        for word in range(2):
-            for column in range(COLUMNS):
-                stones = states[n, word] >> 7 * column & _COLUMN
-                mirrored[n, word] |= stones << 7 * (COLUMNS - 1 - column)
-    return mirrored
-
-
-@inner_kernel
-def _paint(plane: Array, cells: int) -> None:
+@inlined_kernel
+def _paint(plane: Array, cells: int, value: float) -> None:
     while cells:
         bit = lowest_bit(cells)
-        plane[ROWS - 1 - bit % 7, bit // 7] = 1
+        plane[ROWS - 1 - bit % 7, bit // 7] = value
         cells &= cells - 1
 
 
-@kernel
-def observe(states: Array) -> Array:
+@inner_kernel
+def encode(state: Array, planes: Array, scratch: Array) -> None:
     """Each side's stones, winning cells and rows of its own parity; playable cells; the turn."""
-    planes = np.zeros((len(states), PLANES, ROWS, COLUMNS), np.uint8)
-    for n in range(len(states)):
-        own, filled = states[n, 0], states[n, 1]
-        empty = _BOARD & ~filled
-        # When the board fills up by replies, the first player gets the odd rows.
-        own_rows = ~ODD_ROWS if bit_count(filled) & 1 else ODD_ROWS
-        _paint(planes[n, 0], own)
-        _paint(planes[n, 1], own ^ filled)
-        _paint(planes[n, 2], winning_cells(own, filled))
-        _paint(planes[n, 3], winning_cells(own ^ filled, filled))
-        _paint(planes[n, 4], empty & own_rows)
-        _paint(planes[n, 5], empty & ~own_rows)
-        _paint(planes[n, 6], playable(filled))
-        _paint(planes[n, 7], _BOARD if bit_count(filled) & 1 else 0)
-    return planes
+    own, filled = state[0], state[1]
+    empty = _BOARD & ~filled
+    # When the board fills up by replies, the first player gets the odd rows.
+    own_rows = ~ODD_ROWS if player(state) else ODD_ROWS
+    _paint(planes[0], own, 1)
+    _paint(planes[1], own ^ filled, 1)
+    _paint(planes[2], winning_cells(own, filled), 1)
+    _paint(planes[3], winning_cells(own ^ filled, filled), 1)
+    _paint(planes[4], empty & own_rows, 1)
+    _paint(planes[5], empty & ~own_rows, 1)
+    _paint(planes[6], playable(filled), 1)
+    _paint(planes[7], _BOARD if player(state) else 0, 1)
+
+
+@inner_kernel
+def encode_owners(state: Array, final: Array, planes: Array, scratch: Array) -> None:
+    """Which side ends up with each cell that is still empty."""
+    own = final[0] if player(state) == player(final) else final[0] ^ final[1]
+    for side in range(2):
+        _paint(planes[side], own ^ (final[1] * side), 1.0)
+        _paint(planes[side], state[1], np.nan)

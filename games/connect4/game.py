@@ -1,4 +1,4 @@
-"""Connect Four as a Game, with its notation."""
+"""Connect Four's rules and its notation."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,16 +10,14 @@ from zerodojo.games.connect4 import bitboard, features, pattern_graph
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
 from zerodojo.games.connect4.columns import columns_in
 from zerodojo.games.connect4.files import read_games
-from zerodojo.games.game import Array, Game, Transition
+from zerodojo.games.game import Array
 from zerodojo.games.notation import Lines, Notation, Record
-from zerodojo.games.patterns import Operations, PatternGraph, Patterns
-from zerodojo.games.powers import AuxiliaryTargets, FastPlayouts, ForcedMoves, Symmetries
+from zerodojo.games.patterns import Operations, PatternGraph
 from zerodojo.games.reading.forms import MAX_DOCUMENT
+from zerodojo.games.rules.game import Rules
 
 
-class ConnectFour(
-    Symmetries, ForcedMoves, FastPlayouts, AuxiliaryTargets, Patterns, PatternGraph, Notation, Game
-):
+class ConnectFour(Rules, PatternGraph, Notation):
     name = "connect4"
     players = 2
     actions = COLUMNS
@@ -28,50 +26,24 @@ class ConnectFour(
     move_layout = "columns"
     typical_points = 0
     auxiliary_planes = 2
-    pattern_rows = features.PATTERN_ROWS
+    pattern_rows, pattern_count = features.PATTERN_ROWS, features.PATTERN_COUNT
     move_symmetries = np.array([range(COLUMNS), range(COLUMNS)[::-1]])
+    state_size, state_type, scratch_size = 2, np.int64, features.SCRATCH_SIZE
 
-    def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
-        return np.zeros((count, 2), np.int64)
+    player, is_over = staticmethod(bitboard.player), staticmethod(bitboard.is_over)
+    list_moves, play = staticmethod(bitboard.list_moves), staticmethod(bitboard.play)
+    encode = staticmethod(bitboard.encode)
+    forced_move = staticmethod(bitboard.forced_move)
+    apply_symmetry = staticmethod(bitboard.mirror)
+    encode_targets = staticmethod(bitboard.encode_owners)
+    list_patterns = staticmethod(features.list_patterns)
 
-    def to_move(self, states: Array) -> Array:
-        return bitboard.to_move(states)
-
-    def legal(self, states: Array) -> Array:
-        return bitboard.legal(states)
-
-    def step(self, states: Array, moves: Array) -> Transition:
-        return bitboard.step(states, np.ascontiguousarray(moves, np.int64))
-
-    def observe(self, states: Array) -> Array:
-        return bitboard.observe(states)
-
-    def patterns(self, states: Array) -> Array:
-        return features.patterns(states)
+    @staticmethod
+    def start(state: Array) -> None:
+        """No stones."""
 
     def write_patterns(self, graph: Operations, observations: str) -> str:
         return pattern_graph.write(graph, observations)
-
-    def forced(self, states: Array) -> Array:
-        """A win on the spot, or else the block of one."""
-        return bitboard.forced(states)
-
-    def play_forced(self, states: Array) -> Transition:
-        return bitboard.play_forced(states)
-
-    def playout(self, states: Array, rng: np.random.Generator) -> Array:
-        return bitboard.playout(states, rng.integers(2**63, size=1))
-
-    def transform(self, states: Array, symmetry: int) -> Array:
-        return bitboard.mirror(states) if symmetry else states
-
-    def auxiliary(self, states: Array, finals: Array) -> Array:
-        """Which side ends up with each cell that is still empty."""
-        owners = self.observe(finals)[:, :2].astype(np.float32)
-        swapped = self.to_move(states) != self.to_move(finals)
-        owners[swapped] = owners[swapped, ::-1]
-        filled = self.observe(states)[:, :2].any(axis=1, keepdims=True)
-        return np.where(filled, np.float32("nan"), owners).reshape(len(states), -1)
 
     def file_line_limit(self) -> int:
         return MAX_DOCUMENT

@@ -46,6 +46,13 @@ class Net(nn.Module):
         """Inputs in one of a few shapes. The outputs then have rows to spare at their end."""
         return self.encode(observations.take(range(bucket(len(observations))), 0, mode="wrap"))
 
+    def inputs_of(self, planes: Tensor, margins: Tensor | None = None) -> Tensors:
+        """The inputs for observations that are on the device, if `NetSettings.reads_planes`.
+
+        `margins` [N] are those of a game with `BoardSizes`. No shape depends on the data.
+        """
+        raise NotImplementedError
+
     def predict(self, observations: Array) -> Outputs:
         device = next(self.parameters()).device
         outputs: Outputs = self(to_tensors(self.encode(observations), device))

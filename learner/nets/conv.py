@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from zerodojo.base.cuda import fused_convolution
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import auxiliary_planes
 from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
@@ -21,8 +22,19 @@ class _Block(nn.Module):
         nn.init.kaiming_normal_(self.first.weight)
         start_at_zero(self.second)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.second(self.first(x).relu_()).add_(x).relu_()
+    def forward(self, x: Tensor, board: Tensor | None) -> Tensor:
+        return _activated(self.second, _activated(self.first, x, board), board, x)
+
+
+def _activated(
+    layer: nn.Conv2d, x: Tensor, board: Tensor | None, skip: Tensor | None = None
+) -> Tensor:
+    """The ReLU of the layer's output plus `skip`, and zero where `board` is."""
+    if x.is_cuda and x.dtype == torch.float16 and not torch.is_grad_enabled():
+        x = fused_convolution(layer, x, skip)
+    else:
+        x = (layer(x) if skip is None else layer(x).add_(skip)).relu_()
+    return x if board is None else x * board.to(x.dtype)
 
 
 def _at_each_cell(layer: nn.Conv2d, features: Tensor) -> Tensor:
@@ -71,23 +83,37 @@ class ConvResNet(Net):
             order[rows], taken = taken + np.arange(len(rows)), taken + len(padded)
         return inputs | {"order": order} if len(inputs) > 1 else inputs
 
-    def _trunk(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+    def inputs_of(self, planes: Tensor, margins: Tensor | None = None) -> Tensors:
+        """A mask keeps the border of a smaller board at zero, which acts as cutting it off."""
+        inputs = {"planes0": planes[:, : self._settings.planes]}
+        if margins is not None:
+            lines = (torch.arange(side, device=planes.device) for side in planes.shape[2:])
+            rows, columns = (line.minimum(line.flip(0)) >= margins[:, None] for line in lines)
+            inputs["mask"] = rows[:, None, :, None] & columns[:, None, None]
+        return inputs
+
+    def _trunk(self, planes: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
         """The features of the whole board, and the output planes at their full size."""
-        x = self.stem(planes.to(torch.float32, memory_format=torch.channels_last)).relu_()
+        x = planes.to(self.stem.weight.dtype, memory_format=torch.channels_last)
+        x = _activated(self.stem, x if mask is None else x * mask, mask)
         for block in self.blocks:
-            x = block(x)
+            x = block(x, mask)
         features = x.permute(0, 2, 3, 1)
         board = features.mean(dim=(1, 2))
+        if mask is not None:
+            board = board / mask.to(board.dtype).mean(dim=(2, 3))
         if self._settings.max_pooling:
             board = torch.cat([board, functional.max_pool2d(x, x.shape[2:]).flatten(1)], dim=1)
         board = getattr(functional, self._settings.dense_activation)(self.pooled(board))
         local = _at_each_cell(self.local, features).add_(self.context(board)[:, None, None])
         cells = _at_each_cell(self.cells, local.relu_()).permute(0, 3, 1, 2)
+        cells = cells if mask is None else cells * mask
         margin = (self._game.observation_shape[1] - x.shape[2]) // 2
         return board, functional.pad(cells, (margin,) * 4) if margin else cells
 
     def forward(self, inputs: Tensors) -> Outputs:
-        sizes = [self._trunk(planes) for name, planes in inputs.items() if name != "order"]
+        boards = [planes for name, planes in inputs.items() if name.startswith("planes")]
+        sizes = [self._trunk(planes, inputs.get("mask")) for planes in boards]
         board, cells = sizes[0]
         if len(sizes) > 1:
             board, cells = (torch.cat(parts)[inputs["order"]] for parts in zip(*sizes, strict=True))

@@ -53,6 +53,9 @@ class WrappedNetwork(Net):
     def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
         return {"observations": observations}
 
+    def inputs_of(self, planes: Tensor, margins: Tensor | None = None) -> Tensors:
+        return {"observations": planes}
+
     def predict(self, observations: Array) -> Outputs:
         """On the CPU. A user's network may have no parameter to tell its device by."""
         return self({"observations": torch.from_numpy(observations)})

@@ -47,6 +47,11 @@ class NetSettings:
         return self.kind == "sparse" or self.loops > 0
 
     @property
+    def reads_planes(self) -> bool:
+        """Whether it takes observations as they are, so that a device can make them itself."""
+        return self.kind in ("conv", "mlp", "own") and not self.is_baseline
+
+    @property
     def has_onnx_twin(self) -> bool:
         return not (self.is_baseline or self.attention_heads or self.kind in ("sparse", "own"))
 

@@ -16,32 +16,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk."""
-    return cast(Function, _compiled(function))
+    return cast(Function, compiled_with(function))
 
 
 def inner_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so can skip the atomic reference counts of arrays."""
-    return _uncounted(function, forceinline=False)
+    return cast(Function, compiled_with(function, _nrt=False, forceinline=False))
 
 
 def inlined_kernel(function: Function) -> Function:
     """An inner kernel so short that a call, which copies each array's header, would dominate it."""
-    return _uncounted(function, forceinline=True)
+    return cast(Function, compiled_with(function, _nrt=False, forceinline=True))
 
 
-def _uncounted(function: Function, **options: Any) -> Function:
-    compiled = _compiled(function, _nrt=False, **options)
+def compiled_with(function: Callable[..., Any], cached: bool = True, **options: Any) -> Any:
+    # Left unset, `fastmath` is inherited from whichever kernel happens to call this one first.
+    usual = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": False}
+    compiled = numba.jit(**usual | {"no_cfunc_wrapper": True} | options)(function)
+    if cached:
+        compiled._cache = cache_for(function)
     # Numba would compile it once more for each constant that some kernel calls it with.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: resolve([*map(numba.types.unliteral, args)], kws)
-    return cast(Function, compiled)
-
-
-def _compiled(function: Callable[..., Any], **options: Any) -> Any:
-    # Left unset, `fastmath` is inherited from whichever kernel happens to call this one first.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": False} | options
-    compiled = numba.njit(**options)(function)
-    compiled._cache = cache_for(function)
     return compiled
 
 
@@ -106,6 +102,12 @@ def random_below(seed: Any, bound: int) -> int:
 
 
 @inlined_kernel
+def random_uniform(seed: Any) -> float:
+    """The same generator's draw from between 0 and 1, which it never reaches."""
+    return (random_below(seed, 2**30) + 0.5) / 2**30
+
+
+@inlined_kernel
 def scrambled(key: Any, word: Any) -> Any:
     """A uint64 that looks random, from two others."""
     key = (key ^ word) * np.uint64(0xBF58476D1CE4E5B9)
@@ -113,11 +115,17 @@ def scrambled(key: Any, word: Any) -> Any:
     return key ^ (key >> np.uint64(29))
 
 
-@inner_kernel
+@inlined_kernel
 def copy_row(source: Any, target: Any) -> None:
     """A slice assignment would allocate, in case the two overlap."""
     for index in range(len(source)):
         target[index] = source[index]
+
+
+@inlined_kernel
+def clear_row(row: Any) -> None:
+    for index in range(len(row)):
+        row[index] = 0
 
 
 @inner_kernel

@@ -30,7 +30,7 @@ def cache_for(function: Callable[..., Any]) -> Any:
 
 class _Naming(CompileResultCacheImpl):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.digest = _digest(function.__module__)
+        self.digest = source_digest(function.__module__)
         super().__init__(function)
 
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
@@ -43,7 +43,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         """A NamedTuple that is passed in may bring methods from a module of its own."""
         classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
-        return super()._index_key(signature, codegen), *(_digest(one.__module__) for one in classes)
+        digests = [source_digest(one.__module__) for one in classes]
+        return super()._index_key(signature, codegen), *digests
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Also removes the kernel's older versions. A full disk only costs the next start time."""
@@ -56,7 +57,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 @cache
-def _digest(module: str) -> str:
+def source_digest(module: str) -> str:
     """Of a module and all that it imports, however indirectly, from its package or from ours."""
     reached, waiting = set(), {module}
     while waiting:

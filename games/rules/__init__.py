@@ -1,0 +1,1 @@
+"""Games that are written for one position, and compiled."""

@@ -1,0 +1,57 @@
+"""Where arrays live and kernels run. This is the CPU; `cuda.py` has the GPU, which acts alike."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from zerodojo.base.jit import inner_kernel
+from zerodojo.base.templates import specialised
+
+Work = Callable[[], None]
+FUNCTION: Any = None
+
+
+@inner_kernel
+def _for_each(count: int, arguments: tuple[Any, ...]) -> None:
+    for index in range(count):
+        FUNCTION(index, *arguments)
+
+
+class Device:
+    """Its arrays go to kernels as they are. The host reaches them only through these methods."""
+
+    name = "cpu"
+
+    def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
+        return np.zeros(shape, dtype)
+
+    def tensor(self, array: Any) -> Any:
+        """The same memory as a torch tensor."""
+        return import_module("torch").from_numpy(array)
+
+    def read(self, array: Any) -> NDArray[Any]:
+        """A copy, once the work that was launched is done."""
+        return array.copy()
+
+    def take(self, array: Any, rows: NDArray[Any]) -> NDArray[Any]:
+        return array.take(rows, axis=0)
+
+    def put(self, array: Any, rows: NDArray[Any], values: Any) -> None:
+        array[rows] = values
+
+    def launcher(self, function: Callable[..., None], count: int, *arguments: Any) -> Work:
+        """Gives a call that runs the kernel `function(index, *arguments)` for each index."""
+        return partial(specialised(_for_each, FUNCTION=function), count, arguments)
+
+    def replayed(self, work: Work) -> Work:
+        """`work` as one launch. It must change tensors only in place, and may be run once here."""
+        return work
+
+    def aside(self) -> AbstractContextManager[Any]:
+        """What is asked within it does not wait for the work that was launched before."""
+        return nullcontext()
