@@ -10,10 +10,11 @@ from itertools import compress, count
 import numpy as np
 
 from zerodojo.actors.players import Choices
-from zerodojo.actors.search.cache import EvaluationCache, Predict
+from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.search import Evaluate
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
+from zerodojo.learner.nets.backend import Backend
 
 _TEMPERATURE = 4.0
 """Two rivals' log-odds count the same evidence twice, and they go stale along a playout."""
@@ -160,7 +161,7 @@ class BestFirstPlayer:
 
 
 def best_first_player(
-    game: ExactCoverPuzzle, predict: Predict, simulations: int
+    game: ExactCoverPuzzle, predict: Backend, simulations: int
 ) -> BestFirstPlayer:
     """It meets no position twice, so its cache has no room."""
     return BestFirstPlayer(BestFirstSearch(game, EvaluationCache(game, predict, 0)), simulations)

@@ -16,7 +16,6 @@ from zerodojo.actors.named_players import baselines_of, named_player
 from zerodojo.actors.pace import Cancelled, Pace, Report
 from zerodojo.actors.players import Player, network_player
 from zerodojo.actors.pool import Pool
-from zerodojo.actors.search.cache import Predict
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.settings import EvaluationSettings
 from zerodojo.actors.strength import Strength, match_scores, needs_search, solve_rates
@@ -24,6 +23,7 @@ from zerodojo.base.plugins import Plugin
 from zerodojo.base.timing import Tally
 from zerodojo.games.game import Game
 from zerodojo.games.moves import typical_states
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.store.store import Signals, Store
 
@@ -223,7 +223,7 @@ class Evaluator:
         player = self._player(model)
         return partial(match_scores, self._game, player, opponents, games, seed, level, self._pace)
 
-    def _backend(self, model: StoredModel) -> Predict:
+    def _backend(self, model: StoredModel) -> Backend:
         if not self._job.on_gpu:
             return exact_backend(self._game, model)
         states = typical_states(self._game, CALIBRATION_STATES, np.random.default_rng(0))

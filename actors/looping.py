@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.inference.looped_backend import LoopedBackend
 from zerodojo.actors.players import Choices
 from zerodojo.base.jit import kernel
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
+from zerodojo.learner.nets.looped.backend import LoopedBackend
 from zerodojo.learner.nets.wiring import HUNCH
 
 _GLANCE, _SURE_ODDS = 8, 7.0

@@ -6,7 +6,6 @@ import numpy as np
 
 from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.players import Player, network_player
-from zerodojo.actors.search.cache import Predict
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
@@ -14,6 +13,7 @@ from zerodojo.games.chance import first_turns, settle, step_and_throw
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import play_forced, random_opening
 from zerodojo.games.powers import ImperfectInformation
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 
 _CALIBRATION_GAMES, _CALIBRATION_MOVES, _CALIBRATION_STATES = 8, 32, 64
@@ -31,7 +31,7 @@ class Budget(NamedTuple):
 def model_player(
     game: Game,
     model: StoredModel,
-    network: Predict,
+    network: Backend,
     budget: Budget,
     rng: np.random.Generator,
     one_game: bool = False,
@@ -63,7 +63,7 @@ def children_of(model: StoredModel) -> int:
     return children if isinstance(children, int) and children > 0 else SearchSettings.children
 
 
-def typical_states(game: Game, network: Predict) -> Array:
+def typical_states(game: Game, network: Backend) -> Array:
     """The same positions every time, from the network's own play, to set int8's ranges by.
 
     Random positions hold threats that no real game has, and would make the ranges far too wide.

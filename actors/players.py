@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from zerodojo.actors.search.cache import EvaluationCache, Predict
+from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.graph_search import GraphSearch
 from zerodojo.actors.search.gumbel import Gumbel
 from zerodojo.actors.search.puct import Puct
@@ -20,6 +20,7 @@ from zerodojo.games.game import NO_MOVE, Array, Game
 from zerodojo.games.moves import forced_moves, playout
 from zerodojo.games.points import typical_points
 from zerodojo.games.powers import Chance, ImperfectInformation, Pruning, Solver, policy_size
+from zerodojo.learner.nets.backend import Backend
 
 _PLAYOUTS = 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000
@@ -178,7 +179,7 @@ def _as_objects(lines: list[list[int]]) -> Array:
 
 def network_player(
     game: Game,
-    predict: Predict,
+    predict: Backend,
     simulations: int,
     follow_forced: bool = True,
     one_game: bool = False,

@@ -21,11 +21,11 @@ from zerodojo.actors.match import (
 from zerodojo.actors.openings import random_openings
 from zerodojo.actors.pace import OutOfTime, Pace
 from zerodojo.actors.players import Player, network_player
-from zerodojo.actors.search.cache import Predict
 from zerodojo.actors.solving import play_alone
 from zerodojo.games.game import Game
 from zerodojo.games.points import can_be_solved, typical_points
 from zerodojo.games.powers import Chance
+from zerodojo.learner.nets.backend import Backend
 
 Strength = dict[str, dict[str, Any]]
 """Figures by level (`level_1`) or by opponent (`vs_random`). Each has `score` and `interval`, or
@@ -42,7 +42,7 @@ def needs_search(game: Game) -> bool:
 
 
 def solve_rates(
-    game: Game, predict: Predict, count: int, simulations: int, seed: int, pace: Pace | None = None
+    game: Game, predict: Backend, count: int, simulations: int, seed: int, pace: Pace | None = None
 ) -> Strength:
     """The share solved, with no propagation, of `count` puzzles a level that `seed` fixes."""
     pace = pace or Pace()

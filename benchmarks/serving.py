@@ -22,11 +22,11 @@ from benchmarks.presets import preset
 from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.inference.networks import OwnNetwork
 from zerodojo.actors.inference.server import InferenceServer
-from zerodojo.actors.search.cache import Predict
 from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import policy_size
 from zerodojo.learner.duration import Duration
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
@@ -45,7 +45,7 @@ class SimulatedCard(BackendChooser):
         super().__init__(game, "simulated")
         self._seconds, self._card = seconds, threading.Lock()
 
-    def load(self, model: StoredModel, states: Array) -> Predict:
+    def load(self, model: StoredModel, states: Array) -> Backend:
         self.observe = observer(self._game, model.net)
         return self
 

@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.inference.looped_backend import LoopedBackend
-from zerodojo.actors.inference.numba_backend import NumbaBackend
 from zerodojo.actors.inference.settings import NotExported
-from zerodojo.actors.search.cache import Predict
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import CandidateMoves
+from zerodojo.learner.nets.backend import Backend
+from zerodojo.learner.nets.looped.backend import LoopedBackend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
+from zerodojo.learner.nets.sparse.backend import NumbaBackend
 
 TOLERANCE = 0.03
 """The most that a back end may differ from fp32: mean shifted probability, and mean value error."""
 
 
-def make_backend(name: str, game: Game, model: StoredModel, observations: Array) -> Predict:
+def make_backend(name: str, game: Game, model: StoredModel, observations: Array) -> Backend:
     if name == "onnx" and model.code:
         from zerodojo.actors.inference.exporting import ExportedBackend  # noqa: PLC0415 - torch
 
@@ -39,7 +39,7 @@ def make_backend(name: str, game: Game, model: StoredModel, observations: Array)
     return (CudaBackend if name == "torch-cuda" else TorchBackend)(game, model)
 
 
-def exact_backend(game: Game, model: StoredModel) -> Predict:
+def exact_backend(game: Game, model: StoredModel) -> Backend:
     """In fp32: its answers depend on no calibration, and where it can it starts without torch."""
     return make_backend(_usual_ranking(model)[-1], game, model, np.empty(0))
 
@@ -73,7 +73,7 @@ class BackendChooser:
         self.export_fault: str | None = None
         """Why a user's network is not run in ONNX, once that has been tried."""
 
-    def load(self, model: StoredModel, states: Array) -> Predict:
+    def load(self, model: StoredModel, states: Array) -> Backend:
         """`states` are unfinished ones, typical of what will be asked."""
         game = self._game
         observations = observer(game, model.net)(states)
@@ -96,7 +96,7 @@ class BackendChooser:
                 return backend
         raise AssertionError("the ranking has no exact back end")
 
-    def _checked_on_gpu(self, model: StoredModel, states: Array, observations: Array) -> Predict:
+    def _checked_on_gpu(self, model: StoredModel, states: Array, observations: Array) -> Backend:
         """Once half precision has failed, the card computes in fp32."""
         backend = self._make("torch-cuda", model, observations)
         if self._on_gpu.is_half:
@@ -122,7 +122,7 @@ class BackendChooser:
             self._torch_loader.start()
         return "torch" in sys.modules and not self._torch_loader.is_alive()
 
-    def _make(self, name: str, model: StoredModel, observations: Array) -> Predict:
+    def _make(self, name: str, model: StoredModel, observations: Array) -> Backend:
         if name != "torch-cuda":
             return make_backend(name, self._game, model, observations)
         if self._on_gpu is None or self._on_gpu.net != model.net:
@@ -130,7 +130,7 @@ class BackendChooser:
         self._on_gpu.adopt(model)
         return self._on_gpu
 
-    def _agrees(self, backend: Predict, model: StoredModel, states: Array) -> bool:
+    def _agrees(self, backend: Backend, model: StoredModel, states: Array) -> bool:
         observations = backend.observe(states)
         outputs = backend(observations), exact_backend(self._game, model)(observations)
         return disagreement(*outputs, used_outputs(self._game, states)) <= TOLERANCE
@@ -156,7 +156,7 @@ def _usual_ranking(model: StoredModel) -> list[str]:
     return ["onnx-int8", "onnx"] if model.net.kind == "conv" else ["onnx"]
 
 
-def _best_time(backend: Predict, observations: Array) -> float:
+def _best_time(backend: Backend, observations: Array) -> float:
     times = []
     for _ in range(5):
         started = time.perf_counter()

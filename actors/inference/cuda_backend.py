@@ -10,6 +10,7 @@ from typing import NamedTuple
 import torch
 
 from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.base import Arrays, Outputs, Tensors, to_tensors
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.devices import pick_device
@@ -25,7 +26,7 @@ class _Recording(NamedTuple):
     outputs: Outputs
 
 
-class CudaBackend:
+class CudaBackend(Backend):
     """Threads may share it: one waits here for the card while another works on its trees."""
 
     def __init__(self, game: Game, model: StoredModel) -> None:

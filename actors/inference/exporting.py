@@ -20,6 +20,7 @@ from zerodojo.actors.inference.settings import NotExported
 from zerodojo.base.errors import cause_of
 from zerodojo.base.plugins import Plugin, own_place
 from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.network import sample_observations
@@ -38,7 +39,7 @@ def exported_graph(game: Game, model: StoredModel) -> onnx.ModelProto:
     return graph
 
 
-class ExportedBackend:
+class ExportedBackend(Backend):
     def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = game.observe
         self._session = open_session(exported_graph(game, model).SerializeToString())

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.inference.remote_backend import RemoteBackend
-from zerodojo.actors.search.cache import Predict
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Array
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 
 CALIBRATION_STATES = 64
@@ -20,7 +20,7 @@ class Network(Protocol):
     version: int
     """Of the weights in use; 0 before the first."""
 
-    def refresh(self, newest: int, typical_states: Callable[[], Array]) -> Predict | None:
+    def refresh(self, newest: int, typical_states: Callable[[], Array]) -> Backend | None:
         """The back end to use from now on, if its answers have changed."""
 
     def take_news(self) -> dict[str, Any]:
@@ -32,7 +32,7 @@ class OwnNetwork:
         self._chooser, self._fetch, self._code = chooser, fetch, code
         self.version, self._delay = 0, 0.0
 
-    def refresh(self, newest: int, typical_states: Callable[[], Array]) -> Predict | None:
+    def refresh(self, newest: int, typical_states: Callable[[], Array]) -> Backend | None:
         if newest in (0, self.version):
             return None
         is_update = self.version > 0
@@ -57,7 +57,7 @@ class SharedNetwork:
     def __init__(self, backend: RemoteBackend) -> None:
         self._backend, self.version = backend, 0
 
-    def refresh(self, newest: int, typical_states: Callable[[], Array]) -> Predict | None:
+    def refresh(self, newest: int, typical_states: Callable[[], Array]) -> Backend | None:
         before, self.version = self.version, self._backend.version or newest
         return self._backend if self.version != before else None
 

@@ -12,6 +12,7 @@ import onnxruntime
 from zerodojo.actors.inference.builder import GraphBuilder, Range, Ranges
 from zerodojo.actors.inference.graphs import graph_for
 from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
@@ -19,7 +20,7 @@ _HEADROOM = 1.05
 """For activations that the calibration sample did not reach."""
 
 
-class OnnxBackend:
+class OnnxBackend(Backend):
     """With `calibration` observations it runs in int8, with the ranges that they produce."""
 
     def __init__(self, game: Game, model: StoredModel, calibration: Array | None = None) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from zerodojo.actors.inference import wire
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import policy_size
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.store.store import Store
 
@@ -16,7 +17,7 @@ _RETURN_SECONDS = 30.0
 """A connection is made anew this often, which spreads the actors over the servers again."""
 
 
-class RemoteBackend:
+class RemoteBackend(Backend):
     """Each thread that calls it has its own connection. `actor` chooses the server to try first."""
 
     def __init__(self, game: Game, net: NetSettings, store: Store, actor: int) -> None:

@@ -15,10 +15,10 @@ import numpy as np
 
 from zerodojo.actors.inference import wire
 from zerodojo.actors.inference.networks import CALIBRATION_STATES, OwnNetwork
-from zerodojo.actors.search.cache import Predict
 from zerodojo.base.timing import Every, Tally
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import typical_states
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.store.store import ServerAddress, Store
 
 _RUNNERS = 2
@@ -43,7 +43,7 @@ class InferenceServer:
         self._requests: deque[_Request] = deque()
         self._arrival = threading.Condition()
         self._faults: SimpleQueue[Exception] = SimpleQueue()
-        self._current: tuple[int, Predict] | None = None
+        self._current: tuple[int, Backend] | None = None
         self._tally, self._working, self._since = Tally(), 0, time.monotonic()
 
     def run(self) -> None:

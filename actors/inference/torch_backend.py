@@ -3,12 +3,13 @@
 import torch
 
 from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 
 
-class TorchBackend:
+class TorchBackend(Backend):
     def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
         self._net = build_net(game, model.net, code=model.code).eval()

@@ -1,8 +1,5 @@
 """Remembers evaluations by what the network sees, and merges equal leaves within a wave."""
 
-from collections.abc import Callable
-from typing import Protocol
-
 import numpy as np
 
 from zerodojo.actors.search.spread import Spread
@@ -10,19 +7,9 @@ from zerodojo.base.jit import copy_row, kernel, scrambled
 from zerodojo.games.game import Array, Game
 from zerodojo.games.points import in_points
 from zerodojo.games.powers import policy_size
+from zerodojo.learner.nets.backend import Backend
 
 _CACHED = -1
-
-
-class Predict(Protocol):
-    """A network, ready to run."""
-
-    @property
-    def observe(self) -> Callable[[Array], Array]:
-        """States to its observations."""
-
-    def __call__(self, observations: Array) -> tuple[Array, Array]:
-        """Logits [N, A] and values [N, players]."""
 
 
 def hash_rows(rows: Array, salt: int = 1) -> Array:
@@ -94,7 +81,7 @@ class EvaluationCache:
     """An `Evaluate` for the search. A direct-mapped table, with 64-bit keys."""
 
     def __init__(
-        self, game: Game, predict: Predict | None, megabytes: float, spread: Spread | None = None
+        self, game: Game, predict: Backend | None, megabytes: float, spread: Spread | None = None
     ) -> None:
         """With no network yet, it needs `use` before the first call."""
         self._game, self._predict, self._spread = game, predict, spread or Spread()
@@ -107,7 +94,7 @@ class EvaluationCache:
         self.requests = 0
         self.predictions = 0
 
-    def use(self, predict: Predict) -> None:
+    def use(self, predict: Backend) -> None:
         """Switch to new weights. Their version is part of the key, so old entries never match."""
         self._predict = predict
         self._version += 1

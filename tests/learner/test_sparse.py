@@ -8,11 +8,11 @@ from tests.support import joined, play_episodes, random_states
 from tests.torch_support import JOB, cuda, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import Patterns, make_game
-from zerodojo.actors.inference.numba_backend import NumbaBackend
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.sparse.backend import NumbaBackend
 from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE, dequantised, quantised
 from zerodojo.learner.nets.sparse.windows import ROWS_A_WINDOW, window_patterns, windows_of
 from zerodojo.learner.settings import AlgoSettings

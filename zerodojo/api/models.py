@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zerodojo.actors.search.cache import Predict
 from zerodojo.api import composing
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.games.powers import Scorings
 from zerodojo.games.registry import game_names, make_game, takes_params
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.files import write_atomically
 from zerodojo.run.model_files import ModelName, read_model, recorded_params, with_code
@@ -121,7 +121,7 @@ def stored_model(game: Game, source: Source) -> StoredModel:
     return _built_in(game, name) if name in _BUILT_IN else load_model(game, name)
 
 
-def playable(game: Game, source: Source) -> tuple[StoredModel, Predict]:
+def playable(game: Game, source: Source) -> tuple[StoredModel, Backend]:
     """The model, and its network in fp32."""
     model = stored_model(game, source)
     return model, checked_network(game, model, _name_of(source))

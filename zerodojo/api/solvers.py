@@ -7,17 +7,17 @@ from functools import cache
 import numpy as np
 
 from zerodojo.actors.best_first import best_first_player
-from zerodojo.actors.inference.looped_backend import LoopedBackend
 from zerodojo.actors.journal import Journal, Note
 from zerodojo.actors.looping import LoopingPlayer
 from zerodojo.actors.players import Player, network_player
-from zerodojo.actors.search.cache import Predict
 from zerodojo.actors.solving import play_alone
 from zerodojo.api.models import Source, playable, stored_model
 from zerodojo.api.solutions import Solution, Step
 from zerodojo.games.exact_cover.puzzle import MOST_GUESSES, ExactCoverPuzzle
 from zerodojo.games.exact_cover.solver import UNKNOWN
 from zerodojo.games.game import Array
+from zerodojo.learner.nets.backend import Backend
+from zerodojo.learner.nets.looped.backend import LoopedBackend
 
 PLAYING = ("net", "search", "logic", "hybrid")
 MOST_LOOPS = 100_000
@@ -57,7 +57,7 @@ class MoveByMove:
             steps = self._steps(game, states[row], notes[row]) if notes.get(row) else ()
             yield replace(found, evaluations=int(evaluations[row]), steps=tuple(steps))
 
-    def _load_network(self, game: ExactCoverPuzzle) -> Predict:
+    def _load_network(self, game: ExactCoverPuzzle) -> Backend:
         return playable(game, self.model)[1]
 
     def _loops_a_call(self, game: ExactCoverPuzzle) -> int:
@@ -125,7 +125,7 @@ def _solutions(
             yield Solution(game.format(state), "unsolvable", reason="no solution fits the givens")
 
 
-def _shares(game: ExactCoverPuzzle, states: Array, network: Predict) -> Array:
+def _shares(game: ExactCoverPuzzle, states: Array, network: Backend) -> Array:
     """[N, options + 1]: a softmax over each cell's live options, then 0 for the padding."""
     logits = network(network.observe(states))[0]
     logits = np.pad(

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.actors.search.cache import Predict
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import PluginError
 from zerodojo.games.chance import first_turns
 from zerodojo.games.game import Game
 from zerodojo.games.powers import Scorings, policy_size
 from zerodojo.games.registry import game_names
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.model_files import ModelName, naming, read_model, with_code
 
@@ -54,11 +54,11 @@ def shipped_file(game: Game, kind: str = "") -> Path:
     return folder / kind / name if (folder / kind / name).exists() else folder / name
 
 
-def load_network(game: Game, name: ModelName) -> Predict:
+def load_network(game: Game, name: ModelName) -> Backend:
     return checked_network(game, load_model(game, name), name)
 
 
-def checked_network(game: Game, model: StoredModel, name: ModelName) -> Predict:
+def checked_network(game: Game, model: StoredModel, name: ModelName) -> Backend:
     try:
         network = exact_backend(game, model)
         logits = network(network.observe(first_turns(game, 1, 1, np.random.default_rng(0))))[0]

@@ -6,6 +6,7 @@ import numpy as np
 
 from zerodojo.base.simd import TILE, aligned, whole_vectors
 from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 from zerodojo.learner.nets.sparse import forward
@@ -13,7 +14,7 @@ from zerodojo.learner.nets.sparse.layout import Layout
 from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE
 
 
-class NumbaBackend:
+class NumbaBackend(Backend):
     """Several threads may call it at once."""
 
     def __init__(self, game: Game, model: StoredModel) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.looped import forward
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.wiring import FEATURES, Graph, Wiring
@@ -22,7 +23,7 @@ class Thinking(NamedTuple):
     """[M, W]. A caller may put in those that an earlier position ended with."""
 
 
-class LoopedBackend:
+class LoopedBackend(Backend):
     """Several threads may call it at once."""
 
     def __init__(self, game: Game, model: StoredModel) -> None:
