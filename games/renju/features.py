@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.base.jit import inner_kernel, kernel, lowest_bit, wide
+from zerodojo.base.jit import inner_kernel, lowest_bit, stack_space, wide
 from zerodojo.games.game import Array
-from zerodojo.games.patterns import Lookups
 from zerodojo.games.renju import lines
 from zerodojo.games.renju.layout import STONES, points_of, shapes_of, size_of, turn_of
 
@@ -23,8 +22,10 @@ FIRST_RING = FIRST_LINE + _LINES
 FIRST_MIX = FIRST_RING + _RINGS
 FIRST_FLAGS = FIRST_MIX + 4 * MIXES
 ROWS = FIRST_FLAGS + 8
-_PATTERNS = 12
+PATTERNS = 12
 _BORDER, _WALL = 4, 3
+_ROWS, _COLUMNS, _RISING, _FALLING = range(0, 160, 40)
+"""Where the words of each direction's lines start."""
 ENOUGH, FEW_STONES = 4, 6
 PROMISE = np.array([0, 1, 2, 4, 4, 4, 4, 4, 4, 4, 0, 0, 0, 0, 0, 0])
 """What a shape counts towards a point's being a site. Stones nearby count too."""
@@ -69,21 +70,11 @@ def tables() -> _Tables:
     return _Tables(line, ring, mix, np.add.outer(PROMISE, PROMISE).ravel().astype(np.uint8))
 
 
-def lookups(states: Array, points: int) -> Lookups:
-    return Lookups(*_lookups(states, points, tables()))
-
-
-@kernel
-def _lookups(states: Array, points: int, tables: _Tables) -> tuple[Array, Array, Array]:
-    rows = np.empty((len(states) * points, _PATTERNS), np.int32)
-    cells, starts = np.empty(len(rows), np.int32), np.zeros(len(states) + 1, np.int64)
-    words, stones = np.empty((4, 48), np.int64), np.empty(32, np.int64)
-    for n in range(len(states)):
-        count, at = _read_board(states[n], words, stones), starts[n]
-        starts[n + 1] = at + _describe(
-            states[n], tables, words, stones, count, rows[at:], cells[at:]
-        )
-    return rows[: starts[-1]], cells[: starts[-1]], starts
+@inner_kernel
+def list_sites(state: Array, tables: _Tables, rows: Array, cells: Array) -> int:
+    # The game's scratch is of bytes, and these are words.
+    words, stones = stack_space(), stack_space()
+    return _describe(state, tables, words, stones, _read_board(state, words, stones), rows, cells)
 
 
 @inner_kernel
@@ -92,11 +83,13 @@ def _read_board(state: Array, words: Array, stones: Array) -> int:
     points, size, turn = points_of(state), size_of(state), turn_of(state)
     for line in range(2 * size - 1):
         first, last = max(0, line - size + 1), min(line, size - 1)
-        words[0, line] = words[1, line] = ~(((1 << 2 * size) - 1) << 2 * _BORDER)
-        words[2, line] = words[3, line] = ~(
+        words[_ROWS + line] = words[_COLUMNS + line] = ~(((1 << 2 * size) - 1) << 2 * _BORDER)
+        words[_RISING + line] = words[_FALLING + line] = ~(
             ((1 << 2 * (last - first + 1)) - 1) << 2 * (_BORDER + first)
         )
-    stones[:], count = 0, 0
+    count = 0
+    for row in range(size + 4):
+        stones[row] = 0
     for row in range(size):
         filled = 0
         for column in range(size):
@@ -108,10 +101,10 @@ def _read_board(state: Array, words: Array, stones: Array) -> int:
                 stone ^= 3 * turn
                 stones[row + 2] |= 1 << column
                 count += 1
-            words[0, row] |= stone << 2 * (_BORDER + column)
-            words[1, column] |= stone << 2 * (_BORDER + row)
-            words[2, row - column + size - 1] |= stone << 2 * (_BORDER + row)
-            words[3, row + column] |= stone << 2 * (_BORDER + row)
+            words[_ROWS + row] |= stone << 2 * (_BORDER + column)
+            words[_COLUMNS + column] |= stone << 2 * (_BORDER + row)
+            words[_RISING + row - column + size - 1] |= stone << 2 * (_BORDER + row)
+            words[_FALLING + row + column] |= stone << 2 * (_BORDER + row)
     return count
 
 
@@ -153,14 +146,14 @@ def _describe(
                 mine, theirs = both >> 4 * turn & 15, both >> 4 * (1 - turn) & 15
                 out[line] = ((2 * turn + line // 2) * SHAPES + mine) * SHAPES + theirs
                 own, other = own << 4 | mine, other << 4 | theirs
-            out[4] = _line(tables, words[0, row], column)
-            out[5] = _line(tables, words[1, column], row)
-            out[6] = _line(tables, words[2, row - column + size - 1], row)
-            out[7] = _line(tables, words[3, row + column], row)
+            out[4] = _line(tables, words[_ROWS + row], column)
+            out[5] = _line(tables, words[_COLUMNS + column], row)
+            out[6] = _line(tables, words[_RISING + row - column + size - 1], row)
+            out[7] = _line(tables, words[_FALLING + row + column], row)
             shift = 2 * (_BORDER + column - 1)
-            below = words[0, row - 1] >> shift & 63 if row else 63
-            above = words[0, row + 1] >> shift & 63 if row < size - 1 else 63
-            level = words[0, row] >> shift
+            below = words[_ROWS + row - 1] >> shift & 63 if row else 63
+            above = words[_ROWS + row + 1] >> shift & 63 if row < size - 1 else 63
+            level = words[_ROWS + row] >> shift
             ring = below | (level & 3) << 6 | (level >> 4 & 3) << 8 | above << 10
             out[8] = FIRST_RING + tables.ring[np.uint32(ring)]
             out[9] = FIRST_MIX + 2 * turn * MIXES + tables.mix[np.uint32(own)]

@@ -1,6 +1,6 @@
 """Renju and Gomoku as a Game."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -8,23 +8,26 @@ import numpy as np
 
 from zerodojo.base.errors import InputError
 from zerodojo.games import powers
-from zerodojo.games.game import Array, Transition
-from zerodojo.games.patterns import CellPatterns, Lookups, Operations, PatternGraph
+from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.patterns import Operations, PatternGraph
 from zerodojo.games.renju import (
+    baseline,
     features,
     fouls,
     layout,
     pattern_graph,
-    patterns,
+    random_play,
     rules,
     stored,
     threats,
     vcf,
 )
-from zerodojo.games.renju.board import WON_BY
+from zerodojo.games.renju.board import WON_BY, rebuild
 from zerodojo.games.renju.layout import BLACK, HEADER, STONES, WHITE
 from zerodojo.games.renju.notation import COLOURS, PASS_NAME, USUAL_SIZE, point_name, read_point
 from zerodojo.games.renju.recorded import RecordedStones
+from zerodojo.games.rules.each import for_each
+from zerodojo.games.rules.game import Rules
 from zerodojo.games.stones import Point
 from zerodojo.games.trees import PASS, RecordedMove
 
@@ -32,15 +35,11 @@ RULES = {"freestyle": layout.FREESTYLE, "standard": layout.STANDARD, "renju": la
 
 
 class FiveInARow(
-    powers.StoredShortcuts,
-    powers.ForcedMoves,
-    powers.Pruning,
+    Rules,
     powers.Solver,
     powers.Baselines,
-    powers.FastPlayouts,
     powers.Openings,
     powers.Transpositions,
-    CellPatterns,
     PatternGraph,
     RecordedStones,
 ):
@@ -50,15 +49,25 @@ class FiveInARow(
     move_layout = "cells"
     typical_points = 0
     auxiliary_planes = 2
-    pattern_rows, line_kinds = features.ROWS, features.LINE_KINDS
+    pattern_rows, pattern_count, line_kinds = features.ROWS, features.PATTERNS, features.LINE_KINDS
     baseline_names = ("patterns",)
     relatives = ("renju", "gomoku")
+    state_type = np.uint8
+
+    player, is_over = staticmethod(layout.turn_of), staticmethod(rules.is_over)
+    list_moves, play = staticmethod(rules.list_moves), staticmethod(rules.play)
+    encode, encode_targets = staticmethod(rules.encode), staticmethod(rules.encode_owners)
+    forced_move, prune = staticmethod(threats.forced_move), staticmethod(threats.prune)
+    store, restore = staticmethod(stored.store), staticmethod(stored.restore)
+    encode_stored_targets = staticmethod(stored.encode_owners)
 
     def __init__(self, rule: str, sides: Sequence[int]) -> None:
         self.name = "renju" if rule == "renju" else "gomoku"
         self.rule, self._sides, self.levels = rule, sides, len(sides)
         self.size = size = sides[-1]
         self.actions = self.max_steps = size * size
+        self.state_size, self.stored_size = HEADER + 5 * size * size, stored.size_for(size * size)
+        self.scratch_size, self._tables = self.state_size + self.actions, features.tables()
         self.observation_shape = rules.PLANES, size, size
         self.level_names = tuple(f"{side}x{side}" for side in self._sides)
         grid = np.arange(self.actions).reshape(size, size)
@@ -70,20 +79,14 @@ class FiveInARow(
         stones = np.pad(np.zeros((self._sides[level - 1],) * 2), margin, constant_values=STONES)
         return self._state_of(stones, BLACK, margin=margin)[None].repeat(count, axis=0)
 
-    def to_move(self, states: Array) -> Array:
-        return states[:, layout.TURN].astype(np.int64)
+    def apply_symmetry(self, state: Array, symmetry: int, turned: Array, scratch: Array) -> None:
+        rules.turn_board(state, self.move_symmetries[symmetry], turned)
 
-    def legal(self, states: Array) -> Array:
-        return rules.legal(states, self.actions)
+    def apply_stored_symmetry(self, row: Array, symmetry: int, turned: Array) -> None:
+        stored.turn_board(row, self.move_symmetries[symmetry], turned)
 
-    def step(self, states: Array, moves: Array) -> Transition:
-        return rules.step(states, np.ascontiguousarray(moves, np.int64))
-
-    def observe(self, states: Array) -> Array:
-        return rules.observe(states, self.actions).reshape(-1, *self.observation_shape)
-
-    def cell_patterns(self, states: Array) -> Lookups:
-        return features.lookups(states, self.actions)
+    def list_sites(self, state: Array, rows: Array, cells: Array, scratch: Array) -> int:
+        return features.list_sites(state, self._tables, rows, cells)
 
     def write_patterns(self, graph: Operations, observations: str) -> str:
         return pattern_graph.write(graph, observations, self.size, RULES[self.rule])
@@ -94,49 +97,21 @@ class FiveInARow(
         rows[:, layout.LAST_ROW : layout.LAST_COLUMN + 1] = 0
         return rows
 
-    def forced(self, states: Array) -> Array:
-        """A five; else the block of one; else an open or a double four."""
-        return threats.forced(states)
-
-    def play_forced(self, states: Array) -> Transition:
-        return threats.play_forced(states)
-
-    def branches(self, states: Array, legal: Array, logits: Array) -> Array:
-        return threats.branches(states, legal)
-
     def winning_lines(self, states: Array, effort: int) -> Array:
-        return vcf.winning_lines(states, effort)
+        found = np.full((len(states), vcf.LONGEST_LINE), NO_MOVE)
+        return for_each(vcf.winning_line, states, found, vcf.working_room(self.state_size, effort))
 
     def playout(self, states: Array, rng: np.random.Generator) -> Array:
-        return rules.playout(states, rng.integers(2**63, size=1))
+        returns = np.zeros((len(states), 2), np.float32)
+        return for_each(random_play.playout, states.copy(), returns, rng.integers(2**63, size=1))
 
     def opening_moves(self, states: Array, rng: np.random.Generator) -> Array:
-        return rules.opening_moves(states, rng.integers(2**63, size=1))
+        return _chosen_by(random_play.opening_move, states, rng)
 
     def baseline_moves(
         self, name: str, states: Array, rng: np.random.Generator
     ) -> tuple[Array, Array]:
-        return states, patterns.choose(states, rng.integers(2**63, size=1))
-
-    def transform(self, states: Array, symmetry: int) -> Array:
-        symmetries = np.full(len(states), symmetry)
-        return self.from_stored(self.transform_stored(self.to_stored(states), symmetries))
-
-    def transform_stored(self, rows: Array, symmetries: Array) -> Array:
-        return stored.transform(rows, self.move_symmetries, symmetries)
-
-    def auxiliary(self, states: Array, finals: Array) -> Array:
-        """Which side ends up with each point that is still empty."""
-        return self.auxiliary_from_stored(self.to_stored(states), self.to_stored(finals))
-
-    def auxiliary_from_stored(self, rows: Array, final_rows: Array) -> Array:
-        return stored.owners(rows, final_rows, self.actions)
-
-    def to_stored(self, states: Array) -> Array:
-        return stored.pack(states, self.actions)
-
-    def from_stored(self, rows: Array) -> Array:
-        return rules.from_stones(rows[:, :HEADER].copy(), stored.stones_of(rows, self.actions))
+        return states, _chosen_by(baseline.choose, states, rng)
 
     def stones(self, states: Array) -> Array:
         return states[:, HEADER : HEADER + self.actions] & STONES
@@ -178,10 +153,10 @@ class FiveInARow(
     def recorded_move(self, state: Array, text: str, allow_foul: bool) -> RecordedMove | None:
         name, rewards = "".join(text.split()).lower(), np.zeros((1, 2), np.float32)
         if name == PASS_NAME:
-            header = state[None, :HEADER].copy()
-            header[0, layout.TURN] ^= 1
-            header[0, layout.LAST_ROW], header[0, layout.LAST_COLUMN] = layout.NO_LAST, 0
-            move, after = PASS, rules.from_stones(header, self.stones(state[None]))
+            header = state[:HEADER].copy()
+            header[layout.TURN] ^= 1
+            header[layout.LAST_ROW], header[layout.LAST_COLUMN] = layout.NO_LAST, 0
+            move, after = PASS, self._built(header, self.stones(state[None]))[None]
         elif allow_foul and self._is_foul(state, move := self.move_of(read_point(name))):
             name, after = self.move_name(move), self.step(state[None], np.array([move]))[0]
             after[0, layout.OVER] = WON_BY + WHITE
@@ -244,8 +219,18 @@ class FiveInARow(
 
     def _state_of(self, stones: Array, turn: int, margin: int = 0) -> Array:
         header = [RULES[self.rule], self.size, margin, turn, 0, layout.NO_LAST, 0, 0, 0]
-        flat = stones.reshape(1, -1).astype(np.uint8)
-        return rules.from_stones(np.array([header], np.uint8), flat)[0]
+        return self._built(np.array(header), stones)
+
+    def _built(self, header: Array, stones: Array) -> Array:
+        state = np.zeros(self.state_size, np.uint8)
+        state[:HEADER], state[HEADER : HEADER + self.actions] = header, stones.ravel()
+        rebuild(state)
+        return state
+
+
+def _chosen_by(choose: Callable[..., None], states: Array, rng: np.random.Generator) -> Array:
+    moves = np.zeros((len(states), 1), np.int64)
+    return for_each(choose, states, moves, rng.integers(2**63, size=1))[:, 0]
 
 
 class _OnSeveralBoards(FiveInARow, powers.BoardSizes):

@@ -1,28 +1,22 @@
-"""The rules over batches of states."""
+"""The functions of `Rules`: the moves, the planes, the symmetries and the auxiliary targets."""
 
 import numpy as np
 
-from zerodojo.base.jit import copy_row, inner_kernel, kernel, random_below
-from zerodojo.games.game import Array, Transition
-from zerodojo.games.renju import lines
-from zerodojo.games.renju.board import DRAWN, WON_BY, pay_out, play, rebuild
-from zerodojo.games.renju.fouls import NO_FOUL, foul_at
+from zerodojo.base.jit import copy_row, inlined_kernel, inner_kernel, wide
+from zerodojo.games.game import Array
+from zerodojo.games.renju import board, lines
 from zerodojo.games.renju.layout import (
-    BLACK,
     FORBIDDEN,
     HEADER,
     LAST_COLUMN,
     LAST_ROW,
-    MARGIN,
     NO_LAST,
     OVER,
-    RENJU,
     STONES,
     WHITE,
     fresh_shape,
-    is_allowed,
+    line_through,
     points_of,
-    rule_of,
     shapes_of,
     size_of,
     turn_of,
@@ -31,136 +25,98 @@ from zerodojo.games.renju.layout import (
 PLANES = 20
 COLOUR_PLANE = 3
 FORBIDDEN_PLANE, _SHAPE_PLANE, _SHAPES_A_SIDE = 4, 6, 7
-_OPENING_TRIES = 100
 
 
-@kernel
-def legal(states: Array, count: int) -> Array:
-    mask = np.empty((len(states), count), np.bool_)
-    for n in range(len(states)):
-        points, row, going = points_of(states[n]), mask[n], not states[n, OVER]
-        barred = np.uint8(STONES if turn_of(states[n]) == WHITE else STONES | FORBIDDEN)
-        for at in range(count):
-            row[at] = going & (points[at] & barred == 0)
-    return mask
-
-
-@kernel
-def step(states: Array, moves: Array) -> Transition:
-    states = states.copy()
-    rewards = np.zeros((len(states), 2), np.float32)
-    done = np.empty(len(states), np.bool_)
-    for n in range(len(states)):
-        play(states[n], moves[n])
-        done[n] = pay_out(states[n, OVER], rewards[n])
-    return states, rewards, done
+@inlined_kernel
+def is_over(state: Array) -> bool:
+    return state[OVER] != board.GOING
 
 
 @inner_kernel
-def _paint(state: Array, planes: Array) -> None:
+def list_moves(state: Array, moves: Array, scratch: Array) -> int:
+    points, count = points_of(state), 0
+    barred = STONES if turn_of(state) == WHITE else STONES | FORBIDDEN
+    for at in range(len(points)):
+        moves[np.uint64(count)] = at
+        count += points[at] & barred == 0
+    return count
+
+
+@inlined_kernel
+def play(state: Array, point: int, rewards: Array, scratch: Array) -> bool:
+    board.play(state, point)
+    return board.pay_out(state[OVER], rewards)
+
+
+@inner_kernel
+def encode(state: Array, planes: Array, scratch: Array) -> None:
+    """Own stones, the other's, the last move, and the colour to move (2 for Black, 1 for White,
+    0 off the board). Then each side's forbidden points, and for each side and shape, on how many
+    lines a stone would make it.
+    """
     points, shapes, turn, size = points_of(state), shapes_of(state), turn_of(state), size_of(state)
     if state[LAST_ROW] != NO_LAST:
-        planes[2, state[LAST_ROW] * size + state[LAST_COLUMN]] = 1
-    for at in range(len(points)):
-        stones = points[at] & STONES
-        if stones != STONES:
-            planes[COLOUR_PLANE, at] = 2 - turn
-        if stones and stones != STONES:
-            planes[(stones >> 1) ^ turn, at] = 1
-        if points[at] & FORBIDDEN:
-            planes[FORBIDDEN_PLANE + turn, at] = 1
-    for index in range(len(shapes)):
-        if shapes[index]:
-            for colour in range(2):
-                shape = shapes[index] >> 4 * colour & 15
-                first = _SHAPE_PLANE + _SHAPES_A_SIDE * (colour ^ turn) - lines.TWO
-                if lines.TWO <= shape <= lines.FIVE:
-                    planes[first + shape, index >> 2] += 1
-
-
-@kernel
-def observe(states: Array, count: int) -> Array:
-    """[N, PLANES, points]: own stones, the other's, the last move, and the colour to move (2 for
-    Black, 1 for White, 0 off the board). Then each side's forbidden points, and for each side and
-    shape, on how many lines a stone would make it.
-    """
-    planes = np.zeros((len(states), PLANES, count), np.uint8)
-    for n in range(len(states)):
-        _paint(states[n], planes[n])
-    return planes
-
-
-@kernel
-def from_stones(headers: Array, stones: Array) -> Array:
-    """States from their headers [N, HEADER] and the two low bits of each point [N, points]."""
-    states = np.zeros((len(stones), HEADER + 5 * stones.shape[1]), np.uint8)
-    for n in range(len(states)):
-        copy_row(headers[n], states[n])
-        copy_row(stones[n], points_of(states[n]))
-        rebuild(states[n])
-    return states
+        planes[2, state[LAST_ROW], state[LAST_COLUMN]] = 1
+    for row in range(size):
+        for column in range(size):
+            at = np.uint32(row * size + column)
+            stones = points[at] & STONES
+            if stones != STONES:
+                planes[COLOUR_PLANE, row, column] = 2 - turn
+            if stones and stones != STONES:
+                planes[(stones >> 1) ^ turn, row, column] = 1
+            if points[at] & FORBIDDEN:
+                planes[FORBIDDEN_PLANE + turn, row, column] = 1
+            for direction in range(4):
+                both = wide(shapes[np.uint32(4 * at + direction)])
+                if both:
+                    for colour in range(2):
+                        shape = both >> 4 * colour & 15
+                        first = _SHAPE_PLANE + _SHAPES_A_SIDE * (colour ^ turn) - lines.TWO
+                        if lines.TWO <= shape <= lines.FIVE:
+                            planes[np.uint32(first + shape), row, column] += 1
 
 
 @inner_kernel
-def _random_game(state: Array, empty: Array, seed: Array) -> int:
-    """Gives its OVER. Only the stones are kept up, as no point but the chosen one is looked at."""
-    points, colour, count = points_of(state), turn_of(state), 0
+def encode_owners(state: Array, final: Array, planes: Array, scratch: Array) -> None:
+    """Whether the mover, then the other side, ends up with each point that is still empty."""
+    paint_owners(points_of(state), points_of(final), turn_of(state), planes)
+
+
+@inner_kernel
+def paint_owners(now: Array, last: Array, turn: int, planes: Array) -> None:
+    for side in range(2):
+        colour, plane = np.uint8(1 << (turn ^ side)), planes[side].flat
+        for at in range(len(now)):
+            is_owned = np.float32(np.uint8(last[at] & STONES) == colour)
+            plane[at] = np.float32(np.nan) if np.uint8(now[at] & STONES) else is_owned
+
+
+@inlined_kernel
+def turn_last_move(state: Array, image: Array, turned: Array) -> None:
+    if state[LAST_ROW] != NO_LAST:
+        size = size_of(state)
+        last = image[wide(state[LAST_ROW]) * size + wide(state[LAST_COLUMN])]
+        turned[LAST_ROW], turned[LAST_COLUMN] = last // size, last % size
+
+
+@inner_kernel
+def turn_board(state: Array, image: Array, turned: Array) -> None:
+    """`image` has the point that each one becomes. Shapes move too, so none is worked out again."""
+    copy_row(state[:HEADER], turned)
+    turn_last_move(state, image, turned)
+    points, shapes, size = points_of(state), shapes_of(state), size_of(state)
+    new_points, new_shapes = points_of(turned), shapes_of(turned)
     for at in range(len(points)):
-        if not points[at] & STONES:
-            empty[count], count = at, count + 1
-    while count:
-        untried = count
-        while True:
-            if not untried:
-                return WON_BY + WHITE
-            pick, untried = random_below(seed, untried), untried - 1
-            point = empty[pick]
-            empty[pick], empty[untried] = empty[untried], point
-            if colour != BLACK or rule_of(state) != RENJU or foul_at(state, point) == NO_FOUL:
-                break
-        for direction in range(4):
-            if fresh_shape(state, point, direction, colour) == lines.FIVE:
-                return WON_BY + colour
-        points[point], colour, count = 1 << colour, 1 - colour, count - 1
-        empty[untried] = empty[count]
-    return DRAWN
-
-
-@kernel
-def playout(states: Array, seed: Array) -> Array:
-    states, empty = states.copy(), np.empty(states.shape[1], np.int64)
-    rewards = np.zeros((len(states), 2), np.float32)
-    for n in range(len(states)):
-        pay_out(_random_game(states[n], empty, seed), rewards[n])
-    return rewards
-
-
-@kernel
-def opening_moves(states: Array, seed: Array) -> Array:
-    """The first stone goes anywhere off the edge, and each later one near an earlier one."""
-    moves = np.empty(len(states), np.int64)
-    for n in range(len(states)):
-        points, size = points_of(states[n]), size_of(states[n])
-        inset, turn = states[n, MARGIN] + 2, turn_of(states[n])
-        centre, reach, stones = size // 2 * (size + 1), size // 2 - inset, 0
+        new_points[np.uint32(image[at])] = points[at]
+    for direction in range(4):
+        stride = abs(image[1 + line_through(size, 1, direction)[0]] - image[1])
+        new = 0 if stride == 1 else 1 if stride == size else 2 if stride == size + 1 else 3
         for at in range(len(points)):
-            if is_allowed(points[at], turn):
-                moves[n] = at
-            elif 0 < points[at] & STONES < STONES:
-                stones += 1
-                if not random_below(seed, stones):
-                    centre, reach = at, 3 if random_below(seed, 4) == 0 else 2
-        for _ in range(_OPENING_TRIES):
-            row = centre // size + random_below(seed, 2 * reach + 1) - reach
-            column = centre % size + random_below(seed, 2 * reach + 1) - reach
-            on_board = 0 <= row < size and 0 <= column < size
-            if on_board and is_allowed(points[row * size + column], turn):
-                moves[n] = row * size + column
-                break
-    return moves
+            new_shapes[np.uint32(4 * image[at] + new)] = shapes[np.uint32(4 * at + direction)]
 
 
-@kernel
+@inner_kernel
 def owner_of_a_five(state: Array) -> int:
     """The colour that has a winning row on the board, or -1."""
     points = points_of(state)

@@ -2,27 +2,17 @@
 
 import numpy as np
 
-from zerodojo.base.jit import copy_row, inlined_kernel, kernel, wide
+from zerodojo.base.jit import copy_row, inlined_kernel, inner_kernel, wide
 from zerodojo.games.game import Array
-from zerodojo.games.renju.layout import (
-    BEST_GRADE,
-    HEADER,
-    LAST_COLUMN,
-    LAST_ROW,
-    NO_LAST,
-    STONES,
-    size_of,
-    turn_of,
-)
+from zerodojo.games.renju.board import rebuild
+from zerodojo.games.renju.layout import BEST_GRADE, STONES, points_of, size_of, turn_of
+from zerodojo.games.renju.rules import paint_owners, turn_last_move
 
 _HEADER = BEST_GRADE
 
 
-def pack(states: Array, points: int) -> Array:
-    stones = states[:, HEADER : HEADER + points + -points % 4] & STONES
-    stones[:, points:] = 0
-    packed = stones[:, ::4] | stones[:, 1::4] << 2 | stones[:, 2::4] << 4 | stones[:, 3::4] << 6
-    return np.concatenate([states[:, :_HEADER], packed], axis=1)
+def size_for(points: int) -> int:
+    return _HEADER + (points + 3) // 4
 
 
 @inlined_kernel
@@ -30,43 +20,53 @@ def _stone(row: Array, point: int) -> int:
     return wide(row[np.uint32(_HEADER + (point >> 2))]) >> 2 * (point & 3) & STONES
 
 
-@kernel
-def stones_of(rows: Array, points: int) -> Array:
-    stones = np.empty((len(rows), points), np.uint8)
-    for n in range(len(rows)):
-        for point in range(points):
-            stones[n, point] = _stone(rows[n], point)
-    return stones
+@inner_kernel
+def store(state: Array, row: Array) -> None:
+    copy_row(state[:_HEADER], row)
+    points = points_of(state)
+    for index in range(len(points) // 4):
+        packed = 0
+        for part in range(4):
+            packed |= (points[np.uint64(4 * index + part)] & STONES) << 2 * part
+        row[np.uint64(_HEADER + index)] = packed
+    if len(points) % 4:  # A square leaves no other remainder than 1.
+        row[-1] = points[-1] & STONES
 
 
-@kernel
-def transform(rows: Array, images: Array, symmetries: Array) -> Array:
-    """`images` [symmetries, points] has the point that each one becomes."""
-    turned = np.zeros_like(rows)
-    for n in range(len(rows)):
-        row, image, size = rows[n], images[symmetries[n]], size_of(rows[n])
-        copy_row(row[:_HEADER], turned[n])
-        if row[LAST_ROW] != NO_LAST:
-            last = image[wide(row[LAST_ROW]) * size + wide(row[LAST_COLUMN])]
-            turned[n, LAST_ROW], turned[n, LAST_COLUMN] = last // size, last % size
-        for first in range(0, len(image), 4):
-            if row[_HEADER + first // 4]:
-                for point in range(first, min(first + 4, len(image))):
-                    to = image[point]
-                    turned[n, _HEADER + (to >> 2)] |= _stone(row, point) << 2 * (to & 3)
-    return turned
+@inner_kernel
+def _unpack(row: Array, points: Array) -> None:
+    for index in range(len(points) // 4):
+        packed = row[np.uint64(_HEADER + index)]
+        for part in range(4):
+            points[np.uint64(4 * index + part)] = packed >> 2 * part & STONES
+    if len(points) % 4:
+        points[-1] = row[-1]
 
 
-@kernel
-def owners(rows: Array, finals: Array, points: int) -> Array:
-    """[N, 2 * points]: whether the mover, then the other side, ends up with each empty point."""
-    labels = np.empty((len(rows), 2 * points), np.float32)
-    now, last = stones_of(rows, points), stones_of(finals, points)
-    for n in range(len(rows)):
-        for side in range(2):
-            colour = np.uint8(1 << (turn_of(rows[n]) ^ side))
-            plane = labels[n, side * points :]
-            for point in range(points):
-                is_owned = np.float32(last[n, point] == colour)
-                plane[point] = np.float32(np.nan) if now[n, point] else is_owned
-    return labels
+@inner_kernel
+def restore(row: Array, state: Array, scratch: Array) -> None:
+    copy_row(row[:_HEADER], state)
+    _unpack(row, points_of(state))
+    rebuild(state)
+
+
+@inner_kernel
+def turn_board(row: Array, image: Array, turned: Array) -> None:
+    """`image` has the point that each one becomes."""
+    copy_row(row[:_HEADER], turned)
+    turn_last_move(row, image, turned)
+    for first in range(0, len(image), 4):
+        if row[_HEADER + first // 4]:
+            for point in range(first, min(first + 4, len(image))):
+                to = image[point]
+                turned[_HEADER + (to >> 2)] |= _stone(row, point) << 2 * (to & 3)
+
+
+@inner_kernel
+def encode_owners(row: Array, final: Array, planes: Array, scratch: Array) -> None:
+    """As `rules.encode_owners`, with no need to work out the shapes."""
+    count = size_of(row) ** 2
+    now, last = scratch[:count], scratch[count : 2 * count]
+    _unpack(row, now)
+    _unpack(final, last)
+    paint_owners(now, last, turn_of(row), planes)

@@ -1,16 +1,12 @@
 """The replies that threats force, which spare the search all other moves."""
 
-import numpy as np
-
-from zerodojo.base.jit import inner_kernel, kernel
-from zerodojo.games.game import NO_MOVE, Array, Transition
+from zerodojo.base.jit import clear_row, copy_row, inner_kernel
+from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.renju import lines
-from zerodojo.games.renju.board import pay_out, play
 from zerodojo.games.renju.layout import (
     BEST_GRADE,
     MAKES_FIVE,
     MAKES_FOUR,
-    OVER,
     STONES,
     SUSPECT,
     WHITE,
@@ -49,7 +45,8 @@ def _nearest_allowed(state: Array, point: int) -> int:
 
 
 @inner_kernel
-def forced_move(state: Array) -> int:
+def forced_move(state: Array, scratch: Array) -> int:
+    """A five; else the block of one; else an open or a double four."""
     turn = turn_of(state)
     five, block = find_grade(state, turn, MAKES_FIVE), find_grade(state, 1 - turn, MAKES_FIVE)
     if five != NO_MOVE:
@@ -59,29 +56,6 @@ def forced_move(state: Array) -> int:
         may_block = is_allowed(points_of(state)[block], turn)
         return block if may_block else _nearest_allowed(state, block)
     return find_grade(state, turn, WINS_SOON)
-
-
-@kernel
-def forced(states: Array) -> Array:
-    moves = np.empty(len(states), np.int64)
-    for n in range(len(states)):
-        moves[n] = NO_MOVE if states[n, OVER] else forced_move(states[n])
-    return moves
-
-
-@kernel
-def play_forced(states: Array) -> Transition:
-    states = states.copy()
-    rewards = np.zeros((len(states), 2), np.float32)
-    done = np.zeros(len(states), np.bool_)
-    for n in range(len(states)):
-        while not done[n]:
-            move = forced_move(states[n])
-            if move == NO_MOVE:
-                break
-            play(states[n], move)
-            done[n] = pay_out(states[n, OVER], rewards[n])
-    return states, rewards, done
 
 
 @inner_kernel
@@ -110,25 +84,26 @@ def _count_defences(state: Array, threat: int, counts: Array) -> None:
                 counts[at] += total - own + left < 2
 
 
-@kernel
-def branches(states: Array, legal: Array) -> Array:
+@inner_kernel
+def prune(state: Array, moves: Array, count: int, scratch: Array) -> int:
     """Against an open three: its blocks, and one's own fours. With none, the game is lost."""
-    mask, counts = legal.copy(), np.empty(legal.shape[1], np.int64)
-    for n in range(len(states)):
-        turn = turn_of(states[n])
-        if states[n, BEST_GRADE + 1 - turn] != WINS_SOON:
-            continue
-        state = states[n].copy()
-        points, threats, first = points_of(state), 0, NO_MOVE
-        counts[:] = 0
-        for at in range(len(points)):
-            # A stone anywhere may turn a suspect point into a forbidden one.
-            is_sure = turn != WHITE or not points[at] & SUSPECT
-            if grade(points[at], 1 - turn) == WINS_SOON and is_sure:
-                _count_defences(state, at, counts)
-                threats, first = threats + 1, at if first == NO_MOVE else first
-        for at in range(len(points)):
-            mask[n, at] &= counts[at] == threats or grade(points[at], turn) >= MAKES_FOUR
-        if threats and not mask[n].any():
-            mask[n, _nearest_allowed(state, first)] = True
-    return mask
+    turn = turn_of(state)
+    if state[BEST_GRADE + 1 - turn] != WINS_SOON:
+        return count
+    trial, counts = scratch[: len(state)], scratch[len(state) :]
+    copy_row(state, trial)
+    clear_row(counts)
+    points, threats, first, kept = points_of(state), 0, NO_MOVE, 0
+    for at in range(len(points)):
+        # A stone anywhere may turn a suspect point into a forbidden one.
+        is_sure = turn != WHITE or not points[at] & SUSPECT
+        if grade(points[at], 1 - turn) == WINS_SOON and is_sure:
+            _count_defences(trial, at, counts)
+            threats, first = threats + 1, at if first == NO_MOVE else first
+    for slot in range(count):
+        at = moves[slot]
+        if counts[at] == threats or grade(points[at], turn) >= MAKES_FOUR:
+            moves[kept], kept = at, kept + 1
+    if count and not kept:
+        moves[0], kept = _nearest_allowed(state, first), 1
+    return kept

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zerodojo.base.jit import copy_row, inner_kernel, kernel
+from zerodojo.base.jit import copy_row, inner_kernel
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.renju.board import GOING, WON_BY, play
 from zerodojo.games.renju.layout import (
@@ -20,6 +20,7 @@ from zerodojo.games.renju.threats import find_grade
 
 MOST_FOURS = 100
 """Two hundred stones: half of the largest board."""
+LONGEST_LINE = 2 * MOST_FOURS + 1
 _KEYS = np.random.default_rng(0).integers(2**63, size=(2, 400))
 _WON, _FAILED, _TOO_DEEP, _ON = range(4)
 
@@ -95,26 +96,24 @@ def _search(stack: Array, line: Array, keys: Array, seen: Array, most: int, effo
     return _FAILED
 
 
-@kernel
-def winning_lines(states: Array, effort: int) -> Array:
-    """[N, 2 * MOST_FOURS + 1]: a short winning line for the player to move, padded with NO_MOVE.
+def working_room(state_size: int, effort: int) -> tuple[Array, ...]:
+    """For `winning_line`, which then tries at most `effort` fours a state."""
+    sizes = MOST_FOURS + 1, 2 * effort + 1, LONGEST_LINE, 1
+    return np.empty((MOST_FOURS + 1, state_size), np.uint8), *(np.empty(n, np.int64) for n in sizes)
 
-    It tries at most `effort` fours a state. The line ends with the move that cannot be answered.
-    """
-    lines = np.full((len(states), 2 * MOST_FOURS + 1), NO_MOVE)
-    stack = np.empty((MOST_FOURS + 1, states.shape[1]), np.uint8)
-    keys, left = np.empty(MOST_FOURS + 1, np.int64), np.empty(1, np.int64)
-    seen, line = np.zeros(2 * effort + 1, np.int64), np.empty(lines.shape[1], np.int64)
-    for n in range(len(states)):
-        lines[n, 0] = _winning_at_once(states[n])
-        if lines[n, 0] != NO_MOVE or not states[n, BEST_GRADE + turn_of(states[n])]:
-            continue
-        copy_row(states[n], stack[0])
-        seen[:], left[0], most, outcome = 0, effort, 1, _TOO_DEEP
-        while outcome == _TOO_DEEP and most < 2 * MOST_FOURS:
-            keys[0] = _KEYS[0, most] * _KEYS[1, most] & (2**63 - 1)
-            outcome = _search(stack, line, keys, seen, min(most, MOST_FOURS), left)
-            most *= 2
-        if outcome == _WON:
-            copy_row(line, lines[n])
-    return lines
+
+@inner_kernel
+def winning_line(state: Array, found: Array, room: tuple[Array, ...]) -> None:
+    """A short win for the player to move, which ends with the move that cannot be answered."""
+    stack, keys, seen, line, left = room
+    found[0] = _winning_at_once(state)
+    if found[0] != NO_MOVE or not state[BEST_GRADE + turn_of(state)]:
+        return
+    copy_row(state, stack[0])
+    seen[:], left[0], most, outcome = 0, len(seen) // 2, 1, _TOO_DEEP
+    while outcome == _TOO_DEEP and most < 2 * MOST_FOURS:
+        keys[0] = _KEYS[0, most] * _KEYS[1, most] & (2**63 - 1)
+        outcome = _search(stack, line, keys, seen, min(most, MOST_FOURS), left)
+        most *= 2
+    if outcome == _WON:
+        copy_row(line, found)

@@ -136,3 +136,15 @@ def to_stored(states: Array, rows: Array, scratch: Array) -> None:
 def from_stored(rows: Array, states: Array, scratch: Array) -> None:
     for n in range(len(states)):
         restore(rows[n], states[n], scratch)
+
+
+@inner_kernel
+def transform_stored(rows: Array, symmetries: Array, turned: Array, scratch: Array) -> None:
+    for n in range(len(rows)):
+        RULES.apply_stored_symmetry(rows[n], symmetries[n], turned[n])
+
+
+@inner_kernel
+def auxiliary_from_stored(rows: Array, finals: Array, planes: Array, scratch: Array) -> None:
+    for n in range(len(rows)):
+        RULES.encode_stored_targets(rows[n], finals[n], planes[n], scratch)

@@ -31,11 +31,15 @@ def _nothing(*arguments: Any) -> int:
     return NO_MOVE
 
 
-class _RulesType(type(powers.Power)):  # type: ignore[misc]
+class _RulesType(powers._PowerType):
     def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
         had = {one for base in bases for one in base.__mro__}
-        gained = dict.fromkeys(_POWERS[one] for one in members if one in _POWERS)
-        return super().__new__(cls, name, (*[p for p in gained if p not in had], *bases), members)
+        named = {*members, *(key for one in had for key in vars(one))}
+        gained = [power for key, power in _POWERS.items() if key in named and power not in had]
+        # Python refuses a base that stands before its own subclass, as `Symmetries` might.
+        every = [*dict.fromkeys([*bases, *gained])]
+        implied = {one for power in gained for one in power.__mro__[1:]}
+        return super().__new__(cls, name, tuple(b for b in every if b not in implied), members)
 
 
 class Rules(powers.FastPlayouts, metaclass=_RulesType):
@@ -185,10 +189,12 @@ class _Symmetries(Rules, powers.Symmetries):
 @_gained_by("encode_targets")
 class _AuxiliaryTargets(Rules, powers.AuxiliaryTargets):
     def auxiliary(self, states: Array, finals: Array) -> Array:
-        shape = self.auxiliary_planes, *self.observation_shape[1:]
-        planes = np.zeros((len(states), *shape), np.float32)
-        self._run(batches.auxiliary, self._rows(states), self._rows(finals), planes)
-        return planes.reshape(len(states), np.prod(shape))
+        return self._labels(batches.auxiliary, self._rows(states), self._rows(finals))
+
+    def _labels(self, loop: Callable[..., None], rows: Array, finals: Array) -> Array:
+        planes, (_, height, width) = self.auxiliary_planes, self.observation_shape
+        self._run(loop, rows, finals, labels := np.zeros((len(rows), planes, height, width), "f4"))
+        return labels.reshape(len(rows), planes * height * width)
 
 
 @_gained_by("list_patterns")
@@ -225,3 +231,17 @@ class _CompactStorage(Rules, powers.CompactStorage):
         states = np.zeros((len(rows), self.row_size), self.state_type)
         self._run(batches.from_stored, np.ascontiguousarray(rows, self.state_type), states)
         return states
+
+
+@_gained_by("apply_stored_symmetry", "encode_stored_targets")
+class _StoredShortcuts(_Symmetries, _AuxiliaryTargets, _CompactStorage, powers.StoredShortcuts):
+    """For rules with `is_over`, whose stored rows have no mark."""
+
+    def transform_stored(self, rows: Array, symmetries: Array) -> Array:
+        turned, symmetries = np.zeros_like(rows), np.ascontiguousarray(symmetries, np.int64)
+        self._run(batches.transform_stored, np.ascontiguousarray(rows), symmetries, turned)
+        return turned
+
+    def auxiliary_from_stored(self, rows: Array, final_rows: Array) -> Array:
+        both = map(np.ascontiguousarray, (rows, final_rows))
+        return self._labels(batches.auxiliary_from_stored, *both)

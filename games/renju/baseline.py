@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zerodojo.base.jit import inner_kernel, kernel, random_below
+from zerodojo.base.jit import inner_kernel, random_below
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.renju import lines
 from zerodojo.games.renju.layout import (
@@ -34,25 +34,22 @@ def _worth(shapes: Array, point: int, colour: int) -> tuple[int, bool]:
     return worth + _FOUR_THREE * (fours * threes > 0), fours * threes > 0
 
 
-@kernel
-def choose(states: Array, seed: Array) -> Array:
+@inner_kernel
+def choose(state: Array, move: Array, seed: Array) -> None:
     """Ties go to the point nearest the centre, and then to chance."""
-    moves = np.empty(len(states), np.int64)
-    for n in range(len(states)):
-        moves[n] = forced_move(states[n])
-        if moves[n] != NO_MOVE:
-            continue
-        points, shapes = points_of(states[n]), shapes_of(states[n])
-        turn, size, best = turn_of(states[n]), size_of(states[n]), -(2**62)
-        for at in range(len(points)):
-            if is_allowed(points[at], turn):
-                worth, is_four_three = _worth(shapes, at, turn)
-                # A four keeps the move, so it comes before the block of an open three.
-                score = _ATTACK * (worth + 2 * _DOUBLE_FOUR * is_four_three)
-                if is_allowed(points[at], 1 - turn):
-                    score += _DEFENCE * _worth(shapes, at, 1 - turn)[0]
-                off_centre = max(abs(at // size - size // 2), abs(at % size - size // 2))
-                score = (16 * score - off_centre) * 1024 + random_below(seed, 1024)
-                if score > best:
-                    moves[n], best = at, score
-    return moves
+    move[0] = forced_move(state, state[:0])
+    if move[0] != NO_MOVE:
+        return
+    points, shapes = points_of(state), shapes_of(state)
+    turn, size, best = turn_of(state), size_of(state), -(2**62)
+    for at in range(len(points)):
+        if is_allowed(points[at], turn):
+            worth, is_four_three = _worth(shapes, at, turn)
+            # A four keeps the move, so it comes before the block of an open three.
+            score = _ATTACK * (worth + 2 * _DOUBLE_FOUR * is_four_three)
+            if is_allowed(points[at], 1 - turn):
+                score += _DEFENCE * _worth(shapes, at, 1 - turn)[0]
+            off_centre = max(abs(at // size - size // 2), abs(at % size - size // 2))
+            score = (16 * score - off_centre) * 1024 + random_below(seed, 1024)
+            if score > best:
+                move[0], best = at, score
