@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from zerodojo.base.jit import kernel
+from zerodojo.base.jit import inner_kernel, kernel
 from zerodojo.games.chance import first_turns
-from zerodojo.games.game import NO_MOVE, Array, Game
-from zerodojo.games.moves import forced_moves
+from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists
+from zerodojo.games.moves import forced_moves, legal_lists
 from zerodojo.games.points import REACH, STEEPNESS, typical_points
 from zerodojo.games.powers import (
     AuxiliaryTargets,
@@ -151,15 +151,19 @@ class AlphaZero(Algorithm):
         game, settings = self.game, self._settings
         states = from_stored(game, positions["state"].copy())
         cheapness = np.where(positions["cheap"], settings.cheap_policy_weight, 1)
-        batch = {
-            "policy": _policy_targets(game.legal(states), positions),
-            "value": {"target": positions["value"].copy()},
-        }
+        batch = {"value": {"target": positions["value"].copy()}}
         views = states
         if isinstance(game, ImperfectInformation) and self._views_differ:
             others, batch["value"] = _waiting_views(game, states, positions["value"])
             views = np.concatenate([states, others])
         batch["inputs"] = net.encode(net.observe(views))
+        moves, weights = positions["policy_moves"].astype(np.int64), positions["policy_weights"]
+        if net.lists_moves:
+            lists = legal_lists(game, states)
+            batch["inputs"] |= _with_empty_rows(lists, len(views))._asdict()
+            batch["policy"] = _slot_targets(lists, moves, weights, game.actions)
+        else:
+            batch["policy"] = _policy_targets(game.legal(states), moves, weights)
         if isinstance(game, CandidateMoves):
             batch["offers"] = {"features": game.offered(states)}
         batch["policy"]["weight"] = (cheapness * settings.policy_weight).astype(np.float32)
@@ -229,8 +233,34 @@ def _value_errors(values: Tensor, targets: Tensor, typical: float) -> Tensor:
     return (predicted - targets / typical) / (1 + predicted.detach().square()).sqrt()
 
 
-def _policy_targets(legal: Array, positions: Array) -> Arrays:
-    moves, weights = positions["policy_moves"].astype(np.int64), positions["policy_weights"]
+def _with_empty_rows(lists: MoveLists, count: int) -> MoveLists:
+    if not (more := count - len(lists.counts)):
+        return lists
+    return MoveLists(np.pad(lists.moves, ((0, more), (0, 0))), np.pad(lists.counts, (0, more)))
+
+
+def _slot_targets(lists: MoveLists, moves: Array, weights: Array, actions: int) -> Arrays:
+    """As `_policy_targets`, with each move's place in its list for the move."""
+    _to_slots(lists, moves, np.empty(actions, np.uint32))
+    return _policy_targets(np.arange(lists.moves.shape[1]) < lists.counts[:, None], moves, weights)
+
+
+@inner_kernel
+def _to_slots(lists: MoveLists, moves: Array, slots: Array) -> None:
+    """`slots` [actions] is never cleared, so what it says is checked against the list."""
+    for row in range(len(moves)):
+        for slot in range(lists.counts[row]):
+            slots[min(np.uint32(lists.moves[row, slot]), len(slots) - 1)] = slot
+        for index in range(moves.shape[1]):
+            move = moves[row, index]
+            if move >= 0:
+                slot = slots[min(move, len(slots) - 1)]
+                if slot >= lists.counts[row] or lists.moves[row, slot] != move:
+                    raise ValueError("a policy target has an illegal move; try check-game")
+                moves[row, index] = slot
+
+
+def _policy_targets(legal: Array, moves: Array, weights: Array) -> Arrays:
     others = legal.copy()
     rows, slots = np.nonzero(moves >= 0)
     others[rows, moves[rows, slots]] = False

@@ -1,4 +1,4 @@
-"""RMSProp for the table of a table network: one scale a row, and only for the rows of a batch."""
+"""RMSProp for a table of a table network: one scale a row, and only for the rows of a batch."""
 
 import torch
 from torch import Tensor
@@ -6,6 +6,7 @@ from torch import Tensor
 from zerodojo.learner.nets.sparse.backward import step_rows
 from zerodojo.learner.nets.sparse.compiled import CompiledSparseResNet
 from zerodojo.learner.nets.sparse.network import SparseResNet
+from zerodojo.learner.nets.sparse.quantising import TABLE
 
 _MEMORY = 0.99
 _FLOOR = 2e-5
@@ -15,16 +16,17 @@ _FLOOR = 2e-5
 class TableOptimizer:
     """`squares` [rows] is each row's running mean square gradient, which a checkpoint must keep."""
 
-    def __init__(self, net: SparseResNet, weight_decay: float) -> None:
-        self._net, self._weight_decay = net, weight_decay
-        self.squares: Tensor = net.patterns.detach().new_zeros(len(net.patterns))
+    def __init__(self, net: SparseResNet, weight_decay: float, name: str = TABLE) -> None:
+        self._net, self._weight_decay, self.name = net, weight_decay, name
+        self._table = net.tables()[name]
+        self.squares: Tensor = self._table.detach().new_zeros(len(self._table))
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
         net, keep = self._net, 1 - rate * self._weight_decay
-        table = net.patterns
+        table = self._table
         if isinstance(net, CompiledSparseResNet):
-            arrays = table.detach().numpy(), net.table_gradient, net.touched, self.squares.numpy()
+            arrays = table.detach().numpy(), *net.gradients[self.name], self.squares.numpy()
             step_rows(*arrays, rate, keep, _MEMORY, _FLOOR)
             return
         assert table.grad is not None

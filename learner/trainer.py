@@ -106,12 +106,12 @@ class Trainer:
         with torch.no_grad():
             torch._foreach_lerp_(self._averaged, self._weights, 1 / span)
             self._average_buffers(1 / span)
-            if self._table_optimizer:
-                self._table_optimizer.step(learning_rate * settings.table_rate_factor)
+            for optimizer in self._table_optimizers:
+                optimizer.step(learning_rate * settings.table_rate_factor)
                 # A pass over the whole table costs more than a step does.
                 if not steps % (every := max(1, int(span / 4))):
-                    table, share = self._net.get_parameter(TABLE), 1 - (1 - 1 / span) ** every
-                    self._average.get_parameter(TABLE).lerp_(table, share)
+                    name, share = optimizer.name, 1 - (1 - 1 / span) ** every
+                    self._average.get_parameter(name).lerp_(self._net.get_parameter(name), share)
 
     def collect(self) -> Array:
         """From before the update, a row [N] for each of the `Losses` that there are.
@@ -143,6 +143,7 @@ class Trainer:
     def checkpoint(self, counters: Counters) -> Checkpoint:
         """Its weights have the run's full width, even while only half of it is trained."""
         optimizer = {name: value.cpu().numpy() for name, value in self._optimizer.state.items()}
+        optimizer = self._net.export_optimizer(optimizer)
         weights, average = self._net.export(), self._average.export()
         if self.is_narrow:
             like = self._first_weights(self._job.net)
@@ -161,8 +162,9 @@ class Trainer:
             self._build(net)
         self._net.adopt(weights)
         self._average.adopt(average)
+        state = checkpoint.optimizer and self._net.adopt_optimizer(checkpoint.optimizer)
         for name, value in self._optimizer.state.items():
-            value.copy_(torch.tensor(checkpoint.optimizer[name] if checkpoint.optimizer else 0))
+            value.copy_(torch.tensor(state[name] if state else 0))
 
     def _build(self, net: NetSettings) -> None:
         game, job, settings = self._game, self._job, self._job.learner
@@ -180,10 +182,14 @@ class Trainer:
             [*self._average.dense_weights().values()],
         )
         self._optimizer = Optimizer(weights, settings.weight_decay, settings.optimizer == "muon")
-        self._table_optimizer = None
+        self._table_optimizers: list[TableOptimizer] = []
         if isinstance(self._net, SparseResNet):
-            self._table_optimizer = TableOptimizer(self._net, settings.weight_decay)
-            self._optimizer.state["table"] = self._table_optimizer.squares
+            for name in self._net.tables():
+                self._table_optimizers.append(
+                    TableOptimizer(self._net, settings.weight_decay, name)
+                )
+                key = "table" if name == TABLE else name
+                self._optimizer.state[key] = self._table_optimizers[-1].squares
         elif settings.compile and not (in_numba and net.has_kernels):
             # Other networks, and boards of several sizes, change shape from batch to batch.
             is_steady = net.kind == "tiles" or (

@@ -35,6 +35,8 @@ class Net(nn.Module):
     """Without it, a network may leave its auxiliary output empty."""
     predicts_auxiliary = True
     """Without it, the auxiliary output is always empty."""
+    lists_moves = False
+    """Then its inputs may include the fields of `MoveLists`, and it gives just those logits."""
     trains_on_hunches = False
     """Then its inputs in training include the auxiliary `labels`."""
 
@@ -71,6 +73,14 @@ class Net(nn.Module):
 
     def adopt(self, weights: Arrays) -> None:
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+    def export_optimizer(self, state: Arrays) -> Arrays:
+        """Its optimizer's state, as a checkpoint keeps it."""
+        return state
+
+    def adopt_optimizer(self, stored: Arrays) -> Arrays:
+        """The reverse."""
+        return stored
 
 
 def to_tensors(arrays: Arrays, device: torch.device) -> Tensors:

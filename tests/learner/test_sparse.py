@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from tests.scatter import Scatter, ScatterByCell
 from tests.support import joined, play_episodes, random_states
 from tests.torch_support import JOB, cuda, take_step
 from tests.toy_games import DoubleNim
@@ -25,6 +26,10 @@ CASES = {
     "by cell": (RENJU, NetSettings("sparse", 2, 64, 16)),
     "by cell, padded": (RENJU, NetSettings("sparse", 1, 20, 8)),
     "windows": (DoubleNim(), NetSettings("sparse", 1, 16, 16)),
+    "many moves": (Scatter(planes=40), NetSettings("sparse", 1, 16, 24)),
+    "many planes": (ScatterByCell(planes=9), NetSettings("sparse", 1, 32, 16)),
+    "many planes and extra": (ScatterByCell(planes=5, extra=35), NetSettings("sparse", 1, 16, 32)),
+    "by cell, and a pass": (ScatterByCell(planes=2, extra=1), NetSettings("sparse", 1, 16, 16)),
 }
 every_case = pytest.mark.parametrize("case", CASES)
 
@@ -67,8 +72,9 @@ def test_the_training_kernels_give_torchs_outputs_and_gradients(case):
     expected, found = (back_propagate(net, positions(game)) for net in (reference, compiled))
     for one, other in zip(found, expected, strict=True):
         assert_close(one, other)
-    assert_close(compiled.table_gradient, reference.patterns.grad)
-    assert compiled.touched[reference.patterns.grad.any(dim=1)].all()
+    for name, table in reference.tables().items():
+        assert_close(compiled.gradients[name].rows, table.grad)
+        assert compiled.gradients[name].touched[table.grad.any(dim=1)].all()
     for name, weight in reference.dense_weights().items():
         if weight.numel():
             assert weight.grad.any(), name
@@ -150,7 +156,12 @@ def test_a_pattern_outside_the_table_is_refused(row):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
 @pytest.mark.parametrize(
-    ("case", "algo"), [("own patterns", "alphazero"), ("by cell", "alphazero"), ("windows", "dqn")]
+    ("case", "algo"),
+    [
+        *((case, "alphazero") for case in CASES if case not in ("by cell, padded", "windows")),
+        ("windows", "dqn"),
+        ("many moves", "dqn"),
+    ],
 )
 def test_training_lowers_the_loss_and_goes_on_alike_from_a_checkpoint(case, algo, device):
     game, settings = CASES[case]

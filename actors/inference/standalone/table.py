@@ -50,9 +50,9 @@ def write_table_net(graph: GraphBuilder, game: Game, model: StoredModel) -> list
             "MatMul", graph.take(logits, places, 1), op("Transpose", sites, perm=[0, 2, 1])
         )
         rest = graph.take(logits, places.size + np.arange(layout.move_planes)[:, None], axis=1)
-        logits = op(
-            "Flatten", op("Where", op("Transpose", is_site, perm=[0, 2, 1]), products, rest)
-        )
+        cells = op("Where", op("Transpose", is_site, perm=[0, 2, 1]), products, rest)
+        extra = graph.take(logits, np.arange(-layout.extra_moves, 0), axis=1)
+        logits = op("Concat", op("Flatten", cells), extra, axis=1)
     return [logits, op("Tanh", graph.linear(hidden, "value"))]
 
 

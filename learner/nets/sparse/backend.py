@@ -5,12 +5,14 @@ import threading
 import numpy as np
 
 from zerodojo.base.simd import TILE, aligned, whole_vectors
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import Array, Game, MoveLists
+from zerodojo.games.patterns import Lookups
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
 from zerodojo.learner.nets.sparse import forward
 from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.move_table import MoveTable
 from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE
 
 
@@ -20,10 +22,15 @@ class NumbaBackend(Backend):
     def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
         self._layout = layout = Layout(game, model.net.width)
-        self._players, self._actions = game.players, game.actions
+        self._players = game.players
         weights, width, blocks = model.weights, layout.width, range(model.net.blocks)
         head, rows = whole_vectors(model.net.head_width), layout.table_rows
-        outputs = layout.outputs_for(layout.move_planes, game.actions) + game.players
+        outputs, last = layout.policy_outputs + game.players, ["policy", "value"]
+        self._move_table = MoveTable(layout, head) if layout.has_many_moves else None
+        if self._move_table:
+            outputs, last = game.players, ["value"]
+            policy = weights["policy.weight"], weights["policy.bias"]
+            self._moves = self._move_table.from_dense(*policy)
 
         def stacked(name: str, *shape: int) -> Array:
             stack = np.stack([weights[f"blocks.{block}.{name}"] for block in blocks])
@@ -46,17 +53,34 @@ class NumbaBackend(Backend):
         self._head = forward.Head(
             *dense(layout.pooled, head, "first"),
             *dense(head, head, "second"),
-            *dense(head, outputs, "policy", "value"),
+            *dense(head, outputs, *last),
         )
         self._local = threading.local()
 
     def __call__(self, observations: Array) -> tuple[Array, Array]:
-        count, planes = len(observations), self._layout.move_planes
-        logits = np.empty((count, planes, self._actions // planes), np.float32)
-        values = np.empty((count, self._players), np.float32)
-        found = self._layout.lookups(observations)
-        forward.predict(self._trunk, self._head, found, self._scratch(), logits, values)
-        return logits.reshape(count, self._actions), values
+        if self._move_table:
+            return self.listed(observations, self._move_table.every_move(len(observations)))
+        return self._predict(self._layout.lookups(observations), self._layout.actions, 0, 0)[:2]
+
+    def listed(self, observations: Array, lists: MoveLists) -> tuple[Array, Array]:
+        if not self._move_table:
+            return super().listed(observations, lists)
+        layout, head = self._layout, len(self._head.first_bias)
+        found = layout.lookups(observations)
+        _, values, hidden, sites = self._predict(found, 0, head, layout.by_cell * layout.width)
+        return self._move_table.logits(self._moves, hidden, sites, found, lists)[0], values
+
+    def _predict(self, found: Lookups, logits: int, hidden: int, sites: int) -> forward.Results:
+        """With so many columns in each result."""
+        count = len(found.starts) - 1
+        results = forward.Results(
+            np.empty((count, logits), np.float32),
+            np.empty((count, self._players), np.float32),
+            np.empty((count, hidden), np.float32),
+            np.empty((len(found.rows), sites), np.float32),
+        )
+        forward.predict(self._trunk, self._head, found, self._scratch(), results)
+        return results
 
     def _scratch(self) -> forward.Scratch:
         if not hasattr(self._local, "scratch"):

@@ -7,25 +7,30 @@ import torch
 from torch import Tensor
 
 from zerodojo.base.simd import TILE, aligned
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import Array, Game, MoveLists
 from zerodojo.games.patterns import Lookups
 from zerodojo.learner.nets.base import Tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse import backward, forward
 from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.listed import RowGradient
+from zerodojo.learner.nets.sparse.move_table import MOVES
 from zerodojo.learner.nets.sparse.network import SparseResNet
+from zerodojo.learner.nets.sparse.quantising import TABLE
 
 
 class CompiledSparseResNet(SparseResNet):
-    """The table's gradient bypasses autograd, which would clear and add the whole table each step.
+    """A table's gradient bypasses autograd, which would clear and add the whole table each step.
 
-    It is added to `table_gradient`, at the rows marked in `touched`.
+    It is added to the table's entry in `gradients`.
     """
 
     def __init__(self, game: Game, settings: NetSettings) -> None:
         super().__init__(game, settings)
-        self.table_gradient = aligned(*self.patterns.shape)
-        self.touched = np.zeros(len(self.patterns), bool)
+        self.gradients = {
+            name: RowGradient(aligned(*table.shape), np.zeros(len(table), bool))
+            for name, table in self.tables().items()
+        }
         self.scales = np.ones(len(self.patterns), np.float32)
 
     def _trunk(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
@@ -37,6 +42,14 @@ class CompiledSparseResNet(SparseResNet):
     def _read(self, sites: Tensor, inputs: Tensors, queries: Tensor) -> Tensor:
         planes: Tensor = _Read.apply(_lookups(inputs), self.layout, sites, queries)
         return planes
+
+    def _listed(self, sites: Tensor, inputs: Tensors, hidden: Tensor) -> Tensor:
+        if "moves" in inputs:
+            lists = MoveLists(*(inputs[name].numpy() for name in MoveLists._fields))
+        else:
+            lists = self.move_table.every_move(len(hidden))
+        logits: Tensor = _Listed.apply(self, _lookups(inputs), lists, hidden, sites)
+        return logits
 
 
 def _lookups(inputs: Tensors) -> Lookups:
@@ -75,7 +88,7 @@ class _Trunk(torch.autograd.Function):
         stacks = [aligned(*stack.shape) for stack in (trunk.gates, trunk.matrices, trunk.biases)]
         transposed = _blank(*trunk.matrices.mT.shape)
         transposed[:] = trunk.matrices.mT + np.eye(*transposed.shape[1:], dtype=np.float32)
-        into = backward.Gradients(net.table_gradient, net.touched, *stacks)
+        into = backward.Gradients(*net.gradients[TABLE], *stacks)
         scratch = _blank(2, max(forward.CHUNK_SITES, layout.cells) + TILE, layers.shape[2])
         d_sites, d_pooled = map(_array, gradients)
         backward.back_through_trunk(
@@ -99,10 +112,11 @@ class _Read(torch.autograd.Function):
         context: Any, found: Lookups, layout: Layout, sites: Tensor, queries: Tensor
     ) -> Tensor:
         x, width = _array(sites), layout.width
-        planes = _blank(len(queries), queries.shape[1] // (width + 1), layout.cells)
-        forward.read_cells(x, found, _array(queries), width, planes)
-        context.kept = x, found, _array(queries), planes.shape, width
-        return torch.from_numpy(planes.reshape(len(planes), -1))
+        shape = len(queries), queries.shape[1] // (width + 1), layout.cells
+        numbers, kept = _blank(shape[0], shape[1] * shape[2]), _array(queries)
+        forward.read_cells(x, found, kept, width, numbers)
+        context.kept = x, found, kept, shape, width
+        return torch.from_numpy(numbers)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
@@ -111,3 +125,20 @@ class _Read(torch.autograd.Function):
         d_planes = _array(gradients[0]).reshape(shape)
         backward.back_through_cells(x, found, queries, width, d_planes, d_x, d_queries)
         return None, None, torch.from_numpy(d_x), torch.from_numpy(d_queries)
+
+
+class _Listed(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any, net: CompiledSparseResNet, found: Lookups, lists: MoveLists, *features: Tensor
+    ) -> Tensor:
+        table, hidden, sites = map(_array, (net.moves, *features))
+        logits, kept = net.move_table.logits(table, hidden, sites, found, lists)
+        context.kept = net, (table, hidden, sites, lists, kept)
+        return torch.from_numpy(logits)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        net, kept = context.kept
+        found = net.move_table.backward(*kept, _array(gradients[0]), net.gradients[MOVES])
+        return None, None, None, *(None if d is None else torch.from_numpy(d) for d in found)

@@ -167,16 +167,19 @@ def _run_chunk(
 
 
 @inlined_kernel
-def _read(x: Array, cells: Array, queries: Array, width: int, planes: Array) -> None:
+def _read(
+    x: Array, cells: Array, queries: Array, width: int, planes: int, area: int, numbers: Array
+) -> None:
     """A query is W weights. After them all comes each plane's number for cells with no site."""
-    for plane in range(len(planes)):
-        planes[plane, :] = queries[len(planes) * width + plane]
+    for plane in range(planes):
+        board = numbers[plane * area : (plane + 1) * area]
+        board[:] = queries[planes * width + plane]
         for site in range(len(cells)):
             products = splat(0)
             for column in range(0, width, LANES):
                 query = load(queries, plane * width + column)
                 products = multiply_add(load(x, site * x.shape[1] + column), query, products)
-            planes[plane, np.uint32(cells[site])] = total(products)
+            board[np.uint32(cells[site])] = total(products)
 
 
 @inner_kernel
@@ -209,11 +212,13 @@ def run_trunk(trunk: Trunk, found: Lookups, layers: Array, grid: Array, pooled: 
 
 
 @kernel
-def read_cells(x: Array, found: Lookups, queries: Array, width: int, planes: Array) -> None:
-    """Fills `planes` [N, planes, cells] with each site's product with its position's queries."""
-    for n in range(len(planes)):
+def read_cells(x: Array, found: Lookups, queries: Array, width: int, numbers: Array) -> None:
+    """Fills `numbers` [N, planes * cells] with each site's product with its position's queries."""
+    planes = queries.shape[1] // (width + 1)
+    for n in range(len(numbers)):
         cells = found.cells[found.starts[n] : found.starts[n + 1]]
-        _read(x[found.starts[n] :], cells, queries[n], width, planes[n])
+        area = numbers.shape[1] // planes
+        _read(x[found.starts[n] :], cells, queries[n], width, planes, area, numbers[n])
 
 
 class Scratch(NamedTuple):
@@ -224,18 +229,33 @@ class Scratch(NamedTuple):
     outputs: Array
 
 
+class Results(NamedTuple):
+    """Those that are not wanted have no columns. A `MoveTable` makes logits of the last two."""
+
+    logits: Array
+    values: Array
+    hidden: Array
+    sites: Array
+
+
+@inner_kernel
+def _keep(source: Array, count: int, kept: Array) -> None:
+    for row in range(count):
+        for column in range(0, kept.shape[1], LANES):
+            store(kept, row * kept.shape[1] + column, load(source, row * source.shape[1] + column))
+
+
 @kernel
-def predict(
-    trunk: Trunk, head: Head, found: Lookups, scratch: Scratch, logits: Array, values: Array
-) -> None:
-    """Fills `logits` [N, planes, moves a plane] and `values` [N, players].
+def predict(trunk: Trunk, head: Head, found: Lookups, scratch: Scratch, results: Results) -> None:
+    """Fills the results.
 
     `scratch.layers` has room for the sites of as many positions as `scratch.pooled` has rows.
     """
     _check(trunk, found)
     layers, grid, pooled, hidden, outputs = scratch
-    width, by_cell = trunk.table.shape[1], trunk.gates.shape[3] > 0
-    policy = logits.shape[1] * (width + 1 if by_cell else logits.shape[2])
+    logits, values, width, area = results[0], results[1], trunk.table.shape[1], len(trunk.places)
+    planes = logits.shape[1] // area if trunk.gates.shape[3] else 0
+    queries, extra = planes * (width + 1), logits.shape[1] - planes * area
     for first in range(0, len(values), len(pooled)):
         starts = found.starts[first : first + len(pooled) + 1]
         count, done = len(starts) - 1, 0
@@ -248,13 +268,16 @@ def predict(
         multiply(hidden[0], count, head.second, head.second_bias, hidden[1])
         _activate(hidden[1], count, hidden.shape[2], hidden[0], 1.0)
         multiply(hidden[1], count, head.last, head.last_bias, outputs)
+        _keep(hidden[1], count, results.hidden[first:])
+        _keep(layers[len(layers) - 1], starts[-1] - starts[0], results.sites[starts[0] :])
         for n in range(count):
-            if by_cell:
+            if planes:
                 x = layers[len(layers) - 1, starts[n] - starts[0] :]
                 cells = found.cells[starts[n] : starts[n + 1]]
-                _read(x, cells, outputs[n], width, logits[first + n])
-            else:
-                for move in range(policy):
-                    logits[first + n, 0, move] = outputs[n, move]
+                _read(x, cells, outputs[n], width, planes, area, logits[first + n])
+            for move in range(extra):
+                logits[first + n, np.uint64(planes * area + move)] = outputs[
+                    n, np.uint64(queries + move)
+                ]
             for player in range(values.shape[1]):
-                values[first + n, player] = np.tanh(outputs[n, policy + player])
+                values[first + n, player] = np.tanh(outputs[n, queries + extra + player])

@@ -8,6 +8,8 @@ from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
 from zerodojo.learner.nets.sparse.forward import REACH
 from zerodojo.learner.nets.sparse.windows import ROWS_A_WINDOW, window_patterns, windows_of
 
+_FEW_MOVES, _MANY_MOVES = 128, 1024
+
 
 class Layout:
     """`width` is rounded up to whole vectors; the channels that this adds stay at zero."""
@@ -20,7 +22,13 @@ class Layout:
         self.line_kinds = game.line_kinds if isinstance(game, CellPatterns) else 0
         self.sent = self.by_cell * LANES * max(1, self.width // 32)
         self.pooled = self.width * (1 + self.by_cell)
-        self.move_planes = game.actions // self.cells if self.by_cell else 1
+        self.actions = game.actions
+        self.move_planes = self.by_cell * game.actions // self.cells
+        self.extra_moves = game.actions - self.move_planes * self.cells
+        """Those whose logits come from the head alone: without patterns by cell, all of them."""
+        self.policy_outputs = self.move_planes * (self.width + 1) + self.extra_moves
+        self.has_many_moves = game.actions > min(max(_FEW_MOVES, 2 * self.cells), _MANY_MOVES)
+        """Then only listed moves get a logit. With a move or two a cell, most are legal anyway."""
         if isinstance(game, Patterns | CellPatterns):
             self.table_rows = game.pattern_rows
         else:
@@ -53,10 +61,6 @@ class Layout:
             np.ascontiguousarray(cells, np.int32),
             np.ascontiguousarray(starts, np.int64),
         )
-
-    def outputs_for(self, planes: int, numbers: int) -> int:
-        """How many outputs of the head make these planes of cells, or else these numbers."""
-        return planes * (self.width + 1) if self.by_cell else numbers
 
     def grids(self, count: int) -> Array:
         return aligned(count, self.grid_size)

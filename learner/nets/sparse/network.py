@@ -14,9 +14,11 @@ from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE, REACH
 from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.move_table import MOVES, MoveTable
 from zerodojo.learner.nets.sparse.quantising import TABLE, dequantised
 
 _FIRST_LOGIT_OF_NO_SITE = -6.0
+_POLICY = "policy.weight", "policy.bias"
 
 
 class _Block(nn.Module):
@@ -45,8 +47,12 @@ class SparseResNet(Net):
     """Each pattern picks a row of a table, and a site's rows are added.
 
     Where the sites are cells, each block also hears from the cells on the same lines, and a cell's
-    logit is its product with a query that the whole board gives.
+    logit is its product with a query that the whole board gives. With many moves, the policy layer
+    is a second table.
     """
+
+    has_sparse_gradients = False
+    """Whether a table's gradient lists the batch's rows, with repeats, where it uses only some."""
 
     def __init__(self, game: Game, settings: NetSettings) -> None:
         super().__init__()
@@ -59,43 +65,104 @@ class SparseResNet(Net):
         self.blocks = nn.ModuleList(_Block(layout, settings.width) for _ in range(settings.blocks))
         self.first = _hidden_layer(layout.pooled, head)
         self.second = _hidden_layer(whole_vectors(head), head)
-        self.policy = nn.Linear(
-            whole_vectors(head), layout.outputs_for(layout.move_planes, game.actions)
-        )
-        if layout.by_cell:
-            # Scattered stones would draw nearly every early game, and teach nothing.
-            self.policy.bias.data[-layout.move_planes :] = _FIRST_LOGIT_OF_NO_SITE
+        policy = nn.Linear(whole_vectors(head), layout.policy_outputs)
+        # Scattered stones would draw nearly every early game, and teach nothing.
+        no_site = policy.bias.data[layout.move_planes * layout.width :][: layout.move_planes]
+        no_site.fill_(_FIRST_LOGIT_OF_NO_SITE)
+        self.lists_moves = layout.has_many_moves
+        if self.lists_moves:
+            self.move_table = MoveTable(layout, whole_vectors(head))
+            dense = (weight.detach().numpy() for weight in policy.parameters())
+            self.moves = nn.Parameter(torch.tensor(self.move_table.from_dense(*dense)))
+            if layout.by_cell:
+                self.places = nn.Buffer(
+                    torch.tensor(self.move_table.places).long(), persistent=False
+                )
+        else:
+            self.policy = policy
         self.value = nn.Linear(whole_vectors(head), game.players)
         if planes:
-            self.auxiliary = nn.Linear(
-                whole_vectors(head), layout.outputs_for(planes, planes * layout.cells)
-            )
+            outputs = planes * (layout.width + 1 if layout.by_cell else layout.cells)
+            self.auxiliary = nn.Linear(whole_vectors(head), outputs)
 
     def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
         return self.layout.lookups(observations)._asdict()
 
+    def tables(self) -> Tensors:
+        """The parameters of which a step updates only some rows."""
+        return dict(self.named_parameters(recurse=False))
+
     def dense_weights(self) -> Tensors:
-        return {name: weight for name, weight in self.named_parameters() if name != TABLE}
+        tables = self.tables()
+        return {name: weight for name, weight in self.named_parameters() if name not in tables}
+
+    def export(self) -> Arrays:
+        weights = super().export()
+        if self.lists_moves:
+            weights.update(zip(_POLICY, self.move_table.to_dense(weights.pop(MOVES)), strict=True))
+        return weights
 
     def adopt(self, weights: Arrays) -> None:
-        super().adopt(dequantised(weights))
+        weights = dict(dequantised(weights))
+        if self.lists_moves:
+            weights[MOVES] = self.move_table.from_dense(*map(weights.pop, _POLICY))
+        super().adopt(weights)
+
+    def export_optimizer(self, state: Arrays) -> Arrays:
+        return self.move_table.dense_state(state, self._after_policy) if self.lists_moves else state
+
+    def adopt_optimizer(self, stored: Arrays) -> Arrays:
+        return self.move_table.row_state(stored, self._after_policy) if self.lists_moves else stored
+
+    @property
+    def _after_policy(self) -> int:
+        later = "value.", "auxiliary."
+        return sum(x.numel() for name, x in self.named_parameters() if name.startswith(later))
 
     def forward(self, inputs: Tensors) -> Outputs:
         sites, pooled = self._trunk(inputs)
         hidden = self.first(pooled).relu()
         hidden = (hidden + self.second(hidden)).relu()
-        logits = self.policy(hidden)
+        logits = (self._listed if self.lists_moves else self._dense)(sites, inputs, hidden)
         auxiliary = logits[:, :0]
         if self._planes and self.wants_auxiliary:
             auxiliary = self.auxiliary(hidden)
-        if self.layout.by_cell:
-            logits = self._read(sites, inputs, logits)
-            auxiliary = self._read(sites, inputs, auxiliary) if auxiliary.numel() else auxiliary
+            auxiliary = self._read(sites, inputs, auxiliary) if self.layout.by_cell else auxiliary
         return Outputs(logits.float(), self.value(hidden).float().tanh(), auxiliary.float())
+
+    def _dense(self, sites: Tensor, inputs: Tensors, hidden: Tensor) -> Tensor:
+        outputs: Tensor = self.policy(hidden)
+        if not self.layout.by_cell:
+            return outputs
+        if not (extra := self.layout.extra_moves):
+            return self._read(sites, inputs, outputs)
+        return torch.cat([self._read(sites, inputs, outputs[:, :-extra]), outputs[:, -extra:]], 1)
+
+    def _listed(self, sites: Tensor, inputs: Tensors, hidden: Tensor) -> Tensor:
+        """With no lists among the inputs, every move has a logit."""
+        layout, moves, (count, head) = self.layout, inputs.get("moves"), hidden.shape
+        if not layout.by_cell:
+            if moves is None:
+                return functional.linear(hidden, self.moves[:, :head], self.moves[:, head])
+            rows = functional.embedding(moves, self.moves, sparse=self.has_sparse_gradients)
+            return (rows[:, :, :head] * hidden[:, None]).sum(dim=2) + rows[:, :, head]
+        # On a GPU, one product for the queries of all planes is quicker than choosing among them.
+        table = self.moves.unflatten(0, (-1, head + 1))
+        queries = torch.einsum("nh,phw->npw", hidden, table[:, :head]).float() + table[:, head]
+        plane, cell, column = (self.places if moves is None else self.places[moves]).unbind(-1)
+        each = torch.arange(count, device=hidden.device)[:, None]
+        at_cell = each.new_full((count, layout.cells + 1), -1)
+        at_cell[_owners(inputs), inputs["cells"]] = torch.arange(len(sites), device=each.device)
+        site, padded = at_cell[each, cell], functional.pad(sites, (0, 0, 0, 1))
+        products = (queries[each, plane, : layout.width] * padded[site]).sum(dim=2)
+        return torch.where(site < 0, queries[each, plane, column], products)
 
     def _trunk(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
         """The sites [M, W] after the last block, and each position's pooled features."""
-        x = functional.embedding_bag(inputs["rows"], self.patterns, mode="sum").relu()
+        is_sparse = self.has_sparse_gradients
+        x = functional.embedding_bag(
+            inputs["rows"], self.patterns, mode="sum", sparse=is_sparse
+        ).relu()
         blocks = cast("Iterable[_Block]", self.blocks)
         if not self.layout.by_cell:
             for block in blocks:

@@ -1,0 +1,21 @@
+"""The evaluator interface: a network with its weights, ready to run. Needs no torch."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from zerodojo.games import move_lists
+from zerodojo.games.game import Array, MoveLists
+
+
+class Backend(ABC):
+    observe: Callable[[Array], Array]
+    """States to the observations that it takes."""
+
+    @abstractmethod
+    def __call__(self, observations: Array) -> tuple[Array, Array]:
+        """Logits [N, A], and values [N, players] with the player to move first."""
+
+    def listed(self, observations: Array, lists: MoveLists) -> tuple[Array, Array]:
+        """The same, with float32 logits [N, W] of these moves alone, and 0 past a row's count."""
+        logits, values = self(observations)
+        return move_lists.listed(logits, lists), values
