@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zerodojo import CellPatterns, Game, Lookups
+from zerodojo import CellPatterns, Game, Lookups, Patterns
 
 SIDE, CELLS, TURNS = 6, 36, 8
 
@@ -41,6 +41,13 @@ class Scatter(Game):
     def observe(self, states):
         stones = np.stack([states[:, :CELLS] == 1, states[:, :CELLS] == 2], axis=1)
         return stones.reshape(-1, *self.observation_shape).astype(np.uint8)
+
+
+class ScatterPatterns(Scatter, Patterns):
+    pattern_rows = 3 * CELLS + 13
+
+    def patterns(self, states):
+        return np.c_[states[:, :CELLS] + 3 * np.arange(CELLS), 3 * CELLS + states[:, -1] % 13]
 
 
 class ScatterByCell(Scatter, CellPatterns):

@@ -2,36 +2,32 @@
 
 import sys
 import threading
-import time
+import timeit
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.inference.settings import NotExported
 from zerodojo.games.game import Array, Game
+from zerodojo.games.move_lists import lists_of
 from zerodojo.games.powers import CandidateMoves
-from zerodojo.learner.nets.backend import Backend
-from zerodojo.learner.nets.looped.backend import LoopedBackend
+from zerodojo.learner.nets.backend import Backend, NotExported
+from zerodojo.learner.nets.backend_lists import backends_of
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
-from zerodojo.learner.nets.sparse.backend import NumbaBackend
 
 TOLERANCE = 0.03
 """The most that a back end may differ from fp32: mean shifted probability, and mean value error."""
 
 
 def make_backend(name: str, game: Game, model: StoredModel, observations: Array) -> Backend:
-    if name == "onnx" and model.code:
-        from zerodojo.actors.inference.exporting import ExportedBackend  # noqa: PLC0415 - torch
-
-        return ExportedBackend(game, model)
+    if make := backends_of(model.net)[name].make:
+        return make(game, model)
     if name.startswith("onnx"):
         from zerodojo.actors.inference.onnx_backend import OnnxBackend  # noqa: PLC0415 - seldom needed
 
         return OnnxBackend(game, model, observations if name == "onnx-int8" else None)
-    if name == "numba":
-        return (LoopedBackend if model.net.loops else NumbaBackend)(game, model)
     # Both load torch, which takes seconds.
     from zerodojo.actors.inference.cuda_backend import CudaBackend  # noqa: PLC0415
     from zerodojo.actors.inference.torch_backend import TorchBackend  # noqa: PLC0415
@@ -41,7 +37,8 @@ def make_backend(name: str, game: Game, model: StoredModel, observations: Array)
 
 def exact_backend(game: Game, model: StoredModel) -> Backend:
     """In fp32: its answers depend on no calibration, and where it can it starts without torch."""
-    return make_backend(_usual_ranking(model)[-1], game, model, np.empty(0))
+    name = next(name for name, listing in backends_of(model.net).items() if listing.is_exact)
+    return make_backend(name, game, model, np.empty(0))
 
 
 def used_outputs(game: Game, states: Array) -> Array:
@@ -65,33 +62,25 @@ class BackendChooser:
         self._game, self._choice, self._timed = game, choice, timed
         self._ranking: list[str] = []
         self._on_gpu: Any = None
-        self._loads = 0
+        self._loads, self._failed = 0, set[str]()
         self._torch_loader = threading.Thread(target=import_module, args=("torch",), daemon=True)
         self.name = choice
         self.notices: list[str] = []
         """What the user has yet to be told."""
-        self.export_fault: str | None = None
-        """Why a user's network is not run in ONNX, once that has been tried."""
 
     def load(self, model: StoredModel, states: Array) -> Backend:
         """`states` are unfinished ones, typical of what will be asked."""
-        game = self._game
-        observations = observer(game, model.net)(states)
+        observations = observer(self._game, model.net)(states)
         if self._choice == "torch-cuda":
             return self._checked_on_gpu(model, states, observations)
         if self._choice != "auto":
             return self._make(self._choice, model, observations)
-        if model.code and not self._loads:
-            self._try_export(model)
-        self._loads += 1
-        # A table network's kernels beat torch many times over, and a card's trips are too slow.
-        is_open = model.net.kind != "sparse" and self._timed and not self._ranking
-        if is_open and self._has_torch():
-            self._ranking = self._rank(model, observations)
-        exact = "torch", _usual_ranking(model)[-1]
-        for name in self._ranking or self._possible(_usual_ranking(model)):
-            backend = self._make(name, model, observations)
-            if name in exact or self._agrees(backend, model, states):
+        listings = backends_of(model.net)
+        timed = [name for name, listing in listings.items() if listing.is_timed]
+        if self._timed and len(timed) > 1 and not self._ranking and self._has_torch():
+            self._ranking = self._rank(timed, model, observations)
+        for name, backend in self._each(self._ranking or listings, model, observations):
+            if listings[name].is_exact or self._agrees(backend, model, states):
                 self.name = name
                 return backend
         raise AssertionError("the ranking has no exact back end")
@@ -106,19 +95,21 @@ class BackendChooser:
                 self.notices.append("The GPU now computes in fp32, as fp16 was too far from it.")
         return backend
 
-    def _try_export(self, model: StoredModel) -> None:
-        try:
-            make_backend("onnx", self._game, model, np.empty(0))
-        except NotExported as error:
-            self.export_fault = str(error)
-            self.notices.append(f"Using torch, as {error}")
-
-    def _possible(self, names: list[str]) -> list[str]:
-        return [name for name in names if not (name == "onnx" and self.export_fault)]
+    def _each(
+        self, names: Iterable[str], model: StoredModel, observations: Array
+    ) -> Iterator[tuple[str, Backend]]:
+        """Those that can be made."""
+        for name in (name for name in names if name not in self._failed):
+            try:
+                yield name, self._make(name, model, observations)
+            except NotExported as error:
+                self._failed.add(name)
+                self.notices.append(f"Using torch, as {error}")
 
     def _has_torch(self) -> bool:
         """Loading it takes seconds, which neither the first episode nor new weights wait for."""
-        if self._loads == 2:
+        self._loads += 1
+        if self._loads == 2 and "torch" not in sys.modules:
             self._torch_loader.start()
         return "torch" in sys.modules and not self._torch_loader.is_alive()
 
@@ -131,38 +122,21 @@ class BackendChooser:
         return self._on_gpu
 
     def _agrees(self, backend: Backend, model: StoredModel, states: Array) -> bool:
-        observations = backend.observe(states)
-        outputs = backend(observations), exact_backend(self._game, model)(observations)
-        return disagreement(*outputs, used_outputs(self._game, states)) <= TOLERANCE
+        observations, lists = backend.observe(states), lists_of(used_outputs(self._game, states))
+        expected = exact_backend(self._game, model).listed(observations, lists)
+        is_listed = np.arange(lists.moves.shape[1]) < lists.counts[:, None]
+        return disagreement(backend.listed(observations, lists), expected, is_listed) <= TOLERANCE
 
-    def _rank(self, model: StoredModel, observations: Array) -> list[str]:
-        in_onnx = ["onnx-int8", "onnx"] if model.net.has_onnx_twin else ["onnx"] * bool(model.code)
+    def _rank(self, names: list[str], model: StoredModel, observations: Array) -> list[str]:
         from zerodojo.learner.nets.devices import cuda_fault  # noqa: PLC0415 - slow to load
 
-        on_cpu = ["numba"] if model.net.has_kernels else [*in_onnx, "torch"]
-        names = self._possible([*on_cpu, *["torch-cuda"] * (not cuda_fault())])
-        backends = {name: self._make(name, model, observations) for name in names}
-        return sorted(names, key=lambda name: _best_time(backends[name], observations))
-
-
-def _usual_ranking(model: StoredModel) -> list[str]:
-    """It ends with an exact back end."""
-    if model.code:
-        return ["onnx", "torch"]
-    if model.net.has_kernels:
-        return ["numba"]
-    if not model.net.has_onnx_twin:
-        return ["torch"]
-    return ["onnx-int8", "onnx"] if model.net.kind == "conv" else ["onnx"]
+        names = [name for name in names if name != "torch-cuda" or not cuda_fault()]
+        backends = dict(self._each(names, model, observations))
+        return sorted(backends, key=lambda name: _best_time(backends[name], observations))
 
 
 def _best_time(backend: Backend, observations: Array) -> float:
-    times = []
-    for _ in range(5):
-        started = time.perf_counter()
-        backend(observations)
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return min(timeit.repeat(lambda: backend(observations), repeat=5, number=1))
 
 
 def _policy(logits: Array, legal: Array) -> Array:

@@ -8,7 +8,7 @@ from zerodojo.actors.inference.builder import GraphBuilder
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes
-from zerodojo.learner.nets.settings import NetSettings, crop_boards, move_planes
+from zerodojo.learner.nets.settings import NetSettings, crop_boards, extra_moves, move_planes
 from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring
 
 _POSITIONS_IN_CACHE = 16
@@ -95,6 +95,8 @@ class _ConvGraph:
         logits = op("Flatten", logits)
         if game.move_layout == "flat":
             logits = graph.linear(logits, "moves")
+        if extra_moves(game):
+            logits = op("Concat", logits, graph.linear(board, "extra"), axis=1)
         return [logits, op("Tanh", graph.linear(board, "value"))]
 
     def feeds(self, observations: Array) -> list[dict[str, Array]]:
@@ -109,19 +111,18 @@ class _ConvGraph:
         values = np.empty((count, game.players), np.float32)
         for rows, planes in crop_boards(game, observations):
             margin = (observations.shape[2] - planes.shape[2]) // 2
+            moves = self._moves_within(margin) if margin else None
             at_once = max(1, _CELLS_IN_CACHE // planes[0, 0].size)
             for start in range(0, len(rows), at_once):
                 part = rows[start : start + at_once]
                 found, values[part] = session.run(None, self._feed(planes[start : start + at_once]))
-                if margin:
-                    inside = slice(margin, -margin)
-                    boards = logits.reshape(count, -1, *observations.shape[2:])
-                    boards[part, :, inside, inside] = found.reshape(
-                        len(part), -1, *planes.shape[2:]
-                    )
-                else:
-                    logits[part] = found
+                logits[part if moves is None else np.ix_(part, moves)] = found
         return logits, values
+
+    def _moves_within(self, margin: int) -> Array:
+        game, inside = self._game, slice(margin, -margin)
+        cells, extra = np.split(np.arange(game.actions), [game.actions - extra_moves(game)])
+        return np.append(cells.reshape(-1, *game.observation_shape[1:])[:, inside, inside], extra)
 
 
 class _TileGraph:

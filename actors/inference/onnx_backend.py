@@ -1,19 +1,15 @@
 """Runs a model in ONNX Runtime on the CPU, in fp32 or int8."""
 
-import os
 from collections.abc import Sequence
 
-# ONNX Runtime sends telemetry unless this is set before it loads.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 import numpy as np
-import onnxruntime
 
 from zerodojo.actors.inference.builder import GraphBuilder, Range, Ranges
 from zerodojo.actors.inference.graphs import graph_for
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.onnx_runtime import open_session
 from zerodojo.learner.nets.settings import observer
 
 _HEADROOM = 1.05
@@ -47,13 +43,3 @@ def _range_of(parts: Sequence[Array]) -> Range:
     totals = sum(x.sum(axis=0).reshape(x.shape[1], -1).sum(axis=1) for x in parts)
     count = sum(x.size // x.shape[1] for x in parts)
     return Range(low * _HEADROOM, high * _HEADROOM, np.divide(totals, count))
-
-
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    # An actor has one core; more cores mean more actors.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # Nearly every batch has a new size, so a memory plan per size would only pile up.
-    options.enable_mem_pattern = False
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -4,13 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from zerodojo.base.checks import OneOf, Range
-from zerodojo.base.errors import InputError
 
 BACKENDS = ("numba", "onnx", "onnx-int8", "torch", "torch-cuda")
-
-
-class NotExported(InputError):
-    """A user's network has no ONNX graph."""
 
 
 @dataclass

@@ -3,8 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+from zerodojo.base.errors import InputError
 from zerodojo.games import move_lists
 from zerodojo.games.game import Array, MoveLists
+
+
+class NotExported(InputError):
+    """A user's network has no ONNX graph."""
 
 
 class Backend(ABC):

@@ -11,7 +11,7 @@ from zerodojo.base.cuda import fused_convolution
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import auxiliary_planes
 from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
-from zerodojo.learner.nets.settings import NetSettings, crop_boards, move_planes
+from zerodojo.learner.nets.settings import NetSettings, crop_boards, extra_moves, move_planes
 
 
 class _Block(nn.Module):
@@ -65,6 +65,7 @@ class ConvResNet(Net):
         self.cells = nn.Conv2d(head, self._move_planes + auxiliary_planes(game), 1)
         if self._layout == "flat":
             self.moves = nn.Linear(self._move_planes * rows * columns, game.actions)
+        self.extra = nn.Linear(2 * head, extra) if (extra := extra_moves(game)) else None
         self.to(memory_format=torch.channels_last)
 
     def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
@@ -121,5 +122,7 @@ class ConvResNet(Net):
         if self._layout == "columns":
             logits = logits.sum(dim=2)
         logits = self.moves(logits.flatten(1)) if self._layout == "flat" else logits.flatten(1)
+        if self.extra is not None:
+            logits = torch.cat([logits, self.extra(board)], dim=1)
         auxiliary = cells[:, self._move_planes :].flatten(1)
         return Outputs(logits.float(), self.value(board).float().tanh(), auxiliary.float())

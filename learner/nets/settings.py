@@ -51,10 +51,6 @@ class NetSettings:
         """Whether it takes observations as they are, so that a device can make them itself."""
         return self.kind in ("conv", "mlp", "own") and not self.is_baseline
 
-    @property
-    def has_onnx_twin(self) -> bool:
-        return not (self.is_baseline or self.attention_heads or self.kind in ("sparse", "own"))
-
     def check(self, game: Game) -> None:
         check_declared(self, "net")
         check_range("net.attention_heads", self.attention_heads, 0, self.width)
@@ -121,6 +117,12 @@ def move_planes(game: Game) -> int:
     """How many planes of the convolutional network's last layer make its policy."""
     _, rows, columns = game.observation_shape
     return {"cells": game.actions // (rows * columns), "columns": 1, "flat": 8}[game.move_layout]
+
+
+def extra_moves(game: Game) -> int:
+    """How many moves, such as a pass, come after the whole planes of cells."""
+    _, rows, columns = game.observation_shape
+    return game.actions % (rows * columns) if game.move_layout == "cells" else 0
 
 
 def crop_boards(game: Game, observations: Array) -> Iterator[tuple[Array, Array]]:

@@ -1,9 +1,11 @@
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
+from tests.scatter import Scatter
 from tests.support import random_states
 from tests.torch_support import cuda
 from tests.toy_games import DoubleNim
@@ -15,6 +17,7 @@ from zerodojo.actors.inference.chooser import (
     make_backend,
     used_outputs,
 )
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.base import to_tensors
 from zerodojo.learner.nets.build import build_net, untrained_model
 from zerodojo.learner.nets.settings import NetSettings
@@ -25,6 +28,7 @@ CASES = {
     "flat": (DoubleNim(), NetSettings("conv", 1, 8, 8)),
     "constraint": (make_game("sudoku"), NetSettings("constraint", 3, 8, 8)),
     "sizes": (make_game("renju", 13, 9), NetSettings("conv", 1, 16, 8, max_pooling=True)),
+    "extra": (Scatter(planes=2, extra=3), NetSettings("conv", 1, 16, 8)),
     "basic": (make_game("gomoku", 9), NetSettings("conv", 1, 8, 8, 0, 4, dense_activation="elu")),
     "looped": (make_game("sudoku"), NetSettings("constraint", 2, 8, 8, loops=3)),
     "tiles": (make_game("rummikub"), NetSettings("tiles", 2, 8, 8)),
@@ -61,6 +65,26 @@ def test_each_back_end_agrees_with_the_torch_network(case, backend, tolerance):
     assert disagreement(found, expected, used_outputs(game, states)) < tolerance
 
 
+def test_an_extra_move_keeps_its_logit_on_a_smaller_board_and_under_the_devices_mask():
+    plain, settings = CASES["sizes"]
+    game, rng = copy(plain), np.random.default_rng(0)
+    game.actions += 1
+    model = random_model(game, settings)
+    mixed = plain.observe(np.concatenate([plain.reset(level, 1, rng) for level in (3, 1, 2, 1)]))
+    expected = make_backend("torch", game, model, mixed)(mixed)[0]
+    assert expected.shape == (4, 13 * 13 + 1)
+    assert len(np.unique(expected[:, -1].round(4))) == 3
+    np.testing.assert_allclose(
+        make_backend("onnx", game, model, mixed)(mixed)[0], expected, atol=1e-4
+    )
+    in_int8 = make_backend("onnx-int8", game, model, mixed)(mixed)[0]
+    np.testing.assert_allclose(in_int8[:, -1], expected[:, -1], atol=0.05)
+    net = build_net(game, settings)
+    net.adopt(model.weights)
+    inputs = net.inputs_of(torch.from_numpy(mixed), torch.from_numpy(plain.board_margins(mixed)))
+    np.testing.assert_allclose(net(inputs).logits.detach(), expected, atol=1e-4)
+
+
 def test_a_small_board_gets_the_same_answer_within_a_border_and_in_a_mixed_batch():
     ladder, settings = CASES["sizes"]
     small, model = make_game("renju", 9), random_model(ladder, settings)
@@ -95,13 +119,14 @@ def test_auto_takes_the_fastest_that_agrees(monkeypatch, int8_error, chosen):
     def make(name, *arguments):
         real = make_backend(name, *arguments)
 
-        def backend(observations):
-            logits, values = real(observations)
-            return logits, values + (int8_error if name == "onnx-int8" else 0)
+        class Shifted(Backend):
+            observe, seconds = staticmethod(real.observe), {"onnx-int8": 1, "torch": 2}.get(name, 3)
 
-        backend.observe = real.observe
-        backend.seconds = {"onnx-int8": 1, "torch": 2}.get(name, 3)
-        return backend
+            def __call__(self, observations):
+                logits, values = real(observations)
+                return logits, values + (int8_error if name == "onnx-int8" else 0)
+
+        return Shifted()
 
     monkeypatch.setattr(chooser, "make_backend", make)
     monkeypatch.setattr(chooser, "_best_time", lambda backend, _: backend.seconds)

@@ -6,15 +6,16 @@ import numpy as np
 import onnx
 import pytest
 
+from tests.scatter import Scatter, ScatterByCell
 from tests.support import ROOT
 from zerodojo import CellPatterns, Game, Lookups, make_game
 from zerodojo.actors.inference.builder import GraphBuilder
 from zerodojo.actors.inference.chooser import exact_backend, used_outputs
-from zerodojo.actors.inference.onnx_backend import open_session
 from zerodojo.actors.inference.standalone.file import inputs_of, standalone_onnx
 from zerodojo.games.chance import first_turns
 from zerodojo.games.moves import random_opening
 from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.onnx_runtime import open_session
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.windows import window_patterns, windows_of, write_window_patterns
 from zerodojo.run.models import load_model, shipped_file
@@ -96,6 +97,20 @@ def test_a_game_with_cell_patterns_of_its_own_gives_them():
     )()
     assert isinstance(game.cell_patterns(states_of(game)), Lookups)
     check(game, noisy(game, NetSettings("sparse", 2, 16)), "patterns")
+
+
+@pytest.mark.parametrize(
+    ("game", "kind", "input_name"),
+    [
+        (Scatter(planes=1, extra=1), "conv", "observations"),
+        (Scatter(planes=1, extra=1), "sparse", "observations"),
+        (Scatter(planes=9, extra=2), "sparse", "observations"),
+        (ScatterByCell(planes=1, extra=1), "sparse", "patterns"),
+        (ScatterByCell(planes=9, extra=35), "sparse", "patterns"),
+    ],
+)
+def test_extra_moves_after_the_planes_of_cells(game, kind, input_name):
+    check(game, noisy(game, NetSettings(kind, 1, 16, 16)), input_name)
 
 
 def test_connect_fours_patterns_are_exact():

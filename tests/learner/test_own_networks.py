@@ -99,7 +99,7 @@ def test_it_runs_in_onnx_where_that_works_and_else_in_torch(name, chosen, capfd)
     job, chooser = own_job(name), BackendChooser(GAME, "auto", timed=False)
     chooser.load(untrained_model(GAME, job.net, code=job.net_code), random_states(GAME, 16))
     assert chooser.name == chosen
-    assert ("toy_networks.py, line" in (chooser.export_fault or "")) == (chosen == "torch")
+    assert ("toy_networks.py, line" in "".join(chooser.notices)) == (chosen == "torch")
     assert capfd.readouterr() == ("", "")
 
 

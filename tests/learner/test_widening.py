@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.scatter import Scatter
 from tests.support import joined, play_episodes, random_states
 from tests.torch_support import JOB, take_step
 from zerodojo import make_game
@@ -50,6 +51,18 @@ def test_widening_changes_no_output_and_the_new_channels_then_learn(episodes, ma
     weights = train(trainer, episodes).weights
     assert weights["local.weight"][:, 16:].any()
     assert weights["blocks.0.second.weight"][16:].any()
+
+
+def test_an_extra_move_learns_and_keeps_its_logit_through_widening():
+    game = Scatter(planes=1, extra=1)
+    trainer, episodes = Trainer(game, GROWING), joined(play_episodes(game))
+    checkpoints = [train(trainer, episodes, ()), train(trainer, episodes)]
+    trainer.widen()
+    checkpoints.append(train(trainer, episodes, ()))
+    seen = game.observe(random_states(game, 8))
+    first, narrow, wide = (exact_backend(game, one.model())(seen)[0][:, 36] for one in checkpoints)
+    assert np.abs(narrow - first).max() > 1e-3
+    np.testing.assert_allclose(wide, narrow, atol=1e-5)
 
 
 @pytest.mark.parametrize("half_width_steps", [0, 3])

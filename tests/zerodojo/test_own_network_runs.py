@@ -131,7 +131,7 @@ def test_a_fault_during_the_run_names_its_line(cli, tmp_path):
     [
         ([f"net={EXAMPLE}", "net.params.depth=2"], "unexpected keyword argument 'depth'"),
         ([f"net={EXAMPLE}", "net.width=64"], "net.width is for built-in networks"),
-        ([f"net={EXAMPLE}", "inference.backend=onnx-int8"], "no int8 form"),
+        ([f"net={EXAMPLE}", "inference.backend=onnx-int8"], "one of auto, onnx, torch, torch-cuda"),
         ([f"net={TOYS}"], "it has several networks"),
         (["net=absent.py"], "No such file"),
         (["net=absent"], "or a FILE.py"),

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from zerodojo.actors.inference.settings import NotExported
 from zerodojo.actors.inference.standalone.file import standalone_onnx
 from zerodojo.api.models import GameName, Source, game_for, playable
 from zerodojo.api.saving import output_path
 from zerodojo.base.errors import InputError
+from zerodojo.learner.nets.backend import NotExported
 from zerodojo.run.files import write_atomically
 
 

@@ -17,6 +17,7 @@ from zerodojo.games.points import typical_points
 from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.registry import OPENSPIEL, make_game
 from zerodojo.games.rules_record import RulesRecord
+from zerodojo.learner.nets.backend_lists import backends_of
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
@@ -182,15 +183,11 @@ class Config:
             raise InputError(f"algo=dqn is for returns from -1 to 1, and {game.name} pays points")
         if self.net.kind == "own" and self.net_code() is None:
             raise InputError("name a network of your own as net=FILE.py")
-        is_exported = self.net.kind == "own" and self.inference.backend == "onnx"
-        if self.net.kind == "own" and self.inference.backend == "onnx-int8":
-            raise InputError("a network of your own has no int8 form; set inference.backend=auto")
-        if self.inference.backend.startswith("onnx") and not (
-            self.net.has_onnx_twin or is_exported
-        ):
-            raise InputError("this network does not run in ONNX; set inference.backend=auto")
-        if self.inference.backend == "numba" and not self.net.has_kernels:
-            raise InputError("inference.backend=numba is for net=sparse and net=looped")
+        if self.inference.backend not in (backends := ["auto", *backends_of(self.net)]):
+            raise InputError(
+                f"this network does not run in inference.backend={self.inference.backend};"
+                f" choose one of {', '.join(backends)}"
+            )
         if self.search.kind == "best_first" and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"search.kind=best_first needs an exact-cover puzzle, not {game.name}")
         if self.reward.function and isinstance(game, ExactCoverPuzzle):

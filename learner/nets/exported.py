@@ -15,15 +15,14 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from zerodojo.actors.inference.onnx_backend import open_session
-from zerodojo.actors.inference.settings import NotExported
 from zerodojo.base.errors import cause_of
 from zerodojo.base.plugins import Plugin, own_place
 from zerodojo.games.game import Array, Game
-from zerodojo.learner.nets.backend import Backend
+from zerodojo.learner.nets.backend import Backend, NotExported
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.network import sample_observations
+from zerodojo.learner.nets.onnx_runtime import open_session
 from zerodojo.learner.nets.settings import NetSettings
 
 
