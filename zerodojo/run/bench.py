@@ -21,7 +21,9 @@ from zerodojo.store.store import Orders, Store
 _WARM_UP_ROUNDS, _WARM_UP_STEPS = 3, 5
 
 
-def time_config(config: Config, seconds: float) -> Iterator[dict[str, Any]]:
+def time_config(
+    config: Config, seconds: float, clock: Callable[[], float] = time.perf_counter
+) -> Iterator[dict[str, Any]]:
     """A run's own actor and learner, with the whole untrained network, at the game's top level."""
     config.learner.half_width_steps = 0
     game, threads = config.game.make(), InlineTeam(config).learner_threads
@@ -37,7 +39,7 @@ def time_config(config: Config, seconds: float) -> Iterator[dict[str, Any]]:
                 worker.play_round(store.signals())
             worker.report()
             store.take_events()
-            spent = _repeat(lambda: worker.play_round(store.signals()), seconds)[1]
+            spent = _repeat(lambda: worker.play_round(store.signals()), seconds, clock)[1]
             worker.report()
             reports = [event for event in store.take_events() if event["kind"] == "actor"]
             totals = sum((Counter(report["totals"]) for report in reports), Counter[str]())
@@ -55,7 +57,7 @@ def time_config(config: Config, seconds: float) -> Iterator[dict[str, Any]]:
             learner.sync()
             for _ in range(_WARM_UP_STEPS):
                 learner.train_step()
-            steps, spent = _repeat(learner.train_step, seconds)
+            steps, spent = _repeat(learner.train_step, seconds, clock)
             on_gpu = config.learner.device != "cpu" and torch.cuda.is_available()
             yield {
                 "test": "training",
@@ -66,12 +68,14 @@ def time_config(config: Config, seconds: float) -> Iterator[dict[str, Any]]:
             }
 
 
-def _repeat(work: Callable[[], None], seconds: float) -> tuple[int, float]:
-    started, count = time.perf_counter(), 0
-    while not count or time.perf_counter() - started < seconds:
+def _repeat(
+    work: Callable[[], None], seconds: float, clock: Callable[[], float]
+) -> tuple[int, float]:
+    started, count = clock(), 0
+    while not count or clock() - started < seconds:
         work()
         count += 1
-    return count, time.perf_counter() - started
+    return count, clock() - started
 
 
 def _device_name(on_gpu: bool) -> str:
