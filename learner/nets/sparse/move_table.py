@@ -12,6 +12,8 @@ from zerodojo.learner.nets.sparse import listed
 from zerodojo.learner.nets.sparse.layout import Layout
 
 MOVES = "moves"
+_AFTER_ADAM = 400
+"""Weights that Adam trained need a warm-up for RMSProp's longer steps. Larger squares give one."""
 
 
 class MoveTable:
@@ -120,6 +122,8 @@ class MoveTable:
             return table.sum(axis=1, dtype=np.float64)
 
         squares = row_sums(state["square"][start:end]) / row_sums(np.ones(end - start))
+        if state["mean"][start:end].any():
+            squares *= _AFTER_ADAM
         rest = {name: np.r_[state[name][:start], state[name][end:]] for name in ("mean", "square")}
         return state | rest | {MOVES: squares.astype(np.float32)}
 
