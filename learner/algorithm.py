@@ -47,12 +47,15 @@ class Algorithm(ABC):
         """[N], from the losses [3, N]."""
         return losses.sum(axis=0)
 
-    def augment(self, positions: Array, rng: np.random.Generator) -> None:
-        """Put each position, in place, under a random one of the game's symmetries."""
+    def draw_symmetries(self, count: int, rng: np.random.Generator) -> Array | None:
+        if not isinstance(self.game, Symmetries):
+            return None
+        return rng.integers(len(self.game.move_symmetries), size=count)
+
+    def augment(self, positions: Array, symmetries: Array) -> None:
+        """Put each position, in place, under its one of the game's symmetries."""
         game = self.game
-        if not isinstance(game, Symmetries):
-            return
-        symmetries = rng.integers(len(game.move_symmetries), size=len(positions))
+        assert isinstance(game, Symmetries)
         moves = positions[self.move_field]
         moves[:] = np.where(moves < 0, moves, game.move_symmetries[symmetries[:, None], moves])
         if isinstance(game, StoredShortcuts):

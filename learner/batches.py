@@ -6,9 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from zerodojo.games.game import Array
-from zerodojo.learner.nets.base import Tensors
 from zerodojo.learner.replay.sampler import PrioritizedSampler
 from zerodojo.learner.settings import MOST_BUILDERS, LearnerJob
+from zerodojo.learner.step_graph import Batch
 from zerodojo.learner.trainer import Trainer
 
 
@@ -24,7 +24,7 @@ class Batches:
         self._job, self._trainer, self._sampler = job, trainer, sampler
         self._rng = np.random.default_rng([job.seed, steps])
         self._pool = ThreadPoolExecutor(MOST_BUILDERS)
-        self._ahead: deque[tuple[Array, Array, Future[dict[str, Tensors]]]] = deque()
+        self._ahead: deque[tuple[Array, Array, Future[Batch]]] = deque()
         self.builders = 0
 
     def stage(self, share: float) -> tuple[Array, Array]:
@@ -36,26 +36,17 @@ class Batches:
             numbers, importance, built = self._ahead.popleft()
             self._trainer.stage_built(built.result())
         else:
-            positions, numbers, importance = self._draw(share)
-            self._augment(positions, self._rng)
-            self._trainer.stage(positions, importance)
+            positions, numbers, importance, symmetries = self._draw(share)
+            self._trainer.stage(positions, importance, symmetries)
         while len(self._ahead) < self.builders:
-            positions, later, weights = self._draw(share)
-            built = self._pool.submit(self._build, positions, weights, self._rng.spawn(1)[0])
+            positions, later, weights, symmetries = self._draw(share)
+            built = self._pool.submit(
+                self._trainer.build, positions, weights / len(later), symmetries
+            )
             self._ahead.append((later, weights, built))
         return numbers, importance
 
-    def _draw(self, share: float) -> tuple[Array, Array, Array]:
-        job = self._job
-        beta = job.replay.beta + (1 - job.replay.beta) * share
-        return self._sampler.sample(job.learner.batch_size, beta, self._rng)
-
-    def _augment(self, positions: Array, rng: np.random.Generator) -> None:
-        if self._job.replay.augment:
-            self._trainer.algo.augment(positions, rng)
-
-    def _build(
-        self, positions: Array, importance: Array, rng: np.random.Generator
-    ) -> dict[str, Tensors]:
-        self._augment(positions, rng)
-        return self._trainer.build(positions, importance / len(positions))
+    def _draw(self, share: float) -> tuple[Array, Array, Array, Array | None]:
+        replay, count, rng = self._job.replay, self._job.learner.batch_size, self._rng
+        drawn = self._sampler.sample(count, replay.beta + (1 - replay.beta) * share, rng)
+        return *drawn, self._trainer.algo.draw_symmetries(count, rng) if replay.augment else None

@@ -1,6 +1,7 @@
 """The learner: reads episodes, trains, and sends out weights, checkpoints and its figures."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -11,10 +12,11 @@ from zerodojo.learner.algorithm import Losses
 from zerodojo.learner.batches import Batches
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.placement import placed_trainer
 from zerodojo.learner.replay.limiter import RateLimiter
 from zerodojo.learner.replay.replay import Replay
 from zerodojo.learner.settings import LearnerJob
-from zerodojo.learner.trainer import Diverged, Trainer, algorithm_for
+from zerodojo.learner.trainer import Diverged, Trainer
 from zerodojo.store.store import Progress, Store
 
 NOMINAL_STEP_SECONDS = 0.03
@@ -36,7 +38,7 @@ class Learner:
         self, game: Game, job: LearnerJob, store: Store, trainer: Trainer | None = None
     ) -> None:
         self._game, self._job, self._store = game, job, store
-        self._trainer = trainer or Trainer(game, job)
+        self._trainer = trainer or placed_trainer(game, job)
         self._algo = self._trainer.algo
         self.counters = counters = Counters()
         store.put_model("untrained", self._finite_model().to_bytes())
@@ -64,6 +66,7 @@ class Learner:
         self._ticked: float | None = None
         self._stop_ordered = False
         self._staged: tuple[Array, Array] | None = None
+        self._in_flight: deque[tuple[Array, Array, float]] = deque()
         self._rollbacks = self._faulty_step = 0
         self._publish = Every(job.learner.publish_seconds, self.clock)
         self._save = Every(job.learner.checkpoint_seconds)
@@ -74,6 +77,10 @@ class Learner:
         self._ticked = None
         self._publish_weights()
         self._save_checkpoint()
+
+    @property
+    def device(self) -> str:
+        return self._trainer.device.type
 
     def clock(self) -> float:
         counters = self.counters
@@ -109,11 +116,12 @@ class Learner:
         self.finish()
 
     def reading_ahead(self, spare_game: Game) -> AbstractContextManager[None]:
-        return self._replay.reading_ahead(algorithm_for(spare_game, self._job).to_positions)
+        return self._replay.reading_ahead(self._trainer.algorithm_for(spare_game).to_positions)
 
     def check_weights(self) -> None:
         """The last step's fault shows in no later loss. A rollback leaves more steps to take."""
         with self._rolling_back():
+            self._collect()
             self._finite_checkpoint()
 
     def train_step(self) -> None:
@@ -127,6 +135,7 @@ class Learner:
         share = job.duration.scheduled(counters.steps, counters.seconds, job.reproducible)
         is_time = counters.steps >= job.learner.half_width_steps or share >= _HALF_WIDTH_SHARE
         if self._trainer.is_narrow and is_time:
+            self._collect()
             self._trainer.widen()
             grown = f"At step {counters.steps:,} the network grew to its full width."
             self._store.add_event("notice", text=grown)
@@ -134,17 +143,26 @@ class Learner:
         with self._tally.cpu("training_cpu"):
             numbers, importance = self._staged or self._batches.stage(share)
             self._trainer.launch(rate, counters.steps)
+            self._in_flight.append((numbers, importance, rate))
             self._staged = self._batches.stage(share)
-            losses = self._trainer.collect()
-        # A network's own term says nothing of a position, and may be negative.
-        self._replay.sampler.update(numbers, self._algo.priorities(losses[:3]))
+        self._collect(self._trainer.lag)
         self._limiter.sampled(len(numbers))
         counters.steps += 1
         counters.samples += len(numbers)
-        means = zip(Losses._fields, (losses * importance).mean(axis=1).tolist(), strict=False)
-        self._tally.add(steps=1, samples=len(numbers), rate=rate, network_steps=len(losses) > 3)
-        self._tally.add(**dict(means))
         self._tick()
+
+    def _collect(self, leaving: int = 0) -> None:
+        """Take in the losses of all steps but the latest few, which a GPU may still be at."""
+        while len(self._in_flight) > leaving:
+            numbers, importance, rate = self._in_flight.popleft()
+            losses = self._trainer.collect()
+            # A network's own term says nothing of a position, and may be negative.
+            self._replay.sampler.update(numbers, self._algo.priorities(losses[:3]))
+            means = zip(Losses._fields, (losses * importance).mean(axis=1).tolist(), strict=False)
+            has_term = len(losses) > 3
+            self._tally.add(
+                steps=1, samples=len(numbers), rate=rate, network_steps=has_term, **dict(means)
+            )
 
     @contextmanager
     def _rolling_back(self) -> Iterator[None]:
@@ -162,6 +180,7 @@ class Learner:
                 ) from None
             checkpoint = Checkpoint.from_bytes(self._saved)
             self._trainer.restore(checkpoint)
+            self._in_flight.clear()
             self.counters.steps = checkpoint.counters.steps
             self._announce_return()
             back = f"going back to the checkpoint of step {self.counters.steps:,}"
@@ -232,6 +251,7 @@ class Learner:
         return settings.learning_rate * min(1.0, warmup, max(decay, _FINAL_RATE_SHARE))
 
     def _finite_model(self) -> StoredModel:
+        self._trainer.check()
         net, weights = self._trainer.net_settings, self._trainer.average_weights()
         model = StoredModel(
             self._game.name, net, weights, self.counters.info(), RulesRecord.of(self._game)
@@ -241,6 +261,7 @@ class Learner:
         return model
 
     def _finite_checkpoint(self) -> Checkpoint:
+        self._trainer.check()
         checkpoint = self._trainer.checkpoint(self.counters)
         if not checkpoint.is_finite():
             raise Diverged("the weights are not finite")
@@ -264,6 +285,8 @@ class Learner:
         self._store.add_event("checkpoint")
 
     def _send_report(self) -> None:
+        while self._trainer.notices:
+            self._store.add_event("notice", text=self._trainer.notices.pop(0))
         counters = self.counters
         state = {
             "steps": counters.steps,
@@ -274,6 +297,6 @@ class Learner:
             "weights_version": counters.weights_version,
             "replay_positions": len(self._replay.sampler),
             "replay_bytes": self._replay.stored_bytes,
-            "device": self._trainer.device.type,
+            "device": self.device,
         }
         self._store.add_event("learner", state=state, totals=self._tally.take())

@@ -14,22 +14,31 @@ _MOMENTUM, _ADAM_SQUARES = 0.9, 0.99
 _A, _B, _C = 3.4445, -4.7750, 2.0315
 
 
-def _orthogonalize(matrices: Tensor) -> Tensor:
+def _orthogonalize(matrices: Tensor, dtype: torch.dtype) -> Tensor:
     """Push the singular values of each of [N, rows, columns] towards 1."""
     tall = matrices.shape[1] > matrices.shape[2]
     x = matrices.mT if tall else matrices
-    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    x = (x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(dtype)
     for _ in range(4):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=_B, alpha=_C), x, beta=_A)
-    return x.mT if tall else x
+    return (x.mT if tall else x).to(matrices.dtype)
 
 
 class Optimizer:
-    """Updates weights in place. `state` holds every tensor that a checkpoint must keep."""
+    """Updates weights in place. `state` holds every tensor that a checkpoint must keep.
 
-    def __init__(self, weights: dict[str, Tensor], weight_decay: float, muon: bool = True) -> None:
-        self._weight_decay = weight_decay
+    All that changes between steps is a tensor on the weights' device, so a graph can replay one.
+    """
+
+    def __init__(
+        self,
+        weights: dict[str, Tensor],
+        weight_decay: float,
+        muon: bool = True,
+        muon_dtype: torch.dtype = torch.float32,
+    ) -> None:
+        self._weight_decay, self._muon_dtype = weight_decay, muon_dtype
         self._matrices: dict[str, list[Tensor]] = defaultdict(list)
         self._others: list[Tensor] = []
         hidden = [name.startswith("blocks.") and x.ndim in (2, 4) for name, x in weights.items()]
@@ -43,33 +52,42 @@ class Optimizer:
         self._sizes = [weight.numel() for weight in self._others]
         like = self._others[0].detach()
         self.state = {name: like.new_zeros(sum(self._sizes)) for name in ("mean", "square")}
-        self.state["steps"] = torch.zeros(1, dtype=torch.int64)
+        self.state["steps"] = like.new_zeros(1, dtype=torch.int64)
+        self._memories = like.new_tensor([_MOMENTUM, _ADAM_SQUARES])
         for shape, group in self._matrices.items():
             self.state[shape] = like.new_zeros(len(group), len(group[0]), group[0][0].numel())
 
     @torch.no_grad()
-    def step(self, learning_rate: float) -> None:
+    def step(self, learning_rate: Tensor) -> None:
         if self._decayed:
-            torch._foreach_mul_(self._decayed, 1 - learning_rate * self._weight_decay)
+            torch._foreach_mul_(self._decayed, learning_rate.mul(-self._weight_decay).add_(1))
         self._adam_step(learning_rate)
         for shape, group in self._matrices.items():
             gradients = torch.stack([_gradient(weight).flatten(1) for weight in group])
             momentum = self.state[shape].lerp_(gradients, 1 - _MOMENTUM)
-            updates = _orthogonalize(gradients.lerp(momentum, _MOMENTUM))
+            updates = _orthogonalize(gradients.lerp(momentum, _MOMENTUM), self._muon_dtype)
             # This gives the update the size of Adam's, so that one learning rate serves both.
-            scale = 0.2 * max(updates.shape[1:]) ** 0.5
+            updates *= learning_rate * (0.2 * max(updates.shape[1:]) ** 0.5)
             shaped = [one.reshape(x.shape) for one, x in zip(updates, group, strict=True)]
-            torch._foreach_add_(group, shaped, alpha=-learning_rate * scale)
+            torch._foreach_sub_(group, shaped)
 
-    def _adam_step(self, learning_rate: float) -> None:
-        steps = int(self.state["steps"].add_(1))
+    def _adam_step(self, learning_rate: Tensor) -> None:
+        of_mean, of_square = self._memories.pow(self.state["steps"].add_(1)).neg_().add_(1).unbind()
         gradient = torch.cat([_gradient(weight).flatten() for weight in self._others])
         mean = self.state["mean"].lerp_(gradient, 1 - _MOMENTUM)
         square = self.state["square"].lerp_(gradient.square(), 1 - _ADAM_SQUARES)
-        size = (square / (1 - _ADAM_SQUARES**steps)).sqrt_().add_(1e-8)
-        parts = (mean / size).split(self._sizes)
+        size = (square / of_square).sqrt_().add_(1e-8)
+        parts = (mean / size).mul_(learning_rate / of_mean).split(self._sizes)
         shaped = [part.view(weight.shape) for part, weight in zip(parts, self._others, strict=True)]
-        torch._foreach_add_(self._others, shaped, alpha=-learning_rate / (1 - _MOMENTUM**steps))
+        torch._foreach_sub_(self._others, shaped)
+
+
+def clip_gradients(weights: list[Tensor], most: float) -> Tensor:
+    """Gives their norm from before. torch's own spends longer on sorting them by device."""
+    gradients = [weight.grad for weight in weights if weight.grad is not None]
+    norm: Tensor = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+    torch._foreach_mul_(gradients, (norm + 1e-6).reciprocal_().mul_(most).clamp_(max=1))
+    return norm
 
 
 def _gradient(weight: Tensor) -> Tensor:

@@ -19,6 +19,7 @@ from zerodojo.games.game import Array, Game
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import LearnerJob
+from zerodojo.learner.step_graph import Batch
 from zerodojo.learner.trainer import Trainer
 
 
@@ -49,9 +50,11 @@ class ParallelTrainer(Trainer):
         while True:
             command, (rate, steps), data = self._exchange()
             if command == _Command.STAGE:
-                count = len(data) // (self.algo.dtype.itemsize + 4)
+                count = len(data) // (self.algo.dtype.itemsize + 8)
                 importance = np.frombuffer(data, np.float32, count)
-                self.stage(np.frombuffer(data, self.algo.dtype, offset=4 * count), importance)
+                symmetries = np.frombuffer(data, np.int32, count, 4 * count).astype(np.int64)
+                positions = np.frombuffer(data, self.algo.dtype, offset=8 * count).copy()
+                self.stage(positions, importance, symmetries if symmetries.any() else None)
             elif command == _Command.LAUNCH:
                 self.launch(rate, int(steps))
             elif command == _Command.RESTORE:
@@ -66,11 +69,14 @@ class ParallelTrainer(Trainer):
         """A rank that hears nothing for long enough takes the group for dead."""
         self._tell(_Command.IDLE)
 
-    def stage(self, positions: Array, importance: Array) -> None:
-        self._tell(_Command.STAGE, data=importance.tobytes() + positions.tobytes())
+    def stage(self, positions: Array, importance: Array, symmetries: Array | None = None) -> None:
         self._count = count = len(positions)
+        turns = np.zeros(count) if symmetries is None else symmetries
+        parts = importance, turns.astype(np.int32), positions
+        self._tell(_Command.STAGE, data=b"".join(part.tobytes() for part in parts))
         self._share = slice(*(rank * count // self._ranks for rank in (self.rank, self.rank + 1)))
-        self.stage_built(self.build(positions[self._share], importance[self._share] / count))
+        own = None if symmetries is None else symmetries[self._share]
+        self.stage_built(self.build(positions[self._share], importance[self._share] / count, own))
 
     def launch(self, learning_rate: float, steps: int) -> None:
         self._tell(_Command.LAUNCH, (learning_rate, steps))
@@ -86,11 +92,11 @@ class ParallelTrainer(Trainer):
             # Some algorithms and games leave a head of the network without a loss.
             self._replica: Any = DistributedDataParallel(self._net, find_unused_parameters=True)
 
-    def _backward(self) -> Tensor:
+    def _backward(self, batch: Batch) -> Tensor:
         """Rank 0 needs every rank's losses, for the priorities of the replay."""
         try:
             with _in_group():
-                losses, total = self._losses(self._replica)
+                losses, total = self._losses(self._replica, batch)
                 # DistributedDataParallel takes the mean over the ranks.
                 (total * self._ranks).backward()
                 everyones = losses.new_zeros(len(losses), self._count)
@@ -99,7 +105,7 @@ class ParallelTrainer(Trainer):
         except PeerLost:
             # A fault of the network is a RuntimeError too, but it recurs without the group.
             trained = [weight for weight in self._weights if weight.requires_grad]
-            torch.autograd.grad(self._losses(self._net)[1], trained, allow_unused=True)
+            torch.autograd.grad(self._losses(self._net, batch)[1], trained, allow_unused=True)
             raise
         return everyones
 

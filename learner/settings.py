@@ -65,3 +65,5 @@ class LearnerJob:
     threads: int = 1
     reproducible: bool = False
     net_code: Plugin | None = None
+    builds_on_device: bool = False
+    """Train as on a GPU, even with the CPU as the device."""

@@ -1,12 +1,14 @@
 """The network in training, its optimizer, and the running average of its weights."""
 
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from zerodojo.base.cuda import Cuda
+from zerodojo.base.device import Device
 from zerodojo.base.errors import RunFailed
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes
@@ -14,33 +16,32 @@ from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.algorithm import Algorithm, Losses
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.learner.device_batches import AlphaZeroRecords, DeviceBatches, HostNeeded, pack
 from zerodojo.learner.dqn import Dqn
 from zerodojo.learner.nets import widening
-from zerodojo.learner.nets.base import Net, Tensors, to_tensors
+from zerodojo.learner.nets.base import Net
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.devices import pick_device
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.network import SparseResNet
 from zerodojo.learner.nets.sparse.quantising import TABLE, quantised
-from zerodojo.learner.optimizer import Optimizer
+from zerodojo.learner.optimizer import Optimizer, clip_gradients
 from zerodojo.learner.settings import LearnerJob
-from zerodojo.learner.table_optimizer import TableOptimizer
+from zerodojo.learner.step_graph import Batch, StepGraph
+from zerodojo.learner.table_optimizer import RowOptimizer, TableOptimizer
+
+_LAG = 4
+"""Steps that a GPU may have queued, which keep it busy while the host does its chores."""
 
 
 class Diverged(RunFailed):
     """Training produced a number that is not finite."""
 
 
-def algorithm_for(game: Game, job: LearnerJob) -> Algorithm:
-    if job.algo.kind == "dqn":
-        return Dqn(game, job.algo)
-    return AlphaZero(game, job.algo, job.policy_width)
-
-
 class Trainer:
-    """A step is `launch`, then `stage` for the next one, then `collect`.
+    """A step is `launch`, then `stage` for the next one, and `collect` up to `lag` steps later.
 
-    Only `collect` waits for a GPU, so the next batch is built and copied while this one trains.
+    Only `collect` and `check` wait for a GPU. `notices` are for the user, and may be taken away.
     """
 
     def __init__(self, game: Game, job: LearnerJob) -> None:
@@ -51,87 +52,95 @@ class Trainer:
         torch.manual_seed(job.seed)
         self._game, self._job = game, job
         settings = job.learner
-        self.algo = algorithm_for(game, job)
+        self.notices: list[str] = []
         self.device = pick_device(settings.device)
         on_gpu = self.device.type == "cuda"
         self._bf16 = settings.precision == "bf16" or (
             settings.precision == "auto" and on_gpu and torch.cuda.is_bf16_supported(False)
         )
-        self._copy_stream = torch.cuda.Stream() if on_gpu else None
+        self._device = Cuda() if on_gpu else Device()
+        self._as_on_gpu = on_gpu or job.builds_on_device
+        self.lag = _LAG if self._as_on_gpu else 0
+        self._results: deque[Callable[[], Array]] = deque(maxlen=self.lag + 1)
+        self._schedule = torch.zeros(2, device=self.device)
+        self._rate, self._average_share = self._schedule.unbind()
         self._build(widening.halved(job.net) if settings.half_width_steps else job.net)
-        self._staged: dict[str, Tensors] = {}
-        self._results: tuple[Tensor, Tensor] | None = None
+        self._staged: Batch = {}
+        self._builder: DeviceBatches | None = None
+        if self._as_on_gpu and job.net.reads_planes:
+            has_labels = self._net.wants_auxiliary and self._net.predicts_auxiliary
+            try:
+                self._builder = DeviceBatches(game, job, self._device, has_labels)
+            except HostNeeded as reason:
+                self.notices.append(f"The learner builds its batches on the host, as {reason}.")
+        self.algo = self.algorithm_for(game)
+
+    def algorithm_for(self, game: Game) -> Algorithm:
+        job = self._job
+        if job.algo.kind == "dqn":
+            return Dqn(game, job.algo)
+        if self._builder:
+            return AlphaZeroRecords(game, job)
+        return AlphaZero(game, job.algo, job.policy_width)
 
     @property
     def is_narrow(self) -> bool:
         return self.net_settings != self._job.net
 
-    def stage(self, positions: Array, importance: Array) -> None:
-        self.stage_built(self.build(positions, importance / len(positions)))
+    def stage(self, positions: Array, importance: Array, symmetries: Array | None = None) -> None:
+        self.stage_built(self.build(positions, importance / len(positions), symmetries))
 
-    def build(self, positions: Array, weights: Array) -> dict[str, Tensors]:
-        """A batch on the device, with each position's weight in the loss. It is thread-safe."""
+    def build(self, positions: Array, weights: Array, symmetries: Array | None = None) -> Batch:
+        """The host's part of a batch, with each position's weight in the loss.
+
+        It is thread-safe, and may turn the positions in place.
+        """
+        pinned = self._device.pinned
+        if self._builder:
+            return {"records": {"packed": pinned(pack(positions, weights, symmetries))}}
+        if symmetries is not None:
+            self.algo.augment(positions, symmetries)
         batch = self.algo.prepare(self._net, positions) | {"sample": {"weight": weights}}
-        stream: AbstractContextManager[Any] = nullcontext()
-        if self._copy_stream is not None:
-            stream = torch.cuda.stream(self._copy_stream)
-        with stream:
-            return {name: to_tensors(group, self.device) for name, group in batch.items()}
+        return {name: {key: pinned(x) for key, x in one.items()} for name, one in batch.items()}
 
-    def stage_built(self, batch: dict[str, Tensors]) -> None:
+    def stage_built(self, batch: Batch) -> None:
         self._staged = batch
 
     def use_cores(self, cores: int) -> int:
         """Take what a step can use of these cores. Gives the threads that should build batches."""
         is_serial = self.device.type == "cuda" or self._job.net.has_kernels
         torch.set_num_threads(self._job.learner.threads or (1 if is_serial else cores))
+        if self._builder:
+            return 0
         return cores - 1 if is_serial else int(cores > 1)
 
     def launch(self, learning_rate: float, steps: int) -> None:
         """Start one update on the staged batch, after `steps` earlier ones."""
-        settings, batch = self._job.learner, self._staged
-        if self._copy_stream is not None:
-            torch.cuda.current_stream().wait_stream(self._copy_stream)
-            for group in batch.values():
-                for tensor in group.values():
-                    tensor.record_stream(torch.cuda.current_stream())
-        for weight in self._weights:
-            weight.grad = None
-        losses = self._backward()
-        most = settings.max_gradient_norm
-        self._results = losses, torch.nn.utils.clip_grad_norm_(self._weights, most, foreach=True)
-        self._optimizer.step(learning_rate)
         # Early on the weights change too fast for a long average to be any good.
-        span = min(settings.average_steps, 1 + steps / 10)
-        with torch.no_grad():
-            torch._foreach_lerp_(self._averaged, self._weights, 1 / span)
-            self._average_buffers(1 / span)
-            for optimizer in self._table_optimizers:
-                optimizer.step(learning_rate * settings.table_rate_factor)
-                # A pass over the whole table costs more than a step does.
-                if not steps % (every := max(1, int(span / 4))):
-                    name, share = optimizer.name, 1 - (1 - 1 / span) ** every
-                    self._average.get_parameter(name).lerp_(self._net.get_parameter(name), share)
+        span = min(self._job.learner.average_steps, 1 + steps / 10)
+        schedule = self._device.pinned(np.array([learning_rate, 1 / span], np.float32))
+        self._schedule.copy_(schedule, non_blocking=True)
+        self._results.append(self._device.fetch(self.graph(self._staged)))
+        for table in self._tables:
+            table.follow(span, steps)
 
     def collect(self) -> Array:
-        """From before the update, a row [N] for each of the `Losses` that there are.
+        """Of the oldest step not yet collected, a row [N] for each of the `Losses` that there are.
 
-        After Diverged the weights are spoilt.
+        They are from before its update. After Diverged the weights are spoilt.
         """
-        assert self._results is not None
-        losses, gradient_norm = (result.cpu().numpy() for result in self._results)
-        for name, loss in zip(Losses._fields, losses, strict=False):
-            if not np.isfinite(loss).all():
-                raise Diverged(f"the {name} loss is not finite")
-        if not np.isfinite(gradient_norm):
-            raise Diverged("the gradient is not finite")
-        return losses
+        return _finite_losses(self._results.popleft()())
+
+    def check(self) -> None:
+        """Wait for every step, and raise what `collect` would."""
+        for results in self._results:
+            _finite_losses(results())
 
     def idle(self) -> None:
         """Called now and then while there is nothing to train on."""
 
     def average_weights(self) -> dict[str, Array]:
-        return quantised(self._average.export())
+        return quantised(self._export_average())
 
     def widen(self) -> None:
         """Go on with all the channels. Nothing changes in what the network computes."""
@@ -144,7 +153,7 @@ class Trainer:
         """Its weights have the run's full width, even while only half of it is trained."""
         optimizer = {name: value.cpu().numpy() for name, value in self._optimizer.state.items()}
         optimizer = self._net.export_optimizer(optimizer)
-        weights, average = self._net.export(), self._average.export()
+        weights, average = self._net.export(), self._export_average()
         if self.is_narrow:
             like = self._first_weights(self._job.net)
             weights, average = widening.padded(weights, like), widening.padded(average, like)
@@ -165,11 +174,14 @@ class Trainer:
         state = checkpoint.optimizer and self._net.adopt_optimizer(checkpoint.optimizer)
         for name, value in self._optimizer.state.items():
             value.copy_(torch.tensor(state[name] if state else 0))
+        for table in self._tables:
+            table.restart()
+        self._results.clear()
 
     def _build(self, net: NetSettings) -> None:
         game, job, settings = self._game, self._job, self._job.learner
         self.net_settings = net
-        in_numba = self.device.type == "cpu" and settings.workers == 1 and not self._bf16
+        in_numba = not self._as_on_gpu and settings.workers == 1 and not self._bf16
         self._net = build_net(game, net, job.seed, in_numba, job.net_code).to(self.device)
         self._average = build_net(game, net, job.seed, in_numba, job.net_code).to(self.device)
         self._average.eval()
@@ -181,15 +193,22 @@ class Trainer:
             [*weights.values()],
             [*self._average.dense_weights().values()],
         )
-        self._optimizer = Optimizer(weights, settings.weight_decay, settings.optimizer == "muon")
-        self._table_optimizers: list[TableOptimizer] = []
+        decay, is_muon = settings.weight_decay, settings.optimizer == "muon"
+        dtype = torch.bfloat16 if self._bf16 and self.device.type == "cuda" else torch.float32
+        self._optimizer = Optimizer(weights, decay, is_muon, dtype)
+        # The ranks' exchange of gradients is not recorded.
+        is_graphed = self._as_on_gpu and settings.workers == 1
+        self.graph = StepGraph(self._device, self._step, self.notices.append, is_graphed)
+        self._tables: list[TableOptimizer] = []
         if isinstance(self._net, SparseResNet):
+            # The ranks exchange only dense gradients.
+            self._net.has_sparse_gradients = settings.workers == 1
             for name in self._net.tables():
-                self._table_optimizers.append(
-                    TableOptimizer(self._net, settings.weight_decay, name)
-                )
-                key = "table" if name == TABLE else name
-                self._optimizer.state[key] = self._table_optimizers[-1].squares
+                parts = self._net, name, self._average.get_parameter(name), decay
+                is_read = job.algo.kind == "dqn"
+                table = TableOptimizer(*parts) if in_numba else RowOptimizer(*parts, is_read)
+                self._tables.append(table)
+                self._optimizer.state["table" if name == TABLE else name] = table.squares
         elif settings.compile and not (in_numba and net.has_kernels):
             # Other networks, and boards of several sizes, change shape from batch to batch.
             is_steady = net.kind == "tiles" or (
@@ -197,7 +216,29 @@ class Trainer:
             )
             self._net.compile(dynamic=not is_steady)
 
-    def _average_buffers(self, share: float) -> None:
+    def _step(self, batch: Batch) -> Tensor:
+        """All that a graph replays. Gives the losses, and then a row with the gradient's norm."""
+        settings, share = self._job.learner, self._average_share
+        if self._builder:
+            batch = self._builder.build(self._net, batch["records"]["packed"])
+        for weight in self._weights:
+            weight.grad = None
+        losses = self._backward(batch)
+        with torch.no_grad():
+            norm = clip_gradients(self._weights, settings.max_gradient_norm)
+            self._optimizer.step(self._rate)
+            torch._foreach_lerp_(self._averaged, self._weights, [share] * len(self._weights))
+            self._average_buffers(share)
+            for table in self._tables:
+                table.step(self._rate * settings.table_rate_factor, share)
+        return torch.cat([losses, norm.expand(1, losses.shape[1])])
+
+    def _export_average(self) -> dict[str, Array]:
+        for table in self._tables:
+            table.refresh()
+        return self._average.export()
+
+    def _average_buffers(self, share: Tensor) -> None:
         """BatchNorm's statistics must fit the averaged weights. Counts are only copied."""
         for name in self._buffer_names:
             average, newest = self._average.get_buffer(name), self._net.get_buffer(name)
@@ -206,15 +247,25 @@ class Trainer:
     def _first_weights(self, net: NetSettings) -> dict[str, Array]:
         return build_net(self._game, net, self._job.seed).export()
 
-    def _backward(self) -> Tensor:
-        """Set the gradients of the staged batch, and give its losses."""
-        losses, total = self._losses(self._net)
+    def _backward(self, batch: Batch) -> Tensor:
+        """Set the gradients of the batch, and give its losses."""
+        losses, total = self._losses(self._net, batch)
         total.backward()
         return losses
 
-    def _losses(self, net: Net) -> tuple[Tensor, Tensor]:
-        """The losses of the staged batch, and their weighted sum, which training lowers."""
+    def _losses(self, net: Net, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The losses of the batch, and their weighted sum, which training lowers."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
-            parts = self.algo.losses(net, self._average, self._staged)
+            parts = self.algo.losses(net, self._average, batch)
         losses = torch.stack([part for part in parts if part is not None])
-        return losses.detach(), (losses.sum(dim=0) * self._staged["sample"]["weight"]).sum()
+        return losses.detach(), (losses.sum(dim=0) * batch["sample"]["weight"]).sum()
+
+
+def _finite_losses(results: Array) -> Array:
+    *of_losses, of_gradient = (np.isfinite(row).all() for row in results)
+    for name, is_finite in zip(Losses._fields, of_losses, strict=False):
+        if not is_finite:
+            raise Diverged(f"the {name} loss is not finite")
+    if not of_gradient:
+        raise Diverged("the gradient is not finite")
+    return results[:-1]

@@ -57,3 +57,13 @@ class Penalised(Plain):
     def forward(self, observations):
         self.norm(x := self.stem(observations.flatten(1)))
         return *self.answer(x), x.square().mean(dim=1)
+
+
+class Counting(Plain):
+    """It warms up by a Python number, which a graph would freeze."""
+
+    calls = 0
+
+    def forward(self, observations):
+        self.calls += 1
+        return super().forward(observations * min(1.0, self.calls / 10))

@@ -13,6 +13,7 @@ class PrioritizedSampler:
     """Holds the positions numbered `first` to `end`; a position keeps its number for life.
 
     A position is one record of `dtype`, and is drawn in proportion to `priority ** alpha`.
+    With an `alpha` of 0 no priorities are kept.
     """
 
     def __init__(self, dtype: np.dtype, capacity: int, alpha: float) -> None:
@@ -39,11 +40,12 @@ class PrioritizedSampler:
             weights = self._weights(priorities[-self.capacity :])
         for slot, part in self._stretches(self.end - len(rows), len(rows)):
             self._rows[slot : slot + len(rows[part])] = rows[part]
-            self._tree.set_from(slot, weights[part])
+            if self._alpha:
+                self._tree.set_from(slot, weights[part])
 
     def drop_before(self, number: int) -> None:
         zeros = np.zeros(max(0, min(number, self.end) - self.first))
-        for slot, part in self._stretches(self.first, len(zeros)):
+        for slot, part in self._stretches(self.first, len(zeros)) if self._alpha else ():
             self._tree.set_from(slot, zeros[part])
         self.first += len(zeros)
 
@@ -51,13 +53,21 @@ class PrioritizedSampler:
         self, count: int, beta: float, rng: np.random.Generator
     ) -> tuple[Array, Array, Array]:
         """Positions [count], their numbers, and importance weights with a mean of 1."""
-        slots = self._tree.sample(count, rng)
-        importance = self._tree.get(slots) ** -beta
-        numbers = self.first + (slots - self.first) % self.capacity
+        if self._alpha:
+            slots = self._tree.sample(count, rng)
+            importance = self._tree.get(slots) ** -beta
+            numbers = self.first + (slots - self.first) % self.capacity
+        else:
+            # One from each of `count` equal parts, as the tree would draw them.
+            parts = np.arange(count) * len(self) + rng.integers(len(self), size=count)
+            numbers, importance = self.first + parts // count, np.ones(count)
+            slots = numbers % self.capacity
         positions = self._rows.take(slots, axis=0).view(self._dtype)[:, 0]
         return positions, numbers, (importance / importance.mean()).astype(np.float32)
 
     def update(self, numbers: Array, priorities: Array) -> None:
+        if not self._alpha:
+            return
         held = numbers >= self.first
         self._tree.set(numbers[held] % self.capacity, self._weights(priorities[held]))
         # The highest priority ever seen, the usual choice, would stay at the level of an outlier.
@@ -67,7 +77,7 @@ class PrioritizedSampler:
 
     def priorities(self, first: int, end: int) -> Array:
         weights = self._tree.get(np.arange(first, end) % self.capacity)
-        return weights ** (1 / self._alpha) if self._alpha else weights
+        return weights ** (1 / self._alpha) if self._alpha else np.ones_like(weights)
 
     def _stretches(self, first: int, count: int) -> list[tuple[int, slice]]:
         """Where `count` positions from `first` lie in the ring: a slot, and the part from there."""

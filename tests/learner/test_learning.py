@@ -61,7 +61,7 @@ def positions_of(game, width):
 def test_augmentation_turns_the_targets_with_the_board(game):
     algo, positions = positions_of(game, 7)
     turned = positions.copy()
-    algo.augment(turned, np.random.default_rng(0))
+    algo.augment(turned, algo.draw_symmetries(len(turned), np.random.default_rng(0)))
     assert (turned["state"] != positions["state"]).any(axis=1).mean() > 0.3
 
     def outcome(rows):

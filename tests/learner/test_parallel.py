@@ -25,6 +25,7 @@ JOBS = {
         "conv": PARALLEL_JOB,
         "sparse": replace(JOB, net=replace(JOB.net, kind="sparse", width=16)),
         "own": own_job("Penalised"),
+        "on_device": replace(PARALLEL_JOB, builds_on_device=True),
     }.items()
 }
 
@@ -38,7 +39,9 @@ def train(trainer):
             saved = trainer.checkpoint(Counters()).to_bytes()
         if step == 8:
             trainer.restore(Checkpoint.from_bytes(saved))
-        trainer.stage(rng.choice(positions, 33), rng.random(33, np.float32))
+        trainer.stage(
+            rng.choice(positions, 33), rng.random(33, np.float32), rng.integers(2, size=33)
+        )
         trainer.launch(1e-3, step)
         losses.append(trainer.collect())
         trainer.idle()

@@ -17,7 +17,7 @@ from zerodojo.learner.nets.sparse.backend import NumbaBackend
 from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE, dequantised, quantised
 from zerodojo.learner.nets.sparse.windows import ROWS_A_WINDOW, window_patterns, windows_of
 from zerodojo.learner.settings import AlgoSettings
-from zerodojo.learner.table_optimizer import TableOptimizer
+from zerodojo.learner.table_optimizer import RowOptimizer, TableOptimizer
 from zerodojo.learner.trainer import Trainer
 
 CONNECT4, RENJU = make_game("connect4"), make_game("renju", 13, 9)
@@ -96,18 +96,30 @@ def test_the_inference_kernels_give_torchs_outputs(case, in_eight_bits, count):
     assert_close(values, expected.values)
 
 
-def test_the_table_takes_the_same_steps_in_both_forms_and_only_in_the_rows_of_a_batch():
-    nets = twins(*CASES["own patterns"])
-    before, used = nets[0].export()[TABLE], set()
-    optimizers = [TableOptimizer(net, weight_decay=0.5) for net in nets]
-    for seed in range(3):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_the_table_takes_the_same_steps_in_both_forms_and_only_in_the_rows_of_a_batch(
+    is_sparse, device
+):
+    plain, compiled = twins(*CASES["own patterns"])
+    plain.to(device).has_sparse_gradients = is_sparse
+    before, used = plain.export()[TABLE], set()
+    average, expected = torch.tensor(before, device=device), torch.tensor(before)
+    in_torch = RowOptimizer(plain, TABLE, average, weight_decay=0.5)
+    in_numba = TableOptimizer(compiled, TABLE, torch.tensor(before), weight_decay=0.5)
+    for seed, share in enumerate([1, 0.5, 0.2, 0.3]):
         states = random_states(CONNECT4, 8, seed)
         used |= set(CONNECT4.patterns(states).ravel())
-        for net, optimizer in zip(nets, optimizers, strict=True):
-            back_propagate(net, states)
-            optimizer.step(0.01)
-    assert_close(nets[1].patterns, nets[0].patterns)
-    assert set(np.flatnonzero((nets[1].export()[TABLE] != before).any(axis=1))) == used
+        for net, optimizer in ((plain, in_torch), (compiled, in_numba)):
+            sum(output.square().sum() for output in net.predict(states)[:2]).backward()
+            optimizer.step(*net.patterns.new_tensor([0.01, share]))
+        expected.lerp_(plain.patterns.detach().cpu(), share)
+    assert_close(compiled.patterns, plain.patterns.cpu())
+    for net in (plain, compiled):
+        assert set(np.flatnonzero((net.export()[TABLE] != before).any(axis=1))) == used
+    assert (average.cpu().numpy() == before).all()
+    in_torch.refresh()
+    torch.testing.assert_close(average.cpu(), expected)
 
 
 def test_eight_bits_keep_each_row_to_half_a_step_and_hide_no_fault():

@@ -1,6 +1,8 @@
 """All that only a GPU can run. torch owns the memory, and numba-cuda compiles the kernels."""
 
+import gc
 import os
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import cache
@@ -58,6 +60,21 @@ class Cuda(Device):
         places, octets = (torch.from_numpy(one).pin_memory() for one in (rows, octets))
         array.rows[places.cuda(non_blocking=True)] = octets.cuda(non_blocking=True)
 
+    def pinned(self, array: NDArray[Any]) -> Any:
+        return torch.from_numpy(array).pin_memory()
+
+    def fetch(self, tensor: Any) -> Callable[[], NDArray[Any]]:
+        copy = torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True)
+        copy.copy_(tensor, non_blocking=True)
+        done = torch.cuda.Event(blocking=True)  # The host sleeps, and does not spin.
+        done.record()
+
+        def arrived() -> NDArray[Any]:
+            done.synchronize()
+            return copy.numpy().copy()
+
+        return arrived
+
     def launcher(self, function: Callable[..., None], count: int, *arguments: Any) -> Work:
         cuda, kernel = _numba_cuda(), _kernel(function)
 
@@ -74,10 +91,27 @@ class Cuda(Device):
         with self.aside():
             work()
         torch.cuda.current_stream().wait_stream(self._side)
+        gc.collect()  # Freeing an earlier graph would break the recording.
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, capture_error_mode="thread_local"):
             work()
         return graph.replay
+
+    def abandon_recording(self) -> None:
+        """torch stays on the recording's stream, and leaves its generator set for recording."""
+        torch.cuda.set_stream(torch.cuda.default_stream())
+        generator = torch.cuda.default_generators[torch.cuda.current_device()]
+        generator.graphsafe_set_state(generator.clone_state())
+
+    def waits_in(self, work: Work) -> bool:
+        with warnings.catch_warnings(record=True) as heard:
+            warnings.simplefilter("always")
+            torch.cuda.set_sync_debug_mode("warn")
+            try:
+                work()
+            finally:
+                torch.cuda.set_sync_debug_mode("default")
+        return any("called a synchronizing" in str(one.message) for one in heard)
 
     def aside(self) -> AbstractContextManager[Any]:
         return torch.cuda.stream(self._side)

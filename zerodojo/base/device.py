@@ -44,6 +44,15 @@ class Device:
     def put(self, array: Any, rows: NDArray[Any], values: Any) -> None:
         array[rows] = values
 
+    def pinned(self, array: NDArray[Any]) -> Any:
+        """A tensor on the host, from which a copy to the device need not be waited for."""
+        return import_module("torch").from_numpy(array)
+
+    def fetch(self, tensor: Any) -> Callable[[], NDArray[Any]]:
+        """Start a copy to the host. The call that it gives waits for it, and for no later work."""
+        copy: NDArray[Any] = tensor.numpy().copy()
+        return lambda: copy
+
     def launcher(self, function: Callable[..., None], count: int, *arguments: Any) -> Work:
         """Gives a call that runs the kernel `function(index, *arguments)` for each index."""
         return partial(specialised(_for_each, FUNCTION=function), count, arguments)
@@ -51,6 +60,14 @@ class Device:
     def replayed(self, work: Work) -> Work:
         """`work` as one launch. It must change tensors only in place, and may be run once here."""
         return work
+
+    def abandon_recording(self) -> None:
+        """After `replayed` has failed."""
+
+    def waits_in(self, work: Work) -> bool:
+        """Run it, and tell whether it made the host wait for the device."""
+        work()
+        return False
 
     def aside(self) -> AbstractContextManager[Any]:
         """What is asked within it does not wait for the work that was launched before."""

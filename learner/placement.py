@@ -1,0 +1,51 @@
+"""Chooses the learner's device. Networks with kernels of their own may be faster on a CPU."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from zerodojo.games.game import Game
+from zerodojo.learner.nets.devices import cuda_fault
+from zerodojo.learner.random_play import random_episodes
+from zerodojo.learner.settings import LearnerJob
+from zerodojo.learner.step_graph import RUNS_TO_RECORD
+from zerodojo.learner.trainer import Trainer
+
+_TIMED_STEPS = 8
+
+
+def placed_trainer(game: Game, job: LearnerJob) -> Trainer:
+    if job.learner.device != "auto" or not job.net.has_kernels or cuda_fault():
+        return Trainer(game, job)
+    if job.reproducible:
+        return Trainer(game, _on("cpu", job))
+    cpu, gpu = (step_seconds(game, _on(device, job)) for device in ("cpu", "cuda"))
+    trainer = Trainer(game, _on("cuda" if gpu < cpu else "cpu", job))
+    trainer.notices.append(
+        f"The learner uses the {'GPU' if gpu < cpu else 'CPU'}: a step takes {cpu * 1e3:.1f} ms"
+        f" on the CPU and {gpu * 1e3:.1f} ms on the GPU."
+    )
+    return trainer
+
+
+def step_seconds(game: Game, job: LearnerJob) -> float:
+    """Of a trainer that is then thrown away. Building the batch costs both devices the same."""
+    trainer, count = Trainer(game, job), job.learner.batch_size
+    trainer.use_cores(job.threads)
+    positions = trainer.algo.to_positions(random_episodes(game, count, np.random.default_rng(0)))
+    # A batch's shapes may vary, and then a graph of one of them would flatter the GPU.
+    others = trainer.algo.to_positions(random_episodes(game, count, np.random.default_rng(1)))
+    weights = np.full(count, 1 / count, np.float32)
+    batches = [trainer.build(one, weights) for one in (positions, others)]
+    for steps in (RUNS_TO_RECORD, _TIMED_STEPS):
+        started = time.perf_counter()
+        for step in range(steps):
+            trainer.stage_built(batches[step % 2])
+            trainer.launch(0, 100 * job.learner.average_steps + step)
+        trainer.check()
+    return (time.perf_counter() - started) / _TIMED_STEPS
+
+
+def _on(device: str, job: LearnerJob) -> LearnerJob:
+    return replace(job, learner=replace(job.learner, device=device))
