@@ -1,4 +1,4 @@
-"""Othello on 8x8, as bitboards in Numba. Its moves have GTP's names, so it can play engines.
+"""Othello on 8x8, as bitboards. Its moves have GTP's names, so it can play engines.
 
 zerodojo check-game examples/othello.py
 zerodojo train game=examples/othello.py stop.minutes=30 run.dir=runs/othello
@@ -7,26 +7,23 @@ zerodojo match examples/othello.py runs/othello "gtp:gtp-rhino --level=3"
 
 from typing import Any
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
 import zerodojo
 
-Array = NDArray[Any]
-
 # A state is three bitboards and the player to move, Black first. Bit 0 is a1, and bit 63 is h8.
 OWN, OTHER, LEGAL, PLAYER = range(4)
-START = np.array([0x0000_0008_1000_0000, 0x0000_0010_0800_0000, 0x0000_1020_0408_0000, 0], "u8")
 GRID = np.arange(64).reshape(8, 8)
+IMAGES = np.array([np.rot90(grid, turns).ravel() for grid in (GRID, GRID.T) for turns in range(4)])
+# Numba makes a float of a uint64 and a signed number, so all that meets a bitboard is a uint64.
+NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 # A line of discs that is not vertical cannot pass through the a-file or the h-file.
-INNER, ALL = np.uint64(0x7E7E_7E7E_7E7E_7E7E), ~np.uint64(0)
+INNER = np.uint64(0x7E7E_7E7E_7E7E_7E7E)
 DIRECTIONS = tuple((np.uint64(step), ALL if step == 8 else INNER) for step in (1, 7, 8, 9))
-NONE, ONE = np.uint64(0), np.uint64(1)
 
 
-@numba.njit  # type: ignore[untyped-decorator]
-def runs(origins: int, discs: int, step: int) -> tuple[int, int]:
+@zerodojo.rule
+def runs(origins: Any, discs: Any, step: Any) -> tuple[Any, Any]:
     """The unbroken runs of `discs` that start next to `origins`, in both senses of a direction."""
     up, down = discs & (origins << step), discs & (origins >> step)
     for _ in range(5):
@@ -35,36 +32,62 @@ def runs(origins: int, discs: int, step: int) -> tuple[int, int]:
     return up, down
 
 
-@numba.njit  # type: ignore[untyped-decorator]
-def legal_moves(own: int, other: int) -> int:
-    moves: Any = NONE
+@zerodojo.rule
+def legal_moves(own: Any, other: Any) -> Any:
+    moves = NONE
     for step, mask in DIRECTIONS:
         up, down = runs(own, other & mask, step)
         moves |= up << step | down >> step
     return moves & ~(own | other)
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@zerodojo.rule
 def count(discs: Any) -> int:
     total = 0
     while discs:
-        discs &= discs - ONE
-        total += 1
+        discs, total = discs & (discs - ONE), total + 1
     return total
 
 
-@numba.njit(nogil=True)  # type: ignore[untyped-decorator]
-def play(states: Array, moves: Array) -> tuple[Array, Array, Array]:
-    after, rewards = np.empty_like(states), np.zeros((len(states), 2), np.float32)
-    for row in range(len(states)):
-        own, other, player = states[row, OWN], states[row, OTHER], states[row, PLAYER]
-        placed = taken = ONE << np.uint64(moves[row])
+@zerodojo.rule
+def first_cell(discs: Any) -> int:
+    return count(~discs & (discs - ONE))
+
+
+class Othello(zerodojo.Rules, zerodojo.Notation):
+    """A player with no move passes within `play`, so the other one simply moves again."""
+
+    name, players, actions, max_steps = "othello", 2, 64, 60
+    observation_shape, move_layout, move_symmetries = (3, 8, 8), "cells", IMAGES
+    state_size, state_type = 4, np.uint64
+
+    @staticmethod
+    def start(state: Any) -> None:
+        state[OWN], state[OTHER] = 0x08_1000_0000, 0x10_0800_0000
+        state[LEGAL] = legal_moves(state[OWN], state[OTHER])
+
+    @staticmethod
+    def player(state: Any) -> int:
+        return state[PLAYER]
+
+    @staticmethod
+    def is_over(state: Any) -> bool:
+        return not state[LEGAL]
+
+    @staticmethod
+    def list_moves(state: Any, moves: Any, scratch: Any) -> int:
+        legal, found = state[LEGAL], 0
+        while legal:
+            moves[found], found, legal = first_cell(legal), found + 1, legal & (legal - ONE)
+        return found
+
+    @staticmethod
+    def play(state: Any, move: int, rewards: Any, scratch: Any) -> bool:
+        own, other, player = state[OWN], state[OTHER], state[PLAYER]
+        placed = taken = ONE << np.uint64(move)
         for step, mask in DIRECTIONS:
             up, down = runs(placed, other & mask, step)
-            if up << step & own:
-                taken |= up
-            if down >> step & own:
-                taken |= down
+            taken |= (up if up << step & own else NONE) | (down if down >> step & own else NONE)
         own, other = own | taken, other & ~taken
         legal = legal_moves(other, own)
         if legal:
@@ -73,62 +96,35 @@ def play(states: Array, moves: Array) -> tuple[Array, Array, Array]:
             legal = legal_moves(own, other)
         if not legal:
             result = min(1, max(-1, count(own) - count(other)))
-            rewards[row, player], rewards[row, player ^ ONE] = result, -result
-        after[row, OWN], after[row, OTHER] = own, other
-        after[row, LEGAL], after[row, PLAYER] = legal, player
-    return after, rewards, after[:, LEGAL] == 0
+            rewards[player], rewards[player ^ ONE] = result, -result
+        state[OWN], state[OTHER], state[LEGAL], state[PLAYER] = own, other, legal, player
+        return not legal
 
-
-def cells_of(bitboards: Array) -> Array:
-    """[..., boards] as uint8 [..., boards * 64]."""
-    return np.unpackbits(np.ascontiguousarray(bitboards).view("u1"), axis=-1, bitorder="little")
-
-
-class Othello(zerodojo.Symmetries, zerodojo.Notation, zerodojo.Game):
-    """A player with no move passes within `step`, so the other one simply moves again."""
-
-    name = "othello"
-    players = 2
-    actions = 64
-    move_layout = "cells"
-    max_steps = 60
-    observation_shape = (3, 8, 8)
-    move_symmetries = np.array(
-        [np.rot90(grid, turns).ravel() for grid in (GRID, GRID.T) for turns in range(4)]
-    )
-
-    def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
-        return np.tile(START, (count, 1))
-
-    def to_move(self, states: Array) -> Array:
-        return states[:, PLAYER].astype(int)
-
-    def legal(self, states: Array) -> Array:
-        return cells_of(states[:, LEGAL, None]).view(bool)
-
-    def step(self, states: Array, moves: Array) -> tuple[Array, Array, Array]:
-        # One type for each argument, or Numba would compile again in the middle of a game.
-        return play(np.ascontiguousarray(states), moves.astype(np.int64))
-
-    def observe(self, states: Array) -> Array:
+    @staticmethod
+    def encode(state: Any, planes: Any, scratch: Any) -> None:
         """The mover's discs, the other player's discs, and the legal moves."""
-        return cells_of(states[:, :PLAYER]).reshape(-1, *self.observation_shape)
+        for board in range(PLAYER):
+            discs = state[board]
+            for cell in range(64):
+                planes[board].flat[cell] = discs >> np.uint64(cell) & ONE
 
-    def transform(self, states: Array, symmetry: int) -> Array:
-        sources = np.argsort(self.move_symmetries[symmetry])
-        cells = self.observe(states).reshape(-1, 3, 64).take(sources, axis=2)
-        turned = states.copy()
-        turned[:, :PLAYER] = np.packbits(cells, axis=2, bitorder="little").view("u8")[..., 0]
-        return turned
+    @staticmethod
+    def apply_symmetry(state: Any, symmetry: int, turned: Any, scratch: Any) -> None:
+        for board in range(PLAYER):
+            discs, moved = state[board], NONE
+            for cell in range(64):
+                moved |= (discs >> np.uint64(cell) & ONE) << np.uint64(IMAGES[symmetry, cell])
+            turned[board] = moved
+        turned[PLAYER] = state[PLAYER]
 
     def move_name(self, move: int) -> str:
         return f"{'abcdefgh'[move % 8]}{move // 8 + 1}"
 
-    def parse(self, text: str) -> Array:
+    def parse(self, text: str) -> Any:
         """Moves from the start, such as `f5 d6 c3`. A `pass` among them may be left out."""
         return super().parse(text.lower().replace("pass", " "))
 
-    def draw(self, state: Array) -> str:
+    def draw(self, state: Any) -> str:
         own, other, _ = self.observe(state[None])[0]
         marks = np.array(list(".OX" if state[PLAYER] else ".XO"))[own + 2 * other]
         rows = [f"{number} {' '.join(row)}" for number, row in enumerate(marks, 1)]
