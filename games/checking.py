@@ -8,6 +8,7 @@ import numpy as np
 from zerodojo.base.errors import cause_of, place_of
 from zerodojo.base.plugins import defined_at, own_place
 from zerodojo.games.game import Array, Game
+from zerodojo.games.rules.faults import RulesError
 
 TOLERANCE = 1e-4
 _MOVES_SHOWN = 40
@@ -43,6 +44,8 @@ class Checking:
         copies = [array.copy() for array in arrays]
         try:
             result = method(*arguments)
+        except RulesError as error:
+            raise Fault(str(error), error.row) from error
         except (Exception, SystemExit) as error:
             where = own_place(error) or defined_at(method) or place_of(error)
             raise Fault(f"{method.__name__} raised {cause_of(error)}, at {where}") from error

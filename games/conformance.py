@@ -1,6 +1,5 @@
 """Checks that a game keeps the promises of the Game interface, by playing it at random."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from numbers import Real
@@ -18,7 +17,8 @@ from zerodojo.games.moves import offer_at_random, random_moves
 from zerodojo.games.notation import Records, notation_of
 from zerodojo.games.peeking import find_peeking
 from zerodojo.games.power_checks import POSITION_CHECKS, PowerChecks
-from zerodojo.games.registry import make_game
+from zerodojo.games.rules.checked import checked
+from zerodojo.games.rules.faults import RulesError
 
 _DECLARED = {
     powers.AuxiliaryTargets: "auxiliary_planes",
@@ -31,16 +31,15 @@ _DECLARED = {
 _RANDOM_STEP = "step gives different results for the same move; for dice, let to_move give CHANCE"
 
 
-def check_game(game: str | os.PathLike[str] | Game, games: int = 32, seed: int = 0) -> list[str]:
-    """Play `games` random games at each level. Gives the faults found, each with an example."""
-    game = make_game(game)
-    return faults_of_rules(game, games, seed) or peeking_in(game, seed)
-
-
 def peeking_in(game: Game, seed: int = 0) -> list[str]:
     """For a game with no other fault: the first level at which the search could read the future."""
+    game = checked(game)
     for level in range(1, game.levels + 1):
-        if fault := find_peeking(game, level, seed):
+        try:
+            fault = find_peeking(game, level, seed)
+        except RulesError as error:
+            fault = str(error)
+        if fault:
             return [f"level {level}: {fault}"]
     return []
 
@@ -54,12 +53,16 @@ def faults_of_rules(game: Game, games: int, seed: int = 0) -> list[str]:
             return [f"{key} must be a whole number from 1, not {value!r}"]
     if not isinstance(points := game.typical_points or 0, Real) or not 0 <= float(points) < np.inf:
         return [f"typical_points must be a number from 0, not {points!r}"]
+    try:
+        game = checked(game)
+    except RulesError as error:
+        return [str(error)]
     faults = []
     for level in range(1, game.levels + 1):
         checker = _Checker(game, level, games, seed)
         try:
             checker.run()
-        except Fault as fault:
+        except (Fault, RulesError) as fault:
             faults.append(f"level {level}: {fault}{checker.example(fault.row)}")
         except Exception as error:  # noqa: BLE001 - a result of the wrong kind fails where it is used
             where = own_place(error) or defined_at(type(game)) or place_of(error)
@@ -153,7 +156,7 @@ class _Checker(PowerChecks):
         if shape.shape != (3,) or shape.dtype.kind not in "iu" or shape.min() < 1:
             raise Fault("observation_shape must be (planes, rows, columns)")
         _, rows, columns = game.observation_shape
-        fits = {"cells": game.actions % (rows * columns) == 0, "columns": game.actions == columns}
+        fits = {"cells": game.actions >= rows * columns, "columns": game.actions == columns}
         if not fits.get(game.move_layout, game.move_layout == "flat"):
             raise Fault(f"move_layout {game.move_layout} does not fit {game.actions} actions")
         for power, key in _DECLARED.items():

@@ -6,6 +6,8 @@ from zerodojo.games.chance import first_turns, standing, step_and_throw
 from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists, Transition
 from zerodojo.games.move_lists import lists_of
 from zerodojo.games.powers import CandidateMoves, FastPlayouts, ForcedMoves, Openings
+from zerodojo.games.random_play import random_moves as random_moves
+from zerodojo.games.random_play import random_playout
 from zerodojo.games.rules.game import Rules
 
 _LONGEST_TYPICAL = 24
@@ -51,24 +53,11 @@ def offer_at_random(game: Game, states: Array, rng: np.random.Generator) -> Arra
     return game.candidates(states, rng.normal(size=(len(states), game.move_features)), np.inf)
 
 
-def random_moves(legal: Array, rng: np.random.Generator) -> Array:
-    """One uniformly random legal move [N] for each mask [N, A]."""
-    return np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)
-
-
 def playout(game: Game, states: Array, rng: np.random.Generator) -> Array:
     """The returns [N, players] of one random game from each state."""
     if isinstance(game, FastPlayouts):
         return game.playout(states, rng)
-    returns, rows = np.zeros((len(states), game.players), np.float32), np.arange(len(states))
-    for _ in range(game.max_steps):
-        moves = random_moves(game.legal(states), rng)
-        states, rewards, done = step_and_throw(game, states, moves, rng)
-        returns[rows] += rewards
-        states, rows = states[~done], rows[~done]
-        if not len(rows):
-            break
-    return returns
+    return random_playout(game, states, rng)
 
 
 def typical_states(game: Game, count: int, rng: np.random.Generator) -> Array:

@@ -72,7 +72,8 @@ class Notation(Power):
 
     def draw(self, state: Array) -> str:
         """A picture for the terminal."""
-        return np.array2string(state)
+        # A row of `Rules` may end with the mark of the game's end, which is not the game's own.
+        return np.array2string(state[: getattr(self, "state_size", None)])
 
     def parse(self, text: str) -> Array:
         """The state that a line of text describes. `-` is the start."""

@@ -10,6 +10,7 @@ from typing import Any
 from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
+from zerodojo.games.rules.game import Rules
 from zerodojo.games.rules_record import PARAMS
 
 _NEEDED = ("name", "players", "actions", "max_steps", "observation_shape")
@@ -53,5 +54,7 @@ def _built(code: Plugin, params: str) -> Game:
             raise InputError("its name must be up to 60 letters, digits, dashes and underscores")
         if not code.files and game.name != code.name:
             raise InputError(f"the entry point {code.name} has another name, {shown(game.name)}")
+        if isinstance(game, Rules):
+            game.require_declared()
     vars(game)[PARAMS] = json.loads(params)
     return game

@@ -9,6 +9,7 @@ from zerodojo.games import powers
 from zerodojo.games.checking import TOLERANCE, Checking, Fault, require_shape
 from zerodojo.games.game import NO_MOVE, Array, Transition
 from zerodojo.games.notation import Pictures, Records, notation_of
+from zerodojo.games.patterns import CellPatterns, Patterns
 
 _SOLVER_EFFORT = 20
 
@@ -53,6 +54,12 @@ class PowerChecks(Checking):
     def _check_storage(self, game: powers.CompactStorage, states: Array, legal: Array) -> None:
         restored = self._call(game.from_stored, self._call(game.to_stored, states))
         self._require_alike(states, restored, legal, "from_stored does not bring back")
+
+    def _check_patterns(self, game: Patterns, states: Array, _: Array) -> None:
+        self._call(game.patterns, states)
+
+    def _check_sites(self, game: CellPatterns, states: Array, _: Array) -> None:
+        self._call(game.cell_patterns, states)
 
     def _check_candidates(self, game: powers.CandidateMoves, states: Array, legal: Array) -> None:
         features = self._shaped(game.offered, (*legal.shape, game.move_features), "buif", states)
@@ -140,6 +147,8 @@ POSITION_CHECKS: dict[type, Callable[[PowerChecks, Any, Array, Array], None]] = 
     powers.CompactStorage: PowerChecks._check_storage,
     powers.ForcedMoves: PowerChecks._check_forced,
     powers.Pruning: PowerChecks._check_pruning,
+    Patterns: PowerChecks._check_patterns,
+    CellPatterns: PowerChecks._check_sites,
     powers.Solver: PowerChecks._check_solver,
     powers.Baselines: PowerChecks._check_baselines,
     powers.Openings: PowerChecks._check_openings,

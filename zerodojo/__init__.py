@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from zerodojo.api.analysis import Analysis as Analysis
     from zerodojo.api.analysis import analyze as analyze
     from zerodojo.api.analysis import analyze_all as analyze_all
+    from zerodojo.api.checking import check_game as check_game
     from zerodojo.api.comparing import Comparison as Comparison
     from zerodojo.api.comparing import compare as compare
     from zerodojo.api.episodes import Episode as Episode
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
     from zerodojo.api.tournaments import tournament as tournament
     from zerodojo.base.errors import InputError as InputError
     from zerodojo.base.errors import RunFailed as RunFailed
-    from zerodojo.games.conformance import check_game as check_game
     from zerodojo.games.exact_cover.named import TablePuzzle as TablePuzzle
     from zerodojo.games.exact_cover.puzzle import Level as Level
     from zerodojo.games.game import CHANCE as CHANCE
@@ -78,6 +78,7 @@ _NAMES = {
     "actors.match": ("MatchResult",),
     "actors.named_players": ("Player",),
     "api.analysis": ("Analysis", "analyze", "analyze_all"),
+    "api.checking": ("check_game",),
     "api.comparing": ("Comparison", "compare"),
     "api.episodes": ("Episode",),
     "api.evaluation": ("evaluate",),
@@ -92,7 +93,6 @@ _NAMES = {
     "api.solutions": ("Solution", "Step"),
     "api.tournaments": ("tournament",),
     "base.errors": ("InputError", "RunFailed"),
-    "games.conformance": ("check_game",),
     "games.exact_cover.named": ("TablePuzzle",),
     "games.exact_cover.puzzle": ("Level",),
     "games.game": ("CHANCE", "Game"),

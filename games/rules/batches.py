@@ -1,6 +1,7 @@
 """The loops over a batch, which are the same for all rules. Outputs come zeroed."""
 
 from zerodojo.base.jit import copy_row, inner_kernel, random_below
+from zerodojo.games.chance import MOST_THROWS
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.rules.rows import (
     RULES,
@@ -39,7 +40,7 @@ def legal_lists(states: Array, moves: Array, counts: Array, found: Array, scratc
     """A count may be more than a row of `moves` has room for."""
     for n in range(len(states)):
         if not has_ended(states[n]):
-            counts[n] = list_moves(states[n], found, scratch)
+            counts[n] = max(0, list_moves(states[n], found, scratch))
             copy_row(found[: min(counts[n], moves.shape[1])], moves[n])
 
 
@@ -74,12 +75,15 @@ def playout(
     scratch: Array,
 ) -> None:
     for n in range(len(states)):
-        row, done, steps = states[n], has_ended(states[n]), 0
-        while not done and steps < RULES.max_steps:
+        row, done, steps, throws = states[n], has_ended(states[n]), 0, 0
+        while not done and throws < MOST_THROWS:
             if awaits_chance(row):
-                move = draw_outcome(row, chances, scratch, seed)
+                move, throws = draw_outcome(row, chances, scratch, seed), throws + 1
+            elif steps < RULES.max_steps:
+                move = moves[random_below(seed, list_moves(row, moves, scratch))]
+                steps, throws = steps + 1, 0
             else:
-                move, steps = moves[random_below(seed, list_moves(row, moves, scratch))], steps + 1
+                break
             done = play(row, move, returns[n], paid, scratch)
 
 

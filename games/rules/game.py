@@ -1,7 +1,7 @@
 """`Rules`: a game that is written for one position, and the powers that come in that form."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, wraps
 from types import ModuleType
 from typing import Any
 
@@ -13,13 +13,15 @@ from zerodojo.base.templates import specialised
 from zerodojo.games import flags, powers
 from zerodojo.games.game import NO_MOVE, Array, MoveLists, Transition
 from zerodojo.games.move_lists import lists_of, mask_of
+from zerodojo.games.notation import Notation
 from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
+from zerodojo.games.random_play import random_playout
 from zerodojo.games.rules import batches
 from zerodojo.games.rules.compiling import compile_rules
+from zerodojo.games.rules.signatures import SIGNATURES, require_declared
 
 _FIRST_WIDTH = 32
 """Of lists of moves. They are made wider once a position has more."""
-_FUNCTIONS = "start", "player", "list_moves", "play", "encode", "is_over"
 _OURS = __name__, powers.__name__, flags.__name__
 """The other two give each game the methods of the powers that it lacks."""
 _POWERS: dict[str, type] = {}
@@ -31,6 +33,18 @@ def _nothing(*arguments: Any) -> int:
     return NO_MOVE
 
 
+def _marking(reset: Callable[..., Array]) -> Any:
+    @wraps(reset)
+    def marking(game: "Rules", level: int, count: int, rng: np.random.Generator) -> Array:
+        return game._rows(reset(game, level, count, rng))
+
+    return marking
+
+
+def _unmarked(draw: Callable[..., Any]) -> Any:
+    return wraps(draw)(lambda game, state: draw(game, state[: game.state_size]))
+
+
 class _RulesType(powers._PowerType):
     def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
         had = {one for base in bases for one in base.__mro__}
@@ -38,7 +52,7 @@ class _RulesType(powers._PowerType):
         gained = [power for key, power in _POWERS.items() if key in named and power not in had]
         # Python refuses a base that stands before its own subclass, as `Symmetries` might.
         every = [*dict.fromkeys([*bases, *gained])]
-        implied = {one for power in gained for one in power.__mro__[1:]}
+        implied = {one for base in every for one in base.__mro__[1:]}
         return super().__new__(cls, name, tuple(b for b in every if b not in implied), members)
 
 
@@ -62,21 +76,42 @@ class Rules(powers.FastPlayouts, metaclass=_RulesType):
     stored_size: int = 0
     _width = _FIRST_WIDTH
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A game's own `reset` and `draw` need not know of the end's mark."""
+        super().__init_subclass__(**options)
+        if hasattr(cls, "is_over"):
+            return
+        if "reset" in vars(cls):
+            cls.reset = _marking(cls.reset)  # type: ignore[method-assign]
+        for name in ("draw", "picture"):
+            method = getattr(cls, name, None)
+            if method and method is not Notation.draw and not hasattr(method, "__wrapped__"):
+                setattr(cls, name, _unmarked(method))
+
     @cached_property
     def compiled(self) -> ModuleType:
         """What the templates call `RULES`."""
-        known = [*_FUNCTIONS, *_POWERS]
-        own = [name for name in known if hasattr(self, name)]
-        keys = "players", "actions", "max_steps", "state_size", "stored_size", "row_size"
-        constants = {key: int(getattr(self, key)) for key in keys}
-        constants["outcomes"] = int(self.outcomes) if isinstance(self, powers.Chance) else 0
-        lacking = {name: _nothing for name in known if name not in own}
-        return compile_rules(self, own, **constants, **lacking)
+        return self.compile(is_checked=False)
 
-    @property
+    def require_declared(self) -> None:
+        """RulesError for a function or an attribute that is missing, or of the wrong form."""
+        starts = ["start"] if self.compiles("reset") else []
+        require_declared(self, [*starts, "player", "list_moves", "play", "encode"])
+
+    def compile(self, is_checked: bool) -> ModuleType:
+        """Checked functions raise an error at an index out of bounds."""
+        self.require_declared()
+        keys = "players", "actions", "max_steps", "state_size", "stored_size"
+        constants = {key: int(getattr(self, key)) for key in keys}
+        constants["row_size"] = int(self.state_size) + (not hasattr(self, "is_over"))
+        constants["outcomes"] = int(self.outcomes) if isinstance(self, powers.Chance) else 0
+        lacking = {name: _nothing for name in SIGNATURES if not hasattr(self, name)}
+        return compile_rules(self, is_checked, **constants, **lacking)
+
+    @cached_property
     def row_size(self) -> int:
         """Of a state as a `Game` has it: unless `is_over` tells, with a mark of the game's end."""
-        return self.state_size + (not hasattr(self, "is_over"))
+        return self.compiled.row_size
 
     def compiles(self, *methods: str) -> bool:
         """Whether each of these methods over batches, if the game has it, comes from its rules."""
@@ -118,11 +153,18 @@ class Rules(powers.FastPlayouts, metaclass=_RulesType):
         return planes
 
     def playout(self, states: Array, rng: np.random.Generator) -> Array:
+        if not self._steps_compiled:
+            return random_playout(self, states, rng)
         after, returns, _ = self._standing(states)
         chances, paid = (np.empty(n, np.float32) for n in (self.compiled.outcomes, self.players))
         seed, moves = rng.integers(2**63, size=1), np.empty(self.actions, np.int32)
         self._run(batches.playout, after, returns, seed, moves, chances, paid)
         return returns
+
+    @cached_property
+    def _steps_compiled(self) -> bool:
+        """If not, a compiled loop of several moves would pass over a method of the game's own."""
+        return self.compiles("to_move", "legal", "step", "forced", "chances")
 
     def _run(self, loop: Callable[..., None], *arguments: Any) -> None:
         scratch = np.zeros(self.scratch_size, self.state_type)
@@ -130,8 +172,12 @@ class Rules(powers.FastPlayouts, metaclass=_RulesType):
 
     def _rows(self, states: Array) -> Array:
         """Kernels check no bounds, and are compiled anew for each type and layout."""
-        if states.shape[1] != self.row_size:
-            raise ValueError(f"a state of {self.name} has {self.row_size} numbers")
+        if states.shape[1:] != (self.row_size,):
+            if states.shape[1:] != (self.state_size,):
+                raise ValueError(
+                    f"states must have the shape [N, {self.state_size}], not {states.shape}"
+                )
+            states = np.pad(states, [(0, 0), (0, 1)])
         return np.ascontiguousarray(states, self.state_type)
 
     def _standing(self, states: Array) -> Transition:
@@ -154,6 +200,8 @@ class _ForcedMoves(Rules, powers.ForcedMoves):
         return moves
 
     def play_forced(self, states: Array) -> Transition:
+        if not self._steps_compiled:
+            return super().play_forced(states)
         transition = self._standing(states)
         self._run(batches.follow_forced, *transition, np.empty(self.players, np.float32))
         return transition

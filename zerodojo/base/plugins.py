@@ -241,6 +241,11 @@ def _place(filename: str, line: int | None) -> str | None:
     return None
 
 
+def line_name(filename: str, line: int) -> str:
+    """`FILE, line N`, with the name that the user knows the file by."""
+    return _place(filename, line) or f"{filename}, line {line}"
+
+
 def defined_at(definition: Any) -> str | None:
     """`FILE, line N` of a class or a function, if it is a user's."""
     with suppress(OSError, TypeError):

@@ -95,7 +95,8 @@ def _cells_of(game: Game, trials: Trials) -> dict[int, Cell]:
     planes = Counter(move // (height * width) for move in met)
     return {
         move: divmod(place, width)
-        for move in range(game.actions)
+        # Moves after the whole planes, such as a pass, are no cells.
+        for move in range(game.actions - game.actions % (height * width))
         for plane, place in [divmod(move, height * width)]
         if not plane or planes[plane] > _MOST_SPARE_MOVES
     }
