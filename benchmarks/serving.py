@@ -38,7 +38,7 @@ from zerodojo.store.store import Orders, Progress, Store
 _POLL_SECONDS, _PUBLISH_SECONDS = 0.1, 3.0
 
 
-class SimulatedCard(BackendChooser):
+class SimulatedCard(BackendChooser, Backend):
     """It takes one batch at a time, and uses no CPU meanwhile."""
 
     def __init__(self, game: Game, seconds: float) -> None:

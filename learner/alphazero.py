@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from zerodojo.base.jit import inner_kernel, kernel
+from zerodojo.base.jit import inner_kernel, kernel, wide
 from zerodojo.games.chance import first_turns
 from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists
 from zerodojo.games.moves import forced_moves, legal_lists
@@ -250,7 +250,7 @@ def _to_slots(lists: MoveLists, moves: Array, slots: Array) -> None:
     """`slots` [actions] is never cleared, so what it says is checked against the list."""
     for row in range(len(moves)):
         for slot in range(lists.counts[row]):
-            slots[min(np.uint32(lists.moves[row, slot]), len(slots) - 1)] = slot
+            slots[min(wide(np.uint32(lists.moves[row, slot])), len(slots) - 1)] = slot
         for index in range(moves.shape[1]):
             move = moves[row, index]
             if move >= 0:

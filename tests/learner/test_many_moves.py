@@ -10,6 +10,7 @@ from tests.learner.test_sparse import CASES, assert_close, positions, twins
 from tests.scatter import ScatterByCell, ScatterPatterns
 from tests.support import ROOT, joined, play_episodes
 from tests.torch_support import JOB, losses_of, take_step
+from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.games.game import MoveLists
 from zerodojo.games.move_lists import listed
@@ -86,6 +87,28 @@ def test_a_step_changes_only_the_rows_of_legal_moves():
     take_step(trainer, batch, 0)
     changed = (trainer.checkpoint(Counters()).weights["policy.weight"] != before).any(axis=1)
     np.testing.assert_array_equal(changed, game.legal(batch["state"]).any(axis=0))
+
+
+def test_a_game_that_hides_things_has_no_moves_in_the_waiting_players_views(monkeypatch):
+    game = make_game(ROOT / "examples" / "tricks.py")
+    dense, algo = twins(game, SMALL.net)[0], AlphaZero(game, JOB.algo, 3)
+    monkeypatch.setattr(layout, "_MANY_MOVES", 1)
+    net, batch = build_net(game, SMALL.net, in_numba=True), some_positions(game, algo)
+    net.adopt(dense.export())
+    assert net.lists_moves
+    found, expected = (torch.stack(losses_of(algo, one, batch)[:2]) for one in (net, dense))
+    assert_close(found, expected)
+
+
+@every_case
+def test_it_trains_in_bf16_as_on_a_gpu(case):
+    game, settings = CASES[case]
+    trainer = Trainer(
+        game, replace(JOB, net=settings, learner=replace(JOB.learner, precision="bf16"))
+    )
+    batch = some_positions(game, trainer.algo)
+    losses = [take_step(trainer, batch, step)[0].mean() for step in range(30)]
+    assert losses[-1] < 0.7 * losses[0]
 
 
 def test_neither_a_position_nor_a_batch_grows_with_the_actions():

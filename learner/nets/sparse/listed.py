@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel
+from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel, wide
 from zerodojo.base.simd import LANES, TILE, load, multiply_add, splat, store, total
 from zerodojo.games.game import Array, MoveLists
 from zerodojo.games.patterns import Lookups
@@ -58,7 +58,7 @@ def read_rows(table: Array, hidden: Array, lists: MoveLists, logits: Array) -> N
     head = hidden.shape[1]
     for n in range(len(hidden)):
         for slot in range(lists.counts[n]):
-            move = np.int64(np.uint32(lists.moves[n, slot]))
+            move = wide(np.uint32(lists.moves[n, slot]))
             if move >= len(table):
                 raise ValueError("a listed move is not between 0 and actions - 1")
             logits[n, slot] = _dot(table, move, hidden, n, head) + table[move, head]
@@ -78,7 +78,7 @@ def back_through_rows(
         for slot in range(lists.counts[n]):
             d = d_logits[n, slot]
             if d != 0:
-                move = np.int64(np.uint32(lists.moves[n, slot]))
+                move = wide(np.uint32(lists.moves[n, slot]))
                 _add(table, move, d, d_hidden, n, head)
                 _add(hidden, n, d, into.rows, move, head)
                 into.rows[move, head] += d
@@ -172,9 +172,9 @@ def back_to_queries(
 def back_through_planes(
     table: Array, hidden: Array, pairs: Pairs, d_queries: Array, d_hidden: Array, into: RowGradient
 ) -> None:
-    head, wide = hidden.shape[1], table.shape[2]
+    head, width = hidden.shape[1], table.shape[2]
     taken = np.zeros((len(hidden) + TILE, head), np.float32)
-    transposed, no_bias = np.empty((wide, head), np.float32), np.zeros(head, np.float32)
+    transposed, no_bias = np.empty((width, head), np.float32), np.zeros(head, np.float32)
     for plane in range(len(table)):
         positions = pairs.positions[pairs.starts[plane] : pairs.starts[plane + 1]]
         if not len(positions):
@@ -183,11 +183,11 @@ def back_through_planes(
         _take_rows(hidden, positions, taken)
         add_products(taken, d, len(positions), into.rows[top : top + head])
         for row in range(head):
-            for column in range(wide):
+            for column in range(width):
                 transposed[column, row] = table[plane, row, column]
         multiply(d, len(positions), transposed, no_bias, taken)
         for index in range(len(positions)):
             _add(taken, index, 1.0, d_hidden, positions[index], head)
-            _add(d, index, 1.0, into.rows, top + head, wide)
+            _add(d, index, 1.0, into.rows, top + head, width)
         for row in range(top, top + head + 1):
             into.touched[row] = True

@@ -15,7 +15,7 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE, REACH
 from zerodojo.learner.nets.sparse.layout import Layout
 from zerodojo.learner.nets.sparse.move_table import MOVES, MoveTable
-from zerodojo.learner.nets.sparse.quantising import TABLE, dequantised
+from zerodojo.learner.nets.sparse.quantising import dequantised
 
 _FIRST_LOGIT_OF_NO_SITE = -6.0
 _POLICY = "policy.weight", "policy.bias"
