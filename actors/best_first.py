@@ -4,17 +4,14 @@ A puzzle has no opponent, so no position is worth a second visit. A dead end jus
 """
 
 import heapq
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import compress, count
 
 import numpy as np
 
-from zerodojo.actors.players import Choices
-from zerodojo.actors.search.cache import EvaluationCache
-from zerodojo.actors.search.search import Evaluate
+from zerodojo.actors.search.result import Evaluate, SearchResult
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
-from zerodojo.learner.nets.backend import Backend
 
 _TEMPERATURE = 4.0
 """Two rivals' log-odds count the same evidence twice, and they go stale along a playout."""
@@ -43,8 +40,14 @@ class BestFirstSearch:
         self._trees: dict[bytes, list[_Tree]] = {}
         """By state. Puzzles that have come to the same one each keep their own."""
 
-    def run(self, states: Array, simulations: int | Array) -> tuple[Array, Array, Array, Array]:
-        """For states with no forced move: the moves, values, evaluations and what is proven."""
+    def run(
+        self,
+        states: Array,
+        simulations: int | Array,
+        rng: np.random.Generator | None = None,
+        exploration: float | Array = 1.0,
+    ) -> SearchResult:
+        """For states with no forced move. It has no noise."""
         game, live = self._game, self._game.legal(states)
         trees = [
             kept.pop(0)
@@ -69,7 +72,9 @@ class BestFirstSearch:
         self._trees = {}
         for state, tree in zip(after, trees, strict=True):
             self._trees.setdefault(state.tobytes(), []).append(tree)
-        return moves, 2 * beliefs.max(axis=1) - 1, evaluations, proven
+        values, policy = 2 * beliefs.max(axis=1) - 1, np.ones((len(states), 1), np.float32)
+        facts = values, values[:, None], proven, evaluations
+        return SearchResult(states, moves, *facts, moves[:, None], policy)
 
     def _search(self, trees: list[_Tree], evaluations: Array, budgets: Array) -> None:
         rows = [*range(len(trees))]
@@ -148,20 +153,3 @@ class BestFirstSearch:
             for at, state in zip(rows[is_open], after[is_open], strict=True):
                 weight, _, _, beliefs = nodes[at]
                 self._open(tree, -weight * float(beliefs[move]), state, beliefs)
-
-
-class BestFirstPlayer:
-    def __init__(self, search: BestFirstSearch, simulations: int) -> None:
-        self._search, self._simulations = search, simulations
-
-    def choose(self, states: Array) -> Choices:
-        moves, values, evaluations, proven = self._search.run(states, self._simulations)
-        plain = Choices.plain(states, moves)
-        return replace(plain, values=values, evaluations=evaluations, proven=proven)
-
-
-def best_first_player(
-    game: ExactCoverPuzzle, predict: Backend, simulations: int
-) -> BestFirstPlayer:
-    """It meets no position twice, so its cache has no room."""
-    return BestFirstPlayer(BestFirstSearch(game, EvaluationCache(game, predict, 0)), simulations)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zerodojo.actors.players import Choices
+from zerodojo.actors.search.result import SearchResult
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import NO_MOVE, Array
 
@@ -35,7 +35,7 @@ class Journal:
             states, _, done = game.step(states, moves)
             rows, states = rows[~done], states[~done]
 
-    def note_choices(self, rows: Array, choices: Choices) -> None:
+    def note_choices(self, rows: Array, choices: SearchResult) -> None:
         values = np.round(choices.values.astype(float), 3).tolist()
         for row, move, value, proven in zip(
             rows, choices.moves, values, choices.proven, strict=True

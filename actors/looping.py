@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.players import Choices
+from zerodojo.actors.search.result import SearchResult
 from zerodojo.base.jit import kernel
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
@@ -43,9 +43,9 @@ class LoopingPlayer:
         self._thoughts: dict[bytes, list[_Thought]] = {}
         """By state. Puzzles that have come to the same one each keep their own."""
 
-    def choose(self, states: Array) -> Choices:
+    def choose(self, states: Array) -> SearchResult:
         game, thoughts = self._game, []
-        choices = Choices.plain(states, np.zeros(len(states), np.int64))
+        choices = SearchResult.plain(states, np.zeros(len(states), np.int64))
         for row, (state, live) in enumerate(zip(states, game.legal(states), strict=True)):
             kept = self._thoughts.get(state.tobytes())
             odds, loops = kept.pop(0) if kept else (np.zeros(game.actions), self._loops)

@@ -9,8 +9,9 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from zerodojo.actors.openings import Opening, random_openings
-from zerodojo.actors.players import Choices, Player, SearchPlayer
+from zerodojo.actors.players import Player, SearchPlayer
 from zerodojo.actors.search.cache import hash_rows
+from zerodojo.actors.search.result import SearchResult
 from zerodojo.games.chance import first_turns, settle, standing, step_and_throw
 from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.points import typical_points
@@ -105,7 +106,7 @@ class Metered:
         if self._outsider:
             self._outsider.follow(played)
 
-    def choose(self, states: Array) -> Choices:
+    def choose(self, states: Array) -> SearchResult:
         self.moves += len(states)
         started = time.process_time()
         choices = self._player.choose(states)

@@ -10,7 +10,8 @@ from functools import partial
 import numpy as np
 
 from zerodojo.actors import players
-from zerodojo.actors.players import Choices, rollouts_player
+from zerodojo.actors.players import rollouts_player
+from zerodojo.actors.search.result import SearchResult
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin, is_plugin
 from zerodojo.games.game import Array, Game
@@ -45,13 +46,13 @@ class _Seated:
         self._player = source.make(Player) if isinstance(source, Plugin) else source  # type: ignore[type-abstract]
         self._game, self._rng = game, rng
 
-    def choose(self, states: Array) -> Choices:
+    def choose(self, states: Array) -> SearchResult:
         game, rng, choose = self._game, self._rng, self._player.choose
         states = offer_at_random(game, states, rng)
         seen = game.resample(states, rng) if isinstance(game, ImperfectInformation) else states
         with self._plugin.blaming(choose) if self._plugin else nullcontext():
             moves = _checked(game.legal(states), np.asarray(choose(game, seen.copy(), rng)))
-        return Choices.plain(states, moves)
+        return SearchResult.plain(states, moves)
 
 
 def _checked(legal: Array, moves: Array) -> Array:
@@ -72,8 +73,8 @@ class _GamesBaseline:
     def __init__(self, name: str, game: Baselines, rng: np.random.Generator) -> None:
         self._name, self._game, self._rng = name, game, rng
 
-    def choose(self, states: Array) -> Choices:
-        return Choices.plain(*self._game.baseline_moves(self._name, states, self._rng))
+    def choose(self, states: Array) -> SearchResult:
+        return SearchResult.plain(*self._game.baseline_moves(self._name, states, self._rng))
 
 
 def _built_in(game: Game) -> dict[str, Callable[[np.random.Generator], players.Player]]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from numba.core.event import TimingListener, install_listener
 
-from zerodojo.actors.players import Choices, Player
+from zerodojo.actors.players import Player
+from zerodojo.actors.search.result import SearchResult
 from zerodojo.base.timing import Every
 from zerodojo.games.game import Array
 
@@ -102,6 +103,6 @@ class _Watched:
     player: Player
     before_moves: Callable[[int], None]
 
-    def choose(self, states: Array) -> Choices:
+    def choose(self, states: Array) -> SearchResult:
         self.before_moves(len(states))
         return self.player.choose(states)

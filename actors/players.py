@@ -2,21 +2,22 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
+from zerodojo.actors.search.analysis import main_line
 from zerodojo.actors.search.cache import EvaluationCache
-from zerodojo.actors.search.graph_search import GraphSearch
 from zerodojo.actors.search.gumbel import Gumbel
 from zerodojo.actors.search.puct import Puct
-from zerodojo.actors.search.rule import Rule
-from zerodojo.actors.search.sampled import SampledSearch
-from zerodojo.actors.search.search import Search, SearchResult
+from zerodojo.actors.search.result import Search, SearchResult
+from zerodojo.actors.search.search import SearchOptions, TreeSearch
+from zerodojo.actors.search.selection import SelectionPolicy
 from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.search.spread import Spread
-from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.actors.search.threads import ThreadPool
+from zerodojo.actors.searches import choose_search
+from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists
 from zerodojo.games.moves import forced_moves, playout
 from zerodojo.games.points import typical_points
 from zerodojo.games.powers import Chance, ImperfectInformation, Pruning, Solver, policy_size
@@ -42,43 +43,20 @@ _PLAY_TEMPERATURE = 1.8
 """Training's policy targets are sharp, and a long search gains from doubting them."""
 
 
-@dataclass(frozen=True)
-class Choices:
-    states: Array
-    """[N, S]: the states to step from. Where a game has `candidates`, they hold the move."""
-    moves: Array
-    values: Array
-    """[N]: for the player to move; NaN where the player has no opinion."""
-    evaluations: Array
-    proven: Array
-    """[N]: whether the value is exact."""
-    policy_moves: Array
-    """[N, K], padded with NO_MOVE."""
-    policy_weights: Array
-    lines: Array
-    """[N] lists of moves: the expected play, if the player was asked to explain; else empty."""
-
-    @classmethod
-    def plain(cls, states: Array, moves: Array) -> "Choices":
-        """Of a player that has only its move to give."""
-        count, lines = len(moves), _as_objects([[] for _ in moves])
-        unknown = np.full(count, np.nan), np.zeros(count, np.int64), np.zeros(count, bool)
-        return cls(states, moves, *unknown, moves[:, None], np.ones((count, 1), np.float32), lines)
-
-
 class Player(Protocol):
-    def choose(self, states: Array) -> Choices:
+    def choose(self, states: Array) -> SearchResult:
         """A move for each of the unfinished `states` [N, S]."""
 
 
-class SampledPlayer:
-    def __init__(self, search: SampledSearch, simulations: int) -> None:
-        self._search, self._simulations = search, simulations
-        self.game, self.expected = search.game, search.expected
+@dataclass(frozen=True)
+class FixedPlayer:
+    """Plays by a search that has no clock, and gives each move the same simulations."""
 
-    def choose(self, states: Array) -> Choices:
-        found = self._search.run(states, self._simulations)
-        return _choices(self._search.game, found, [[] for _ in states])
+    search: Search
+    simulations: int
+
+    def choose(self, states: Array) -> SearchResult:
+        return self.search.run(states, self.simulations)
 
 
 class SearchPlayer:
@@ -89,21 +67,20 @@ class SearchPlayer:
 
     def __init__(
         self,
-        search: Search,
+        search: TreeSearch,
         simulations: int,
         reuse: bool = False,
         explain: bool = False,
         seconds: float | None = None,
     ) -> None:
-        self._search, self._simulations = search, simulations
+        self.search, self._simulations, self._aside = search, simulations, search.clone()
         self._reuse, self._explain, self.seconds = reuse, explain, seconds
-        self._aside = search.twin()
-        self.must_answer: Callable[[], bool] = _never
-        """Asked after each wave of a search for play, which ends once this is true."""
+        self.must_answer: Callable[[], bool] = bool
+        """Asked after each wave, and the search ends once this is true."""
 
     def glance(self, states: Array) -> Array:
         """The network's value [N] for the player to move."""
-        return self._search.evaluate(states)[1][:, 0].astype(float)
+        return self.search.evaluate(states)[1][:, 0].astype(float)
 
     def appraise(self, states: Array, share: float = 1.0) -> Array:
         """The searched value [N] for the player to move in a few positions. Trees that are kept
@@ -113,68 +90,46 @@ class SearchPlayer:
         if self.seconds is not None:
             simulations = min(simulations, max(self._simulations // _APPRAISALS_A_MOVE, 200))
             deadline = time.monotonic() + share * self.seconds
-        search = self._haltable(self._search.twin())
-        search.width = min(_APPRAISAL_LEAVES, 1 + simulations // 32)
-        values = search.run(states, simulations, deadline=deadline).values
-        return values[np.arange(len(states)), search.game.to_move(states)].astype(float)
+        search = self.search.clone(width=min(_APPRAISAL_LEAVES, 1 + simulations // 32))
+        found = search.run(states, simulations, deadline=deadline, must_halt=self.must_answer)
+        return found.values.astype(float)
 
-    def choose(self, states: Array) -> Choices:
+    def choose(self, states: Array) -> SearchResult:
         size = min(_MOST_TREES, max(1, _MOST_NODES // (self._simulations + 1)))
         size = size if self.seconds is None else 1
-        parts = [
-            self._choose(states[start : start + size]) for start in range(0, len(states), size)
-        ]
-        joined = ([getattr(part, field.name) for part in parts] for field in fields(Choices))
-        return Choices(*map(np.concatenate, joined))
+        starts = range(0, len(states), size)
+        return SearchResult.joined([self._choose(states[at : at + size]) for at in starts])
 
-    def _choose(self, states: Array) -> Choices:
-        search, seconds = self._haltable(self._search), self.seconds
+    def _choose(self, states: Array) -> SearchResult:
+        search, seconds = self.search, self.seconds
         deadline = np.inf if seconds is None else time.monotonic() + seconds
         budgets, wins = np.full(len(states), self._simulations), np.empty((len(states), 0), int)
-        if search.solver_effort and isinstance(search.game, Solver):
+        if search.solver:
             effort = _ROOT_EFFORT if seconds is None else int(seconds * _ROOT_EFFORT_A_SECOND)
-            wins = search.game.winning_lines(states, min(max(effort, _LEAF_EFFORT), _MOST_NODES))
+            wins = search.solver.winning_lines(states, min(max(effort, _LEAF_EFFORT), _MOST_NODES))
             budgets[wins[:, 0] != NO_MOVE] = 0
         if seconds is not None and forced_moves(search.game, states)[0] != NO_MOVE:
             # No node holds such a position, so a search of it would throw the whole graph away.
             search, budgets = self._aside, budgets.clip(max=_FORCED_SIMULATIONS)
-        early_stop = 0 if seconds is None else _EARLY_STOP
-        found = search.run(states, budgets, None, 1, self._reuse, deadline, early_stop)
-        lines = search.main_lines(found.moves) if self._explain else [[] for _ in states]
-        choices = _choices(search.game, found, lines)
-        for row in np.flatnonzero((wins != NO_MOVE).any(axis=1)):
+        found = search.run(
+            states,
+            budgets,
+            reuse=self._reuse,
+            deadline=deadline,
+            early_stop=0 if seconds is None else _EARLY_STOP,
+            must_halt=self.must_answer,
+        )
+        for row, move in enumerate(found.moves.tolist() * self._explain):
+            found.lines[row] = main_line(search, row, move)
+        for row in np.flatnonzero((wins != NO_MOVE).any(axis=1)).tolist():
             line = wins[row][wins[row] != NO_MOVE].tolist()
-            choices.moves[row], choices.values[row], choices.proven[row] = line[0], 1, True
-            choices.policy_moves[row], choices.policy_weights[row] = NO_MOVE, 0
-            choices.policy_moves[row, 0], choices.policy_weights[row, 0] = line[0], 1
-            choices.lines[row] = line if self._explain else []
-        return choices
-
-    def _haltable(self, search: Search) -> Search:
-        if isinstance(search, _HaltableSearch):
-            search.must_halt = self.must_answer
-        return search
-
-
-def _never() -> bool:
-    return False
-
-
-class _HaltableSearch(GraphSearch):
-    must_halt: Callable[[], bool] = staticmethod(_never)
-
-    def _search_wave(self) -> Array | None:
-        return None if self.must_halt() else super()._search_wave()
-
-
-def _choices(game: Game, found: SearchResult, lines: list[list[int]]) -> Choices:
-    values = found.values[np.arange(len(lines)), game.to_move(found.states)]
-    facts = values, found.evaluations, found.proven, found.policy_moves, found.policy_weights
-    return Choices(found.states, found.moves, *facts, _as_objects(lines))
-
-
-def _as_objects(lines: list[list[int]]) -> Array:
-    return np.fromiter(lines, object, len(lines))
+            found.moves[row], found.values[row], found.proven[row] = line[0], 1, True
+            found.returns[row] = -1
+            found.returns[row, search.game.to_move(states[row, None])] = 1
+            found.policy_moves[row], found.policy_weights[row] = NO_MOVE, 0
+            found.policy_moves[row, 0], found.policy_weights[row, 0] = line[0], 1
+            found.lines[row] = line * self._explain
+        return found
 
 
 def network_player(
@@ -197,12 +152,10 @@ def network_player(
     """
     settings = SearchSettings("puct", follow_forced=follow_forced and simulations > 0)
     settings.children, points = children, typical_points(game)
-    spread = Spread(threads)
-    cache = EvaluationCache(game, predict, settings.cache_mb, spread)
+    cache = EvaluationCache(game, predict, settings.cache_mb, pool := ThreadPool(threads))
     if isinstance(game, ImperfectInformation):
         settings.value_scale = _SAMPLED_POINTS_SCALE if points else _SAMPLED_VALUE_SCALE
-        sampled = SampledSearch(game, cache, settings, rng or np.random.default_rng(0))
-        return SampledPlayer(sampled, simulations)
+        return FixedPlayer(choose_search(game, cache, settings, rng), simulations)
     is_puzzle = game.players == 1
     if is_puzzle:
         # PUCT stays with a wrong favourite; halving also tries to refute it.
@@ -216,30 +169,39 @@ def network_player(
     one_game |= seconds is not None
     width = min(_LEAVES_A_CORE * threads, 1 + simulations // 32) if one_game else 1
     effort = _LEAF_EFFORT * (solver and isinstance(game, Solver) and settings.follow_forced)
-    rule: Rule
+    rule: SelectionPolicy
     if is_puzzle:
         rule = Gumbel(settings.value_scale, settings.considered, grows=True, typical_points=points)
     else:
         settings.temperature = _PLAY_TEMPERATURE
         sweep = _SWEEP_BESIDE_A_SOLVER if isinstance(game, Solver) else _PLAY_RULE.sweep
         rule = _PLAY_RULE._replace(sweep=sweep, typical_points=points)
-    kind = Search if is_puzzle or isinstance(game, Chance) else _HaltableSearch
-    search = kind(game, cache, settings, width, effort, spread, rule)
+    is_graph = not (is_puzzle or isinstance(game, Chance))
+    search = choose_search(
+        game, cache, settings, rng, SearchOptions(rule, width, is_graph, effort, pool)
+    )
+    assert isinstance(search, TreeSearch)
     reuse = (one_game or is_puzzle) and simulations > 0
     return SearchPlayer(search, simulations, reuse, explain, seconds)
+
+
+def best_first_player(game: Game, predict: Backend, simulations: int) -> Player:
+    """It meets no position twice, so its cache has no room."""
+    search = choose_search(game, EvaluationCache(game, predict, 0), SearchSettings("best_first"))
+    return FixedPlayer(search, simulations)
 
 
 def rollouts_player(game: Game, rng: np.random.Generator, playouts: int = _PLAYOUTS) -> Player:
     """Plain MCTS: even priors, and one random playout as the value of each leaf."""
     viewer_of = game.viewer if isinstance(game, ImperfectInformation) else game.to_move
 
-    def evaluate(states: Array) -> tuple[Array, Array]:
+    def evaluate(states: Array, lists: MoveLists | None = None) -> tuple[Array, Array]:
         order = (viewer_of(states)[:, None] + np.arange(game.players)) % game.players
         values = np.take_along_axis(playout(game, states, rng), order, axis=1)
-        return 1e-3 * rng.random((len(states), policy_size(game)), np.float32), values
+        shape = lists.moves.shape if lists else (len(states), policy_size(game))
+        return 1e-3 * rng.random(shape, np.float32), values
 
     # A playout's result is far noisier than a network's value, and needs a wider search.
     settings = SearchSettings(kind="puct", c_puct=4.0, children=game.actions, follow_forced=False)
-    if isinstance(game, ImperfectInformation):
-        return SampledPlayer(SampledSearch(game, evaluate, settings, rng), playouts)
-    return SearchPlayer(Search(game, evaluate, settings, width=4), playouts)
+    search = choose_search(game, evaluate, settings, rng, SearchOptions(width=4))
+    return (SearchPlayer if isinstance(search, TreeSearch) else FixedPlayer)(search, playouts)  # type: ignore[arg-type]

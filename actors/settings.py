@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from zerodojo.actors.named_players import baselines_of, named_player, names_a_model, own_players
-from zerodojo.base.checks import Range, Share, check_choice, check_range
+from zerodojo.base.checks import OneOf, Range, Share, check_choice, check_range
 from zerodojo.base.errors import InputError
 from zerodojo.games.chance import first_turns
 from zerodojo.games.game import Game
@@ -16,9 +16,10 @@ from zerodojo.games.powers import FewerPlayers
 @dataclass
 class ActorSettings:
     count: Annotated[int, Range(0)] = 0
+    device: Annotated[str, OneOf("auto", "cpu", "cuda")] = "auto"
     per_gpu: Annotated[int, Range(1, 100)] = 4
     lanes: int = 1
-    games: Annotated[int, Range(1, 65_536)] = 256
+    games: Annotated[int, Range(0, 2**18)] = 256
     opening_share: Share = 0.0
     opening_moves: Annotated[int, Range(0, 10_000)] = 0
     opening_tries: Annotated[int, Range(1, 1_000)] = 1
@@ -33,7 +34,7 @@ class ActorSettings:
             raise InputError(f"actors.player_counts is not for {game.name}")
         for count in self.player_counts:
             check_range("each of actors.player_counts, by game.players,", count, 2, game.players)
-        check_range("actors.lanes", self.lanes, 1, min(8, self.games))
+        check_range("actors.lanes", self.lanes, 1, min(8, self.games or 8))
 
 
 @dataclass

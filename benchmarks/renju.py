@@ -20,10 +20,10 @@ from zerodojo.actors.match import play_games
 from zerodojo.actors.model_player import Budget, typical_states
 from zerodojo.actors.openings import random_openings
 from zerodojo.actors.players import network_player
-from zerodojo.actors.search.search import Search
+from zerodojo.actors.search.search import TreeSearch
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.api.players import load_player
-from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.game import NO_MOVE, Array, MoveLists
 from zerodojo.games.moves import forced_moves
 from zerodojo.games.registry import make_game
 from zerodojo.learner.nets.sparse.quantising import dequantised
@@ -69,7 +69,11 @@ def search(model: str, _data: Path) -> Figures:
     """Self-play's search, counting only the simulations that reach the evaluator."""
     states, settings = _positions(model, 128), SearchSettings(children=24, narrow=True)
     logits, values = np.zeros((128, GAME.actions), np.float32), np.zeros((128, 2), np.float32)
-    forest = Search(GAME, lambda rows: (logits[: len(rows)], values[: len(rows)]), settings)
+
+    def constant(rows: Array, lists: MoveLists | None = None) -> tuple[Array, Array]:
+        return logits[: len(rows)], values[: len(rows)]
+
+    forest = TreeSearch(GAME, constant, settings)
     count = int(forest.run(states, 64).evaluations.sum())
     return {"simulations_per_second": round(count / _median_time(lambda: forest.run(states, 64)))}
 

@@ -17,7 +17,8 @@ from zerodojo import make_game
 from zerodojo.actors.match import play_games, points_in, result_of
 from zerodojo.actors.model_player import Budget
 from zerodojo.actors.openings import random_openings
-from zerodojo.actors.players import Choices, Player
+from zerodojo.actors.players import Player
+from zerodojo.actors.search.result import SearchResult
 from zerodojo.api.players import load_player
 from zerodojo.games.game import Array
 from zerodojo.games.rummikub.baselines import MAX_TILES_SCORES
@@ -79,7 +80,7 @@ class _Watched:
     def __init__(self, game: Rummikub, player: Player) -> None:
         self._game, self._player, self.turns = game, player, list[Array]()
 
-    def choose(self, states: Array) -> Choices:
+    def choose(self, states: Array) -> SearchResult:
         game, choices = self._game, self._player.choose(states)
         sizes = game.racks(states).sum(axis=2)[np.arange(len(states)), game.to_move(states)]
         self.turns.append(np.column_stack([sizes, choices.moves == DRAW]))

@@ -26,6 +26,17 @@ def forced_moves(game: Game, states: Array) -> Array:
     return game.forced(states) if isinstance(game, ForcedMoves) else np.full(len(states), NO_MOVE)
 
 
+def moves_needing_no_search(game: Game, states: Array, follow_forced: bool) -> Array:
+    """The game's forced move or the only legal one [N], else NO_MOVE."""
+    # Until its slots are filled, such a state does not show the moves that a forced one must beat.
+    if isinstance(game, CandidateMoves):
+        return np.full(len(states), NO_MOVE)
+    moves, counts = legal_lists(game, states)
+    only = np.where(counts == 1, moves[:, 0], np.int64(NO_MOVE))
+    forced = forced_moves(game, states) if follow_forced else only
+    return np.where(forced == NO_MOVE, only, forced)
+
+
 def play_forced(game: Game, states: Array) -> Transition:
     """Play the forced moves from unfinished states, if the game has any."""
     if isinstance(game, ForcedMoves):

@@ -3,20 +3,22 @@
 import json
 import os
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from zerodojo.actors.movers import RollingMover, SearchMover
-from zerodojo.actors.search.rolling import RollingSearch
-from zerodojo.actors.search.sampled import SampledSearch
+from zerodojo.actors.search.search import SearchOptions, TreeSearch
 from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.self_play import SelfPlay
+from zerodojo.actors.searches import choose_search
+from zerodojo.actors.selfplay.batched import BatchedGames
+from zerodojo.actors.selfplay.compiled import CompiledGames, is_compiled
+from zerodojo.actors.selfplay.self_play import SelfPlay, room_for
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.timing import Tally
+from zerodojo.games.move_lists import listed
 from zerodojo.games.moves import random_opening
+from zerodojo.learner.nets.backend import Backend
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.store import Orders
 
@@ -43,11 +45,28 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-def as_network(game, predict):
+class as_network(Backend):
     """Lets a function of observations stand in for a network."""
-    network = partial(predict)
-    network.observe = game.observe
-    return network
+
+    def __init__(self, game, predict):
+        self.observe, self._predict = game.observe, predict
+
+    def __call__(self, observations):
+        return self._predict(observations)
+
+
+def as_evaluator(function):
+    """Lets a function of states, which gives logits for all moves, answer for listed ones."""
+
+    def evaluate(states, lists=None):
+        logits, values = function(states)
+        return listed(logits, lists) if lists else logits, values
+
+    return evaluate
+
+
+def tree_search(game, function, settings, **options):
+    return TreeSearch(game, as_evaluator(function), settings, SearchOptions(**options))
 
 
 def constant_evaluator(game, value=0.0):
@@ -64,15 +83,24 @@ def random_states(game, count, seed=0):
     return random_opening(game, game.reset(game.levels, count, rng), lengths, rng)
 
 
-def make_self_play(game, seed=0, shaping=None, **settings):
-    rng = np.random.default_rng(seed)
-    parts = game, constant_evaluator(game), SearchSettings(simulations=8, cheap_simulations=4)
+def make_self_play(
+    game, seed=0, shaping=None, search=None, function=None, batched=False, **settings
+):
+    rng, search = (
+        np.random.default_rng(seed),
+        search or SearchSettings(simulations=8, cheap_simulations=4),
+    )
     actors, tally = ActorSettings(**{"games": 16} | settings), Tally()
-    if game.hides_things:
-        mover = SearchMover(SampledSearch(*parts, rng))
+    evaluate, room = (
+        as_evaluator(function or constant_evaluator(game)),
+        room_for(game, bool(shaping)),
+    )
+    if is_compiled(game) and not batched:
+        games = CompiledGames(game, evaluate, search, actors, room, tally, seed)
     else:
-        mover = RollingMover(RollingSearch(*parts, actors.games, tally))
-    return SelfPlay(game, mover, actors, rng, tally, shaping)
+        chosen = choose_search(game, evaluate, search, rng, SearchOptions(rolling=actors.games))
+        games = BatchedGames(game, chosen, search, actors, room, rng)
+    return SelfPlay(game, games, actors, rng, tally, shaping, evaluate)
 
 
 def play_episodes(game, rounds=40, orders=None, **settings):

@@ -28,11 +28,9 @@ def make_backend(name: str, game: Game, model: StoredModel, observations: Array)
         from zerodojo.actors.inference.onnx_backend import OnnxBackend  # noqa: PLC0415 - seldom needed
 
         return OnnxBackend(game, model, observations if name == "onnx-int8" else None)
-    # Both load torch, which takes seconds.
-    from zerodojo.actors.inference.cuda_backend import CudaBackend  # noqa: PLC0415
-    from zerodojo.actors.inference.torch_backend import TorchBackend  # noqa: PLC0415
+    from zerodojo.actors.inference.torch_backend import TorchBackend  # noqa: PLC0415 - slow to load
 
-    return (CudaBackend if name == "torch-cuda" else TorchBackend)(game, model)
+    return TorchBackend(game, model, "cuda" if name == "torch-cuda" else "cpu")
 
 
 def exact_backend(game: Game, model: StoredModel) -> Backend:

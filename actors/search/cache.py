@@ -1,116 +1,153 @@
 """Remembers evaluations by what the network sees, and merges equal leaves within a wave."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from zerodojo.actors.search.spread import Spread
-from zerodojo.base.jit import copy_row, kernel, scrambled
-from zerodojo.games.game import Array, Game
+from zerodojo.actors.search.threads import ThreadPool
+from zerodojo.base.jit import copy_row, inner_kernel, scrambled
+from zerodojo.games.game import Array, Game, MoveLists
 from zerodojo.games.points import in_points
 from zerodojo.games.powers import policy_size
 from zerodojo.learner.nets.backend import Backend
 
-_CACHED = -1
+_KNOWN = -1
+_USUAL_MOVES = 32
+"""For a game with more actions, this sizes the index."""
+
+
+class _Table(NamedTuple):
+    index: Array
+    """Int64 [slots, 2], direct-mapped: a key, and how much had been written before its entry."""
+    ring: Array
+    """Float32: each entry is its values and its logits, so it takes only what its moves need."""
+    written: Array
 
 
 def hash_rows(rows: Array, salt: int = 1) -> Array:
     """Uint64 [N]: a key for each row's bytes."""
-    return _hash(np.ascontiguousarray(rows).reshape(len(rows), -1).view(np.uint8), salt)
+    octets = np.ascontiguousarray(rows).reshape(len(rows), -1).view(np.uint8)
+    keys, words = np.zeros(len(rows), np.uint64), np.zeros((2, octets.shape[1] // 8 + 1), np.uint64)
+    _hash(octets, salt, words[0], words[1], words[1].view(np.uint8), keys)
+    return keys
 
 
-@kernel
-def _hash(octets: Array, salt: int) -> Array:
+@inner_kernel
+def _hash(
+    octets: Array, salt: int, places: Array, words: Array, padded: Array, keys: Array
+) -> None:
     """A word is mixed with its place and not with the sum so far, so none waits for another."""
-    keys, words = np.zeros(len(octets), np.uint64), np.zeros(octets.shape[1] // 8 + 1, np.uint64)
-    padded = words.view(np.uint8)
-    places = np.arange(len(words)).astype(np.uint64)
     for at in range(len(words)):
-        places[at] = scrambled(scrambled(np.uint64(salt), np.uint64(0)), places[at])
+        places[at] = scrambled(scrambled(np.uint64(salt), np.uint64(0)), np.uint64(at))
     for row in range(len(octets)):
         copy_row(octets[row], padded)
         key = np.uint64(0)
         for at in range(len(words)):
             key += scrambled(places[at], words[at])
         keys[row] = key
-    return keys
 
 
-@kernel
-def _look_up(row_keys: Array, keys: Array) -> tuple[Array, Array, Array]:
-    """Per row its slot, and its place among the misses or _CACHED; then the misses."""
-    count = len(row_keys)
-    slots = np.empty(count, np.int64)
-    places = np.empty(count, np.int64)
-    misses = np.empty(count, np.int64)
-    missed = 0
-    in_wave = np.full(2 * count + 1, -1)
-    for row in range(count):
-        key = row_keys[row]
-        slots[row] = key % np.uint64(len(keys))
-        if keys[slots[row]] == key:
-            places[row] = _CACHED
+@inner_kernel
+def _look_up(
+    table: _Table, keys: Array, lists: MoveLists, logits: Array, values: Array, work: Array
+) -> int:
+    """Fills in the hits, and gives the number of distinct misses. Row 0 of `work` then has these,
+    and row 1 has each row's place among them, or _KNOWN. The rest must be -1.
+    """
+    misses, places, in_wave, missed = work[0], work[1], work[2:].reshape(-1), 0
+    for row in range(len(keys)):
+        # Two positions that look alike may have different moves.
+        key, moves = keys[row], lists.moves[row, : lists.counts[row]]
+        for at in range(len(moves)):
+            key += scrambled(np.uint64(at + 1 << 32), np.uint64(moves[at]))
+        keys[row] = key
+    for row in range(len(keys)):
+        key, count, places[row] = keys[row], lists.counts[row], _KNOWN
+        if not count:
+            continue
+        entry = table.index[key % np.uint64(len(table.index))]
+        if entry[0] == np.int64(key) and table.written[0] - entry[1] <= len(table.ring):
+            first = entry[1] % len(table.ring)
+            copy_row(table.ring[first : first + values.shape[1]], values[row])
+            copy_row(table.ring[first + values.shape[1] :][:count], logits[row])
             continue
         probe = np.int64(key % np.uint64(len(in_wave)))
-        while in_wave[probe] >= 0 and row_keys[misses[in_wave[probe]]] != key:
+        while in_wave[probe] >= 0 and keys[misses[in_wave[probe]]] != key:
             probe = (probe + 1) % len(in_wave)
         if in_wave[probe] < 0:
             in_wave[probe], misses[missed] = missed, row
             missed += 1
         places[row] = in_wave[probe]
-    return slots, places, misses[:missed]
+    return missed
 
 
-@kernel
-def _merge(
-    keys: Array, table: Array, row_keys: Array, slots: Array, places: Array, fresh: Array
-) -> Array:
-    outputs = np.empty((len(slots), table.shape[1]), np.float32)
-    for row in range(len(slots)):
-        source = table[slots[row]] if places[row] == _CACHED else fresh[places[row]]
-        for column in range(len(source)):
-            outputs[row, column] = source[column]
-    # Only now: a miss may take the slot of a hit in the same wave.
-    for row in range(len(slots)):
-        if places[row] != _CACHED:
-            keys[slots[row]] = row_keys[row]
-            for column in range(table.shape[1]):
-                table[slots[row], column] = outputs[row, column]
-    return outputs
+@inner_kernel
+def _enter(
+    table: _Table,
+    keys: Array,
+    counts: Array,
+    places: Array,
+    fresh: tuple[Array, Array],
+    logits: Array,
+    values: Array,
+) -> None:
+    for row in range(len(keys)):
+        if places[row] != _KNOWN:
+            own, size = fresh[0][places[row], : counts[row]], values.shape[1] + counts[row]
+            copy_row(own, logits[row])
+            copy_row(fresh[1][places[row]], values[row])
+            first = table.written[0] % len(table.ring)
+            if first + size > len(table.ring):
+                table.written[0], first = table.written[0] + len(table.ring) - first, 0
+            copy_row(values[row], table.ring[first:])
+            copy_row(own, table.ring[first + values.shape[1] :])
+            entry = table.index[keys[row] % np.uint64(len(table.index))]
+            entry[0], entry[1] = np.int64(keys[row]), table.written[0]
+            table.written[0] += size
 
 
 class EvaluationCache:
-    """An `Evaluate` for the search. A direct-mapped table, with 64-bit keys."""
+    """An `Evaluate` for the search, with 64-bit keys. A row with no listed move is passed over."""
 
     def __init__(
-        self, game: Game, predict: Backend | None, megabytes: float, spread: Spread | None = None
+        self, game: Game, backend: Backend | None, megabytes: float, pool: ThreadPool | None = None
     ) -> None:
         """With no network yet, it needs `use` before the first call."""
-        self._game, self._predict, self._spread = game, predict, spread or Spread()
+        self._game, self._backend, self._pool = game, backend, pool or ThreadPool()
         self._logits = policy_size(game)
-        columns = self._logits + game.players
-        slots = max(1, int(megabytes * 2**20 / (4 * columns + 8)))
-        self._keys = np.zeros(slots, np.uint64)
-        self._table = np.zeros((slots, columns), np.float32)
+        usual = min(self._logits, _USUAL_MOVES) + game.players
+        slots = max(1, int(megabytes * 2**20 / (4 * usual + 16)))
+        ring = np.zeros(max(slots * usual, self._logits + game.players), np.float32)
+        self._table = _Table(np.zeros((slots, 2), np.int64), ring, np.zeros(1, np.int64))
         self._version = 1
-        self.requests = 0
-        self.predictions = 0
+        self.requests = self.predictions = 0
 
-    def use(self, predict: Backend) -> None:
+    def use(self, backend: Backend) -> None:
         """Switch to new weights. Their version is part of the key, so old entries never match."""
-        self._predict = predict
+        self._backend = backend
         self._version += 1
 
-    def __call__(self, states: Array) -> tuple[Array, Array]:
-        assert self._predict is not None, "asked to play before any weights were out"
-        observations = self._predict.observe(states)
+    def __call__(self, states: Array, lists: MoveLists | None = None) -> tuple[Array, Array]:
+        backend, count = self._backend, len(states)
+        assert backend is not None, "asked to play before any weights were out"
+        observations = backend.observe(states)
         keys = hash_rows(observations, self._version)
-        slots, places, misses = _look_up(keys, self._keys)
-        fresh = self._table[:0]
-        if len(misses):
-            logits, values = self._spread(self._predict, observations[misses])
-            fresh = np.concatenate(
-                [logits, in_points(self._game, values)], axis=1, dtype=np.float32
-            )
-        outputs = _merge(self._keys, self._table, keys, slots, places, fresh)
-        self.requests += len(states)
-        self.predictions += len(misses)
-        return outputs[:, : self._logits], outputs[:, self._logits :]
+        asked = lists or MoveLists(
+            np.zeros((count, 0), np.int32), np.full(count, self._logits, "i4")
+        )
+        logits = np.zeros((count, asked.moves.shape[1] or self._logits), np.float32)
+        values, work = np.zeros((count, self._game.players), "f4"), np.full((4, count), -1)
+
+        def predict(rows: Array) -> tuple[Array, Array]:
+            seen = observations.take(rows, axis=0)
+            if lists is None:
+                return backend(seen)
+            return backend.listed(seen, MoveLists(*(one.take(rows, axis=0) for one in lists)))
+
+        if missed := _look_up(self._table, keys, asked, logits, values, work):
+            own, worth = self._pool(predict, work[0, :missed])
+            fresh = (np.ascontiguousarray(x, "f4") for x in (own, in_points(self._game, worth)))
+            _enter(self._table, keys, asked.counts, work[1], tuple(fresh), logits, values)
+        self.requests += int(np.count_nonzero(asked.counts))
+        self.predictions += missed
+        return logits, values

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.search.growing import needs_more
-from zerodojo.actors.search.rule import Rule
+from zerodojo.actors.search.expansion import needs_more
+from zerodojo.actors.search.selection import SELECTION, SelectionPolicy
 from zerodojo.actors.search.tree import (
     NO_NODE,
     Forest,
@@ -83,41 +83,37 @@ def _back_up(nodes: Array, edges: Array, trail: Array, players: int) -> None:
         _refresh(nodes, edges, index, players)
 
 
-@kernel
-def collect(forest: Forest, links: Links, rule: Rule, width: int, players: int) -> Array:
-    """Up to `width` new moves a graph, as rows [6, moves]: tree, parent, move, the start and the
-    end of the trail, and whether the parent now needs more edges.
-    """
-    wave = np.empty((6, len(forest.roots) * width), np.int64)
-    scratch, collisions = np.empty(forest.noise.shape[1]), np.empty((width, 2), np.int64)
+@inner_kernel
+def select_leaves(
+    forest: Forest, links: Links, rule: SelectionPolicy, players: int, waiting: Array, wave: Array
+) -> int:
+    """As `waves.select_leaves`, but rows 2 and 5 of `wave` are the start and the end of each trail."""
     count = 0
     for tree in range(len(forest.roots)):
-        count = _collect(
-            forest, links.trails[tree], tree, rule, players, collisions, scratch, wave, count
-        )
-    return wave[:, :count].copy()
+        count = _select(forest, links.trails[tree], tree, rule, players, waiting, wave, count)
+    return count
 
 
-@inner_kernel
-def _collect(
+@inlined_kernel
+def _select(
     forest: Forest,
     trail: Array,
     tree: int,
-    rule: Rule,
+    rule: SelectionPolicy,
     players: int,
     collisions: Array,
-    scratch: Array,
     wave: Array,
     count: int,
 ) -> int:
     root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
     width = min(len(collisions), _FIRST_LEAVES + nodes[0].visits // _VISITS_A_LEAF)
-    first, collided, used = count, 0, 0
+    first, collided, used, scores = count, 0, 0, forest.scores[0]
     for _ in range(_DESCENTS_A_LEAF * width):
         is_full = max(count - first, collided) == width or used + root.size > len(trail)
         if is_full or not root.budget or nodes[0].proven:
             break
-        index, end, slot = 0, used, rule.select_at_root(forest, tree, count > first, scratch)
+        index, end = 0, used
+        slot = SELECTION.select_at_root(rule, forest, tree, count > first, scores)
         if slot == NO_NODE:
             break
         while True:
@@ -128,19 +124,19 @@ def _collect(
             if edge.child < 0 or nodes[edge.child].proven or edge.visits < nodes[edge.child].visits:
                 break
             index = edge.child
-            slot = rule.select(nodes[index], edges[nodes[index].first :], scratch)
+            slot = SELECTION.select(rule, nodes[index], edges[nodes[index].first :], scores)
         if edge.child == _WAITING:
             collisions[collided, 0], collisions[collided, 1], collided = used, end, collided + 1
             used = end
-            if rule.avoids_waiting_leaves():
+            if SELECTION.AVOIDS_WAITING_LEAVES:
                 continue
             break
         root.budget -= 1
         if edge.child == NO_NODE:
             edge.child = _WAITING
-            wave[0, count], wave[1, count], wave[2, count] = tree, index, edge.move
-            wave[3, count], wave[4, count] = used, end
-            wave[5, count] = needs_more(nodes[index], edges[nodes[index].first :], slot, index == 0)
+            wave[0, count], wave[1, count], wave[3, count] = tree, index, edge.move
+            wave[2, count], wave[5, count] = used, end
+            wave[4, count] = needs_more(nodes[index], edges[nodes[index].first :], slot, index == 0)
             count, used = count + 1, end
         else:
             _back_up(nodes, edges, trail[used:end], players)
@@ -174,10 +170,11 @@ def _find(links: Links, tree: int, nodes: Array, key: int, depth: int, rewards: 
     return NO_NODE
 
 
-@kernel
-def link(forest: Forest, links: Links, wave: Array, keys: Array, rewards: Array) -> Array:
-    """Lead each move of a wave to its position's node. Gives the nodes that are new, or NO_NODE."""
-    leaves = np.full(len(keys), NO_NODE)
+@inner_kernel
+def link(
+    forest: Forest, links: Links, wave: Array, keys: Array, rewards: Array, leaves: Array
+) -> None:
+    """Lead each move of a wave to its position's node, which goes in `leaves` if it is new."""
     for n in range(len(keys)):
         tree, depth = wave[0, n], links.depths[wave[0, n], wave[1, n]] + 1
         root, nodes = forest.roots[tree], forest.nodes[tree]
@@ -187,20 +184,19 @@ def link(forest: Forest, links: Links, wave: Array, keys: Array, rewards: Array)
             root.size += 1
             links.keys[tree, index], links.depths[tree, index] = keys[n], depth
             _enter(links.table[tree], keys[n], index)
-            # With no parent, `grow` backs it up no further than itself.
+            # With no parent, `expand` backs it up no further than itself.
             nodes[index].parent, nodes[index].visits = NO_NODE, 0
             for player in range(MAX_PLAYERS):
                 nodes[index].reward[player] = rewards[n, player] if player < rewards.shape[1] else 0
-        slot = links.trails[tree, wave[4, n] - 1, 1]
+        slot = links.trails[tree, wave[5, n] - 1, 1]
         forest.edges[tree, nodes[wave[1, n]].first + slot].child = index
-    return leaves
 
 
-@kernel
+@inner_kernel
 def back_up(forest: Forest, links: Links, wave: Array, players: int) -> None:
     for n in range(wave.shape[1]):
         tree = wave[0, n]
-        trail = links.trails[tree, wave[3, n] : wave[4, n]]
+        trail = links.trails[tree, wave[2, n] : wave[5, n]]
         _back_up(forest.nodes[tree], forest.edges[tree], trail, players)
 
 
@@ -223,7 +219,7 @@ def reachable(nodes: Array, edges: Array, size: int, root: int, most: int) -> Ar
     return kept[:count]
 
 
-@kernel
+@inner_kernel
 def enter_anew(keys: Array, table: Array) -> None:
     table[:] = 0
     for index in range(1, len(keys)):

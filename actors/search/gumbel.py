@@ -10,19 +10,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.search.growing import floor_of
-from zerodojo.actors.search.tree import NO_NODE, Forest, range_of
-from zerodojo.base.jit import inlined_kernel, kernel, scrambled
+from zerodojo.actors.search.expansion import floor_of, uniform_of
+from zerodojo.actors.search.tree import NO_NODE, Forest, range_of, room_of
+from zerodojo.base.jit import inlined_kernel
 from zerodojo.games.game import Array
 
+AVOIDS_WAITING_LEAVES = False
 OUT = NO_NODE
 """The quota of a root move that is no longer a contender."""
 VISIT_OFFSET = 50
 
 
 class Gumbel(NamedTuple):
-    """A `Rule`. At most `considered` moves of the root contend, or with `grows` as many as the
-    budget can halve down to one. With noise, a root keeps about `kept` edges.
+    """At most `considered` moves of the root contend, or with `grows` as many as the simulations
+    allow. With noise, a root keeps about `kept` edges.
     """
 
     value_scale: float
@@ -31,80 +32,74 @@ class Gumbel(NamedTuple):
     grows: bool = False
     typical_points: float = 0.0
 
-    def start(
-        self, forest: Forest, trees: Array, rng: np.random.Generator | None, exploration: Array
-    ) -> None:
-        seed = np.uint64(0) if rng is None else rng.integers(2**64, dtype=np.uint64)
-        _start(self, forest, trees, seed, exploration * (rng is not None))
 
-    def select_at_root(self, forest: Forest, tree: int, waiting: bool, scratch: Array) -> int:
-        node, quotas = forest.nodes[tree, 0], forest.quotas[tree]
-        own = forest.edges[tree, node.first :]
+@inlined_kernel
+def start(rule: Gumbel, forest: Forest, tree: int) -> None:
+    root, node, noise = forest.roots[tree], forest.nodes[tree, 0], forest.noise[tree]
+    root.considered, root.contenders = rule.considered, 0
+    if rule.grows and root.budget > 1:
+        root.considered = max(rule.considered, root.budget // _halvings(node.children))
+    for slot in range(node.children):
+        forest.quotas[tree, slot], noise[slot] = OUT, 0
+        if root.exploration:
+            noise[slot] = -root.exploration * math.log(-math.log(uniform_of(root.noise_seed, slot)))
+    kept = max(rule.kept, root.considered)
+    if root.exploration and node.visits == 1 and node.children > kept:
+        keys = forest.keys[room_of(forest, tree)]
+        _keep_likeliest(node, forest.edges[tree, node.first :], noise, kept, keys)
+
+
+@inlined_kernel
+def select_at_root(rule: Gumbel, forest: Forest, tree: int, waiting: bool, scores: Array) -> int:
+    node, quotas = forest.nodes[tree, 0], forest.quotas[tree]
+    own = forest.edges[tree, node.first :]
+    slot = next_contender(own, node.children, quotas)
+    if slot == NO_NODE:
+        if waiting:
+            # Halving needs the results of the leaves that are still out.
+            return NO_NODE
+        contenders = rank_contenders(rule, node, own, quotas, forest.noise[tree], scores)
+        start_phase(forest.roots[tree], node.children, contenders, scores, quotas)
         slot = next_contender(own, node.children, quotas)
-        if slot == NO_NODE:
-            if waiting:
-                # Halving needs the results of the leaves that are still out.
-                return NO_NODE
-            contenders = rank_contenders(self, node, own, quotas, forest.noise[tree], scratch)
-            start_phase(forest.roots[tree], node.children, contenders, scratch, quotas)
-            slot = next_contender(own, node.children, quotas)
-        if slot == NO_NODE:
-            # Every contender is settled, so the rest goes where the policy would send it.
-            return self.select(node, own, scratch)
-        quotas[slot] -= 1
-        return slot
-
-    def select(self, node: Any, own: Array, scratch: Array) -> int:
-        """The move whose share of visits lags the improved policy most."""
-        if node.visits == 1 and not own[0].pending:
-            return 0
-        improve(self, node, own, scratch)
-        total, tried = 1e-300, 1
-        for slot in range(node.children):
-            total += scratch[slot]
-            tried += own[slot].visits + own[slot].pending
-        best, best_score = 0, -np.inf
-        for slot in range(node.children):
-            score = scratch[slot] / total - (own[slot].visits + own[slot].pending) / tried
-            if score > best_score and not own[slot].lost:
-                best, best_score = slot, score
-        return best
-
-    def avoids_waiting_leaves(self) -> bool:
-        return False
-
-    def policy(self, node: Any, own: Array, weights: Array) -> float:
-        return improve(self, node, own, weights)
-
-    def rank(self, forest: Forest, tree: int, weights: Array) -> None:
-        node = forest.nodes[tree, 0]
-        own = forest.edges[tree, node.first :]
-        rank_contenders(self, node, own, forest.quotas[tree], forest.noise[tree], weights)
-
-    def explore(
-        self, best: Array, moves: Array, weights: Array, noise: Array, rng: np.random.Generator
-    ) -> Array:
-        """The roots' noise has chosen them already."""
-        return best
+    if slot == NO_NODE:
+        # Every contender is settled, so the rest goes where the policy would send it.
+        return select(rule, node, own, scores)
+    quotas[slot] -= 1
+    return slot
 
 
-@kernel
-def _start(rule: Gumbel, forest: Forest, trees: Array, seed: Any, explorations: Array) -> None:
-    keys = np.empty(forest.noise.shape[1], np.float32)
-    for tree, exploration in zip(trees, explorations):  # noqa: B905 - Numba has no `strict`
-        root, node, noise = forest.roots[tree], forest.nodes[tree, 0], forest.noise[tree]
-        root.considered, root.contenders = rule.considered, 0
-        if rule.grows and root.budget > 1:
-            affordable = root.budget // math.ceil(math.log2(max(2, node.children)))
-            root.considered = max(rule.considered, affordable)
-        for slot in range(node.children):
-            forest.quotas[tree, slot], noise[slot] = OUT, 0
-            if exploration:
-                bits = scrambled(scrambled(seed, np.uint64(tree)), np.uint64(slot)) >> np.uint64(41)
-                noise[slot] = -exploration * math.log(-math.log(np.float32((bits + 0.5) / 2**23)))
-        kept = max(rule.kept, root.considered)
-        if exploration and node.visits == 1 and node.children > kept:
-            _keep_likeliest(node, forest.edges[tree, node.first :], noise, kept, keys)
+@inlined_kernel
+def select(rule: Gumbel, node: Any, own: Array, scores: Array) -> int:
+    """The move whose share of visits lags the improved policy most."""
+    if node.visits == 1 and not own[0].pending:
+        return 0
+    policy_target(rule, node, own, scores)
+    total, tried = 1e-300, 1
+    for slot in range(node.children):
+        total += scores[slot]
+        tried += own[slot].visits + own[slot].pending
+    best, best_score = 0, -np.inf
+    for slot in range(node.children):
+        score = scores[slot] / total - (own[slot].visits + own[slot].pending) / tried
+        if score > best_score and not own[slot].lost:
+            best, best_score = slot, score
+    return best
+
+
+@inlined_kernel
+def rank(rule: Gumbel, forest: Forest, tree: int, weights: Array) -> None:
+    node = forest.nodes[tree, 0]
+    own = forest.edges[tree, node.first :]
+    rank_contenders(rule, node, own, forest.quotas[tree], forest.noise[tree], weights)
+
+
+@inlined_kernel
+def _halvings(moves: int) -> int:
+    """That leave one of them; at least one."""
+    count = 1
+    while 1 << count < moves:
+        count += 1
+    return count
 
 
 @inlined_kernel
@@ -142,7 +137,7 @@ def completion(rule: Gumbel, node: Any, edges: Array) -> tuple[float, float]:
 
 
 @inlined_kernel
-def improve(rule: Gumbel, node: Any, edges: Array, weights: Array) -> float:
+def policy_target(rule: Gumbel, node: Any, edges: Array, weights: Array) -> float:
     """Put the improved policy, unnormalised, into `weights`. Gives that of the edgeless moves."""
     mixed, factor = completion(rule, node, edges)
     top = mixed
@@ -184,9 +179,10 @@ def start_phase(root: Any, children: int, contenders: int, scores: Array, quotas
         keep = max(2, (root.contenders + 1) // 2)
     else:
         keep = min(root.considered, root.budget)
-        root.phase_budget = root.budget // max(1, math.ceil(math.log2(min(keep, children))))
+        root.phase_budget = root.budget // _halvings(min(keep, children))
     root.contenders = max(1, min(keep, contenders))
-    quotas[:children] = OUT
+    for slot in range(children):
+        quotas[slot] = OUT
     for _ in range(root.contenders):
         best = NO_NODE
         for slot in range(children):

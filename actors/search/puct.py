@@ -1,19 +1,21 @@
-"""AlphaZero's selection rule, with virtual loss."""
+"""AlphaZero's selection policy, with virtual loss."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.search.tree import NO_NODE, Forest, range_of, return_through
-from zerodojo.base.jit import inlined_kernel, kernel
+from zerodojo.actors.search.expansion import uniform_of
+from zerodojo.actors.search.tree import NO_NODE, Forest, range_of, return_through, room_of
+from zerodojo.base.jit import inlined_kernel, scrambled
 from zerodojo.games.game import Array
 
+AVOIDS_WAITING_LEAVES = True
 _GROWTH_VISITS = 200
 
 
 class Puct(NamedTuple):
-    """A `Rule`. With `growth`, exploration rises with the logarithm of a node's visits.
+    """With `growth`, exploration rises with the logarithm of a node's visits.
 
     An untried move counts as `untried_penalty` worse than its node. With `sweep`, the root tries
     one more of its moves for each so many visits, however unlikely. With `typical_points`, Q counts
@@ -28,50 +30,57 @@ class Puct(NamedTuple):
     sweep: int = 0
     typical_points: float = 0.0
 
-    def start(
-        self, forest: Forest, trees: Array, rng: np.random.Generator | None, exploration: Array
-    ) -> None:
-        if rng is not None:
-            children = forest.nodes["children"][trees, :1]
-            shape = len(trees), children.max(initial=0)
-            gammas = rng.gamma(self.noise_concentration / children, size=shape)
-            _add_noise(forest, trees, gammas, np.minimum(1.0, self.noise_share * exploration))
 
-    def select_at_root(self, forest: Forest, tree: int, waiting: bool, scratch: Array) -> int:
-        node = forest.nodes[tree, 0]
-        own, tried, likeliest = forest.edges[tree, node.first :], 0, NO_NODE
-        for slot in range(node.children * (self.sweep > 0)):
-            if own[slot].child != NO_NODE:
-                tried += 1
-            elif likeliest == NO_NODE or own[slot].prior > own[likeliest].prior:
-                likeliest = slot
-        if likeliest != NO_NODE and tried * self.sweep < node.visits:
-            return likeliest
-        return _best_slot(self, node, own, True)
-
-    def select(self, node: Any, own: Array, scratch: Array) -> int:
-        return _best_slot(self, node, own, False)
-
-    def avoids_waiting_leaves(self) -> bool:
-        return True
-
-    def policy(self, node: Any, own: Array, weights: Array) -> float:
+@inlined_kernel
+def start(rule: Puct, forest: Forest, tree: int) -> None:
+    """Mix Dirichlet noise into the root's priors."""
+    root, node, total = forest.roots[tree], forest.nodes[tree, 0], 1e-300
+    own, draws = forest.edges[tree, node.first :], forest.scores[room_of(forest, tree)]
+    share = min(1.0, rule.noise_share * root.exploration)
+    if share:
         for slot in range(node.children):
-            edge = own[slot]
-            # The prior breaks ties, and decides alone when nothing was visited.
-            weights[slot] = 0 if edge.lost else edge.visits + 1e-3 * edge.prior
-        return 0.0
+            seed = scrambled(root.noise_seed, np.uint64(node.children + slot))
+            draws[slot] = _gamma(rule.noise_concentration / node.children, seed)
+            total += draws[slot]
+        for slot in range(node.children):
+            own[slot].prior = (1 - share) * own[slot].prior + share * draws[slot] / total
 
-    def rank(self, forest: Forest, tree: int, weights: Array) -> None:
-        pass
 
-    def explore(
-        self, best: Array, moves: Array, weights: Array, noise: Array, rng: np.random.Generator
-    ) -> Array:
-        """Draws by the square of the visits; the visits alone would often pick a known blunder."""
-        with np.errstate(divide="ignore"):
-            scores = 2 * np.log(weights) + noise[:, None] * rng.gumbel(size=weights.shape)
-        return moves[np.arange(len(moves)), scores.argmax(axis=1)].astype(np.int64)
+@inlined_kernel
+def select_at_root(rule: Puct, forest: Forest, tree: int, waiting: bool, scores: Array) -> int:
+    node = forest.nodes[tree, 0]
+    own, tried, likeliest = forest.edges[tree, node.first :], 0, NO_NODE
+    for slot in range(node.children * (rule.sweep > 0)):
+        if own[slot].child != NO_NODE:
+            tried += 1
+        elif likeliest == NO_NODE or own[slot].prior > own[likeliest].prior:
+            likeliest = slot
+    if likeliest != NO_NODE and tried * rule.sweep < node.visits:
+        return likeliest
+    return _best_slot(rule, node, own, True)
+
+
+@inlined_kernel
+def select(rule: Puct, node: Any, own: Array, scores: Array) -> int:
+    return _best_slot(rule, node, own, False)
+
+
+@inlined_kernel
+def policy_target(rule: Puct, node: Any, own: Array, weights: Array) -> float:
+    for slot in range(node.children):
+        edge = own[slot]
+        # The prior breaks ties, and decides alone when nothing was visited.
+        weights[slot] = 0 if edge.lost else edge.visits + 1e-3 * edge.prior
+    return 0.0
+
+
+@inlined_kernel
+def rank(rule: Puct, forest: Forest, tree: int, weights: Array) -> None:
+    """Exploring draws by the square of the visits, as the visits alone often pick a blunder."""
+    root = forest.roots[tree]
+    for slot in range(forest.nodes[tree, 0].children * (root.exploration > 0)):
+        noise = -math.log(-math.log(uniform_of(root.noise_seed, slot)))
+        weights[slot] = 2 * math.log(weights[slot]) + root.exploration * noise
 
 
 @inlined_kernel
@@ -102,12 +111,16 @@ def _best_slot(rule: Puct, node: Any, own: Array, is_root: bool) -> int:
     return best
 
 
-@kernel
-def _add_noise(forest: Forest, trees: Array, gammas: Array, shares: Array) -> None:
-    """Mix Dirichlet noise, given as unnormalised gamma draws, into the roots' priors."""
-    for row, tree in enumerate(trees):
-        root = forest.nodes[tree, 0]
-        children, edges = root.children, forest.edges[tree, root.first :]
-        total, share = gammas[row, :children].sum() + 1e-30, shares[row]
-        for slot in range(children):
-            edges[slot].prior = (1 - share) * edges[slot].prior + share * gammas[row, slot] / total
+@inlined_kernel
+def _gamma(shape: float, seed: Any) -> float:
+    """By Marsaglia and Tsang's method, as a GPU has none of NumPy's generators."""
+    scale, cube = shape + 2 / 3, 1.0
+    for draw in range(1, 100, 3):
+        radius = math.sqrt(-2 * math.log(uniform_of(seed, draw)))
+        normal = radius * math.cos(2 * math.pi * uniform_of(seed, draw + 1))
+        root = 1 + normal / math.sqrt(9 * scale)
+        cube = max(root * root * root, 1e-30)
+        bound = normal * normal / 2 + scale * (1 - cube + math.log(cube))
+        if math.log(uniform_of(seed, draw + 2)) < bound:
+            break
+    return scale * cube * math.exp(math.log(uniform_of(seed, 0)) / shape)

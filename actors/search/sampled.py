@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from zerodojo.actors.search.gumbel import VISIT_OFFSET
-from zerodojo.actors.search.search import Evaluate, SearchResult
+from zerodojo.actors.search.result import Evaluate, SearchResult
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.tree import LEAST_RANGE
 from zerodojo.games.chance import settle, step_and_throw
@@ -40,7 +40,7 @@ class SampledSearch:
         rng: np.random.Generator | None = None,
         exploration: float | Array = 1.0,
     ) -> SearchResult:
-        """As `Search.run`. Of the values, only that of the player to move means anything."""
+        """Of the returns, only that of the player to move means anything."""
         game, settings, count = self.game, self.settings, len(states)
         scores, values = self.evaluate(states)
         exploration = np.full(count, exploration, float)[:, None]
@@ -73,12 +73,12 @@ class SampledSearch:
         if rng is not None:
             ranks += exploration * rng.gumbel(size=ranks.shape)
         own = game.to_move(states)[:, None] == np.arange(game.players)
-        expected = own * (weights * q).sum(axis=1, keepdims=True).astype(np.float32)
+        values = (weights * q).sum(axis=1).astype(np.float32)
         order = np.argsort(-weights, axis=1, kind="stable")[:, : settings.children]
         listed = np.where(np.take_along_axis(legal, order, 1), order, NO_MOVE)
         policy = listed, np.take_along_axis(weights, order, 1)
-        unproven = np.zeros(count, bool)
-        return SearchResult(ranks.argmax(axis=1), expected, unproven, *policy, evaluations, states)
+        facts = values, own * values[:, None], np.zeros(count, bool), evaluations
+        return SearchResult(states, ranks.argmax(axis=1), *facts, *policy)
 
     def expected(self, choices: Iterable[tuple[Array, Array]], worlds: int) -> list[Array]:
         """The mean returns [N] of several pairs of states and moves, all in the same worlds."""

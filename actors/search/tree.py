@@ -6,6 +6,7 @@ moves, so nothing depends on depth. At a chance node the edges are outcomes, and
 their probabilities.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,8 +54,11 @@ ROOT = np.dtype(
         ("considered", "i8"),
         ("contenders", "i8"),
         ("phase_budget", "i8"),
-        ("luck", "u8"),  # orders the outcomes of its chance nodes
-    ]
+        ("chance_seed", "u8"),  # orders the outcomes of its chance nodes
+        ("noise_seed", "u8"),
+        ("exploration", "f8"),  # scales its noise
+    ],
+    align=True,
 )
 NO_NODE = -1
 WON = 1 - 1e-5
@@ -64,13 +68,47 @@ LEAST_RANGE = 0.02
 
 
 class Forest(NamedTuple):
-    """T trees. `quotas` and `noise` are [T, A]: Gumbel's state for the moves of each root."""
+    """T trees, in which no position has more than W legal moves."""
 
     nodes: Array
     edges: Array
     roots: Array
     quotas: Array
+    """[T, W], like `noise`: Gumbel's state for the moves of each root."""
     noise: Array
+    scores: Array
+    """Working room, like the rest: see `room_of`."""
+    keys: Array
+    outcomes: Array
+    returns: Array
+
+
+def new_forest(
+    zeros: Callable[..., Any], trees: int, nodes: int, edges: int, widest: int, threads: int = 1
+) -> Forest:
+    """`widest` is W, which also bounds the outcomes of chance."""
+    return Forest(
+        zeros((trees, nodes), NODE),
+        zeros((trees, edges), EDGE),
+        zeros((trees,), ROOT),
+        zeros((trees, widest), np.int32),
+        zeros((trees, widest), np.float64),
+        zeros((threads, widest), np.float64),
+        zeros((threads, widest), np.float32),
+        zeros((threads, widest), np.int32),
+        zeros((threads, MAX_PLAYERS), np.float32),
+    )
+
+
+def edges_for(nodes: int, each: int, widest: int) -> int:
+    """Enough for nodes that start with `each`: widening takes four for each edge that was tried."""
+    return 3 * widest + nodes * (each + 4 * (each < widest))
+
+
+@inlined_kernel
+def room_of(forest: Forest, tree: int) -> int:
+    """A tree's row of the working room. On a GPU each has its own, and on a CPU all share one."""
+    return min(tree, len(forest.scores) - 1)
 
 
 @inlined_kernel
@@ -151,9 +189,10 @@ def try_to_prove(nodes: Array, node: Any, own: Array) -> None:
 
 
 @inlined_kernel
-def back_up(nodes: Array, edges: Array, index: int, returns: Array) -> None:
-    """Count one visit from a leaf to the root. `returns` [MAX_PLAYERS] is scratch space."""
-    leaf = index
+def back_up(forest: Forest, tree: int, leaf: int) -> None:
+    """Count one visit from a leaf to the root."""
+    nodes, edges, index = forest.nodes[tree], forest.edges[tree], np.int64(leaf)
+    returns = forest.returns[room_of(forest, tree)]
     while True:
         node = nodes[index]
         node.visits += 1

@@ -1,48 +1,61 @@
-"""The kernels over a whole forest: collect a wave of leaves, and read the results off the roots."""
+"""The two halves of a wave, for a search that plays its moves and evaluates between them."""
 
-from typing import Any
-
-import numpy as np
-
-from zerodojo.actors.search.growing import add_leaf, needs_more
-from zerodojo.actors.search.rule import Rule
-from zerodojo.actors.search.tree import NO_NODE, Forest, back_up, best_proven_slot, return_through
-from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel, prefetch
-from zerodojo.games.game import CHANCE, MAX_PLAYERS, NO_MOVE, Array
+from zerodojo.actors.search.expansion import (
+    add_leaf,
+    add_moves,
+    add_outcomes,
+    needs_more,
+    open_leaf,
+    set_values,
+)
+from zerodojo.actors.search.selection import SELECTION, SelectionPolicy, choose_move, descend
+from zerodojo.actors.search.tree import NO_NODE, Forest, back_up
+from zerodojo.base.jit import inlined_kernel, inner_kernel, prefetch
+from zerodojo.games.game import Array, MoveLists
 
 
 @inner_kernel
-def _next_outcome(node: Any, own: Array) -> int:
-    """The unproven one whose visits lag its probability most. The untried ones count as one."""
-    visits, untried = 1, 1.0
-    for slot in range(node.children):
-        visits += own[slot].visits + own[slot].pending
-        untried -= own[slot].prior * (own[slot].child != NO_NODE)
-    best, best_lag, has_untried = 0, -np.inf, False
-    for slot in range(node.children):
-        edge = own[slot]
-        lag = edge.prior * visits - edge.visits - edge.pending
-        if edge.child == NO_NODE:
-            lag, has_untried = -np.inf if has_untried else untried * visits, True
-        if lag > best_lag and not edge.proven:
-            best, best_lag = slot, lag
-    return best
+def start(forest: Forest, rule: SelectionPolicy, trees: Array) -> None:
+    for tree in trees:
+        SELECTION.start(rule, forest, tree)
 
 
-@inlined_kernel
-def _descend(nodes: Array, edges: Array, slot: int, rule: Rule, scratch: Array) -> tuple[int, int]:
-    """From the root's `slot` down to the first edge whose child is new, waiting or proven."""
-    index = 0
-    while True:
-        edge = edges[nodes[index].first + slot]
-        edge.pending += 1
-        if edge.child == NO_NODE or not edge.visits or nodes[edge.child].proven:
-            return index, slot
-        index, node = edge.child, nodes[edge.child]
-        if node.player == CHANCE:
-            slot = _next_outcome(node, edges[node.first :])
-        else:
-            slot = rule.select(node, edges[node.first :], scratch)
+@inner_kernel
+def select_leaves(forest: Forest, rule: SelectionPolicy, waiting: Array, wave: Array) -> int:
+    """Up to `len(waiting)` new leaves a tree. Gives their number. Each is a column of `wave`: its
+    tree, its parent, itself, its move, and whether the parent now needs more edges.
+
+    A descent that meets a waiting leaf keeps its virtual loss, to turn the next ones away.
+    """
+    count, width = 0, len(waiting)
+    for tree in range(len(forest.roots)):
+        root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
+        first, collided = count, 0
+        if tree + 1 < len(forest.roots):
+            prefetch(forest.nodes[tree + 1])
+            prefetch(forest.edges[tree + 1])
+        while root.budget and max(count - first, collided) < width and not nodes[0].proven:
+            index, slot = descend(rule, forest, tree, count > first)
+            if slot == NO_NODE:
+                break
+            own = edges[nodes[index].first :]
+            edge = own[slot]
+            if edge.child == NO_NODE:
+                wave[0, count], wave[1, count] = tree, index
+                wave[2, count], wave[3, count] = add_leaf(forest, tree, index, slot), edge.move
+                wave[4, count] = needs_more(nodes[index], own, slot, index == 0)
+                count += 1
+            elif edge.visits:
+                back_up(forest, tree, edge.child)
+            else:
+                waiting[collided, 0], collided = edge.child, collided + 1
+                if SELECTION.AVOIDS_WAITING_LEAVES:
+                    continue
+                break
+            root.budget -= 1
+        for collision in range(collided):
+            _withdraw(nodes, edges, waiting[collision, 0])
+    return count
 
 
 @inlined_kernel
@@ -52,134 +65,75 @@ def _withdraw(nodes: Array, edges: Array, index: int) -> None:
         index = nodes[index].parent
 
 
-@kernel
-def collect(forest: Forest, rule: Rule, width: int) -> Array:
-    """Up to `width` new leaves a tree, as rows [5, leaves]: tree, parent, leaf, move, and whether
-    the parent now needs more edges.
+@inner_kernel
+def expand(
+    forest: Forest,
+    trees: Array,
+    indices: Array,
+    rewards: Array,
+    done: Array,
+    players: Array,
+    lists: MoveLists,
+    logits: Array,
+    values: Array,
+    room: int,
+    bounded: bool,
+) -> bool:
+    """Fill in new leaves and back them up, or widen old nodes. False if one has no move.
+
+    The arguments up to `done` have a row for each node; the rest, for each unfinished one.
     """
-    wave = np.empty((5, len(forest.roots) * width), np.int64)
-    scratch = np.empty(forest.noise.shape[1])
-    returns = np.empty(MAX_PLAYERS, np.float32)
-    collisions = np.empty(width, np.int64)
-    return wave[:, : _collect(forest, rule, collisions, wave, scratch, returns)].copy()
+    nodes, edges, roots, row = forest.nodes, forest.edges, forest.roots, 0
+    for n in range(len(trees)):
+        # Each wave goes through all the trees, so none is still in the cache.
+        if n + 1 < len(trees):
+            prefetch(nodes[trees[n + 1], indices[n + 1] :])
+            prefetch(nodes[trees[n + 1]])
+            prefetch(edges[trees[n + 1], roots[trees[n + 1]].edges :])
+            prefetch(edges[trees[n + 1]])
+        node = nodes[trees[n], indices[n]]
+        is_new = node.visits == 0
+        if is_new:
+            open_leaf(node, rewards[n], done[n], bounded)
+        if not done[n]:
+            count = lists.counts[row]
+            if not count:
+                return False
+            if is_new:
+                node.player = players[row]
+                set_values(node, values[row])
+            add_moves(forest, trees[n], indices[n], lists.moves[row, :count], logits[row], room)
+            row += 1
+        if is_new:
+            back_up(forest, trees[n], indices[n])
+    return True
 
 
-@inlined_kernel
-def _collect(
-    forest: Forest, rule: Rule, collisions: Array, wave: Array, scratch: Array, returns: Array
-) -> int:
-    """A descent that meets a waiting leaf keeps its virtual loss, to turn the next ones away."""
-    count, width = 0, len(collisions)
-    for tree in range(len(forest.roots)):
-        root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
-        first, collided = count, 0
-        if tree + 1 < len(forest.roots):
-            prefetch(forest.nodes[tree + 1])
-            prefetch(forest.edges[tree + 1])
-        while root.budget and max(count - first, collided) < width and not nodes[0].proven:
-            slot = rule.select_at_root(forest, tree, count > first, scratch)
-            if slot == NO_NODE:
-                break
-            index, slot = _descend(nodes, edges, slot, rule, scratch)
-            own = edges[nodes[index].first :]
-            edge = own[slot]
-            if edge.child == NO_NODE:
-                wave[0, count], wave[1, count] = tree, index
-                wave[2, count], wave[3, count] = add_leaf(nodes, root, index, slot, edge), edge.move
-                wave[4, count] = needs_more(nodes[index], own, slot, index == 0)
-                count += 1
-            elif edge.visits:
-                back_up(nodes, edges, edge.child, returns)
-            else:
-                collisions[collided], collided = edge.child, collided + 1
-                if rule.avoids_waiting_leaves():
-                    continue
-                break
-            root.budget -= 1
-        for collision in range(collided):
-            _withdraw(nodes, edges, collisions[collision])
-    return count
+@inner_kernel
+def expand_chance(
+    forest: Forest, trees: Array, indices: Array, rewards: Array, chances: Array, room: int
+) -> None:
+    """Widen old chance nodes. A new one gets a leaf below it, which takes its place in `indices`."""
+    for n in range(len(trees)):
+        node = forest.nodes[trees[n], indices[n]]
+        is_new = node.visits == 0
+        if is_new:
+            open_leaf(node, rewards[n], False, False)
+        add_outcomes(forest, trees[n], indices[n], chances[n], room)
+        if is_new:
+            forest.edges[trees[n], node.first].pending = 1
+            indices[n] = add_leaf(forest, trees[n], indices[n], 0)
 
 
-@inlined_kernel
-def _root_policy(node: Any, own: Array, rule: Rule, weights: Array) -> float:
-    """The policy target, unnormalised; gives the weight of the moves with no edge."""
-    if not node.proven:
-        return rule.policy(node, own, weights)
-    best = node.value[node.player]
-    for slot in range(node.children):
-        edge = own[slot]
-        weights[slot] = edge.prior * (edge.proven and edge.q >= best - 1e-5 * max(1, abs(best)))
-    return 0.0
-
-
-@inlined_kernel
-def _root_values(nodes: Array, own: Array, weights: Array, values: Array) -> None:
-    """The visited moves' returns, weighted by the policy: the mean visit would count bad tries."""
-    node = nodes[0]
-    for player in range(len(values)):
-        mass, total = 0.0, 0.0
-        for slot in range(node.children):
-            if own[slot].visits:
-                mass += weights[slot]
-                total += weights[slot] * return_through(nodes[own[slot].child], player)
-        if node.proven:
-            values[player] = node.value[player]
-        else:
-            values[player] = total / mass if mass > 0 else node.total[player] / node.visits
-
-
-@inlined_kernel
-def _list_policy(own: Array, weights: Array, rest: float, moves: Array, policy: Array) -> None:
-    """As many of the heaviest moves as there is room for, with their shares of the whole."""
-    total, lightest = rest + 1e-300, 0
-    for slot in range(len(weights)):
-        total += weights[slot]
-    for slot in range(len(weights)):
-        at, share = slot, weights[slot] / total
-        if slot >= len(moves):
-            if np.float32(share) <= policy[lightest]:
-                continue
-            at = lightest
-        moves[at], policy[at] = own[slot].move, share
-        for other in range(len(moves) * (len(moves) - 1 <= slot < len(weights) - 1)):
-            lightest = other if policy[other] < policy[lightest] else lightest
-
-
-@kernel
+@inner_kernel
 def conclude(
-    forest: Forest, trees: Array, rule: Rule, players: int, width: int
-) -> tuple[Array, Array, Array, Array]:
-    """Per tree: the chosen move, the values [players], and the policy's moves and weights."""
-    chosen = np.empty(len(trees), np.int64)
-    values = np.empty((len(trees), players), np.float32)
-    moves = np.full((len(trees), width), NO_MOVE, np.int32)
-    policy = np.zeros((len(trees), width), np.float32)
-    scores = np.empty(forest.noise.shape[1])
+    forest: Forest,
+    rule: SelectionPolicy,
+    trees: Array,
+    chosen: Array,
+    returns: Array,
+    moves: Array,
+    weights: Array,
+) -> None:
     for row, tree in enumerate(trees):
-        nodes = forest.nodes[tree]
-        node, own = nodes[0], forest.edges[tree, nodes[0].first :]
-        rest = _root_policy(node, own, rule, scores)
-        _list_policy(own, scores[: node.children], rest, moves[row], policy[row])
-        _root_values(nodes, own, scores, values[row])
-        rule.rank(forest, tree, scores)
-        best = 0
-        for slot in range(node.children):
-            if scores[slot] > scores[best]:
-                best = slot
-        if node.proven:
-            best = best_proven_slot(nodes, node, own)
-        chosen[row] = own[best].move
-    return chosen, values, moves, policy
-
-
-@kernel
-def children_by_move(forest: Forest, moves: Array) -> Array:
-    """For each tree, the node that its one of `moves` leads to from the root, or NO_NODE."""
-    children = np.full(len(moves), NO_NODE)
-    for tree in range(len(moves)):
-        root = forest.nodes[tree, 0]
-        for edge in forest.edges[tree, root.first : root.first + root.children]:
-            if edge.move == moves[tree]:
-                children[tree] = edge.child
-    return children
+        chosen[row] = choose_move(rule, forest, tree, returns[row], moves[row], weights[row])

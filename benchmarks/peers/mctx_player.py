@@ -42,11 +42,12 @@ def net(weights: Tree, observations: Tree) -> tuple[Tree, Tree]:
         return x @ layer[0] + layer[1]
 
     relu, (planes, hidden, output) = jax.nn.relu, weights["value"]
-    x = relu(conv(observations.astype(jnp.float32), weights["stem"]))
+    x = relu(conv(observations.astype(weights["stem"][0].dtype), weights["stem"]))
     for first, second in weights["blocks"]:
         x = relu(x + conv(relu(conv(x, first)), second))
     value = dense(relu(dense(relu(dense(x, planes)).reshape(len(x), -1), hidden)), output)
-    return dense(x, weights["policy"]).sum((1, 3)), jnp.tanh(value)[:, 0]
+    logits = dense(x, weights["policy"]).sum((1, 3))
+    return logits.astype(jnp.float32), jnp.tanh(value.astype(jnp.float32))[:, 0]
 
 
 def constant(_weights: Tree, observations: Tree) -> tuple[Tree, Tree]:

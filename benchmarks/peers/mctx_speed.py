@@ -1,4 +1,7 @@
-"""The speed of pgx + mctx: python -m benchmarks.peers.mctx_speed constant|net BATCH [SECONDS]"""
+"""The speed of pgx + mctx. On a GPU its network is in half precision, as ours is.
+
+python -m benchmarks.peers.mctx_speed constant|net BATCH [SECONDS BLOCKS WIDTH]
+"""
 
 import sys
 
@@ -8,9 +11,13 @@ from benchmarks.peers.mctx_player import Tree, advance, constant, init_net, net,
 from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
 
 
-def main(evaluator: str, batch: int, wall_seconds: float = 0) -> None:
+def main(
+    evaluator: str, batch: int, wall_seconds: int = 0, blocks: int = BLOCKS, width: int = WIDTH
+) -> None:
     key, state = jax.random.key(0), new_games(batch)
-    weights = init_net(key, BLOCKS, WIDTH)
+    weights = init_net(key, blocks, width)
+    if jax.default_backend() == "gpu":
+        weights = jax.tree.map(lambda one: one.astype("float16"), weights)
 
     @jax.jit
     def move(weights: Tree, state: Tree, key: Tree) -> tuple[Tree, Tree]:
@@ -24,8 +31,8 @@ def main(evaluator: str, batch: int, wall_seconds: float = 0) -> None:
         state, key = jax.block_until_ready(move(weights, state, key))
         return batch, batch * SIMULATIONS
 
-    report_rates(play, 21, wall_seconds)
+    report_rates(play, 1 if wall_seconds else 21, wall_seconds)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), *map(float, sys.argv[3:]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))

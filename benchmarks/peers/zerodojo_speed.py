@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,46 +10,65 @@ from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
 from zerodojo.actors.inference.chooser import exact_backend, make_backend
 from zerodojo.actors.model_player import typical_states
 from zerodojo.actors.search.cache import EvaluationCache
-from zerodojo.actors.search.search import Evaluate, Search, moves_needing_no_search
+from zerodojo.actors.search.result import Evaluate
 from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.games.game import NO_MOVE, Array
-from zerodojo.games.registry import make_game
+from zerodojo.actors.selfplay.compiled import CompiledGames
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.base.timing import Tally
+from zerodojo.games.connect4.game import ConnectFour
+from zerodojo.games.game import Array, MoveLists
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.settings import LearnerSettings
+from zerodojo.store.store import Orders
 
-_GAMES = 256
+GAME, _GAMES = ConnectFour(), 256
+
+
+def full_searches(follow_forced: bool) -> SearchSettings:
+    """Without `follow_forced` even a win on the spot is searched, as the peers search it."""
+    return SearchSettings(simulations=SIMULATIONS, full_share=1.0, follow_forced=follow_forced)
+
+
+def endless(games: CompiledGames, count: int, tally: Tally) -> Callable[[], tuple[int, int]]:
+    """Gives a call that plays on, with a new game for each that ends, and counts as peers do."""
+    starts, zeros = GAME.reset(1, count, np.random.default_rng(0)), np.zeros(count, np.int64)
+    games.start(np.arange(count), starts, zeros, zeros)
+
+    def play() -> tuple[int, int]:
+        moves, played = games.play(Orders())
+        if played:
+            games.start(
+                played.tracks, *(one[: len(played.tracks)] for one in (starts, zeros, zeros))
+            )
+        return moves, int(tally.take()["simulations"])
+
+    return play
 
 
 def main(evaluator: str, cache_mb: float, follow_forced: bool) -> None:
-    """Without `follow_forced` even a win on the spot is searched, as the peers search it."""
-    game, rng = make_game("connect4"), np.random.default_rng(0)
     logits, values = np.zeros((_GAMES, 7), np.float32), np.zeros((_GAMES, 2), np.float32)
 
-    def constant(states: Array) -> tuple[Array, Array]:
-        return logits[: len(states)], values[: len(states)]
+    def constant(states: Array, lists: MoveLists | None = None) -> tuple[Array, Array]:
+        return logits, values
 
-    model = untrained_model(game, NetSettings(blocks=BLOCKS, width=WIDTH))
+    model = untrained_model(GAME, NetSettings(blocks=BLOCKS, width=WIDTH))
     backend = "onnx" if evaluator == "constant" else evaluator
-    typical = typical_states(game, exact_backend(game, model))
-    network = make_backend(backend, game, model, observer(game, model.net)(typical))
-    cache = EvaluationCache(game, network, cache_mb)
+    typical = typical_states(GAME, exact_backend(GAME, model))
+    network = make_backend(backend, GAME, model, observer(GAME, model.net)(typical))
+    cache, tally = EvaluationCache(GAME, network, cache_mb), Tally()
     evaluate: Evaluate = constant if evaluator == "constant" else cache
-    search = Search(game, evaluate, SearchSettings(follow_forced=follow_forced))
-    states, new_weights = game.reset(1, _GAMES, rng), time.process_time()
+    settings, actors = full_searches(follow_forced), ActorSettings(games=_GAMES)
+    games = CompiledGames(GAME, evaluate, settings, actors, GAME.max_steps, tally)
+    play_on, new_weights = endless(games, _GAMES, tally), time.process_time()
 
     def play() -> tuple[int, int]:
-        nonlocal states, new_weights
+        nonlocal new_weights
         # In a run, new weights empty the cache this often.
         if time.process_time() - new_weights > LearnerSettings.publish_seconds:
             new_weights = time.process_time()
             cache.use(network)
-        moves = moves_needing_no_search(game, states, follow_forced)
-        rows = np.flatnonzero((moves == NO_MOVE) | (not follow_forced))
-        moves[rows] = search.run(states[rows], SIMULATIONS, rng).moves
-        states, _, done = game.step(states, moves)
-        states[done] = game.reset(1, done.sum(), rng)
-        return _GAMES, len(rows) * SIMULATIONS - search.unspent
+        return play_on()
 
     report_rates(play, least_rounds=42)
 

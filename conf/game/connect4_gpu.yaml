@@ -3,24 +3,25 @@ defaults:
   - /game/conv/connect4
   - _self_
 net:
-  blocks: 8
+  blocks: 6
   width: 128
   head_width: 64
 search:
-  simulations: 256
-  cheap_simulations: 64
+  simulations: 32
+  cheap_simulations: 12
   cache_mb: 128
 inference:
   backend: torch-cuda
 actors:
-  games: 4096
+  games: 0
   lanes: 2
 learner:
   device: cuda
-  batch_size: 2048
-  learning_rate: 2.0e-3
+  batch_size: 1024
+  learning_rate: 4.0e-3
   half_width_steps: 0
 replay:
-  max_mb: 1024
-  min_window: 200000
-  min_positions: 20000
+  alpha: 0.0
+  max_mb: 2048
+  min_window: 50000
+  min_positions: 4000

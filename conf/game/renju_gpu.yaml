@@ -16,7 +16,7 @@ search:
 inference:
   backend: torch-cuda
 actors:
-  games: 1024
+  games: 0
   lanes: 2
 learner:
   device: cuda

@@ -5,12 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import as_network, constant_evaluator
+from tests.support import as_network, constant_evaluator, tree_search
 from tests.toy_games import DiceTree, Needle, RandomTree, expectimax
 from zerodojo import CHANCE, Game
 from zerodojo.actors.players import network_player
-from zerodojo.actors.search.graph_search import GraphSearch
-from zerodojo.actors.search.search import Search
 from zerodojo.actors.search.settings import SearchSettings
 
 both_rules = pytest.mark.parametrize("kind", ["gumbel", "puct"])
@@ -18,11 +16,11 @@ seeds = st.integers(0, 10**6)
 
 
 def assert_within_its_arrays(search):
-    nodes, edges, roots = search._forest[:3]
+    nodes, edges, roots = search.trees.forest[:3]
     assert roots["size"].max() <= nodes.shape[1]
     assert roots["edges"].max() <= edges.shape[1]
     for tree, size in enumerate(roots["size"]):
-        assert not any(search._edges_of(tree, node)["pending"].any() for node in range(size))
+        assert not any(search.trees.edges_of(tree, node)["pending"].any() for node in range(size))
 
 
 @both_rules
@@ -36,11 +34,11 @@ def assert_within_its_arrays(search):
 def test_the_search_ends_at_expectimax(kind, players, seed, width, stakes, children):
     game = DiceTree(players, seed, stakes)
     settings = SearchSettings(kind, c_puct=50.0, value_scale=0.0, children=children)
-    search = Search(game, constant_evaluator(game), settings, width)
+    search = tree_search(game, constant_evaluator(game), settings, width=width)
     found = search.run(root := game.reset(1, 1, None), 4000)
     best, returns = expectimax(game, root)
     assert found.proven[0]
-    np.testing.assert_allclose(found.values[0], best, atol=1e-4 * stakes)
+    np.testing.assert_allclose(found.returns[0], best, atol=1e-4 * stakes)
     np.testing.assert_allclose(returns[found.moves[0]], best, atol=1e-4 * stakes)
     assert_within_its_arrays(search)
 
@@ -49,11 +47,11 @@ def test_the_search_ends_at_expectimax(kind, players, seed, width, stakes, child
 @given(seed=seeds, simulations=st.integers(1, 60))
 def test_whatever_is_proven_early_is_exact(kind, seed, simulations):
     game = DiceTree(2, seed)
-    search = Search(game, constant_evaluator(game), SearchSettings(kind))
+    search = tree_search(game, constant_evaluator(game), SearchSettings(kind))
     search.run(game.reset(1, 1, None), simulations)
-    nodes = search._forest.nodes[0, : search._forest.roots["size"][0]]
+    nodes = search.trees.forest.nodes[0, : search.trees.forest.roots["size"][0]]
     for index in np.flatnonzero(nodes["proven"] & (nodes["children"] > 0)):
-        exact = expectimax(game, search._states[0, index][None])[0]
+        exact = expectimax(game, search.trees.states[0, index][None])[0]
         np.testing.assert_allclose(nodes["value"][index, :2], exact, atol=1e-5)
 
 
@@ -93,23 +91,23 @@ class Lottery(Game):
 @both_rules
 def test_outcomes_are_visited_in_proportion_and_added_as_the_visits_grow(kind):
     game, added = Lottery(100), []
-    search = Search(game, constant_evaluator(game), SearchSettings(kind))
+    search = tree_search(game, constant_evaluator(game), SearchSettings(kind))
     for simulations in (8, 60, 1500):
         found = search.run(game.reset(1, 1, None), simulations)
-        added.append(len(edges := search._edges_of(0, 1)))
+        added.append(len(edges := search.trees.edges_of(0, 1)))
         assert found.evaluations[0] == 1 + simulations
         assert_within_its_arrays(search)
     assert added[0] < added[1] <= added[2] == 100
     np.testing.assert_allclose(edges["visits"], 1500 * game.odds[edges["move"]], atol=2)
-    assert found.values[0, 0] == pytest.approx(game.mean, abs=1e-3)
+    assert found.returns[0, 0] == pytest.approx(game.mean, abs=1e-3)
 
 
 @pytest.mark.parametrize(("simulations", "draws"), [(1, 1), (3, 1), (2, 30)])
 def test_a_few_visits_favour_no_outcome(simulations, draws):
     game = Lottery(20, draws)
-    search = Search(game, constant_evaluator(game), SearchSettings())
+    search = tree_search(game, constant_evaluator(game), SearchSettings())
     found = search.run(game.reset(1, 4000, None), simulations, np.random.default_rng(0))
-    assert found.values.mean() == pytest.approx(game.mean, rel=0.03)
+    assert found.returns.mean() == pytest.approx(game.mean, rel=0.03)
 
 
 @both_rules
@@ -117,7 +115,7 @@ def test_a_few_visits_favour_no_outcome(simulations, draws):
 def test_a_tree_with_dice_is_reused(kind, seed):
     game, rng = DiceTree(2, seed), np.random.default_rng(seed)
     settings = SearchSettings(kind, c_puct=50.0, value_scale=0.0, children=1)
-    search = Search(game, constant_evaluator(game), settings)
+    search = tree_search(game, constant_evaluator(game), settings)
     state, done = game.reset(1, 1, None), [False]
     while not done[0]:
         if game.to_move(state)[0] == CHANCE:
@@ -126,7 +124,7 @@ def test_a_tree_with_dice_is_reused(kind, seed):
             found = search.run(state, rng.choice([2, 9, 300]), reuse=True)
             assert_within_its_arrays(search)
             if found.proven[0]:
-                np.testing.assert_allclose(found.values[0], expectimax(game, state)[0], atol=1e-5)
+                np.testing.assert_allclose(found.returns[0], expectimax(game, state)[0], atol=1e-5)
             moves = found.moves
         state, _, done = game.step(state, moves)
 
@@ -152,32 +150,37 @@ def test_a_player_finds_a_win_in_one_among_200_moves(players, spread):
     assert (choices.policy_moves == choices.moves[:, None]).any(axis=1).all()
 
 
-@pytest.mark.parametrize("kind", [Search, GraphSearch])
+@pytest.mark.parametrize("graph", [False, True])
 @given(seed=seeds, simulations=st.integers(1, 80))
-def test_a_node_with_few_edges_is_searched_as_one_with_all(kind, seed, simulations):
+def test_a_node_with_few_edges_is_searched_as_one_with_all(graph, seed, simulations):
     game = RandomTree(2, seed)
     network = opinionated(game, 1)
     searches = (
-        kind(game, lambda states: network(game.observe(states)), SearchSettings("puct", children=n))
+        tree_search(
+            game,
+            lambda states: network(game.observe(states)),
+            SearchSettings("puct", children=n),
+            graph=graph,
+        )
         for n in (1, 3)
     )
     narrow, wide = (search.run(game.reset(1, 1, None), simulations) for search in searches)
     assert (narrow.moves, narrow.evaluations) == (wide.moves, wide.evaluations)
-    np.testing.assert_allclose(narrow.values, wide.values, atol=1e-5)
+    np.testing.assert_allclose(narrow.returns, wide.returns, atol=1e-5)
 
 
 def test_a_reply_far_down_the_priors_is_found_in_the_end():
     game = Needle()
     game.legal = lambda states: (states[:, 2:] < 6) & (np.arange(200) < 1 + 199 * states[:, 2:])
-    search = Search(game, constant_evaluator(game), SearchSettings("puct", children=4))
+    search = tree_search(game, constant_evaluator(game), SearchSettings("puct", children=4))
     found = search.run(np.array([[199, 1, 0]]), 3000)
-    assert (found.proven[0], found.values[0, 0]) == (True, -1)
+    assert (found.proven[0], found.returns[0, 0]) == (True, -1)
     assert_within_its_arrays(search)
 
 
 def test_in_self_play_the_roots_noise_can_bring_up_any_move():
     game = Needle()
-    search = Search(game, constant_evaluator(game), SearchSettings(children=8, considered=4))
+    search = tree_search(game, constant_evaluator(game), SearchSettings(children=8, considered=4))
     found = search.run(np.tile([0, 5, 0], (3000, 1)), 4, np.random.default_rng(0))
     assert len(set(found.moves)) == 200
     assert (found.policy_weights.sum(axis=1) < 0.1).all()

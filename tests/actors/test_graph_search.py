@@ -3,11 +3,9 @@ import time
 import numpy as np
 import pytest
 
-from tests.support import constant_evaluator
+from tests.support import constant_evaluator, tree_search
 from zerodojo import Game, make_game
-from zerodojo.actors.search.graph_search import GraphSearch
 from zerodojo.actors.search.puct import Puct
-from zerodojo.actors.search.search import Search
 from zerodojo.actors.search.settings import SearchSettings
 
 CONNECT4, SETTINGS = make_game("connect4"), SearchSettings("puct", follow_forced=False)
@@ -35,19 +33,21 @@ class Ring(Game):
         return (states == np.arange(12)).astype(np.uint8)[:, None, None]
 
 
-def evaluated_states(search_class):
+def evaluated_states(graph):
     seen, evaluate = [], constant_evaluator(CONNECT4)
 
     def watched(states):
         seen.extend(map(bytes, states))
         return evaluate(states)
 
-    search_class(CONNECT4, watched, SETTINGS, 4).run(CONNECT4.reset(1, 1, None), 1500)
+    tree_search(CONNECT4, watched, SETTINGS, width=4, graph=graph).run(
+        CONNECT4.reset(1, 1, None), 1500
+    )
     return seen
 
 
 def test_a_graph_judges_each_position_once_where_a_tree_repeats_many():
-    in_graph, in_tree = evaluated_states(GraphSearch), evaluated_states(Search)
+    in_graph, in_tree = evaluated_states(True), evaluated_states(False)
     assert len(set(in_graph)) == len(in_graph)
     assert len(set(in_tree)) < 0.8 * len(in_tree)
 
@@ -55,13 +55,13 @@ def test_a_graph_judges_each_position_once_where_a_tree_repeats_many():
 @pytest.mark.parametrize("width", [1, 4])
 def test_a_game_that_repeats_positions_makes_no_cycle(width):
     game = Ring()
-    search = GraphSearch(game, constant_evaluator(game), SETTINGS, width)
+    search = tree_search(game, constant_evaluator(game), SETTINGS, width=width, graph=True)
     found = search.run(game.reset(1, 1, None), 500)
-    assert found.values[0, 0] > 0.5
+    assert found.returns[0, 0] > 0.5
 
 
 def test_a_search_ends_early_once_no_other_move_is_left():
-    search = GraphSearch(CONNECT4, constant_evaluator(CONNECT4), SETTINGS)
+    search = tree_search(CONNECT4, constant_evaluator(CONNECT4), SETTINGS, graph=True)
     must_block = CONNECT4.parse("11223")[None]
     found = search.run(must_block, 5000, deadline=time.monotonic() + 600, early_stop=1.0)
     assert CONNECT4.move_name(found.moves[0]) == "4"
@@ -74,7 +74,7 @@ def test_growing_exploration_returns_to_the_moves_that_look_worse():
         return np.zeros((len(states), 7), np.float32), first_is_ahead[:, None] * [1, -1]
 
     def top_share(rule):
-        search = GraphSearch(CONNECT4, evaluate, SETTINGS, rule=rule)
+        search = tree_search(CONNECT4, evaluate, SETTINGS, selection=rule, graph=True)
         return search.run(CONNECT4.parse("444444")[None], 1000).policy_weights.max()
 
     assert top_share(Puct(0.5, growth=5.0)) < top_share(Puct(0.5))

@@ -3,14 +3,15 @@ from functools import partial
 import numpy as np
 import pytest
 
-from tests.support import as_network, constant_evaluator
+from tests.support import as_network, constant_evaluator, tree_search
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import disagreement, make_backend
 from zerodojo.actors.model_player import typical_states
 from zerodojo.actors.players import network_player
-from zerodojo.actors.search.search import Search
+from zerodojo.actors.search.cache import EvaluationCache
+from zerodojo.actors.search.search import SearchOptions, TreeSearch
 from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.search.spread import Spread
+from zerodojo.actors.search.threads import ThreadPool
 from zerodojo.run.models import load_model, load_network, shipped_file
 
 GAME = make_game("renju")
@@ -34,7 +35,7 @@ def test_the_solver_backs_a_search_but_not_the_network_alone():
 def test_a_move_that_allows_a_win_by_fours_is_proven_lost():
     state = GAME.parse(WON_BY_FOURS.replace("}", ', "to_move": "white"}'))[None]
     settings = SearchSettings("puct", children=GAME.actions, c_puct=100)
-    found = Search(GAME, constant_evaluator(GAME), settings, solver_effort=100).run(state, 400)
+    found = tree_search(GAME, constant_evaluator(GAME), settings, solver_effort=100).run(state, 400)
     kept = {GAME.move_name(move) for move in found.policy_moves[found.policy_weights > 0]}
     assert {"h8", "i8"} <= kept
     assert len(kept) < 10
@@ -44,12 +45,11 @@ def test_two_cores_build_the_very_tree_that_one_does():
     network, state = load_network(GAME, "shipped"), GAME.parse("h8 i9 j8")[None]
 
     def search(threads):
-        spread, settings = Spread(threads), SearchSettings("puct", narrow=True)
-        tree = Search(
-            GAME, lambda rows: spread(network, network.observe(rows)), settings, 32, 50, spread
-        )
+        pool, settings = ThreadPool(threads), SearchSettings("puct", narrow=True)
+        options = SearchOptions(width=32, solver_effort=50, pool=pool)
+        tree = TreeSearch(GAME, EvaluationCache(GAME, network, 0, pool), settings, options)
         found = tree.run(state, 300)
-        assert not tree._forest.edges["pending"].any()
+        assert not tree.trees.forest.edges["pending"].any()
         return found.policy_weights
 
     assert search(2) == pytest.approx(search(1), abs=0.02)
@@ -72,7 +72,7 @@ def test_the_tree_is_kept_between_moves_and_its_main_line_is_legal():
         assert GAME.legal(states[-1])[0, move]
         states.append(GAME.step(states[-1], np.array([move]))[0])
     player.choose(states[2])
-    assert player._search._forest.nodes["visits"][0, 0] > 201
+    assert player._search.trees.forest.nodes["visits"][0, 0] > 201
 
 
 def test_int8_calibrated_on_the_networks_own_play_keeps_close_to_fp32():

@@ -1,18 +1,20 @@
 import numpy as np
 import pytest
 
-from tests.support import as_network, constant_evaluator, joined, play_episodes, random_states
+from tests.support import (
+    as_network,
+    joined,
+    make_self_play,
+    play_episodes,
+    random_states,
+)
 from tests.torch_support import losses_of
 from zerodojo import make_game
 from zerodojo.actors.match import play_games, random_openings
-from zerodojo.actors.movers import RandomAtFirst, SearchMover
 from zerodojo.actors.named_players import named_player
 from zerodojo.actors.players import network_player
 from zerodojo.actors.search.sampled import SampledSearch
 from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.self_play import SelfPlay
-from zerodojo.actors.settings import ActorSettings
-from zerodojo.base.timing import Tally
 from zerodojo.games.rummikub import rules
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.nets.build import build_net
@@ -105,11 +107,8 @@ def test_the_policy_loss_moves_the_scores_of_the_offered_tiles_alone():
 
 
 def test_the_first_phase_learns_outcomes_and_copies_only_the_winners_moves():
-    rng = np.random.default_rng(0)
-    search = SampledSearch(GAME, constant_evaluator(GAME), SearchSettings(), rng)
-    mover = RandomAtFirst(GAME, SearchMover(search))
-    mover.active = True
-    self_play = SelfPlay(GAME, mover, ActorSettings(games=4), rng, Tally())
+    self_play = make_self_play(GAME, games=4)
+    self_play.games.at_random = True
     episodes = joined([e for _ in range(60) if (e := self_play.play_round(Orders(), 1).episodes)])
     positions = AlphaZero(GAME, AlgoSettings(), 8).to_positions(episodes)
     assert set(episodes.kinds) <= {RANDOM, FORCED}

@@ -1,24 +1,52 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import as_network, constant_evaluator, random_states
+from tests.actors import seeded_searches
+from tests.support import (
+    ROOT,
+    as_network,
+    constant_evaluator,
+    random_states,
+    tree_search,
+)
 from tests.toy_games import Corridor, DoubleNim, RandomTree, perfect_returns
 from zerodojo import make_game
 from zerodojo.actors.search.cache import EvaluationCache
-from zerodojo.actors.search.graph_search import GraphSearch
-from zerodojo.actors.search.search import Search, moves_needing_no_search
 from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.games.game import MoveLists
+from zerodojo.games.move_lists import listed
+from zerodojo.games.moves import legal_lists, moves_needing_no_search
 
 CONNECT4 = make_game("connect4")
 every_kind = pytest.mark.parametrize("kind", ["gumbel", "puct", "graph"])
 
 
 def make_search(game, kind, evaluate=None, width=1, **settings):
-    search = GraphSearch if kind == "graph" else Search
     settings = SearchSettings(kind.replace("graph", "puct"), **{"follow_forced": False} | settings)
-    return search(game, evaluate or constant_evaluator(game), settings, width)
+    return tree_search(
+        game, evaluate or constant_evaluator(game), settings, width=width, graph=kind == "graph"
+    )
+
+
+@pytest.mark.parametrize(("name", "kind"), seeded_searches.CASES)
+def test_seeded_searches_play_the_moves_that_they_were_released_with(name, kind):
+    game, (settings, options) = seeded_searches.GAMES[name](), seeded_searches.SEARCHES[kind]
+    shape = {key: options[key] for key in options.keys() & {"width", "graph"}}
+    search = tree_search(game, seeded_searches.opinions(game), SearchSettings(**settings), **shape)
+
+    def run(states, simulations, rng, reuse):
+        found = search.run(states, simulations, rng, reuse=reuse)
+        return found.moves, found.returns
+
+    played = seeded_searches.played(game, run, "noise" in options, "reuse" in options)
+    released = json.loads((ROOT / "tests/released/searches.json").read_text())[f"{name}, {kind}"]
+    for (moves, returns), (old_moves, old_returns) in zip(played, released, strict=True):
+        assert moves == old_moves
+        assert returns == pytest.approx(old_returns, rel=1e-4, abs=2e-4)
 
 
 @every_kind
@@ -29,7 +57,7 @@ def test_connect_four_wins_and_blocks_at_four(kind, follow_forced, width):
     found = make_search(CONNECT4, kind, width=width, follow_forced=follow_forced).run(states, 200)
     assert [CONNECT4.move_name(move) for move in found.moves] == ["4", "4"]
     assert found.proven.tolist() == [True, False]
-    assert found.values[0].tolist() == [1, -1]
+    assert found.returns[0].tolist() == [1, -1]
     assert (found.policy_weights[found.policy_moves == 3] > 0.8).all()
 
 
@@ -39,8 +67,8 @@ def test_a_player_who_moves_twice_is_searched_perfectly(kind):
     states = np.array([[stones, ply] for stones in range(1, 10) for ply in range(4)])
     found = make_search(game, kind).run(states, 2000)
     assert found.proven.all()
-    assert set(found.values[:, 0]) == {-1, 1}
-    for state, move, values in zip(states, found.moves, found.values, strict=True):
+    assert set(found.returns[:, 0]) == {-1, 1}
+    for state, move, values in zip(states, found.moves, found.returns, strict=True):
         returns, mover = perfect_returns(game, state), game.to_move(state[None])[0]
         assert values[mover] == returns[move][mover] == max(r[mover] for r in returns.values())
 
@@ -56,7 +84,7 @@ def test_proofs_are_exact_for_any_players_turns_and_rewards(kind, players, seed,
     best = max(returns, key=lambda move: returns[move][mover])
     assert found.proven[0]
     assert found.moves[0] == best
-    np.testing.assert_allclose(found.values[0], returns[best], atol=1e-5)
+    np.testing.assert_allclose(found.returns[0], returns[best], atol=1e-5)
 
 
 @every_kind
@@ -71,7 +99,7 @@ def test_a_puzzles_value_keeps_its_sign_at_every_depth(kind, simulations, value)
 
     found = make_search(game, kind, evaluate).run(game.reset(1, 1, None), simulations)
     assert found.moves[0] == 1
-    assert found.values[0, 0] == pytest.approx(value)
+    assert found.returns[0, 0] == pytest.approx(value)
 
 
 @every_kind
@@ -79,7 +107,7 @@ def test_a_puzzles_value_keeps_its_sign_at_every_depth(kind, simulations, value)
 def test_a_puzzles_solution_is_proven_at_every_depth(kind, length):
     game = Corridor(length)
     found = make_search(game, kind).run(game.reset(1, 1, None), 100)
-    assert (found.moves[0], found.values[0, 0], found.proven[0]) == (1, 1, True)
+    assert (found.moves[0], found.returns[0, 0], found.proven[0]) == (1, 1, True)
 
 
 @every_kind
@@ -115,13 +143,13 @@ def test_only_the_best_moves_are_listed_and_the_rest_keep_their_share():
 def test_a_loss_is_not_proven_while_some_moves_have_no_edge(kind):
     game = Corridor(4)
     found = make_search(game, kind, children=1).run(game.reset(1, 1, None), 30)
-    assert (found.proven[0], found.values[0, 0]) == (True, 1)
+    assert (found.proven[0], found.returns[0, 0]) == (True, 1)
 
 
 def test_sequential_halving_shares_the_visits_as_published():
     search = make_search(CONNECT4, "gumbel", considered=4)
     search.run(CONNECT4.parse("-")[None], 32, np.random.default_rng(0))
-    assert sorted(search._edges_of(0, 0)["visits"]) == [0, 0, 0, 4, 4, 12, 12]
+    assert sorted(search.trees.edges_of(0, 0)["visits"]) == [0, 0, 0, 4, 4, 12, 12]
 
 
 def test_gumbel_with_equal_values_samples_from_the_prior():
@@ -160,8 +188,8 @@ def test_a_wide_wave_takes_distinct_leaves_and_leaves_no_virtual_loss(kind):
     search.run(CONNECT4.parse("4")[None], 800)
     assert max(sizes) == 16
     assert len(sizes) < 160
-    assert not search._forest.edges["pending"].any()
-    assert search._forest.nodes["visits"][0, 0] == 801
+    assert not search.trees.forest.edges["pending"].any()
+    assert search.trees.forest.nodes["visits"][0, 0] == 801
 
 
 @every_kind
@@ -171,7 +199,7 @@ def test_a_tree_is_reused_through_a_whole_game(kind):
     while not done[0]:
         found = search.run(state, 150, reuse=True)
         assert CONNECT4.legal(state)[0, found.moves[0]]
-        root_visits.append(search._forest.nodes["visits"][0, 0])
+        root_visits.append(search.trees.forest.nodes["visits"][0, 0])
         state, _, done = CONNECT4.step(state, found.moves)
     assert root_visits[0] == 151
     assert min(root_visits[1:4]) > 151
@@ -217,3 +245,38 @@ def test_a_cache_of_any_size_gives_the_networks_answers(megabytes):
         states = random_states(CONNECT4, 200, seed)
         expected = fingerprint(0)(CONNECT4.observe(states))
         assert all(map(np.array_equal, cache(states), expected))
+        lists = legal_lists(CONNECT4, states)
+        assert np.array_equal(cache(states, lists)[0], listed(expected[0], lists))
+
+
+def test_the_cache_tells_apart_positions_that_look_alike_but_have_other_moves():
+    cache, states = EvaluationCache(CONNECT4, fingerprint(0), 1), CONNECT4.reset(1, 4, None)
+    lists = MoveLists(np.int32([[1, 2], [2, 1], [1, 2], [1, 2]]), np.int32([2, 2, 1, 0]))
+    for _ in range(2):
+        logits = cache(states, lists)[0]
+        assert np.array_equal(logits, listed(fingerprint(0)(CONNECT4.observe(states))[0], lists))
+    assert (cache.requests, cache.predictions) == (6, 3)
+
+
+def test_puct_mixes_dirichlet_noise_into_the_roots_priors():
+    search = make_search(CONNECT4, "puct", noise_share=1.0, noise_concentration=3.5)
+    search.run(CONNECT4.reset(1, 4000, None), 0, np.random.default_rng(0))
+    priors = search.trees.forest.edges["prior"][:, :7]
+    expected = np.random.default_rng(0).dirichlet([0.5] * 7, 4000)
+    np.testing.assert_allclose(priors.sum(axis=1), 1, atol=1e-5)
+    shares = [0.1, 0.3, 0.5, 0.7, 0.9, 0.99]
+    np.testing.assert_allclose(np.quantile(priors, shares), np.quantile(expected, shares), rtol=0.1)
+
+
+@every_kind
+def test_a_barred_move_is_left_out_even_if_it_is_forced(kind):
+    search, state = make_search(CONNECT4, kind, follow_forced=True), CONNECT4.parse("112233")[None]
+    found = search.run(state, 50, barred=np.arange(7) == 3)
+    assert set(found.policy_moves[0]) == {0, 1, 2, 4, 5, 6, -1}
+
+
+@every_kind
+def test_a_search_halts_when_it_is_told_to(kind):
+    search, answers = make_search(CONNECT4, kind), iter([False] * 5 + [True])
+    search.run(CONNECT4.parse("4")[None], 100, must_halt=answers.__next__)
+    assert search.unspent == 95

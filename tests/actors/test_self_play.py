@@ -1,19 +1,20 @@
 import numpy as np
 import pytest
 
-from tests.support import joined, make_self_play, play_episodes, random_states
+from tests.support import (
+    joined,
+    make_self_play,
+    play_episodes,
+    random_states,
+    tree_search,
+)
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.actors.inference.settings import InferenceSettings
-from zerodojo.actors.movers import SearchMover
-from zerodojo.actors.search.rolling import RollingSearch
-from zerodojo.actors.search.search import Search
 from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.self_play import SelfPlay
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.actors.worker import SelfPlayWorker, WorkerJob
-from zerodojo.base.timing import Tally
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.store.episodes import CHEAP, FORCED, FULL
@@ -80,10 +81,14 @@ def test_of_several_openings_the_most_even_one_is_played():
         return np.zeros((len(states), 7), np.float32), lead[:, None] * [1, -1]
 
     def leads_at_the_start(tries):
-        settings = ActorSettings(games=64, opening_share=1, opening_moves=6, opening_tries=tries)
-        mover = SearchMover(Search(CONNECT4, evaluate, SearchSettings(simulations=2)))
-        rng = np.random.default_rng(0)
-        self_play = SelfPlay(CONNECT4, mover, settings, rng, Tally(), evaluate=evaluate)
+        settings = {"games": 64, "opening_share": 1, "opening_moves": 6, "opening_tries": tries}
+        self_play = make_self_play(
+            CONNECT4,
+            search=SearchSettings(simulations=2),
+            function=evaluate,
+            forced_share=1,
+            **settings,
+        )
         rounds = [self_play.play_round(Orders(), 1).episodes for _ in range(30)]
         episodes = joined([batch for batch in rounds if batch is not None])
         return evaluate(episodes.states[np.cumsum(episodes.lengths) - episodes.lengths])[1][:, 0]
@@ -148,13 +153,14 @@ def test_trees_that_come_and_go_find_what_they_would_find_alone(kind):
         return network(network.observe(states))
 
     states, budgets = random_states(CONNECT4, 200), rng.choice([1, 5, 20], 200)
-    alone = Search(CONNECT4, evaluate, settings).run(states, budgets)
-    search, owners = RollingSearch(CONNECT4, evaluate, settings, 16, Tally()), np.zeros(16, int)
+    alone = tree_search(CONNECT4, evaluate, settings).run(states, budgets)
+    search, owners = tree_search(CONNECT4, evaluate, settings, rolling=16), np.zeros(16, int)
     idle, started, checked = np.arange(16), 0, 0
     while checked < 200:
         rows = np.arange(started, min(200, started + len(idle)))
         owners[idle[: len(rows)]], started = rows, started + len(rows)
-        idle, found = search.advance(idle[: len(rows)], states[rows], budgets[rows], rng, 0.0)
+        found = search.run(states[rows], budgets[rows], rng, 0.0, trees=idle[: len(rows)])
+        idle = found.trees
         rows, checked = owners[idle], checked + len(idle)
         assert (found.states == states[rows]).all()
         assert (found.evaluations == alone.evaluations[rows]).all()

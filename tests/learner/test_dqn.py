@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 import torch
 
-from tests.support import constant_evaluator, joined, play_episodes
+from tests.support import (
+    joined,
+    make_self_play,
+    play_episodes,
+)
 from tests.torch_support import JOB, losses_of, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.actors.movers import EpsilonGreedyMover
 from zerodojo.actors.players import network_player
-from zerodojo.actors.self_play import SelfPlay
-from zerodojo.actors.settings import ActorSettings
+from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.solving import play_alone
-from zerodojo.base.timing import Tally
 from zerodojo.learner.checkpoint import Counters
 from zerodojo.learner.dqn import Dqn
 from zerodojo.learner.nets.build import build_net
@@ -24,6 +25,7 @@ from zerodojo.learner.trainer import Trainer
 from zerodojo.store.store import Orders
 
 SMALL, DQN = make_game("sudoku", 4), AlgoSettings("dqn")
+GREEDY = SearchSettings("greedy", follow_forced=False)
 
 
 def test_targets_bootstrap_from_the_target_network_and_priorities_are_td_errors():
@@ -43,13 +45,15 @@ def test_targets_bootstrap_from_the_target_network_and_priorities_are_td_errors(
 
 
 @pytest.mark.parametrize("epsilon", [0, 0.3, 1])
-def test_epsilon_is_the_share_of_random_moves_and_all_are_legal(epsilon):
-    states = SMALL.parse("1" + "." * 15)[None].repeat(4000, axis=0)
-    mover = EpsilonGreedyMover(SMALL, constant_evaluator(SMALL), False)
-    moves = mover.decide(
-        None, states, Orders(epsilon=epsilon), np.random.default_rng(0), None
-    ).moves
-    legal = SMALL.legal(states[:1])[0]
+def test_epsilon_is_the_share_of_random_moves_and_all_are_legal(monkeypatch, epsilon):
+    states = SMALL.parse("1" + "." * 15)[None]
+    monkeypatch.setattr(SMALL, "reset", lambda _level, count, _rng: states.repeat(count, axis=0))
+    monkeypatch.setattr(SMALL, "max_steps", 1)
+    self_play = make_self_play(SMALL, search=GREEDY, games=4000)
+    moves, legal = (
+        self_play.play_round(Orders(epsilon=epsilon), 1).episodes.moves,
+        SMALL.legal(states)[0],
+    )
     assert legal[moves].all()
     assert (moves != legal.argmax()).mean() == pytest.approx(epsilon, abs=0.03)
 
@@ -82,8 +86,7 @@ def test_the_mlp_is_81_256_256_1_on_the_grid_after_each_move():
 def test_each_network_learns_a_puzzle_from_random_play(monkeypatch, net, rate):
     puzzle, rng = SMALL.parse("4.2..3.1..3232.4")[None], np.random.default_rng(0)
     monkeypatch.setattr(SMALL, "reset", lambda _level, count, _rng: puzzle.repeat(count, axis=0))
-    mover = EpsilonGreedyMover(SMALL, constant_evaluator(SMALL), False)
-    self_play = SelfPlay(SMALL, mover, ActorSettings(forced_share=1.0), rng, Tally())
+    self_play = make_self_play(SMALL, search=GREEDY, games=256, forced_share=1.0)
     rounds = [self_play.play_round(Orders(epsilon=1.0), 1).episodes for _ in range(40)]
     settings = LearnerSettings(device="cpu", average_steps=5)
     trainer = Trainer(SMALL, replace(JOB, net=net, algo=DQN, learner=settings))

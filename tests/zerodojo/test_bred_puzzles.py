@@ -7,7 +7,7 @@ import zerodojo
 from tests.runs import SMALL_BUT_THE_NET
 from tests.support import ROOT, json_lines
 from zerodojo import make_game
-from zerodojo.actors.breeder import Breeder, read_pool
+from zerodojo.actors.selfplay.breeder import Breeder, read_pool
 from zerodojo.base.timing import Tally
 from zerodojo.games.exact_cover.breeding import breed, generated, rate, usual_rating
 from zerodojo.run.curriculum import Curriculum, CurriculumSettings, CurriculumState

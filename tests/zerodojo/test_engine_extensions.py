@@ -143,7 +143,7 @@ def test_a_thought_with_hours_to_go_ends_when_told(stop):
 
 def test_a_stop_ends_a_plain_search_and_belongs_to_the_question_before_it(engine, talk):
     assert re.fullmatch(POINT, talk(f"START 15\n{HOURS}TURN 7,7\nyxstop")[-1])
-    assert engine._brain.prepare(15).player._search.unspent > 90_000
+    assert engine._brain.prepare(15).player.search.unspent > 90_000
     typed = f"START 15\n{HOURS}INFO max_node 100\nyxnbest 1\nyxnbest 1\nyxstop"
     nodes = [int(number) for number in re.findall(r" of (\d+)", " ".join(talk(typed)))]
     assert nodes == [100, 1]

@@ -43,7 +43,7 @@ def test_the_analysis_goes_on_from_where_it_was_and_its_lines_can_be_played():
 def test_a_full_graph_is_pruned_and_the_analysis_goes_on_in_the_same_memory(game, text):
     thinker = ponderer(game, text, megabytes=19)
     search = thinker._search
-    held, room = search.bytes, search._forest.nodes.shape[1]
+    held, room = search.trees.bytes, search.trees.forest.nodes.shape[1]
     findings = thinker.ponder(3, simulations=4 * room)
     assert findings.simulations >= 4 * room
     assert search.bytes == held <= 3 * 2**20

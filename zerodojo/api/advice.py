@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from zerodojo.actors.players import Choices, Player, SampledPlayer
+from zerodojo.actors.players import FixedPlayer, Player
+from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.search.sampled import SampledSearch
 from zerodojo.games.game import Array
 from zerodojo.games.notation import notation_of
 from zerodojo.games.points import typical_points
@@ -20,7 +22,7 @@ class _Way(NamedTuple):
 
 
 def advice_on(
-    game: Alternatives, player: Player, states: Array, choices: Choices
+    game: Alternatives, player: Player, states: Array, choices: SearchResult
 ) -> list[dict[str, Any]]:
     """For each state, the alternatives by name, and each choice's `steps` and expected `points`."""
     record, found = notation_of(game).move_record, []
@@ -32,7 +34,7 @@ def advice_on(
     return found
 
 
-def advice_in_words(game: Alternatives, player: Player, state: Array, choices: Choices) -> str:
+def advice_in_words(game: Alternatives, player: Player, state: Array, choices: SearchResult) -> str:
     """The player's move, and then each alternative that differs from it."""
     (ways,) = _ways(game, player, state[None], choices)
     texts = {name: notation_of(game).move_text(way.state, way.move) for name, way in ways.items()}
@@ -46,12 +48,13 @@ def advice_in_words(game: Alternatives, player: Player, state: Array, choices: C
 
 
 def _ways(
-    game: Alternatives, player: Player, states: Array, choices: Choices
+    game: Alternatives, player: Player, states: Array, choices: SearchResult
 ) -> list[dict[str, _Way]]:
     moves = {BEST: (choices.states, choices.moves)} | game.alternatives(states)
     points = {}
-    if isinstance(player, SampledPlayer) and typical_points(player.game):
-        points = dict(zip(moves, player.expected(moves.values(), _WORLDS), strict=True))
+    search = player.search if isinstance(player, FixedPlayer) else None
+    if isinstance(search, SampledSearch) and typical_points(search.game):
+        points = dict(zip(moves, search.expected(moves.values(), _WORLDS), strict=True))
     return [
         {
             name: _Way(

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from zerodojo.actors.model_player import Budget
-from zerodojo.actors.players import Choices, Player, SampledPlayer
+from zerodojo.actors.players import FixedPlayer, Player
+from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.search.sampled import SampledSearch
 from zerodojo.api.advice import advice_on
 from zerodojo.api.models import GameName, game_for
 from zerodojo.api.options import option
@@ -94,8 +96,9 @@ def _analyses(player: Player, entries: Sequence[Entry]) -> Iterator[Analysis]:
     advice = []
     if choices and isinstance(game, Alternatives):
         advice = advice_on(game, player, states[going], choices)
-    if choices and isinstance(game, Scorings) and isinstance(player, SampledPlayer):
-        choices = replace(choices, values=_within_one(player.game, choices))
+    if choices and isinstance(game, Scorings) and isinstance(player, FixedPlayer):
+        assert isinstance(player.search, SampledSearch)
+        choices = replace(choices, values=_within_one(player.search.game, choices))
     for index, (entry, row) in enumerate(zip(entries, np.cumsum(going) - 1, strict=True)):
         opinion = _opinion(game, choices, int(row)) if choices and going[index] else {}
         details = notation_of(game).annotations(states[index])
@@ -106,7 +109,7 @@ def _analyses(player: Player, entries: Sequence[Entry]) -> Iterator[Analysis]:
         yield Analysis(**opinion, details=details, line_number=entry.line)
 
 
-def _within_one(game: Game, choices: Choices) -> Array:
+def _within_one(game: Game, choices: SearchResult) -> Array:
     """A game's `value` keeps its range when it is played for points. A win on the spot is 1."""
     if not (unit := typical_points(game)):
         return choices.values
@@ -115,7 +118,7 @@ def _within_one(game: Game, choices: Choices) -> Array:
     return np.where(done, np.sign(paid), np.tanh(choices.values / unit))
 
 
-def _opinion(game: Game, choices: Choices, row: int) -> dict[str, Any]:
+def _opinion(game: Game, choices: SearchResult, row: int) -> dict[str, Any]:
     move, value, notation = int(choices.moves[row]), float(choices.values[row]), notation_of(game)
     opinion = {
         "best": notation.move_record(choices.states[row], move),
@@ -123,7 +126,7 @@ def _opinion(game: Game, choices: Choices, row: int) -> dict[str, Any]:
     }
     if not isinstance(game, CandidateMoves):
         shares = zip(choices.policy_weights[row].tolist(), choices.policy_moves[row], strict=True)
-        opinion["line"] = [notation.move_name(one) for one in choices.lines[row] or [move]]
+        opinion["line"] = [notation.move_name(one) for one in choices.lines.get(row) or [move]]
         opinion["policy"] = {
             notation.move_name(int(one)): round(weight, 3)
             for weight, one in sorted(shares, reverse=True)

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.search.search import moves_needing_no_search
 from zerodojo.api.options import option
 from zerodojo.api.saving import check_record_path, output_path, save_records
 from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.moves import moves_needing_no_search
 from zerodojo.games.notation import Records, notation_of
 from zerodojo.games.powers import CandidateMoves, Chance, OlderStorage, from_stored, to_stored
 from zerodojo.run.files import write_atomically

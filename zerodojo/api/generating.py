@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.breeder import read_pool
+from zerodojo.actors.selfplay.breeder import read_pool
 from zerodojo.api.models import GameName
 from zerodojo.api.options import option
 from zerodojo.api.puzzles import puzzle_game

@@ -8,8 +8,7 @@ import numpy as np
 
 from zerodojo.actors.model_player import Budget
 from zerodojo.actors.players import SearchPlayer
-from zerodojo.actors.search.deepening import DeepeningSearch
-from zerodojo.actors.search.graph_search import GraphSearch
+from zerodojo.actors.search.analysis import Analyser
 from zerodojo.actors.search.settings import MAX_SIMULATIONS, SearchSettings
 from zerodojo.api.models import Model
 from zerodojo.api.players import load_player
@@ -49,10 +48,10 @@ class Ponderer:
     def __init__(self, position: Position, model: Model, megabytes: float = MOST_MEGABYTES) -> None:
         game, rng = position._game, np.random.default_rng(0)
         player = load_player(game, model, Budget(MAX_SIMULATIONS), rng, one_game=True)
-        search = player._search if isinstance(player, SearchPlayer) else None
-        if not isinstance(search, GraphSearch) or game.players != 2 or typical_points(game):
+        search = player.search if isinstance(player, SearchPlayer) else None
+        if not (search and search.options.graph) or game.players != 2 or typical_points(game):
             raise InputError(f"{game.name} is not a game of two that is won by skill alone")
-        self._search, self._notation = DeepeningSearch.like(search), notation_of(game)
+        self._search, self._notation = Analyser(search), notation_of(game)
         self._bytes = int((megabytes - SearchSettings.cache_mb) * 2**20)
         self.turn_to(position)
 

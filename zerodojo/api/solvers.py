@@ -6,10 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from zerodojo.actors.best_first import best_first_player
 from zerodojo.actors.journal import Journal, Note
 from zerodojo.actors.looping import LoopingPlayer
-from zerodojo.actors.players import Player, network_player
+from zerodojo.actors.players import Player, best_first_player, network_player
 from zerodojo.actors.solving import play_alone
 from zerodojo.api.models import Source, playable, stored_model
 from zerodojo.api.solutions import Solution, Step

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from zerodojo.actors.best_first import best_first_player
 from zerodojo.actors.journal import Journal, Note
+from zerodojo.actors.players import best_first_player
 from zerodojo.api.models import GameName, Source, playable
 from zerodojo.api.positions import one_entry
 from zerodojo.api.puzzles import puzzle_game

@@ -27,19 +27,22 @@ grid: Any = None
 
 
 class Cuda(Device):
-    name = "cuda"
+    name, is_parallel = "cuda", True
 
     def __init__(self) -> None:
         self._side = torch.cuda.Stream()
 
+    def free_bytes(self) -> int:
+        return torch.cuda.mem_get_info()[0]
+
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
-        cuda, like = _numba_cuda(), np.empty((1, *shape[1:]), dtype)
-        memory = torch.zeros(
-            (max(1, shape[0]), max(8, like.nbytes)), dtype=torch.uint8, device="cuda"
-        )
-        pointer = cuda.as_cuda_array(memory).gpu_data
-        array = cuda.devicearray.DeviceNDArray(shape, like.strides, like.dtype, gpu_data=pointer)
-        array.rows = memory.view(-1)[: shape[0] * like.nbytes].view(shape[0], like.nbytes)
+        # A kernel cannot be given an empty array, which has no address.
+        cuda, shape = _numba_cuda(), tuple(max(1, int(length)) for length in shape)
+        like = np.empty((1, *shape[1:]), dtype)
+        rows = torch.zeros((shape[0], like.nbytes), dtype=torch.uint8, device="cuda")
+        memory = cuda.as_cuda_array(rows).gpu_data
+        array = cuda.devicearray.DeviceNDArray(shape, like.strides, like.dtype, gpu_data=memory)
+        array.rows = rows
         return array
 
     def tensor(self, array: Any) -> Any:
@@ -57,8 +60,8 @@ class Cuda(Device):
         whole = np.empty((len(rows), *array.shape[1:]), array.dtype)
         whole[:] = values
         octets = whole.reshape(-1).view(np.uint8).reshape(len(rows), array.rows.shape[1])
-        places, octets = (torch.from_numpy(one).pin_memory() for one in (rows, octets))
-        array.rows[places.cuda(non_blocking=True)] = octets.cuda(non_blocking=True)
+        places = self.pinned(rows).cuda(non_blocking=True)
+        array.rows[places] = self.pinned(octets).cuda(non_blocking=True)
 
     def pinned(self, array: NDArray[Any]) -> Any:
         return torch.from_numpy(array).pin_memory()
@@ -85,15 +88,15 @@ class Cuda(Device):
 
         return launch
 
-    def replayed(self, work: Work) -> Work:
+    def replayed(self, work: Work, beside: Any = None) -> Work:
+        graph, pool = torch.cuda.CUDAGraph(), beside and beside.__self__.pool()
         # Libraries set themselves up on first use, which cannot be recorded.
         self._side.wait_stream(torch.cuda.current_stream())
         with self.aside():
             work()
         torch.cuda.current_stream().wait_stream(self._side)
         gc.collect()  # Freeing an earlier graph would break the recording.
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+        with torch.cuda.graph(graph, pool, capture_error_mode="thread_local"):
             work()
         return graph.replay
 

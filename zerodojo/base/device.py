@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+import psutil
 from numpy.typing import DTypeLike, NDArray
 
 from zerodojo.base.jit import inner_kernel
@@ -26,6 +27,11 @@ class Device:
     """Its arrays go to kernels as they are. The host reaches them only through these methods."""
 
     name = "cpu"
+    is_parallel = False
+    """Whether a kernel's indices run at once, while the host goes on."""
+
+    def free_bytes(self) -> int:
+        return psutil.virtual_memory().available
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
         return np.zeros(shape, dtype)
@@ -57,8 +63,11 @@ class Device:
         """Gives a call that runs the kernel `function(index, *arguments)` for each index."""
         return partial(specialised(_for_each, FUNCTION=function), count, arguments)
 
-    def replayed(self, work: Work) -> Work:
-        """`work` as one launch. It must change tensors only in place, and may be run once here."""
+    def replayed(self, work: Work, beside: Work | None = None) -> Work:
+        """`work` as one launch. It must change tensors only in place, and may be run once here.
+
+        It shares the working memory of an earlier one `beside` it.
+        """
         return work
 
     def abandon_recording(self) -> None:

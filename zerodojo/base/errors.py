@@ -20,6 +20,10 @@ class RunFailed(RuntimeError):
     """A run cannot go on, for a reason that a restart of one process would not mend."""
 
 
+class NotForGpu(RunFailed):
+    """A GPU cannot play this game itself, though it can still run the network."""
+
+
 def shown(text: str, limit: int = 40) -> str:
     """Quote a user's text for a message: short, and with control characters escaped."""
     return repr(text if len(text) <= limit else text[:limit] + "...")

@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 
 from zerodojo.actors.match import Forfeit, PlayedGame
-from zerodojo.actors.players import Choices
+from zerodojo.actors.search.result import SearchResult
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array
 
@@ -80,7 +80,7 @@ class EnginePlayer(ABC):
     def follow(self, played: PlayedGame) -> None:
         self._played, self._is_new_game = played, True
 
-    def choose(self, states: Array) -> Choices:
+    def choose(self, states: Array) -> SearchResult:
         (state,) = states
         try:
             if self._is_new_game:
@@ -92,7 +92,7 @@ class EnginePlayer(ABC):
             raise
         self.slowest_seconds = max(self.slowest_seconds, time.monotonic() - asked)
         self._is_new_game = self._is_fresh = False
-        return Choices.plain(states, np.array([move]))
+        return SearchResult.plain(states, np.array([move]))
 
     @property
     def cpu_seconds(self) -> float:

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.run.cluster.inline import InlineTeam
@@ -26,14 +25,14 @@ def time_config(
 ) -> Iterator[dict[str, Any]]:
     """A run's own actor and learner, with the whole untrained network, at the game's top level."""
     config.learner.half_width_steps = 0
-    game, threads = config.game.make(), InlineTeam(config).learner_threads
+    game, team = config.game.make(), InlineTeam(config)
     with tempfile.TemporaryDirectory() as folder:
         address = StoreAddress("sqlite", f"{folder}/replay.sqlite", "bench")
-        jobs = make_jobs(config, address, Duration(None, None), threads, False)
+        jobs = make_jobs(config, address, Duration(None, None), team.learner_threads, False)
         with closing(Store(address)) as store:
             store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
             learner = Learner(game, jobs.learner, store)
-            worker = SelfPlayWorker(game, jobs.worker, store)
+            worker = team.new_worker(game, jobs, store)
             rounds = 0
             while (rounds := rounds + 1) <= _WARM_UP_ROUNDS or not store.read_episodes(0, 1):
                 worker.play_round(store.signals())
@@ -58,11 +57,10 @@ def time_config(
             for _ in range(_WARM_UP_STEPS):
                 learner.train_step()
             steps, spent = _repeat(learner.train_step, seconds, clock)
-            on_gpu = config.learner.device != "cpu" and torch.cuda.is_available()
             yield {
                 "test": "training",
                 "game": game.name,
-                "device": _device_name(on_gpu),
+                "device": _device_name(learner.device == "cuda"),
                 "steps_per_second": round(steps / spent, 1),
                 "samples_per_second": round(steps * config.learner.batch_size / spent),
             }

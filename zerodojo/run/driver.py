@@ -231,7 +231,7 @@ class Driver:
 
     def _on_actor(self, event: dict[str, Any]) -> None:
         self._sample = event["sample"] or self._sample
-        if not self._config.shares_inference:
+        if event["backend"] != "server":
             self._hear_network(event)
         self._tell_once(event["notices"])
         self._watchdog.hear_actor(event["index"])

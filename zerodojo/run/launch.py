@@ -184,7 +184,8 @@ def _run(
     with ExitStack() as stack:
         host = StoreHost(state.replay_backend, config.replay.url, folder.replay, state.run_id, say)
         stack.callback(host.close)
-        watchdog = Watchdog(config.run, say, has_servers=config.shares_inference)
+        has_servers = config.shares_inference and not config.resident_device(False)
+        watchdog = Watchdog(config.run, say, has_servers=has_servers)
         store = Store(
             host.address, lambda seconds, cause: watchdog.on_outage(seconds, cause, stop.made)
         )

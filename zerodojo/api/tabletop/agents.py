@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.players import Choices, Player
+from zerodojo.actors.players import Player
+from zerodojo.actors.search.result import SearchResult
 from zerodojo.api.models import Model
 from zerodojo.api.players import budget_of, load_player
 from zerodojo.api.tabletop.games import faults_named
@@ -68,7 +69,7 @@ class Agent:
             if done:
                 return Hint(None, "", reason="the search found no way on")
 
-    def _choose(self, state: Array) -> Choices:
+    def _choose(self, state: Array) -> SearchResult:
         with self._busy:
             # A search that a fault cuts short leaves a tree that cannot be used again.
             player, self._player = self._player, None

@@ -57,7 +57,7 @@ class Scene:
     caption: str
 
     def after(self, move: int, state: Array | None = None) -> "Scene":
-        """`state` is a player's own `Choices.states`, in which its move has its meaning."""
+        """`state` is a player's own `SearchResult.states`, in which its move has its meaning."""
         setup, mover = self.setup, self.to_move
         assert mover is not None
         state = self.position._state if state is None else state

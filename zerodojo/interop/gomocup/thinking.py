@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zerodojo.actors.players import SearchPlayer
-from zerodojo.actors.search.deepening import DeepeningSearch, Option
-from zerodojo.actors.search.graph_search import GraphSearch
+from zerodojo.actors.search.analysis import Analyser, Option
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
 from zerodojo.games.moves import forced_moves
@@ -29,12 +28,11 @@ def reply(session: Session, board: ToldBoard, best: int | None = None) -> str:
     limits, ready = session.brain.limits, session.brain.think(board.size)
     game, player = ready.game, ready.player
     check_going(game, state := board.state(game))
-    search = player._search if isinstance(player, SearchPlayer) else None
     is_bounded = limits.max_node > 0 or 0 < limits.max_depth < game.actions
-    if isinstance(search, GraphSearch) and (
+    if isinstance(player, SearchPlayer) and (
         best or session.blocked or limits.show_detail or is_bounded
     ):
-        move = _analyse(session, _Restricted.like(search), game, state, best)
+        move = _analyse(session, Analyser(player.search), game, state, best)
     elif best or session.blocked:
         raise InputError("only a model can rank moves or leave some out")
     else:
@@ -43,26 +41,8 @@ def reply(session: Session, board: ToldBoard, best: int | None = None) -> str:
     return board.name(point)
 
 
-class _Restricted(DeepeningSearch):
-    """Leaves some moves of its root out."""
-
-    def start_without(self, state: Array, most_bytes: int, barred: Array) -> None:
-        self._root, self._barred = state, barred
-        self.start(state, most_bytes)
-        if self._win and barred[self._win[0]]:
-            self._win = []
-
-    def _judge(self, states: Array, legal: Array | None = None) -> tuple[Array, Array, Array]:
-        legal, logits, values = super()._judge(states, legal)
-        if self._barred.any():
-            for row in np.flatnonzero((states == self._root).all(axis=1)):
-                # The moves that pruning has dropped were only no better than a barred one.
-                legal[row] = self.game.legal(states[row][None])[0] & ~self._barred
-        return legal, logits, values
-
-
 def _analyse(
-    session: Session, search: _Restricted, game: StoneBoard, state: Array, best: int | None
+    session: Session, search: Analyser, game: StoneBoard, state: Array, best: int | None
 ) -> int:
     brain, limits = session.brain, session.brain.limits
     names = [coordinates(game.point_of(move), game.size) for move in range(game.actions)]
@@ -71,7 +51,7 @@ def _analyse(
     if not (legal & ~barred).any():
         raise InputError("every move is blocked")
     memory = min(1024 * limits.hash_size or _USUAL_BYTES, brain.free_bytes)
-    search.start_without(state, int(memory), barred)
+    search.start(state, int(memory), barred if barred.any() else None)
     count, forced = best or 1, forced_moves(game, state[None])[0]
     is_obvious = not best and forced >= 0 and not barred[forced]
     most = min(limits.max_node if limits.max_node > 0 else math.inf, _MOST_SIMULATIONS)

@@ -53,10 +53,13 @@ class Plan:
     """
 
     def __init__(self, config: Config, capacity: Capacity) -> None:
-        self._config, self._on_cards = config, config.inference.backend == "torch-cuda"
+        self._config, self._on_cards = config, config.backend == "torch-cuda"
         workers, count = config.learner.workers, config.actors.count
         # A GPU that the run has asked an autoscaler for is worth waiting for.
         gpus = max(capacity.gpus, config.cluster.gpus)
+        self.resident = config.resident_device(gpus > workers * (workers > 1))
+        """Where the actors keep their games. It is given up if a GPU cannot play them."""
+        self._holds_cards = self.resident == "cuda" or (self._on_cards and config.shares_inference)
         on_gpu = gpus > 0 and config.learner.device != "cpu"
         share = capacity.cores_for(0)
         if on_gpu:
@@ -80,7 +83,8 @@ class Plan:
         # NCCL wants a card for each rank.
         self._rank_cards = on_gpu * workers * (workers > 1)
         self._learner_slots = self._rank_cards * config.actors.per_gpu or int(on_gpu)
-        card = 1.0 if workers > 1 else SMALL_SHARE if config.shares_inference else self._slot
+        is_guest = self._holds_cards or config.shares_inference
+        card = 1.0 if workers > 1 else SMALL_SHARE if is_guest else self._slot
         self.learner = Needs(min(most, self._learner_cores // workers), on_gpu * card)
         self._require_room_on_cards(gpus)
         self.cores_wanted = count and count + self._learner_cores + len(self.servers(capacity))
@@ -88,8 +92,14 @@ class Plan:
     def servers(self, capacity: Capacity) -> list[Needs]:
         """The inference servers. Ray puts actors on nodes with a GPU last, so they need no core."""
         wanted = self._config.inference.servers
+        if self.resident:
+            return []
         if not (self._config.shares_inference and self._on_cards):
             return [Needs(0)] * (wanted or 0)
+        return self.card_holders(capacity, wanted)
+
+    def card_holders(self, capacity: Capacity, wanted: int | None = None) -> list[Needs]:
+        """A process for each GPU that is not a learner's: a server, or an actor with its games."""
         cards = capacity.gpus // (1 + len(capacity.other_runs)) - self._rank_cards
         if cards < 1 and capacity.other_runs:
             return [Needs(0, SMALL_SHARE)]
@@ -98,6 +108,8 @@ class Plan:
     def actors(self, capacity: Capacity) -> list[Needs]:
         """There is always one: with no core to spare it reserves none, so the run goes on."""
         config = self._config
+        if self.resident == "cuda":
+            return self.card_holders(capacity, config.actors.count)
         room = capacity.cores_for(self.cores_wanted) - self._learner_cores
         slots = capacity.gpus * config.actors.per_gpu // (1 + len(capacity.other_runs))
         slots -= self._learner_slots
@@ -106,7 +118,9 @@ class Plan:
             room, slots = max(room - servers, min(room, config.actors.count)), 0
         elif self._on_cards:
             room, slots = min(room, slots), max(1, slots)
-        elif config.inference.backend != "auto" or config.net.kind == "sparse":
+        elif (
+            config.backend != "auto" or config.net.kind == "sparse" or config.actors.device == "cpu"
+        ):
             slots = 0
         return [Needs(int(room > 0), self._slot * (index < slots)) for index in range(max(1, room))]
 
@@ -116,7 +130,7 @@ class Plan:
 
     def _require_room_on_cards(self, gpus: int) -> None:
         config = self._config
-        if self._on_cards and config.shares_inference:
+        if self._holds_cards:
             room, wanted = gpus - self._rank_cards, config.inference.servers or 1
             if room < wanted:
                 raise InputError(

@@ -7,11 +7,13 @@ import torch
 
 from zerodojo.actors.evaluator import Evaluator
 from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.base.errors import NotForGpu
 from zerodojo.base.faults import blamed
 from zerodojo.base.machine import usable_cores
+from zerodojo.games.game import Game
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets.devices import cuda_fault
-from zerodojo.run.cluster.team import Jobs, check_resources
+from zerodojo.run.cluster.team import Jobs, check_resources, gpu_advice
 from zerodojo.run.config.schema import Config
 from zerodojo.run.tracking.terminal import say
 from zerodojo.store.store import Orders, Store
@@ -28,6 +30,9 @@ class InlineTeam:
             gpus = 0
             say(f"A GPU is left unused, as {fault}")
         check_resources(config, usable_cores(), gpus, psutil.virtual_memory().total)
+        if advice := gpu_advice(config, gpus):
+            say(advice)
+        self._resident = config.resident_device(gpus > 0)
         self.learner_threads = config.learner.threads or 1
         self._learner_works, self._is_stopped = False, is_stopped
 
@@ -35,10 +40,17 @@ class InlineTeam:
         game, self._store = jobs.make_game(), store
         with blamed("the start"):
             self._learner = Learner(game, jobs.learner, store)
-            self._worker = SelfPlayWorker(game, jobs.worker, store)
+            self._worker = self.new_worker(game, jobs, store)
             self._evaluator = Evaluator(
                 game, jobs.evaluator, store, lambda text, _: say(text), self._is_stopped
             )
+
+    def new_worker(self, game: Game, jobs: Jobs, store: Store) -> SelfPlayWorker:
+        try:
+            return SelfPlayWorker(game, jobs.resident_on(self._resident).worker, store)
+        except NotForGpu as error:
+            say(f"The actor searches on the CPU, as {error}")
+            return SelfPlayWorker(game, jobs.resident_on(None).worker, store)
 
     def advance(self) -> bool:
         learner, signals = self._learner, self._store.signals()

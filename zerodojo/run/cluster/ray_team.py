@@ -12,14 +12,14 @@ from ray.util.scheduling_strategies import (
     PlacementGroupSchedulingStrategy,
 )
 
-from zerodojo.base.errors import RunFailed
+from zerodojo.base.errors import NotForGpu, RunFailed
 from zerodojo.base.timing import Every
 from zerodojo.run.cluster.balance import Balance
 from zerodojo.run.cluster.capacity import SMALL_SHARE, Capacity, Needs, Plan, exchange_seconds
 from zerodojo.run.cluster.demand import Demand
 from zerodojo.run.cluster.gpus import UsableGpus
 from zerodojo.run.cluster.roles import EvaluatorRole, LearnerRole, SelfPlayRole, ServerRole
-from zerodojo.run.cluster.team import Jobs, check_resources
+from zerodojo.run.cluster.team import Jobs, check_resources, gpu_advice
 from zerodojo.run.cluster.weights_relay import WeightsRelay
 from zerodojo.run.config.schema import Config
 from zerodojo.run.tracking.terminal import say
@@ -42,6 +42,8 @@ class RayTeam:
         memory = max(node["Resources"].get("memory", 0) for node in ray.nodes())
         cores, gpus = max(capacity.cores, self._asked.cores), max(capacity.gpus, self._asked.gpus)
         check_resources(config, cores, gpus, memory)
+        if advice := gpu_advice(config, gpus):
+            say(advice)
         self._plan = Plan(config, capacity)
         self.learner_threads = self._plan.learner_threads
         self.actor_count = len(self._plan.actors(capacity))
@@ -57,7 +59,7 @@ class RayTeam:
         self._resize = Every(_RESIZE_SECONDS)
 
     def start(self, jobs: Jobs, store: Store) -> None:
-        self._jobs, plan = jobs, self._plan
+        self._jobs, plan = jobs.resident_on(self._plan.resident), self._plan
         # Workers come and go, but the driver's node lasts as long as the run.
         here = ray.get_runtime_context().get_node_id()
         self._home, self._home_cores = _learner_node(here, plan.learner.gpus > 0)
@@ -71,8 +73,8 @@ class RayTeam:
         needs, place = Needs(0), _near(here)
         if jobs.evaluator.on_gpu:
             # Left to Ray, its small share could spoil a whole card for a rank of the learner.
-            self._first_server = plan.servers(self._capacity())[0]
-            self._first_card = placement_group([{"GPU": self._first_server.gpus + SMALL_SHARE}])
+            self._first_holder = plan.card_holders(self._capacity())[0]
+            self._first_card = placement_group([{"GPU": self._first_holder.gpus + SMALL_SHARE}])
             needs, place = Needs(0, SMALL_SHARE), PlacementGroupSchedulingStrategy(self._first_card)
         # The name tells other runs of this one, and Ray withdraws it when this one ends or dies.
         self._name = f"{secrets.token_hex(6)}:{plan.cores_wanted}"
@@ -91,7 +93,7 @@ class RayTeam:
     def direct(self, orders: Orders, totals: Mapping[str, float]) -> Orders:
         pause = exchange_seconds(self.actor_count)
         orders = replace(orders, servers=len(self._servers), exchange_seconds=pause)
-        if not (self._plan.is_flexible and self._actors):
+        if not (self._plan.is_flexible and self._actors) or self._plan.resident == "cuda":
             return orders
         self._balance.follow(totals, self._most_learner_cores)
         return replace(orders, learner_cores=self._balance.learner_cores)
@@ -131,7 +133,7 @@ class RayTeam:
             self.actor_count = len(actors)
             say(f"The cluster has changed: the actor pool is now {len(actors)}.")
         if self._first_card:
-            servers[0] = self._first_server
+            (servers or actors)[0] = self._first_holder
         self._fit(self._servers, servers, "inference server", self._start_server)
         self._fit(self._actors, actors, "actor", self._start_actor)
         self._ask_for_nodes(*capacity.lack_of(self._asked.cores, self._asked.gpus))
@@ -156,17 +158,30 @@ class RayTeam:
             self._calls[pool[-1].call] = f"{title} {index}"
 
     def _start_server(self, index: int, needs: Needs) -> _Member:
-        is_grouped = self._first_card and not index
-        place = PlacementGroupSchedulingStrategy(self._first_card) if is_grouped else None
-        handle = self._spawn(ServerRole, needs, place)
+        handle = self._spawn(ServerRole, needs, self._card_for(index))
         call = handle.run.remote(self._jobs, index, needs.gpus > 0, self._relay_for(index))
         return _Member(needs, handle, call)
 
     def _start_actor(self, index: int, needs: Needs) -> _Member:
         can_rest = self._plan.is_flexible and 0 < index < self._most_learner_cores
-        handle = self._spawn(SelfPlayRole, needs, _near(self._home) if can_rest else None)
+        place = _near(self._home) if can_rest else None
+        handle = self._spawn(
+            SelfPlayRole, needs, self._card_for(index) if self._plan.resident == "cuda" else place
+        )
         relay = None if self._servers else self._relay_for(index)
         return _Member(needs, handle, handle.run.remote(self._jobs, index, needs.gpus > 0, relay))
+
+    def _card_for(self, index: int) -> Any:
+        is_grouped = self._first_card and not index
+        return PlacementGroupSchedulingStrategy(self._first_card) if is_grouped else None
+
+    def _leave_the_gpus(self, why: NotForGpu) -> None:
+        self._fit(self._actors, [], "actor", self._start_actor)
+        self._plan.resident, self._jobs = None, self._jobs.resident_on(None)
+        how = "through an inference server" if self._jobs.worker.served_net else "on the CPU"
+        say(f"The actors search {how}, as {why}")
+        self.actor_count = len(self._plan.actors(self._capacity()))
+        self._fit_to_cluster()
 
     def _relay_for(self, index: int) -> Any:
         """The first reads the store itself, which spares a small run the relay's process."""
@@ -187,7 +202,10 @@ class RayTeam:
             try:
                 ray.get(done)
             except ray.exceptions.RayError as error:
-                if isinstance(cause := getattr(error, "cause", None), RunFailed):
+                if isinstance(cause := getattr(error, "cause", None), NotForGpu):
+                    self._leave_the_gpus(cause)
+                    break
+                if isinstance(cause, RunFailed):
                     raise cause from None
                 last_line = str(error).strip().splitlines()[-1]
                 raise RunFailed(f"Ray cannot run {who}: {last_line}") from error

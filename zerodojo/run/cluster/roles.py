@@ -9,6 +9,7 @@ import ray
 from zerodojo.actors.evaluator import Evaluator
 from zerodojo.actors.inference.server import InferenceServer
 from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.base.errors import NotForGpu
 from zerodojo.base.faults import blamed
 from zerodojo.run.cluster.capacity import Needs
 from zerodojo.run.cluster.team import Jobs
@@ -34,7 +35,7 @@ class LearnerRole:
 class SelfPlayRole:
     def run(self, jobs: Jobs, index: int, has_gpu: bool, relay: Any) -> None:
         _settle(has_gpu)
-        with blamed(f"actor {index}"):
+        with blamed(f"actor {index}", NotForGpu):
             store = Store(jobs.store)
             fetch = partial(fetch_weights, relay, store)
             SelfPlayWorker(jobs.make_game(), jobs.worker, store, index, fetch).run()

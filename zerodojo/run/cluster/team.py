@@ -6,12 +6,15 @@ from typing import Protocol
 
 from zerodojo.actors.evaluator import EvaluatorJob
 from zerodojo.actors.named_players import own_players
+from zerodojo.actors.searches import GREEDY
 from zerodojo.actors.worker import WorkerJob
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
 from zerodojo.games.own import own_game
+from zerodojo.games.registry import game_names
 from zerodojo.learner.duration import Duration
+from zerodojo.learner.nets.settings import has_board
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.run.config.schema import Config, GameSettings
 from zerodojo.run.fixed_models import fixed_models
@@ -33,6 +36,9 @@ class Jobs:
 
     def make_game(self) -> Game:
         return own_game(self.game_file, self.game.params) if self.game_file else self.game.make()
+
+    def resident_on(self, device: str | None) -> "Jobs":
+        return replace(self, worker=replace(self.worker, resident=device))
 
 
 class Team(Protocol):
@@ -79,18 +85,19 @@ def make_jobs(
         threads,
         config.reproducible,
         code,
+        config.resident_device(False) == "cpu",
     )
     worker = WorkerJob(
         config.actors,
-        config.search,
-        config.inference,
+        replace(config.search, kind=GREEDY) if config.algo.kind == "dqn" else config.search,
+        replace(config.inference, backend=config.backend),
         config.seed,
         config.reproducible,
-        config.algo.kind == "dqn",
         config.reward,
         config.reward.source(),
         code,
         learner.net if config.shares_inference else None,
+        config.resident_device(False),
     )
     opponents = config.evaluation.opponents
     evaluation = replace(config.evaluation, opponents=[*map(short_name, opponents)])
@@ -103,7 +110,7 @@ def make_jobs(
         code,
         duration.seconds,
         config.reproducible,
-        config.inference.backend == "torch-cuda" and (inline or config.shares_inference),
+        config.backend == "torch-cuda" and (inline or config.shares_inference),
         config.search.children,
         {short_name(name): one for name, one in fixed_models(game, opponents).items()},
     )
@@ -130,13 +137,27 @@ def check_resources(config: Config, cores: int, gpus: int, memory_bytes: float) 
             raise InputError(f"{key} is {wanted}, but the cluster has {cores} CPUs")
     if gpus and config.learner.device != "cpu" and config.learner.workers > gpus:
         raise InputError(f"learner.workers is {config.learner.workers}, but there are {gpus} GPUs")
-    if not gpus:
-        if config.learner.device == "cuda":
-            raise InputError("learner.device is cuda, but the cluster has no GPU")
-        if config.inference.backend == "torch-cuda":
-            raise InputError("inference.backend is torch-cuda, but the cluster has no GPU")
+    keys = {"learner.device": config.learner.device, "actors.device": config.actors.device}
+    for key, value in (keys | {"inference.backend": config.backend}).items():
+        if "cuda" in value and not gpus:
+            fix = "; actors.device=cpu learner.device=cpu runs the same on the CPU"
+            fix *= config.resident_device(False) is not None
+            raise InputError(f"{key} is {value}, but the cluster has no GPU{fix}")
     if config.replay.max_mb * 2**20 > memory_bytes:
         raise InputError(
             f"replay.max_mb is {config.replay.max_mb:,.0f}, but no node has more than"
             f" {memory_bytes / 2**20:,.0f} MB of memory"
         )
+
+
+def gpu_advice(config: Config, gpus: int) -> str | None:
+    """For a run that leaves most of a GPU unused, the preset that would not."""
+    if (
+        not gpus
+        or config.backend == "torch-cuda"
+        or "cpu" in (config.actors.device, config.learner.device)
+    ):
+        return None
+    if config.game.name in game_names():
+        return f"To use the GPU fully, train game={config.game.name}_gpu."
+    return "To use the GPU fully, add net=conv_gpu." if has_board(config.game.make()) else None

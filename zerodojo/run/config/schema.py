@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from zerodojo.actors.inference.settings import InferenceSettings
 from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.selfplay.compiled import is_compiled
 from zerodojo.actors.settings import ActorSettings, EvaluationSettings
 from zerodojo.base.checks import OneOf, Range, check_choice, check_declared, require_extra
 from zerodojo.base.errors import InputError, shown
@@ -128,11 +129,38 @@ class Config:
         return self.cluster.kind == "inline" and self.stop.steps is not None
 
     @property
+    def backend(self) -> str:
+        """`inference.backend`, as `actors.device` leaves it."""
+        if self.actors.device == "cuda":
+            return "torch-cuda"
+        return "torch" if self.resident_device(False) == "cpu" else self.inference.backend
+
+    @property
     def shares_inference(self) -> bool:
-        """Whether the actors send their positions to inference servers."""
+        """Whether actors that do not keep their games on a GPU send positions to servers."""
         if self.inference.servers is not None:
             return self.inference.servers > 0
-        return self.inference.backend == "torch-cuda" and self.cluster.kind != "inline"
+        return self.backend == "torch-cuda" and self.cluster.kind != "inline"
+
+    def resident_device(self, has_gpu: bool) -> str | None:
+        """Where the actors keep their games, trees and network together, if they do."""
+        device, backend = self.actors.device, self.inference.backend
+        if device == "cpu":
+            wanted = "cpu" * backend.startswith("torch")
+        else:
+            wanted = "cuda" * ("cuda" in device + backend or (has_gpu and backend == "auto"))
+        return wanted if wanted and not self._why_not_resident() else None
+
+    def _why_not_resident(self) -> str | None:
+        if not is_compiled(self.game.make()):
+            return (
+                "a game that is written as Rules; for any other, set inference.backend=torch-cuda"
+            )
+        if not self.net.reads_planes:
+            return "net=conv, net=mlp or a network of your own; net=conv_gpu is sized for a GPU"
+        if self.algo.kind == "dqn" or self.inference.servers:
+            return "algo=alphazero, and no inference.servers"
+        return None
 
     def net_code(self) -> Plugin | None:
         return Plugin.find("network", self.net.source) if self.net.source else None
@@ -187,6 +215,12 @@ class Config:
             raise InputError(
                 f"this network does not run in inference.backend={self.inference.backend};"
                 f" choose one of {', '.join(backends)}"
+            )
+        if self.actors.device == "cuda" and (needs := self._why_not_resident()):
+            raise InputError(f"actors.device=cuda needs {needs}")
+        if self.actors.device == "cuda" and self.inference.backend not in ("auto", "torch-cuda"):
+            raise InputError(
+                "actors.device=cuda runs the network in torch; set inference.backend=auto"
             )
         if self.search.kind == "best_first" and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"search.kind=best_first needs an exact-cover puzzle, not {game.name}")

@@ -9,7 +9,7 @@ import numpy as np
 from zerodojo.games.game import Array
 
 
-class Spread:
+class ThreadPool:
     """For functions that release the GIL, as ONNX Runtime and the kernels do."""
 
     def __init__(self, threads: int = 1) -> None:

@@ -1,0 +1,1 @@
+"""Many games at once, from their starts to the episodes that the learner reads."""

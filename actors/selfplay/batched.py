@@ -1,0 +1,136 @@
+"""Self-play in NumPy, for a game over batches and for any search."""
+
+import numpy as np
+
+from zerodojo.actors.search.result import Search, SearchResult
+from zerodojo.actors.search.search import TreeSearch
+from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.searches import GREEDY
+from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Played, new_steps, take_steps
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.base.device import Device
+from zerodojo.games.chance import step_and_throw
+from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.moves import (
+    forced_moves,
+    moves_needing_no_search,
+    offer_at_random,
+    random_moves,
+)
+from zerodojo.store.episodes import CHEAP, FORCED, FULL, RANDOM
+from zerodojo.store.store import Orders
+
+_RESTART_SHARE = 1 / 16
+"""Games are replaced once this share has ended: sooner costs calls, and later empties the waves."""
+
+
+class BatchedGames:
+    """`Games`. Some moves get a full search, and most a cheap one."""
+
+    def __init__(
+        self,
+        game: Game,
+        search: Search,
+        settings: SearchSettings,
+        actors: ActorSettings,
+        room: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._game, self._search, self._settings, self._room = game, search, settings, room
+        self._cut_off_after, self._rng, count = actors.cut_off_after, rng, actors.games
+        self._states = game.reset(1, 1, rng).repeat(count, axis=0)
+        width = min(settings.children, game.actions)
+        self._steps = new_steps(np.zeros, game, self._states, count * room, width)
+        self._lengths, self._ages = np.zeros((2, count), np.int64)
+        self._playing, self._thinking, self._ended = np.zeros((3, count), bool)
+        self._insist, self._full = np.zeros((2, count), bool)
+        self.at_random = False
+
+    def start(self, tracks: Array, states: Array, steps: Array, insist: Array) -> None:
+        self._states[tracks], self._ages[tracks], self._insist[tracks] = states, steps, insist
+        self._playing[tracks] = True
+
+    def positions(self, tracks: Array) -> Array:
+        return self._states[tracks]
+
+    def play(self, orders: Orders) -> tuple[int, Played | None]:
+        moves, games = 0, len(self._states)
+        while True:
+            self._play_forced_moves()
+            if self._playing.any():
+                moves += self._play_chosen_moves(orders)
+            tracks = np.flatnonzero(~self._playing)
+            if moves >= games or len(tracks) >= _RESTART_SHARE * games or not self._thinking.any():
+                break
+        if not len(tracks):
+            return moves, None
+        lengths, self._lengths[tracks] = self._lengths[tracks], 0
+        steps = take_steps(Device(), self._steps, tracks, lengths, self._room)
+        return moves, Played(tracks, lengths, self._ended[tracks], self._states[tracks], steps)
+
+    def _play_forced_moves(self) -> None:
+        tracks = np.flatnonzero(self._playing & ~self._thinking)
+        while len(tracks):
+            states = self._states[tracks]
+            moves = moves_needing_no_search(self._game, states, self._settings.follow_forced)
+            tracks, moves = tracks[moves != NO_MOVE], moves[moves != NO_MOVE]
+            if len(tracks):
+                self._play(tracks, moves, FORCED)
+                tracks = tracks[self._playing[tracks]]
+
+    def _play_chosen_moves(self, orders: Orders) -> int:
+        """Gives their number."""
+        tracks, rng = np.flatnonzero(self._playing & ~self._thinking), self._rng
+        if self.at_random:
+            self._play(tracks, self._random_moves(tracks), RANDOM)
+        else:
+            tracks, found = self._decide(tracks, orders.exploration)
+            rows, steps = tracks * self._room + self._lengths[tracks], self._steps
+            listed = found.policy_moves.shape[1]
+            steps.returns[rows], steps.policy_moves[rows, listed:] = found.returns, NO_MOVE
+            steps.policy_moves[rows, :listed] = found.policy_moves
+            steps.policy_weights[rows, :listed] = found.policy_weights
+            self._states[tracks] = found.states
+            moves, kinds = found.moves, np.where(self._full[tracks] | found.proven, FULL, CHEAP)
+            if self._settings.kind == GREEDY:
+                strays = rng.random(len(tracks)) < orders.epsilon
+                moves[strays] = random_moves(self._game.legal(found.states[strays]), rng)
+                kinds = np.where(strays, RANDOM, FULL)
+            self._play(tracks, moves, kinds)
+        if self._cut_off_after:
+            late = tracks[self._ages[tracks] >= self._cut_off_after]
+            self._playing[late] &= rng.random(len(late)) >= CUT_OFF_CHANCE
+        return len(tracks)
+
+    def _decide(self, tracks: Array, exploration: float) -> tuple[Array, SearchResult]:
+        """A rolling search may answer for other games than those that it has just been given."""
+        settings, search = self._settings, self._search
+        full = self._insist[tracks] | (self._rng.random(len(tracks)) < settings.full_share)
+        self._full[tracks], cheap = full, min(settings.cheap_simulations, settings.simulations)
+        noise = exploration * np.where(full, 1.0, settings.cheap_noise)
+        asked = self._states[tracks], np.where(full, settings.simulations, cheap), self._rng, noise
+        if not isinstance(search, TreeSearch):
+            return tracks, search.run(*asked)
+        found = search.run(*asked, trees=tracks)
+        assert found.trees is not None
+        self._thinking[tracks], self._thinking[found.trees] = True, False
+        return found.trees, found
+
+    def _random_moves(self, tracks: Array) -> Array:
+        game = self._game
+        self._states[tracks] = states = offer_at_random(game, self._states[tracks], self._rng)
+        moves = random_moves(game.legal(states), self._rng)
+        forced = forced_moves(game, states) if self._settings.follow_forced else moves
+        return np.where(forced == NO_MOVE, moves, forced)
+
+    def _play(self, tracks: Array, moves: Array, kinds: int | Array) -> None:
+        rows, steps = tracks * self._room + self._lengths[tracks], self._steps
+        steps.states[rows] = states = self._states.take(tracks, axis=0)
+        self._states[tracks], rewards, done = step_and_throw(self._game, states, moves, self._rng)
+        steps.moves[rows], steps.kinds[rows], steps.rewards[rows] = moves, kinds, rewards
+        self._lengths[tracks] += 1
+        self._ages[tracks] += 1
+        is_full = (self._lengths[tracks] == self._room) | (
+            self._ages[tracks] >= self._game.max_steps
+        )
+        self._ended[tracks], self._playing[tracks] = done, ~(done | is_full)

@@ -1,0 +1,201 @@
+"""Gives games their starts, and turns those that have stopped into episodes and results."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import cast
+
+import numpy as np
+
+from zerodojo.actors.search.result import Evaluate
+from zerodojo.actors.selfplay.breeder import Breeder
+from zerodojo.actors.selfplay.steps import Games, Played, episodes_of
+from zerodojo.actors.settings import ActorSettings
+from zerodojo.base.timing import Tally
+from zerodojo.games.chance import first_turns
+from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.exact_cover.shaping import Shaping
+from zerodojo.games.game import Array, Game
+from zerodojo.games.moves import random_opening, typical_states
+from zerodojo.games.notation import notation_of
+from zerodojo.games.points import are_solved, most_points, typical_points
+from zerodojo.games.powers import AuxiliaryTargets, FewerPlayers
+from zerodojo.store.episodes import RANDOM, Episodes
+from zerodojo.store.store import Orders
+
+_LONGEST_EPISODE = 512
+"""A longer game is sent in parts, so that the learner need not wait for its end."""
+
+
+@dataclass
+class Round:
+    """What one round finished."""
+
+    episodes: Episodes | None = None
+    results: list[tuple[int, bool]] = field(default_factory=list)
+    """For a puzzle: the level of each first attempt with no random move, and if it was solved."""
+    sample: str = ""
+
+    @classmethod
+    def joined(cls, rounds: list["Round"]) -> "Round":
+        batches = [one.episodes for one in rounds if one.episodes]
+        results = [result for one in rounds for result in one.results]
+        sample = next((one.sample for one in rounds if one.sample), "")
+        return cls(Episodes.joined(batches) if batches else None, results, sample)
+
+
+def room_for(game: Game, is_shaped: bool = False) -> int:
+    """The most steps of an episode. Auxiliary targets and shaped returns need the whole game."""
+    is_whole = is_shaped or isinstance(game, AuxiliaryTargets)
+    return game.max_steps if is_whole else min(game.max_steps, _LONGEST_EPISODE)
+
+
+class SelfPlay:
+    """`evaluate` judges the random openings."""
+
+    def __init__(
+        self,
+        game: Game,
+        games: Games,
+        settings: ActorSettings,
+        rng: np.random.Generator,
+        tally: Tally,
+        shaping: Shaping | None = None,
+        evaluate: Evaluate | None = None,
+    ) -> None:
+        can_breed = isinstance(game, ExactCoverPuzzle) and game.breeding_parts()
+        self.breeder = Breeder(cast(ExactCoverPuzzle, game), rng, tally) if can_breed else None
+        self._game, self.games, self._settings, self._evaluate = game, games, settings, evaluate
+        self._rng, self._tally, self._shaping = rng, tally, shaping
+        self._room, count = room_for(game, bool(shaping)), settings.games
+        self._starts = game.reset(1, 1, rng).repeat(count, axis=0)
+        self._steps, self._attempts = np.zeros((2, count), np.int64)
+        self._outcomes, self._explored = np.zeros(count), np.zeros(count, bool)
+        self._levels, self._is_started = np.ones(count, np.int32), False
+        self.notices: list[str] = []
+        """What the user has yet to be told."""
+        # Not from `rng`: a restarted actor has the same seed, and must not repeat an id.
+        self._next_id = secrets.randbits(62)
+
+    def typical_states(self, count: int) -> Array:
+        """Unfinished states like those that the search meets."""
+        if self._is_started and self._settings.games >= count // 8:
+            return self.games.positions(np.arange(min(count, self._settings.games)))
+        return typical_states(self._game, count, self._rng)
+
+    def play_round(self, orders: Orders, version: int) -> Round:
+        """About one move in every game."""
+        moves, parts = 0, list[Round]()
+        if not self._is_started:
+            self._start(np.arange(self._settings.games), orders)
+        while moves < self._settings.games:
+            with self._tally.cpu("search_cpu"):
+                chosen, played = self.games.play(orders)
+            self._tally.add(searches=chosen)
+            moves += chosen
+            if played:
+                # A game may have only forced moves.
+                moves += 0 if chosen else len(played.tracks)
+                parts.append(self._finish(played, orders, version, not parts))
+        return Round.joined(parts)
+
+    def _start(self, tracks: Array, orders: Orders) -> None:
+        """A puzzle that is to be tried again keeps its start."""
+        settings, rng, new = self._settings, self._rng, tracks[self._attempts[tracks] == 0]
+        shares = orders.level_shares
+        self._levels[new] = 1 + rng.choice(len(shares), len(new), p=shares)
+        with self._tally.cpu("generator_cpu"):
+            for level in np.unique(asked := self._levels[new]).tolist():
+                own = new[asked == level]
+                if self.breeder and level > self._game.levels:
+                    self._starts[own], self._levels[own] = self.breeder.draw(own, level)
+                else:
+                    self._starts[own] = self._first_turns(level, len(own))
+        if settings.opening_moves:
+            lengths = rng.integers(1, settings.opening_moves + 1, len(new))
+            lengths *= rng.random(len(new)) < settings.opening_share
+            self._starts[new] = self._open(self._starts[new], lengths)
+        self._outcomes[tracks] = self._explored[tracks] = self._steps[tracks] = 0
+        self._hand_out(tracks, self._starts[tracks])
+
+    def _hand_out(self, tracks: Array, states: Array) -> None:
+        insist, self._is_started = (self._attempts[tracks] > 0) & bool(self.breeder), True
+        if self.breeder:
+            insist[insist] = self.breeder.is_bred(tracks[insist])
+        self.games.start(tracks, states, self._steps[tracks], insist)
+
+    def _first_turns(self, level: int, count: int) -> Array:
+        game, counts = self._game, self._settings.player_counts
+        if counts and isinstance(game, FewerPlayers):
+            return game.reset_for(self._rng.choice(counts, count), level, self._rng)
+        return first_turns(game, level, count, self._rng)
+
+    def _open(self, starts: Array, lengths: Array) -> Array:
+        """Of each game's tries, the one that the network finds most even.
+
+        A game that is decided from its start says little about which moves are better.
+        """
+        game, tries = self._game, self._settings.opening_tries
+        opened = random_opening(
+            game, starts.repeat(tries, axis=0), lengths.repeat(tries), self._rng
+        )
+        if tries == 1 or not len(starts) or self._evaluate is None:
+            return opened[::tries]
+        spreads = np.ptp(self._evaluate(opened)[1], axis=1).reshape(-1, tries)
+        return opened[tries * np.arange(len(starts)) + spreads.argmin(axis=1)]
+
+    def _finish(self, played: Played, orders: Orders, version: int, tells: bool) -> Round:
+        """Also starts these tracks again."""
+        tracks, lengths, ended, finals, steps = played
+        firsts, shaping = lengths.cumsum() - lengths, self._shaping
+        self._steps[tracks] += lengths
+        self._outcomes[tracks] += np.add.reduceat(steps.rewards[:, 0], firsts, dtype=float)
+        self._explored[tracks] |= np.logical_or.reduceat(steps.kinds == RANDOM, firsts)
+        if shaping:
+            after = np.roll(steps.states, -1, axis=0)
+            after[firsts + lengths - 1] = finals
+            shaped = shaping(steps.states, steps.moves.astype(int), after, steps.rewards[:, 0])
+            steps.rewards[:, 0] = shaped / shaping.settings.scale
+        episodes = episodes_of(
+            self._game,
+            played,
+            self._rng.random(len(steps.moves)) < self._settings.forced_share,
+            shaping.settings.discount if shaping else 1.0,
+            ids=self._next_id + np.arange(len(tracks)),
+            levels=self._levels[tracks],
+            versions=np.full(len(tracks), version),
+        )
+        self._next_id += len(tracks)
+        goes_on = ~ended & (lengths == self._room) & (self._steps[tracks] < self._game.max_steps)
+        results = self._judge(tracks[~goes_on], finals[~goes_on], ended[~goes_on])
+        if goes_on.any():
+            self._hand_out(tracks[goes_on], finals[goes_on])
+        self._start(tracks[~goes_on], orders)
+        return Round(episodes, results, self._tell(played) if tells else "")
+
+    def _judge(self, tracks: Array, finals: Array, ended: Array) -> list[tuple[int, bool]]:
+        """Count these games, which are over. Gives a puzzle's `Round.results`."""
+        game, outcomes = self._game, self._outcomes[tracks]
+        self._tally.add(moves=self._steps[tracks].sum(), games=len(tracks))
+        if typical_points(game):
+            self._tally.add(points=outcomes.sum(), games_for_points=len(tracks))
+        if not self._shaping and (np.abs(outcomes) > most_points(game)).any():
+            self.notices[:] = [
+                f"{game.name} pays more than the {most_points(game):,.0f} that the network can"
+                " predict. Set typical_points in its class to about a good score, and start anew."
+            ]
+        if game.players > 1 or not len(tracks):
+            return []
+        solved = are_solved(game, finals, outcomes) & ended
+        first = (self._attempts[tracks] == 0) & ~self._explored[tracks]
+        # Only a solved episode labels its options, so giving up teaches only easy puzzles.
+        again = ~solved & (self._attempts[tracks] < self._settings.retries)
+        if self.breeder:
+            self.breeder.judge(tracks[~again], solved[~again], self._attempts[tracks][~again])
+        self._attempts[tracks] = (self._attempts[tracks] + 1) * again
+        return list(zip(self._levels[tracks][first].tolist(), solved[first].tolist(), strict=True))
+
+    def _tell(self, played: Played) -> str:
+        """The first of these games."""
+        notation, start, final = notation_of(self._game), played.steps.states[0], played.finals[0]
+        names = " ".join(map(notation.move_name, played.steps.moves[: played.lengths[0]].tolist()))
+        return f"{notation.draw(start)}\n\n{names}\n\n{notation.draw(final)}"
