@@ -1,8 +1,11 @@
 """A fault in a game's rules gets one short line, with the file and the line that it lies in."""
 
+import re
+
 import pytest
 
 import zerodojo
+from tests.support import ROOT
 
 GAME = """
 import numpy as np
@@ -142,3 +145,20 @@ def test_plain_numpy_works_on_a_cpu(tmp_path):
     plain = "planes[1] = (np.arange(12) < state[0])[:9].reshape(3, 3)"
     game = zerodojo.make_game(edited(tmp_path, PLANES, plain, "planes")[0])
     assert game.observe(game.parse("2 1")[None])[0, 1].tolist() == [[1, 1, 1], [1, 0, 0], [0] * 3]
+
+
+def test_the_check_for_a_gpu_names_a_line_that_makes_an_array(tmp_path):
+    pytest.importorskip("numba_cuda")
+    path, place = edited(tmp_path, "rewards[1 -", "rewards[np.ones(2, np.int8)[0] -", "rewards")
+    (fault,) = zerodojo.check_game(path, games=2, gpu=True)
+    assert fault.startswith(f"{place}on a GPU, rules cannot make an array")
+
+
+def test_the_check_for_a_gpu_refuses_methods_over_batches(tmp_path):
+    pytest.importorskip("numba_cuda")
+    own = "\n    def legal(self, states):  # legal\n        return super().legal(states)\n"
+    path, place = edited(tmp_path, "# planes\n", own, "legal")
+    (fault,) = zerodojo.check_game(path, games=2, gpu=True)
+    assert fault.startswith(f"{place}legal is a method over batches")
+    (fault,) = zerodojo.check_game(ROOT / "examples" / "pig.py", games=2, gpu=True)
+    assert re.search(r"pig.py, line \d+: only a game that is written as zerodojo.Rules", fault)

@@ -244,8 +244,15 @@ def engine(
 
 
 @app.command("check-game")
-def check_game(game: GameName, seed: Seed = 0, as_json: Json = False) -> None:
+def check_game(
+    game: GameName,
+    seed: Seed = 0,
+    gpu: Annotated[
+        bool, typer.Option("--gpu", help="Also compile its self-play for CUDA. No GPU is needed.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Check that a game keeps the rules of the interface."""
-    faults = zerodojo.check_game(game, seed=seed)
+    faults = zerodojo.check_game(game, seed=seed, gpu=gpu)
     emit({"game": game, "faults": faults}, "\n".join(faults) or f"{game} conforms.", as_json)
     raise typer.Exit(1 if faults else 0)
