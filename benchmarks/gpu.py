@@ -1,17 +1,17 @@
-"""Tests and times the GPU path within 8 minutes, with no Ray, no Redis and no Hydra.
-
-python -m benchmarks.gpu --out gpu.json
+"""Tests and times the GPU path within 10 minutes: python -m benchmarks.gpu --out gpu.json
 
 Each part runs in a process of its own with a limit of time, so a fault in one spares the others.
-With no card, small stand-ins for the presets run on the CPU.
+Only the last needs Ray. With no card, small stand-ins for the presets run on the CPU.
 """
 
 import argparse
 import json
+import math
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -19,117 +19,123 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
-from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH
+from benchmarks import resident, serving
+from benchmarks.commands import DATA, zerodojo
+from benchmarks.connect4 import error_rates
+from benchmarks.learning_steps import learning_steps
+from benchmarks.peers.timing import SIMULATIONS
 from benchmarks.presets import preset
-from benchmarks.serving import self_play
-from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.base.machine import usable_cores
-from zerodojo.games.moves import typical_states
-from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.devices import cuda_fault
-from zerodojo.run.bench import time_config
 from zerodojo.run.config.schema import Config
 
 ROOT = Path(__file__).parent.parent
-_GAMES, _TOTAL_SECONDS = ("connect4", "renju"), 470
+_TOTAL_SECONDS = 580
+_EVERY_MOVE_SEARCHED = {"simulations": SIMULATIONS, "full_share": 1.0, "follow_forced": False}
 Rows = Iterator[dict[str, Any]]
 
 
 def _config(game: str, **sections: dict[str, Any]) -> Config:
-    if not cuda_fault():
-        return preset(f"{game}_gpu", **sections)
-    config = preset(f"conv/{game}", **sections)
-    config.inference.backend, config.actors.games = "torch", 64
+    config = preset(f"{game}_gpu", **sections)
+    if cuda_fault():
+        config.inference.backend, config.actors.games = "torch", 32
+        config.net.blocks, config.net.width, config.search.simulations = 1, 8, 4
     return config
 
 
 def cuda_tests(seconds: float) -> Rows:
-    options = "-q", "--tb=short", "-p", "no:hydra_pytest", "-m", "cuda"
+    options = ["-q", "--tb=short", "-p", "no:hydra_pytest", "-m", "cuda"]
+    options += ["-n", str(min(8, usable_cores()))] * bool(find_spec("xdist"))
     done = _python("-m", "pytest", *options, "tests/actors", "tests/learner")
     lines = done.stdout.splitlines()
-    yield {"passed": not done.returncode, "output": lines[-60:] if done.returncode else lines[-1:]}
+    yield {"passed": not done.returncode, "output": lines[-200:] if done.returncode else lines[-1:]}
 
 
-def inference(seconds: float) -> Rows:
-    for name in _GAMES:
-        config = _config(name)
-        game = config.game.make()
-        states = typical_states(game, 64, np.random.default_rng(0))
-        chooser = BackendChooser(game, config.inference.backend)
-        backend = chooser.load(untrained_model(game, config.net), states)
-        for size in (64, 512, 4096)[: 1 if cuda_fault() else None]:
-            backend(observations := backend.observe(states).repeat(size // 64, axis=0))
-            started, count = time.perf_counter(), 0
-            while (spent := time.perf_counter() - started) < seconds / 2:
-                count += len(backend(observations)[0])
-            yield {"game": name, "batch": size, "evaluations_per_second": round(count / spent)}
+def search_alone(seconds: float) -> Rows:
+    """Connect Four with a constant evaluator. Of each side's numbers of games, the best counts."""
+    for games in (64,) if cuda_fault() else (2**14, 2**16, 2**18):
+        yield {"system": "zerodojo"} | resident.search_alone(games, seconds)
+    for games in (64,) if cuda_fault() else (2**14, 2**16, 2**18):
+        yield _mctx("constant", games, seconds)
+
+
+def self_play(seconds: float) -> Rows:
+    """The presets' actors; then the same ResNet and the same simulations on both sides."""
+    for game in ("connect4", "renju"):
+        yield {"preset": f"{game}_gpu"} | resident.self_play(_config(game), seconds)
+    config = _config("connect4", search=_EVERY_MOVE_SEARCHED)
+    yield {"system": "zerodojo"} | (ours := resident.self_play(config, seconds))
+    yield _mctx("net", ours["games"], seconds, config.net.blocks, config.net.width)
+
+
+def inference_server(seconds: float) -> Rows:
+    """The same network, with the searches on the CPU: the server has a core, and actors the rest."""
+    config = _config("connect4", inference={"servers": 1})
+    yield serving.self_play(config, max(1, usable_cores() - 1), seconds)
 
 
 def training(seconds: float) -> Rows:
-    """With each preset's self-play in one process, which gives the positions to train on."""
-    cores = min(8, usable_cores())
-    for name in _GAMES:
-        quick = {"simulations": 8, "cheap_simulations": 4}
-        config = _config(name, cluster={"kind": "inline"}, search=quick)
-        config.learner.builders = cores - 1
-        yield list(time_config(config, seconds))[-1]
+    device, cores = "cpu" if cuda_fault() else "cuda", min(8, usable_cores())
+    for name in ("conv/connect4",) if cuda_fault() else ("connect4_gpu", "renju_gpu"):
+        yield learning_steps(name, seconds, cores, device=device)
+    for name in ("connect4", "renju"):
+        yield learning_steps(name, seconds, cores, device="auto")
 
 
-def shared_server(seconds: float) -> Rows:
-    """The server has one core, and the actors have the rest."""
-    for name, counts in zip(_GAMES, (_doublings(-1), _doublings(-1)[-1:]), strict=True):
-        for actors in counts:
-            config = _config(name, inference={"servers": 1})
-            yield {"game": name} | self_play(config, actors, seconds)
-
-
-def cpu_scaling(seconds: float) -> Rows:
-    """The default Connect Four actors, each with its own table network."""
-    for actors in _doublings(0):
-        yield self_play(preset("connect4"), actors, seconds)
-
-
-def beside_mctx(seconds: float) -> Rows:
-    """The same ResNet and simulations on the same device. Only zerodojo has a cache."""
-    if missing := [name for name in ("jax", "mctx", "pgx") if not find_spec(name)]:
+def real_run(seconds: float) -> Rows:
+    """`zerodojo train game=connect4_gpu` on Ray, and its share of wrong moves with no search."""
+    if missing := [name for name in ("ray", "hydra") if not _is_installed(name)]:
         yield {"skipped": f"{', '.join(missing)} is not installed"}
         return
-    games = 64 if cuda_fault() else 4096
-    done = _python("-m", "benchmarks.peers.mctx_speed", "net", str(games), str(seconds))
-    done.check_returncode()
-    yield {"system": "mctx", "moves_per_second": json.loads(done.stdout)["moves"]}
-    search = {"simulations": SIMULATIONS, "full_share": 1.0, "follow_forced": False}
-    net = {"blocks": BLOCKS, "width": WIDTH, "head_width": WIDTH}
-    config = _config("connect4", net=net, search=search, inference={"servers": 1})
-    yield {"system": "zerodojo"} | self_play(config, _doublings(-1)[-1], seconds)
+    small = "actors.device=cpu", "learner.device=cpu", "net.blocks=2", "net.width=32"
+    with tempfile.TemporaryDirectory() as folder:
+        run = "game=connect4_gpu", f"stop.minutes={seconds / 3}", f"run.dir={folder}"
+        unwatched = "wandb.mode=disabled", "evaluation.final_games=0"
+        (summary,) = zerodojo("train", *run, *unwatched, *small * bool(cuda_fault()))
+        yield summary
+        if (DATA / "connect4").is_dir():
+            yield {"wrong_moves": error_rates(DATA, folder, 0)["mean"]}
 
 
 _PARTS: dict[str, tuple[Callable[[float], Rows], float]] = {
     part.__name__: (part, share)
     for part, share in (
-        (cuda_tests, 5),
-        (inference, 2),
+        (cuda_tests, 7),
+        (search_alone, 4),
+        (self_play, 5),
+        (inference_server, 2),
         (training, 3),
-        (shared_server, 4),
-        (cpu_scaling, 3),
-        (beside_mctx, 3),
+        (real_run, 5),
     )
 }
 """Each with its share of the time. What one does not use goes to the later ones."""
 
 
-def _doublings(change: int) -> list[int]:
-    """1, 2, 4 and so on, up to the number of cores with this change."""
-    most = max(1, usable_cores() + change)
-    return sorted({min(2**power, most) for power in range(most.bit_length() + 1)})
+def _mctx(evaluator: str, games: int, seconds: float, *size: int) -> dict[str, Any]:
+    if missing := [name for name in ("jax", "mctx", "pgx") if not _is_installed(name)]:
+        return {"skipped": f"{', '.join(missing)} is not installed"}
+    numbers = games, math.ceil(seconds), *size
+    done = _python("-m", "benchmarks.peers.mctx_speed", evaluator, *map(str, numbers))
+    done.check_returncode()
+    rates = {f"{name}_per_second": rate for name, rate in json.loads(done.stdout).items()}
+    return {"system": "mctx", "games": games} | rates
+
+
+def _is_installed(name: str) -> bool:
+    with suppress(ModuleNotFoundError):
+        return find_spec(name) is not None
+    return False
 
 
 def _python(*arguments: str) -> "subprocess.CompletedProcess[str]":
     command = sys.executable, *arguments
-    return subprocess.run(command, cwd=ROOT, text=True, stdout=subprocess.PIPE, check=False)
+    # JAX would take most of the card's memory at once, which this process may hold a part of.
+    env = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    return subprocess.run(
+        command, cwd=ROOT, env=env, text=True, stdout=subprocess.PIPE, check=False
+    )
 
 
 def _run_part(name: str, seconds: float, limit: float) -> list[dict[str, Any]]:
@@ -150,7 +156,7 @@ def _run_part(name: str, seconds: float, limit: float) -> list[dict[str, Any]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("gpu.json"))
-    parser.add_argument("--seconds", type=float, default=4, help="of each measurement")
+    parser.add_argument("--seconds", type=float, default=3, help="of each measurement")
     parser.add_argument("--part", choices=_PARTS, help="run only this one, and print its rows")
     options = parser.parse_args()
     if options.part:

@@ -5,6 +5,8 @@ FROM ${PYTHON_IMAGE}
 ARG TORCH_BACKEND=cpu
 # An index to take torch from instead, such as a mirror.
 ARG TORCH_INDEX=""
+# An extra of zerodojo to add, such as `gpu`.
+ARG EXTRA=""
 # Debian packages to add. `learner.compile=true` needs g++.
 ARG APT_PACKAGES=""
 
@@ -28,6 +30,7 @@ RUN python -m venv /opt/venv && pip install --no-cache-dir uv \
     fi \
     && uv pip install -c constraints.txt -r pyproject.toml \
         --extra classical --extra openspiel --extra parallel --extra tensorboard \
+        ${EXTRA:+--extra "$EXTRA"} \
     && cd /opt/venv/lib/python*/site-packages \
     && rm -rf torch/test ray/jars onnx/backend/test/data \
     && find matplotlib networkx numba pandas pyarrow scipy sympy -name tests -prune -exec rm -r {} +

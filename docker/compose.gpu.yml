@@ -14,6 +14,7 @@ services:
     build:
       args:
         TORCH_BACKEND: ${TORCH_BACKEND-}
+        EXTRA: gpu
   head: *with-cards
   worker: *with-cards
   web: *image

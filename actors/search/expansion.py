@@ -14,7 +14,7 @@ from zerodojo.actors.search.tree import NO_NODE, Forest, clear_edge, room_of
 from zerodojo.base.jit import inlined_kernel, scrambled
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array
 
-_BISECTIONS = 7
+_BISECTIONS, _ALL_TRIED = 7, 2**16 - 1
 _LOWEST_LOGIT, _LEAST_PRIOR = np.float32(-60), 1e-30
 
 
@@ -98,7 +98,7 @@ def add_moves(
         _pick(own, had if had else room, moves, logits) if index else _pick_all(own, moves, logits)
     )
     node.children, node.complete = had + count, count == options
-    root.edges += node.children
+    root.edges, node.tried = root.edges + node.children, node.tried if index else _ALL_TRIED
     # A table network gives one logit to all the cells far from the stones.
     top, stored, plateau, weight = own[0].prior, 0.0, np.float32(np.nan), np.float32(0)
     for slot in range(count):
@@ -114,8 +114,9 @@ def add_moves(
             if logits[at] != plateau:
                 plateau, weight = logits[at], math.exp(min(logits[at] - top, np.float32(0)))
             total += np.float64(weight)
+    scale = node.rest / total
     for slot in range(count):
-        own[slot].prior = max(own[slot].prior * (node.rest / total), _LEAST_PRIOR)
+        own[slot].prior = max(own[slot].prior * scale, _LEAST_PRIOR)
     node.rest *= max(0.0, 1 - stored / total) * (not node.complete)
     for slot in range(had, node.children * (had > 0 and not index)):
         forest.quotas[tree, slot], forest.noise[tree, slot] = NO_NODE, 0
@@ -167,7 +168,8 @@ def add_leaf(forest: Forest, tree: int, parent: int, slot: int) -> int:
 @inlined_kernel
 def open_leaf(node: Any, rewards: Array, done: bool, bounded: bool) -> None:
     """Once the move into it has been played."""
-    node.proven, node.plies, node.children, node.rest, node.bounded = done, 0, 0, 1, bounded
+    node.proven, node.plies, node.children, node.tried = done, 0, 0, 0
+    node.rest, node.bounded = 1, bounded
     for player in range(MAX_PLAYERS):
         node.reward[player] = rewards[player] if player < len(rewards) else 0
         node.value[player], node.total[player] = 0, 0

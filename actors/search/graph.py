@@ -87,7 +87,7 @@ def _back_up(nodes: Array, edges: Array, trail: Array, players: int) -> None:
 def select_leaves(
     forest: Forest, links: Links, rule: SelectionPolicy, players: int, waiting: Array, wave: Array
 ) -> int:
-    """As `waves.select_leaves`, but rows 2 and 5 of `wave` are the start and the end of each trail."""
+    """As in `waves.py`, but rows 2 and 5 of `wave` are the start and the end of each trail."""
     count = 0
     for tree in range(len(forest.roots)):
         count = _select(forest, links.trails[tree], tree, rule, players, waiting, wave, count)

@@ -72,17 +72,22 @@ def select_at_root(rule: Gumbel, forest: Forest, tree: int, waiting: bool, score
 def select(rule: Gumbel, node: Any, own: Array, scores: Array) -> int:
     """The move whose share of visits lags the improved policy most."""
     if node.visits == 1 and not own[0].pending:
+        node.tried = max(node.tried, 1)
         return 0
-    policy_target(rule, node, own, scores)
-    total, tried = 1e-300, 1
-    for slot in range(node.children):
-        total += scores[slot]
+    # Below the root the priors fall, so of the untried moves only the first can be the best.
+    count = min(node.children, node.tried + 1)
+    unvisited, total, tried = _improve(rule, node, own[:count], scores), 1e-300, 1
+    later = 1.0 - node.rest
+    for slot in range(count):
+        total, later = total + scores[slot], later - own[slot].prior
         tried += own[slot].visits + own[slot].pending
-    best, best_score = 0, -np.inf
-    for slot in range(node.children):
-        score = scores[slot] / total - (own[slot].visits + own[slot].pending) / tried
-        if score > best_score and not own[slot].lost:
-            best, best_score = slot, score
+    total += unvisited * max(later, 0.0) * (count < node.children)
+    best, best_score, share = 0, -np.inf, total / tried
+    for slot in range(count):
+        score = scores[slot] - share * (own[slot].visits + own[slot].pending)
+        is_better = (score > best_score) & (not own[slot].lost)
+        best, best_score = slot if is_better else best, score if is_better else best_score
+    node.tried = max(node.tried, best + 1)
     return best
 
 
@@ -119,37 +124,38 @@ def _keep_likeliest(node: Any, own: Array, noise: Array, kept: int, keys: Array)
 
 
 @inlined_kernel
-def completion(rule: Gumbel, node: Any, edges: Array) -> tuple[float, float]:
-    """The Q that stands in for unvisited moves, and the factor that turns Q into a logit."""
-    visits, most, mass, weighted = 0, 0, 1e-30, 0.0
-    for slot in range(node.children):
+def completion(rule: Gumbel, node: Any, edges: Array) -> tuple[float, float, float]:
+    """The Q that stands in for unvisited moves, the factor from Q to logits, and the top Q."""
+    visits, most, mass, weighted, top = 0, 0, 1e-30, 0.0, np.float32(-np.inf)
+    for slot in range(min(node.children, node.tried)):
+        # With no branch, which could not be predicted. An unvisited edge's Q is 0.
         edge = edges[slot]
-        if edge.visits:
-            visits += edge.visits
-            most = max(most, edge.visits)
-            mass += edge.prior
-            weighted += edge.prior * edge.q
+        visits, most = visits + edge.visits, max(most, edge.visits)
+        mass, weighted = mass + edge.prior * (edge.visits > 0), weighted + edge.prior * edge.q
+        top = max(top, edge.q if edge.visits else top)
     mixed = (node.value[node.player] + visits * weighted / mass) / (1 + visits)
     factor = (VISIT_OFFSET + most) * rule.value_scale
     if rule.typical_points:
         factor /= range_of(node, edges, mixed, rule.typical_points)
-    return mixed, factor
+    return mixed, factor, max(mixed, top)
 
 
 @inlined_kernel
 def policy_target(rule: Gumbel, node: Any, edges: Array, weights: Array) -> float:
-    """Put the improved policy, unnormalised, into `weights`. Gives that of the edgeless moves."""
-    mixed, factor = completion(rule, node, edges)
-    top = mixed
-    for slot in range(node.children):
-        if edges[slot].visits:
-            top = max(top, edges[slot].q)
-    unvisited = math.exp(factor * (mixed - top))
-    for slot in range(node.children):
-        edge = edges[slot]
-        boost = math.exp(factor * (edge.q - top)) if edge.visits else unvisited
+    return node.rest * _improve(rule, node, edges[: node.children], weights)
+
+
+@inlined_kernel
+def _improve(rule: Gumbel, node: Any, edges: Array, weights: Array) -> float:
+    """The improved policy of these edges, unnormalised. Gives its factor for an unvisited move."""
+    mixed, factor, top = completion(rule, node, edges)
+    unvisited = 1.0 if mixed == top else math.exp(factor * (mixed - top))
+    for slot in range(len(edges)):
+        edge, boost = edges[slot], unvisited
+        if edge.visits:
+            boost = 1.0 if edge.q == top else math.exp(factor * (edge.q - top))
         weights[slot] = 0 if edge.lost else edge.prior * boost
-    return node.rest * unvisited
+    return unvisited
 
 
 @inlined_kernel
@@ -161,7 +167,7 @@ def rank_contenders(
     for slot in range(node.children):
         contenders += quotas[slot] != OUT and not edges[slot].lost
     everyone = contenders == 0
-    mixed, factor = completion(rule, node, edges)
+    mixed, factor, _ = completion(rule, node, edges)
     for slot in range(node.children):
         edge = edges[slot]
         scores[slot] = -np.inf
@@ -196,6 +202,6 @@ def next_contender(edges: Array, children: int, quotas: Array) -> int:
     """The contender that is owed the most visits in this phase, or NO_NODE at its end."""
     best, most = NO_NODE, 0
     for slot in range(children):
-        if quotas[slot] > most and not edges[slot].proven:
-            best, most = slot, quotas[slot]
+        owed = quotas[slot] * (not edges[slot].proven)
+        best, most = slot if owed > most else best, max(most, owed)
     return best

@@ -49,12 +49,13 @@ class SearchResult:
 
     @classmethod
     def joined(cls, parts: list["SearchResult"]) -> "SearchResult":
-        firsts = np.cumsum([0, *(len(part.moves) for part in parts)]).tolist()
-        lines = {
-            at + row: line for at, part in zip(firsts, parts) for row, line in part.lines.items()
-        }
-        columns = zip(*([*vars(part).values()][:-2] for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns), lines=lines)  # type: ignore[misc]
+        lines, first = {}, 0
+        for part in parts:
+            lines |= {first + row: line for row, line in part.lines.items()}
+            first += len(part.moves)
+        names = [name for name in vars(parts[0]) if name not in ("trees", "lines")]
+        columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
+        return cls(**columns, lines=lines)
 
 
 class Search(Protocol):

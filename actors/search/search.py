@@ -1,4 +1,4 @@
-"""The tree search for any game: it calls the game and the evaluator once for each wave of leaves."""
+"""The tree search for any game, which calls the game and the evaluator once for each wave."""
 
 import math
 import time
@@ -296,7 +296,7 @@ class TreeSearch:
         lists: MoveLists | None = None,
         prunes: bool = True,
     ) -> None:
-        """Fixed types and layouts keep the kernel to one compiled version, whatever a game gives."""
+        """Fixed types and layouts keep the kernel to one compiled version for all games."""
         put_rows(self.trees.states, trees, nodes, states)
         if len(going := states.compress(~done, axis=0)):
             players = np.ascontiguousarray(self.game.to_move(going), np.int64)

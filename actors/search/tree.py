@@ -26,6 +26,7 @@ NODE = np.dtype(
         ("proven", "?"),
         ("complete", "?"),  # every legal move has an edge
         ("bounded", "?"),  # no return is beyond -1 or 1
+        ("tried", "u2"),  # no edge from this slot on has had a visit; of a root, all its edges
         ("rest", "f4"),  # the prior of the moves that have none
         ("reward", "f4", MAX_PLAYERS),  # for the move into it
         ("value", "f4", MAX_PLAYERS),  # the evaluator's, or exact once proven

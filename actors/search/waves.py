@@ -113,7 +113,7 @@ def expand(
 def expand_chance(
     forest: Forest, trees: Array, indices: Array, rewards: Array, chances: Array, room: int
 ) -> None:
-    """Widen old chance nodes. A new one gets a leaf below it, which takes its place in `indices`."""
+    """Widen old chance nodes. A new one gets a leaf, which takes its place in `indices`."""
     for n in range(len(trees)):
         node = forest.nodes[trees[n], indices[n]]
         is_new = node.visits == 0

@@ -137,13 +137,11 @@ class CompiledGames:
     def _run_waves(self) -> tuple[Array, int]:
         """About a move in each game. Gives the phases, and the number of waves."""
         assert self._evaluate is not None
-        table = self.table
+        table, lists = self.table, MoveLists(self.table.moves, self.table.counts)
         for _ in range(self._waves_a_move):
             self._launcher(*self.advancing)()
-            if most := table.counts.max():
-                is_narrow = 2 * most < table.moves.shape[1]
-                moves = table.moves[:, :most].copy() if is_narrow else table.moves
-                answers = self._evaluate(table.leaves, MoveLists(moves, table.counts))
+            if not self.at_random:
+                answers = self._evaluate(table.leaves, lists)
                 self._answers = [np.ascontiguousarray(one, np.float32) for one in answers]
         return table.phases.copy(), self._waves_a_move
 

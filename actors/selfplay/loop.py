@@ -104,9 +104,7 @@ def advance(
 ) -> None:
     """Take the network's answer, and play on until there is another leaf to ask it about."""
     track, root, nodes = table.tracks[game], forest.roots[game], forest.nodes[game]
-    if game + 1 < len(table.tracks):
-        prefetch(forest.nodes[game + 1])
-        prefetch(forest.edges[game + 1])
+    _prefetch(game, table, forest)
     if table.counts[game]:
         _expand(game, table, forest, rule, logits[game], values[game])
     for _ in range(table.plan[0].turns):
@@ -121,6 +119,22 @@ def advance(
             return
         if leaf != NO_NODE and _ask(game, table, forest, leaf):
             return
+
+
+@inlined_kernel
+def _prefetch(game: int, table: Table, forest: Forest) -> None:
+    """A wave goes through all the trees, so none is still in a CPU's cache when its turn comes."""
+    if game + 3 < len(table.tracks):
+        # Each step needs what was fetched for its game in an earlier call.
+        nodes, edges, tracks = forest.nodes, forest.edges, table.tracks
+        prefetch(nodes[game + 3, tracks[game + 3].leaf :])
+        prefetch(nodes[game + 2, max(0, nodes[game + 2, tracks[game + 2].leaf].parent) :])
+        parent = nodes[game + 1, max(0, nodes[game + 1, tracks[game + 1].leaf].parent)]
+        prefetch(edges[game + 1, parent.first :])
+        prefetch(nodes[game + 1])
+        prefetch(edges[game + 1])
+        prefetch(edges[game + 1, forest.roots[game + 1].edges :])
+        prefetch(table.states[game + 1, forest.roots[game + 1].size :])
 
 
 @inlined_kernel

@@ -184,8 +184,10 @@ def test_the_gpu_command_needs_no_ray_redis_or_hydra(tmp_path):
     figures = json.loads((tmp_path / "out").read_text())
     assert figures["cuda_tests"][0]["passed"]
     assert all(row["samples_per_second"] for row in figures["training"])
-    for part in ("inference", "shared_server", "cpu_scaling"):
-        assert min(row["evaluations_per_second"] for row in figures[part]) > 0
+    assert figures["search_alone"][0]["simulations_per_second"] > 0
+    for row in (*figures["self_play"][:3], *figures["inference_server"]):
+        assert row["evaluations_per_second"] > 0
+    assert "ray" in figures["real_run"][0]["skipped"]
 
 
 @slow
