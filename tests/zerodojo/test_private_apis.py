@@ -39,6 +39,15 @@ def test_an_inner_kernel_is_compiled_once_for_all_constants():
     assert inner.signatures == [(numba.int64,)]
 
 
+def test_only_a_kernel_that_python_calls_gets_machine_code():
+    inner = jit.compiled_with(lambda row: row[1:].sum(), cached=False)
+    outer = jit.compiled_with(lambda row: np.full(2, inner(row)), cached=False)
+    assert outer(np.arange(4)).tolist() == [6, 6]
+    assert (len(inner.signatures), inner.executable.signatures) == (1, [])
+    assert inner(np.arange(3)) == 3
+    assert inner.signatures == inner.executable.signatures
+
+
 def test_the_operations_that_are_written_in_llvm():
     @numba.njit
     def use(words):

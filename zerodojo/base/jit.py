@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from zerodojo.base.kernel_cache import cache_for
+from zerodojo.base.dispatcher import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,7 +21,7 @@ def kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so can skip the atomic reference counts of arrays."""
-    return cast(Function, compiled_with(function, _nrt=False, forceinline=False))
+    return cast(Function, compiled_with(function, _nrt=False))
 
 
 def inlined_kernel(function: Function) -> Function:
@@ -30,15 +30,10 @@ def inlined_kernel(function: Function) -> Function:
 
 
 def compiled_with(function: Callable[..., Any], cached: bool = True, **options: Any) -> Any:
-    # Left unset, `fastmath` is inherited from whichever kernel happens to call this one first.
-    usual = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": False}
-    compiled = numba.jit(**usual | {"no_cfunc_wrapper": True} | options)(function)
-    if cached:
-        compiled._cache = cache_for(function)
-    # Numba would compile it once more for each constant that some kernel calls it with.
-    resolve = compiled.get_call_template
-    compiled.get_call_template = lambda args, kws: resolve([*map(numba.types.unliteral, args)], kws)
-    return compiled
+    # Left unset, these are inherited from whichever kernel happens to call this one first.
+    inherited = {"fastmath": False, "_nrt": True, "forceinline": False}
+    usual = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    return Kernel(function, cached, **inherited | usual | options)
 
 
 def view_kernel(function: Function) -> Function:

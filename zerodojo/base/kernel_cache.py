@@ -1,59 +1,129 @@
 """Keeps compiled kernels on disk, under a digest of every source that can reach them.
 
 Numba's own cache watches only a kernel's file, and so keeps the old code of what the kernel calls.
+It also numbers its files with no lock, so two processes that save together can mix kernels up.
 This builds on Numba's private classes, which is why pyproject.toml bounds its version.
 """
 
 import hashlib
+import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, cached_property
 from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
+import numba
+from numba.core.caching import IndexDataCacheFile
+from numba.core.registry import cpu_target
+from numba.core.serialize import dumps
 
+from zerodojo.base.compiling import COMPILING
+from zerodojo.base.simd import TILE
+
+FOLDER_BYTES = 100 * 2**20
+"""Each edit of a game adds kernels. Beyond this size, a folder loses those unused for longest."""
+_PATIENCE_SECONDS = 90
+"""A process that holds a lock for longer may have been suspended, and is not waited for."""
 _IMPORT = re.compile(r"^(?:from (\S+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 """Parsing every module whole would slow the start of each command."""
 
 
-def cache_for(function: Callable[..., Any]) -> Any:
-    """Where no folder can be written, there is none, and each process compiles for itself."""
-    try:
-        return _Cache(function)
-    except RuntimeError:
-        return NullCache()
+class KernelCache:
+    """Each signature has its own files and lock, so processes can compile side by side.
 
+    With no digest, or no folder that can be written, it keeps nothing.
+    """
 
-class _Naming(CompileResultCacheImpl):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.digest = source_digest(function.__module__)
-        super().__init__(function)
+    def __init__(self, function: Callable[..., Any], digest: str | None, form: Any) -> None:
+        self._function, self._digest, self._form = function, digest, form
+        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__.strip('<>')}"
 
-    def get_filename_base(self, fullname: str, abiflags: str) -> str:
-        return super().get_filename_base(f"{fullname}-{self.digest}", abiflags)
+    @cached_property
+    def _format(self) -> Any:
+        with suppress(RuntimeError):
+            return self._form(self._function) if self._digest else None
+        return None
 
+    @property
+    def cache_path(self) -> Path | None:
+        return Path(self._format.locator.get_cache_path()) if self._format else None
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    _impl_class = _Naming
+    @contextmanager
+    def claimed(self, arguments: tuple[Any, ...]) -> Iterator[None]:
+        """Waits for a process that is compiling the same.
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """A NamedTuple that is passed in may bring methods from a module of its own."""
-        classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
-        digests = [source_digest(one.__module__) for one in classes]
-        return super()._index_key(signature, codegen), *digests
+        Callers are locked before their callees, so no two wait for each other. The system frees
+        the lock of a process that dies.
+        """
+        stem = self._format and self._stem(arguments)
+        if stem and os.path.exists(f"{stem}.1.nbc"):
+            yield
+            return
+        from filelock import FileLock  # noqa: PLC0415 - a warm start needs none
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Also removes the kernel's older versions. A full disk only costs the next start time."""
-        name = self._impl.filename_base.partition("-")[0]
+        with COMPILING.counted(), ExitStack() as stack:
+            with suppress(OSError, NotImplementedError):
+                if stem:
+                    stack.enter_context(FileLock(f"{stem}.lock", _PATIENCE_SECONDS))
+            yield
+
+    def load_overload(self, arguments: tuple[Any, ...], context: Any) -> Any:
+        context.refresh()
+        stem = self._format and self._stem(arguments)
+        if not (stem and (saved := _files(stem).load(arguments))):
+            return None
         with suppress(OSError):
-            super().save_overload(signature, compiled)
-            for file in Path(self.cache_path).glob(f"{name}-*.nb[ci]"):
-                if self._impl.digest not in file.name:
-                    file.unlink()
+            for suffix in ("nbi", "1.nbc"):
+                os.utime(f"{stem}.{suffix}")
+        return self._format.rebuild(context, saved)
+
+    def save_overload(self, arguments: tuple[Any, ...], compiled: Any) -> None:
+        """Also removes the kernel's older versions. A full disk only costs the next start time."""
+        if self._format and self._format.check_cachable(compiled):
+            with suppress(OSError):
+                self._format.locator.ensure_cache_path()
+                _trim((stem := self._stem(arguments)).parent)
+                _files(stem).save(arguments, self._format.reduce(compiled))
+                for file in stem.parent.glob(f"{self._name}-*"):
+                    if f"-{self._digest}-" not in file.name:
+                        file.unlink(missing_ok=True)
+
+    def _stem(self, arguments: tuple[Any, ...]) -> Path:
+        assert self.cache_path is not None
+        cells = [dumps(cell.cell_contents) for cell in self._function.__closure__ or ()]
+        machine = cpu_target.target_context.codegen().magic_tuple(), TILE, numba.__version__
+        facts = self._form.__name__, self._format.filename_base, cells, machine, _named(arguments)
+        key = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
+        return self.cache_path / f"{self._name}-{self._digest}-{key}"
+
+
+def _files(stem: Path) -> Any:
+    return IndexDataCacheFile(stem.parent, stem.name, source_stamp=None)
+
+
+def _named(kind: Any) -> Any:
+    """A NamedTuple that is passed in may bring methods from a module of its own."""
+    if not isinstance(kind, tuple | numba.types.BaseTuple):
+        return str(kind)
+    own = getattr(kind, "instance_class", None)
+    return own and (own.__qualname__, source_digest(own.__module__)), [*map(_named, kind)]
+
+
+@cache
+def _trim(folder: Path) -> None:
+    """Once in a process."""
+    room, files = FOLDER_BYTES, {}
+    for file in folder.iterdir():
+        if file.suffix in (".nbi", ".nbc", ".lock"):
+            with suppress(FileNotFoundError):
+                files[file] = file.stat()
+    for file in sorted(files, key=lambda one: -max(files[one].st_mtime, files[one].st_atime)):
+        if (room := room - files[file].st_size) < 0:
+            file.unlink(missing_ok=True)
 
 
 @cache
