@@ -71,7 +71,7 @@ def self_play(seconds: float) -> Rows:
 
 
 def inference_server(seconds: float) -> Rows:
-    """The same network, with the searches on the CPU: the server has a core, and actors the rest."""
+    """The same, with the searches on the CPU: a core for the server, and actors on the rest."""
     config = _config("connect4", inference={"servers": 1})
     yield serving.self_play(config, max(1, usable_cores() - 1), seconds)
 

@@ -23,11 +23,7 @@ TOLERANCE = 0.03
 
 def make_backend(name: str, game: Game, model: StoredModel, observations: Array) -> Backend:
     if make := backends_of(model.net)[name].make:
-        return make(game, model)
-    if name.startswith("onnx"):
-        from zerodojo.actors.inference.onnx_backend import OnnxBackend  # noqa: PLC0415 - seldom needed
-
-        return OnnxBackend(game, model, observations if name == "onnx-int8" else None)
+        return make(game, model, observations)
     from zerodojo.actors.inference.torch_backend import TorchBackend  # noqa: PLC0415 - slow to load
 
     return TorchBackend(game, model, "cuda" if name == "torch-cuda" else "cpu")

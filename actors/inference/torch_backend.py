@@ -38,8 +38,8 @@ class TorchBackend(Backend):
             model.net,
             pick_device(device),
         )
-        self._build = lambda: build_net(game, model.net, code=model.code).to(self._place).eval()
-        self._net: Net = self._build()
+        self._game, self._code = game, model.code
+        self._net = self._build()
         self._spare: Net | None = None
         self._net.adopt(model.weights)
         self.is_half = on_gpu = device == "cuda"
@@ -80,6 +80,9 @@ class TorchBackend(Backend):
         with self._turn, torch.no_grad():
             outputs = self._run(arrays)
             return outputs.logits[:count].cpu().numpy(), outputs.values[:count].cpu().numpy()
+
+    def _build(self) -> Net:
+        return build_net(self._game, self.net, code=self._code).to(self._place).eval()
 
     def _run(self, arrays: Arrays) -> Outputs:
         shapes = tuple(array.shape for array in arrays.values())

@@ -17,7 +17,7 @@ _USUAL_MOVES = 32
 
 
 class _Table(NamedTuple):
-    index: Array
+    slots: Array
     """Int64 [slots, 2], direct-mapped: a key, and how much had been written before its entry."""
     ring: Array
     """Float32: each entry is its values and its logits, so it takes only what its moves need."""
@@ -65,7 +65,7 @@ def _look_up(
         key, count, places[row] = keys[row], lists.counts[row], _KNOWN
         if not count:
             continue
-        entry = table.index[key % np.uint64(len(table.index))]
+        entry = table.slots[key % np.uint64(len(table.slots))]
         if entry[0] == np.int64(key) and table.written[0] - entry[1] <= len(table.ring):
             first = entry[1] % len(table.ring)
             copy_row(table.ring[first : first + values.shape[1]], values[row])
@@ -101,7 +101,7 @@ def _enter(
                 table.written[0], first = table.written[0] + len(table.ring) - first, 0
             copy_row(values[row], table.ring[first:])
             copy_row(own, table.ring[first + values.shape[1] :])
-            entry = table.index[keys[row] % np.uint64(len(table.index))]
+            entry = table.slots[keys[row] % np.uint64(len(table.slots))]
             entry[0], entry[1] = np.int64(keys[row]), table.written[0]
             table.written[0] += size
 
@@ -146,8 +146,11 @@ class EvaluationCache:
 
         if missed := _look_up(self._table, keys, asked, logits, values, work):
             own, worth = self._pool(predict, work[0, :missed])
-            fresh = (np.ascontiguousarray(x, "f4") for x in (own, in_points(self._game, worth)))
-            _enter(self._table, keys, asked.counts, work[1], tuple(fresh), logits, values)
+            fresh = (
+                np.ascontiguousarray(own, "f4"),
+                np.asarray(in_points(self._game, worth), "f4", "C"),
+            )
+            _enter(self._table, keys, asked.counts, work[1], fresh, logits, values)
         self.requests += int(np.count_nonzero(asked.counts))
         self.predictions += missed
         return logits, values

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from zerodojo.actors.search.tree import NO_NODE, Forest, clear_edge, room_of
-from zerodojo.base.jit import inlined_kernel, scrambled
+from zerodojo.base.jit import inlined_kernel, scrambled, wide
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array
 
 _BISECTIONS, _ALL_TRIED = 7, 2**16 - 1
 _LOWEST_LOGIT, _LEAST_PRIOR = np.float32(-60), 1e-30
+_exp: Any = math.exp
+"""In a kernel, a float32 stays one."""
 
 
 @inlined_kernel
@@ -92,7 +94,7 @@ def add_moves(
     They share `node.rest`. The legal `moves` and their `logits` are changed.
     """
     node, root, edges = forest.nodes[tree, index], forest.roots[tree], forest.edges[tree]
-    options, had = _move_to_end(node, root, edges, moves, logits), np.int64(node.children)
+    options, had = _move_to_end(node, root, edges, moves, logits), wide(node.children)
     own, moves, logits = edges[node.first + had :], moves[:options], logits[:options]
     count = (
         _pick(own, had if had else room, moves, logits) if index else _pick_all(own, moves, logits)
@@ -104,7 +106,7 @@ def add_moves(
     for slot in range(count):
         edge = own[slot]
         if edge.prior != plateau:
-            plateau, weight = edge.prior, math.exp(max(edge.prior - top, _LOWEST_LOGIT))
+            plateau, weight = edge.prior, _exp(max(edge.prior - top, _LOWEST_LOGIT))
         edge.prior, stored = weight, stored + np.float64(weight)
         clear_edge(edge)
     total = stored + _LEAST_PRIOR
@@ -112,7 +114,7 @@ def add_moves(
         total, plateau = 0.0, np.float32(np.nan)
         for at in range(options):
             if logits[at] != plateau:
-                plateau, weight = logits[at], math.exp(min(logits[at] - top, np.float32(0)))
+                plateau, weight = logits[at], _exp(min(logits[at] - top, np.float32(0)))
             total += np.float64(weight)
     scale = node.rest / total
     for slot in range(count):
@@ -127,7 +129,7 @@ def add_outcomes(forest: Forest, tree: int, index: int, chances: Array, room: in
     """The same for a chance node. The outcomes come in the order of draws without replacement."""
     nodes, root, edges = forest.nodes[tree], forest.roots[tree], forest.edges[tree]
     outcomes, keys = forest.outcomes[room_of(forest, tree)], forest.keys[room_of(forest, tree)]
-    node, had, options = nodes[index], np.int64(nodes[index].children), 0
+    node, had, options = nodes[index], wide(nodes[index].children), 0
     seed = scrambled(_chance_seed(nodes, edges, root, index), np.uint64(had))
     for outcome in range(len(chances)):
         if chances[outcome] > 0:

@@ -124,7 +124,7 @@ def _keep_likeliest(node: Any, own: Array, noise: Array, kept: int, keys: Array)
 
 
 @inlined_kernel
-def completion(rule: Gumbel, node: Any, edges: Array) -> tuple[float, float, float]:
+def completion(rule: Gumbel, node: Any, edges: Array) -> tuple[float, float, Any]:
     """The Q that stands in for unvisited moves, the factor from Q to logits, and the top Q."""
     visits, most, mass, weighted, top = 0, 0, 1e-30, 0.0, np.float32(-np.inf)
     for slot in range(min(node.children, node.tried)):

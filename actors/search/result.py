@@ -49,7 +49,7 @@ class SearchResult:
 
     @classmethod
     def joined(cls, parts: list["SearchResult"]) -> "SearchResult":
-        lines, first = {}, 0
+        lines, first = dict[int, list[int]](), 0
         for part in parts:
             lines |= {first + row: line for row, line in part.lines.items()}
             first += len(part.moves)

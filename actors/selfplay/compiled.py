@@ -23,7 +23,16 @@ from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.rules.game import Rules
 from zerodojo.store.store import Orders
 
-_METHODS = "to_move", "legal", "step", "observe", "forced", "play_forced", "chances", "branches"
+BATCH_METHODS = (
+    "to_move",
+    "legal",
+    "step",
+    "observe",
+    "forced",
+    "play_forced",
+    "chances",
+    "branches",
+)
 _FEW_ACTIONS, _FIRST_WIDTH = 512, 32
 """With more actions than these, lists of moves start this wide, and grow as positions need."""
 _TURNS, _MOST_NODES_A_SIMULATION = 8, 256
@@ -32,7 +41,7 @@ _TURNS, _MOST_NODES_A_SIMULATION = 8, 256
 def is_compiled(game: Game) -> TypeGuard[Rules]:
     """Whether all that self-play asks of the game can run in a kernel."""
     is_open = not isinstance(game, ImperfectInformation)
-    return is_open and isinstance(game, Rules) and game.compiles(*_METHODS)
+    return is_open and isinstance(game, Rules) and game.compiles(*BATCH_METHODS)
 
 
 def compile_for_cuda(game: Rules) -> str:

@@ -28,6 +28,7 @@ from zerodojo.base.jit import (
     random_below,
     random_uniform,
     scrambled,
+    wide,
 )
 from zerodojo.games.chance import MOST_THROWS
 from zerodojo.games.game import CHANCE, NO_MOVE, Array
@@ -149,7 +150,7 @@ def _select(game: int, table: Table, forest: Forest, rule: SelectionPolicy) -> i
     states, at = table.states[game], room_of(forest, game)
     rewards, paid, scratch = table.rewards[at, 0], table.rewards[at, 1], table.scratch[at]
     parent, slot = descend(rule, forest, game, False)
-    leaf, root.budget = np.int64(edges[nodes[parent].first + slot].child), root.budget - 1
+    leaf, root.budget = wide(edges[nodes[parent].first + slot].child), root.budget - 1
     table.counters[game, SIMULATIONS] += 1
     while leaf == NO_NODE:
         if root.size == len(nodes) or root.edges + 2 * forest.noise.shape[1] > len(edges):
@@ -209,11 +210,11 @@ def _expand(
     game: int, table: Table, forest: Forest, rule: SelectionPolicy, logits: Array, values: Array
 ) -> None:
     """Give the leaf its edges, and if it is new, back its values up."""
-    leaf, count, plan = np.int64(table.tracks[game].leaf), table.counts[game], table.plan[0]
+    leaf, count, plan = wide(table.tracks[game].leaf), table.counts[game], table.plan[0]
     node, table.counts[game] = forest.nodes[game, leaf], 0
     for at in range(count * (plan.temperature != 1)):
         logits[at] /= np.float32(plan.temperature)
-    add_moves(forest, game, leaf, table.moves[game, :count], logits, np.int64(plan.children))
+    add_moves(forest, game, leaf, table.moves[game, :count], logits, wide(plan.children))
     if not node.visits:
         set_values(node, values)
         back_up(forest, game, leaf)

@@ -41,6 +41,8 @@ _LEAST_AGREEMENT = 0.8
 class ResidentGames(CompiledGames):
     """The host only hands out starts and takes stopped games, while the next waves already run."""
 
+    _waves: Work | None
+
     def __init__(self, game: Rules, *arguments: Any, **options: Any) -> None:
         super().__init__(game, None, *arguments, **options)
         self.planes = self._device.zeros((self._count, *game.observation_shape), np.uint8)
@@ -58,7 +60,7 @@ class ResidentGames(CompiledGames):
 
     def _allocate(self, width: int, depth: int) -> None:
         super()._allocate(width, depth)
-        self._waves: Work | None = None
+        self._waves = None
 
     def _run_waves(self) -> tuple[Array, int]:
         waves = self._waves or self._record()

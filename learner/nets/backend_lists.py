@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from zerodojo.games.game import Game
+from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.looped.backend import LoopedBackend
 from zerodojo.learner.nets.model import StoredModel
@@ -18,39 +18,41 @@ class Listing(NamedTuple):
     """If not, it is checked against the first that is, with each set of weights."""
     is_timed: bool = True
     """If not, it cannot be the fastest, and is used only when it is named."""
-    make: Callable[[Game, StoredModel], Backend] | None = None
-    """For one of the network's own. The actors make those that several networks share."""
+    make: Callable[[Game, StoredModel, Array], Backend] | None = None
+    """It takes typical observations, to set int8's ranges by. The actors make those of torch."""
 
 
-def _exported(game: Game, model: StoredModel) -> Backend:
-    from zerodojo.learner.nets.exported import ExportedBackend  # noqa: PLC0415 - loads torch
+def _twin(game: Game, model: StoredModel, calibration: Array | None) -> Backend:
+    from zerodojo.learner.nets.onnx.backend import OnnxBackend  # noqa: PLC0415 - seldom needed
+
+    return OnnxBackend(game, model, calibration)
+
+
+def _exported(game: Game, model: StoredModel, _: Array) -> Backend:
+    from zerodojo.learner.nets.onnx.exported import ExportedBackend  # noqa: PLC0415 - loads torch
 
     return ExportedBackend(game, model)
 
 
-_EXACT, _CHECKED = Listing(True), Listing(False)
-_SLOW_EXACT, _SLOW_CHECKED = Listing(True, False), Listing(False, False)
-_TORCH = {"torch": _EXACT, "torch-cuda": _CHECKED}
-_ONNX = {"onnx": _EXACT, "onnx-int8": _CHECKED, **_TORCH}
+def _slow(**listings: Listing) -> dict[str, Listing]:
+    return {name: listing._replace(is_timed=False) for name, listing in listings.items()}
+
+
+_FP32 = {"onnx": Listing(True, make=lambda game, model, _: _twin(game, model, None))}
+_INT8 = {"onnx-int8": Listing(False, make=_twin)}
+_CPU, _CUDA = {"torch": Listing(True)}, {"torch-cuda": Listing(False)}
+_TORCH = _CPU | _CUDA
+_TABLE = {"numba": Listing(True, make=lambda game, model, _: NumbaBackend(game, model))}
+_LOOPED = {"numba": Listing(True, make=lambda game, model, _: LoopedBackend(game, model))}
 _BACKENDS = {
-    "conv": {"onnx-int8": _CHECKED, "onnx": _EXACT, **_TORCH},
-    "constraint": _ONNX,
-    "mlp": _ONNX,
-    "tiles": _ONNX,
+    "conv": _INT8 | _FP32 | _TORCH,
+    "constraint": _FP32 | _INT8 | _TORCH,
+    "mlp": _FP32 | _INT8 | _TORCH,
+    "tiles": _FP32 | _INT8 | _TORCH,
     # Its kernels beat torch many times over, and the trips to a GPU are too slow.
-    "sparse": {
-        "numba": Listing(True, make=NumbaBackend),
-        "torch-cuda": _SLOW_CHECKED,
-        "torch": _SLOW_EXACT,
-    },
-    "looped": {
-        "numba": Listing(True, make=LoopedBackend),
-        "torch-cuda": _CHECKED,
-        "onnx": _SLOW_EXACT,
-        "onnx-int8": _SLOW_CHECKED,
-        "torch": _SLOW_EXACT,
-    },
-    "own": {"onnx": Listing(False, make=_exported), **_TORCH},
+    "sparse": _TABLE | _slow(**_CUDA, **_CPU),
+    "looped": _LOOPED | _CUDA | _slow(**_FP32, **_INT8, **_CPU),
+    "own": {"onnx": Listing(False, make=_exported)} | _TORCH,
 }
 
 

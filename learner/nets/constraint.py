@@ -1,6 +1,6 @@
 """The constraint ResNet: one feature vector per live option, and no weight for a size or symbol.
 
-`actors/inference/graphs.py` has its ONNX twin.
+`onnx/graphs.py` has its ONNX twin.
 """
 
 from typing import Any

@@ -1,4 +1,4 @@
-"""The convolutional policy-value ResNet. `actors/inference/graphs.py` has its ONNX twin."""
+"""The convolutional policy-value ResNet. `onnx/graphs.py` has its ONNX twin."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""A residual MLP, for any game. `actors/inference/graphs.py` has its ONNX twin."""
+"""A residual MLP, for any game. `onnx/graphs.py` has its ONNX twin."""
 
 import math
 

@@ -9,13 +9,13 @@ import pytest
 from tests.scatter import Scatter, ScatterByCell
 from tests.support import ROOT
 from zerodojo import CellPatterns, Game, Lookups, make_game
-from zerodojo.actors.inference.builder import GraphBuilder
 from zerodojo.actors.inference.chooser import exact_backend, used_outputs
-from zerodojo.actors.inference.standalone.file import inputs_of, standalone_onnx
+from zerodojo.actors.inference.standalone import inputs_of, standalone_onnx
 from zerodojo.games.chance import first_turns
 from zerodojo.games.moves import random_opening
 from zerodojo.learner.nets.build import untrained_model
-from zerodojo.learner.nets.onnx_runtime import open_session
+from zerodojo.learner.nets.onnx.builder import GraphBuilder
+from zerodojo.learner.nets.onnx.runtime import open_session
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.windows import window_patterns, windows_of, write_window_patterns
 from zerodojo.run.models import load_model, shipped_file

@@ -35,7 +35,7 @@ def _fault_on_a_gpu(game: Game) -> str | None:
         return f"{where}: a game with imperfect information cannot play itself on a GPU"
     # The search is slow to load, and no other check needs it.
     self_play = import_module("zerodojo.actors.selfplay.compiled")
-    for name in self_play._METHODS:
+    for name in self_play.BATCH_METHODS:
         if not game.compiles(name):
             where = defined_at(getattr(game, name)) or where
             return f"{where}: {name} is a method over batches, which a GPU cannot run"

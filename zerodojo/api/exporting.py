@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from zerodojo.actors.inference.standalone.file import standalone_onnx
+from zerodojo.actors.inference.standalone import standalone_onnx
 from zerodojo.api.models import GameName, Source, game_for, playable
 from zerodojo.api.saving import output_path
 from zerodojo.base.errors import InputError

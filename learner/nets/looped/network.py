@@ -1,6 +1,6 @@
 """The looped constraint network: the same blocks again and again, with a loss after every loop.
 
-`forward.py` has its twin in Numba, and `actors/inference/graphs.py` that in ONNX.
+`forward.py` has its twin in Numba, and `onnx/graphs.py` that in ONNX.
 """
 
 import torch

@@ -4,10 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from zerodojo.actors.inference.builder import GraphBuilder
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
 from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.onnx.builder import GraphBuilder
 from zerodojo.learner.nets.wiring import LOG_FLOOR, SIZES, Wiring
 
 

@@ -4,10 +4,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from zerodojo.actors.inference.builder import GraphBuilder
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes
+from zerodojo.learner.nets.onnx.builder import GraphBuilder
 from zerodojo.learner.nets.settings import NetSettings, crop_boards, extra_moves, move_planes
 from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring
 

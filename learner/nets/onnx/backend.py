@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zerodojo.actors.inference.builder import GraphBuilder, Range, Ranges
-from zerodojo.actors.inference.graphs import graph_for
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.learner.nets.onnx_runtime import open_session
+from zerodojo.learner.nets.onnx.builder import GraphBuilder, Range, Ranges
+from zerodojo.learner.nets.onnx.graphs import graph_for
+from zerodojo.learner.nets.onnx.runtime import open_session
 from zerodojo.learner.nets.settings import observer
 
 _HEADROOM = 1.05

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from zerodojo.actors.inference.builder import GraphBuilder
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import typical_states
 from zerodojo.games.patterns import CellPatterns, PatternGraph, Patterns
 from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.onnx.builder import GraphBuilder
 from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE, REACH
 from zerodojo.learner.nets.sparse.layout import Layout
 from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE, quantised

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.inference import protos
 from zerodojo.games.game import Array
+from zerodojo.learner.nets.onnx import protos
 
 
 class Range(NamedTuple):

@@ -5,11 +5,7 @@ import json
 import numpy as np
 import onnx
 
-from zerodojo.actors.inference.builder import GraphBuilder
 from zerodojo.actors.inference.chooser import disagreement, exact_backend, used_outputs
-from zerodojo.actors.inference.graphs import graph_for
-from zerodojo.actors.inference.standalone.constraint import write_constraint_net
-from zerodojo.actors.inference.standalone.table import table_input, write_table_net
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
@@ -17,7 +13,11 @@ from zerodojo.games.moves import typical_states
 from zerodojo.games.points import typical_points
 from zerodojo.games.powers import policy_size
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.learner.nets.onnx_runtime import open_session
+from zerodojo.learner.nets.onnx.builder import GraphBuilder
+from zerodojo.learner.nets.onnx.constraint import write_constraint_net
+from zerodojo.learner.nets.onnx.graphs import graph_for
+from zerodojo.learner.nets.onnx.runtime import open_session
+from zerodojo.learner.nets.onnx.table import table_input, write_table_net
 
 _CHECKED_STATES, _TOLERANCE = 16, 0.005
 
@@ -45,7 +45,7 @@ def inputs_of(game: Game, model: StoredModel, states: Array) -> dict[str, Array]
 
 
 def _of_own_network(game: Game, model: StoredModel) -> onnx.ModelProto:
-    from zerodojo.learner.nets.exported import exported_graph  # noqa: PLC0415 - loads torch
+    from zerodojo.learner.nets.onnx.exported import exported_graph  # noqa: PLC0415 - loads torch
 
     made = exported_graph(game, model)
     # The exporter notes the file and the line of every operation.

@@ -22,7 +22,7 @@ from zerodojo.learner.nets.backend import Backend, NotExported
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.network import sample_observations
-from zerodojo.learner.nets.onnx_runtime import open_session
+from zerodojo.learner.nets.onnx.runtime import open_session
 from zerodojo.learner.nets.settings import NetSettings
 
 

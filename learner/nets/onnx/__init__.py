@@ -1,0 +1,1 @@
+"""The networks as ONNX graphs: their twins, their export, and the back ends that run them."""
