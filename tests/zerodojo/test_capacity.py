@@ -12,8 +12,9 @@ from zerodojo.run.config.schema import Config, RunSettings
 from zerodojo.run.watchdog import Watchdog
 
 
-def plan(capacity, count=0, backend="auto", workers=1, servers=None):
+def plan(capacity, count=0, backend="auto", workers=1, servers=None, game="sudoku"):
     config = Config()
+    config.game.name = game
     config.actors.count, config.inference.backend, config.learner.workers = count, backend, workers
     config.inference.servers = servers
     return Plan(config, capacity)
@@ -53,6 +54,22 @@ def test_servers_let_a_large_cluster_use_all_its_cores(workers, servers, actors)
     assert large.actors(cluster) == [Needs(1)] * actors
     assert large.servers(cluster) == [Needs(0, 0.51)] * servers
     assert large.learner.cpus * workers + servers + actors == 500
+
+
+@pytest.mark.parametrize("backend", ["auto", "torch-cuda"])
+def test_a_compiled_game_has_an_actor_on_each_card_until_the_cards_refuse_it(backend):
+    cluster = Capacity(16, 2, 16)
+    compiled = plan(cluster, backend=backend, game="connect4")
+    assert (compiled.actors(cluster), compiled.servers(cluster)) == ([Needs(0, 0.51)] * 2, [])
+    assert compiled.learner.gpus == SMALL_SHARE
+    compiled.resident = None
+    assert len(compiled.servers(cluster)) == 2 * (backend == "torch-cuda")
+    assert len(compiled.actors(cluster)) > 10
+
+
+def test_a_compiled_game_stays_on_the_cores_with_servers_or_with_no_card():
+    for cluster, servers in ((Capacity(16, 1, 16), 1), (Capacity(16, 0, 16), None)):
+        assert plan(cluster, servers=servers, game="connect4").resident is None
 
 
 def test_runs_that_share_one_card_all_find_room_on_it():

@@ -132,7 +132,12 @@ def test_each_card_gets_a_server_and_the_evaluator_shares_the_first(tmp_path, re
     notes = tmp_path / "cards"
     request.node.node_env = injected(tmp_path, CARDS_IN_NAME_ONLY.format(notes=str(notes)))
     request.getfixturevalue("nodes").add(cpus=2, gpus=2)
-    options = "inference.backend=torch-cuda", "learner.device=cpu", "stop.steps=200"
+    options = (
+        "inference.backend=torch-cuda",
+        "inference.servers=2",
+        "learner.device=cpu",
+        "stop.steps=200",
+    )
     measured = "evaluation.final_games=2", "evaluation.opponents=[untrained]"
     summary = request.getfixturevalue("attach")("run", *options, *measured).finish().summary()
     assert (summary["actors"], summary["inference_backend"]) == (1, "torch-cuda")

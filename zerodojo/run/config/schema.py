@@ -25,7 +25,8 @@ from zerodojo.learner.settings import AlgoSettings, LearnerSettings
 from zerodojo.run.curriculum import CurriculumSettings
 from zerodojo.run.own_code import require_distinct, short_name
 
-FORMAT = 1
+FORMAT = 2
+"""A config of format 1 lacks some keys, and reads with their defaults."""
 DEFAULT_MINUTES = 10.0
 _MOST_TREE_BYTES = 8 * 2**30
 
