@@ -45,15 +45,6 @@ class _Linkable(_Library):
         self._finalized = True
 
 
-class _Executable(_Library):
-    def _optimize_final_module(self) -> None:
-        """Hidden from other modules, a function that has been inlined needs no machine code."""
-        for function in self._final_module.functions:
-            if function.linkage == binding.Linkage.linkonce_odr:
-                function.linkage = binding.Linkage.internal
-        super()._optimize_final_module()
-
-
 class _LinkableFormat(CompileResultCacheImpl):  # type: ignore[misc]
     def reduce(self, result: Any) -> Any:
         result.fndesc.typemap = result.fndesc.calltypes = None
@@ -135,7 +126,7 @@ class Kernel(_Stage):
         description.env_name += "_wrapped"
         description.typemap = description.calltypes = None
         environment = Environment.from_fndesc(description)
-        library = _Executable(context.codegen(), description.qualname)
+        library = _Library(context.codegen(), description.qualname)
         library.enable_object_caching()
         with context.push_code_library(library):
             context.create_cpython_wrapper(library, description, environment, None, True)
