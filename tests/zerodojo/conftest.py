@@ -1,5 +1,6 @@
 import io
 import sys
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
@@ -19,6 +20,8 @@ class Outcome(NamedTuple):
 def cli(monkeypatch, capsys, tmp_path):
     """Runs the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    # What a command says must not depend on which test happens to compile a kernel.
+    monkeypatch.setattr("zerodojo.run.head_start.say", lambda _: None)
 
     def run(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", ["zerodojo", *map(str, arguments)])
@@ -28,6 +31,12 @@ def cli(monkeypatch, capsys, tmp_path):
         return Outcome(ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def patient_engine(monkeypatch):
+    """Even on a cold cache, an engine in this process waits for its kernels and searches."""
+    monkeypatch.setattr("zerodojo.interop.gomocup.brain.COMPILING", SimpleNamespace(kernels=0))
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import zerodojo
 from zerodojo.api.playing import gomocup_engine
 from zerodojo.interop.gomocup.limits import Limits
 
+pytestmark = pytest.mark.usefixtures("patient_engine")
 QUICK = "START 15 15\nINFO timeout_turn 0\n"
 HOURS = "INFO timeout_match 100000000\nINFO timeout_turn 2000000\nINFO max_node -1\n"
 POINT = r"\d+,\d+"
@@ -143,7 +144,7 @@ def test_a_thought_with_hours_to_go_ends_when_told(stop):
 
 def test_a_stop_ends_a_plain_search_and_belongs_to_the_question_before_it(engine, talk):
     assert re.fullmatch(POINT, talk(f"START 15\n{HOURS}TURN 7,7\nyxstop")[-1])
-    assert engine._brain.prepare(15).player.search.unspent > 90_000
+    assert engine._brain.prepare(15).result().player.search.unspent > 90_000
     typed = f"START 15\n{HOURS}INFO max_node 100\nyxnbest 1\nyxnbest 1\nyxstop"
     nodes = [int(number) for number in re.findall(r" of (\d+)", " ".join(talk(typed)))]
     assert nodes == [100, 1]
@@ -176,7 +177,7 @@ def test_swap2board(talk, stones, answer):
 
 def test_swap2board_answers_even_stones_with_two_more_at_times(engine, talk):
     talk(QUICK)
-    engine._brain.prepare(15).negotiator._rng, sizes = np.random.default_rng(0), set()
+    engine._brain.prepare(15).result().negotiator._rng, sizes = np.random.default_rng(0), set()
     for _ in range(16):
         stones = talk(QUICK + block("SWAP2BOARD", ""))[-1]
         answer = talk(QUICK + block("SWAP2BOARD", stones))[-1]

@@ -11,6 +11,7 @@ from zerodojo.interop.gomocup.limits import Limits
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 
+pytestmark = pytest.mark.usefixtures("patient_engine")
 QUICK = "START 15\nINFO timeout_turn 0\n"
 
 

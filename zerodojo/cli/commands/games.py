@@ -1,6 +1,7 @@
 """Commands that play, measure or export."""
 
 import io
+import os
 import sys
 from contextlib import closing
 from functools import partial
@@ -241,6 +242,9 @@ def engine(
         lines = open(lines.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
     brain = gomocup_engine(one_of(player, model), seconds, threads)
     brain.serve(read_lines(lines), partial(print, flush=True))
+    if brain.is_preparing and lines is not sys.stdin:
+        # Python would wait for the compiler's thread. The kernels so far are on disk.
+        os._exit(0)
 
 
 @app.command("check-game")

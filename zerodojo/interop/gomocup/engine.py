@@ -9,7 +9,7 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.renju.notation import board_size
 from zerodojo.interop.gomocup import opening_commands, yixin
 from zerodojo.interop.gomocup.board import ToldBoard
-from zerodojo.interop.gomocup.brain import Brain, Makers
+from zerodojo.interop.gomocup.brain import Brain, Makers, NotReady
 from zerodojo.interop.gomocup.inbox import Ended, Inbox, command_of
 from zerodojo.interop.gomocup.limits import Limits
 from zerodojo.interop.gomocup.session import Handler, Session
@@ -21,10 +21,15 @@ class Engine:
         """`seconds` a move hold until the manager sets a limit."""
         self._brain = Brain(makers, Limits(1000 * seconds), threads)
 
+    @property
+    def is_preparing(self) -> bool:
+        return self._brain.is_preparing
+
     def serve(self, commands: Iterator[str], say: Callable[[str], None]) -> None:
         """Until END, or the end of the input. Another thread reads `commands`."""
         brain, inbox = self._brain, Inbox(commands, _QUESTIONS)
         brain.must_answer = lambda: inbox.wants_an_answer(brain.asked_at)
+        brain.is_halted = lambda: inbox.halts(brain.asked_at)
         session = Session(brain, inbox, say)
         with suppress(Ended):
             while True:
@@ -41,6 +46,8 @@ def _answer(session: Session, line: str) -> str | None:
         answer = handler(session, text)
     except InputError as error:
         return f"ERROR {error}"
+    except NotReady:
+        return "ERROR the engine is still compiling, as this is its first start"
     if word in _QUESTIONS:
         brain.limits.spend(time.monotonic() - brain.asked_at)
     return answer
@@ -50,7 +57,8 @@ def _start(session: Session, text: str) -> str:
     """Yixin-Board gives both sides, and does so before each position."""
     columns, *rows = text.replace(",", " ").split() or [""]
     size = board_size(columns, " ".join(rows) or columns)
-    session.brain.prepare(size)
+    with suppress(NotReady):
+        session.brain.ready(size, is_late=lambda: True)
     session.board = ToldBoard(size)
     session.brain.limits.new_game()
     return "OK"
@@ -59,6 +67,9 @@ def _start(session: Session, text: str) -> str:
 def _inform(session: Session, text: str) -> None:
     key, value = command_of(text)
     session.brain.limits.set(key.lower(), value)
+    if key == "RULE":
+        with suppress(InputError):  # There is no board yet.
+            session.brain.prepare(session.board.size)
 
 
 def _begin(session: Session, _text: str) -> str:

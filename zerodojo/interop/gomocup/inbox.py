@@ -51,9 +51,14 @@ class Inbox:
 
     def wants_an_answer(self, asked_at: float) -> bool:
         """Whether the thought that began then is to end now."""
-        following = self._notable[0] if self._notable else None
-        is_overdue = following == _END and time.monotonic() > asked_at + _LAST_THOUGHT_SECONDS
-        return following in STOPS or is_overdue or self._halted_at > asked_at + _TOGETHER_SECONDS
+        is_last = bool(self._notable) and self._notable[0] == _END
+        is_overdue = is_last and time.monotonic() > asked_at + _LAST_THOUGHT_SECONDS
+        return is_overdue or self.halts(asked_at)
+
+    def halts(self, asked_at: float) -> bool:
+        """Whether the manager has cut that thought short."""
+        is_stopped = bool(self._notable) and self._notable[0] in STOPS
+        return is_stopped or self._halted_at > asked_at + _TOGETHER_SECONDS
 
     def _read(self, lines: Iterator[str]) -> None:
         self._is_a_script = False

@@ -17,6 +17,7 @@ _NUMBERS = (
     "show_detail",
 )
 _SIGNED_NUMBERS = ("time_left", "max_node", "max_depth")
+_MATCH_CLOCKS = ("timeout_match", "time_left")
 MOST_HASH_BITS = 22
 _MOVES_AHEAD = 15
 """A move takes this share of the match's remaining time, so the time never runs out."""
@@ -39,6 +40,8 @@ class Limits:
     max_node: int = 0
     max_depth: int = 0
     show_detail: int = 0
+    is_timed: bool = False
+    """Whether the manager has set a clock, so that a late move may lose the game."""
     _is_time_fresh: bool = False
     """Whether `time_left` has been told since the last move."""
     _faults: dict[str, str] = field(default_factory=dict)
@@ -61,7 +64,8 @@ class Limits:
             self._faults[key] = f"INFO {key} cannot be negative"
         else:
             setattr(self, key, min(number, 2**MOST_HASH_BITS) if key == "hash_size" else number)
-            if key in ("timeout_match", "time_left"):
+            self.is_timed |= key == "timeout_turn" or (key in _MATCH_CLOCKS and number > 0)
+            if key in _MATCH_CLOCKS:
                 self._is_time_fresh = key == "time_left"
                 self.new_game()
 

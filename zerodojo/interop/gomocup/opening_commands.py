@@ -6,18 +6,31 @@ from dataclasses import replace
 from zerodojo.base.errors import InputError
 from zerodojo.games.opening_rules import COLOURS, MOST_DECLARED, SWAP2, TWO, Negotiation
 from zerodojo.games.stones import Point
+from zerodojo.interop.gomocup.brain import NotReady
 from zerodojo.interop.gomocup.coordinates import numbers_of
 from zerodojo.interop.gomocup.session import Handler, Session, whole_number
-from zerodojo.interop.gomocup.thinking import reply
+from zerodojo.interop.gomocup.thinking import reply, stopgap_reply
 
 _SOOSORV = "soosorv-8"
 _BLACK = COLOURS[0]
+_SWAP2_COUNTS = 0, 3, 5
+_STOPGAP_OPENING = Point(1, 1), Point(2, 2), Point(1, 3)
+"""In a corner, where Black's extra stone is worth little."""
 _FIRST_OF_TWO = 0.4
 """The share of the time for a search that another may follow."""
 
 
 def _swap2_board(session: Session, _text: str) -> str:
-    opening = _swap2(session, _read_points(session), (0, 3, 5))
+    points = _read_points(session)
+    _check_count(points, _SWAP2_COUNTS)
+    try:
+        session.brain.think(session.board.size)
+    except NotReady:
+        if points:  # White is to move, and may always go on.
+            return stopgap_reply(session, session.board.from_moves(points, has_black=False))
+        session.board = session.board.from_moves(_STOPGAP_OPENING, has_black=True)
+        return " ".join(map(session.board.name, _STOPGAP_OPENING))
+    opening = _swap2(session, points, _SWAP2_COUNTS)
     told = len(opening.moves)
     if told:
         choice = _action(session, opening, _FIRST_OF_TWO)
@@ -114,14 +127,18 @@ def _replayed(
     session: Session, rule: str, points: Sequence[Point], counts: Sequence[int], choice: str
 ) -> Negotiation:
     """`choice` is the one that lets the next stone follow."""
-    if len(points) not in counts:
-        wanted = " or ".join(map(str, counts))
-        raise InputError(f"this step needs {wanted} stones, not {len(points)}")
+    _check_count(points, counts)
     opening = Negotiation.start(session.brain.game(session.board.size), rule)
     for point in points:
         opening = opening.after(choice) if opening.kind == "choice" else opening
         opening = opening.after(opening.name_of(opening.game.move_of(point)))
     return opening
+
+
+def _check_count(points: Sequence[Point], counts: Sequence[int]) -> None:
+    if len(points) not in counts:
+        wanted = " or ".join(map(str, counts))
+        raise InputError(f"this step needs {wanted} stones, not {len(points)}")
 
 
 def _action(session: Session, opening: Negotiation, share: float = 1.0) -> str:

@@ -13,9 +13,10 @@ from zerodojo.games.game import Array
 from zerodojo.games.moves import forced_moves
 from zerodojo.games.stones import StoneBoard
 from zerodojo.interop.gomocup.board import ToldBoard
-from zerodojo.interop.gomocup.brain import check_going
+from zerodojo.interop.gomocup.brain import NotReady, check_going
 from zerodojo.interop.gomocup.coordinates import coordinates, numbers_of
 from zerodojo.interop.gomocup.session import Session
+from zerodojo.interop.gomocup.stopgap import stopgap_move
 
 VALUE_SCALE, _PROVEN = 1_000, 10_000
 _USUAL_BYTES, _MOST_SIMULATIONS = 2**28, 2**30
@@ -25,7 +26,10 @@ _LONGEST_LINE = 20
 
 def reply(session: Session, board: ToldBoard, best: int | None = None) -> str:
     """Our move, which goes on the session's board. `best` asks for a report on so many moves."""
-    limits, ready = session.brain.limits, session.brain.think(board.size)
+    try:
+        limits, ready = session.brain.limits, session.brain.think(board.size)
+    except NotReady:
+        return stopgap_reply(session, board)
     game, player = ready.game, ready.player
     check_going(game, state := board.state(game))
     is_bounded = limits.max_node > 0 or 0 < limits.max_depth < game.actions
@@ -38,6 +42,13 @@ def reply(session: Session, board: ToldBoard, best: int | None = None) -> str:
     else:
         move = player.choose(state[None]).moves[0]
     session.board = board.with_stone(point := game.point_of(move), True)
+    return board.name(point)
+
+
+def stopgap_reply(session: Session, board: ToldBoard) -> str:
+    point = stopgap_move(board, session.brain.limits.rule, session.blocked)
+    session.say("MESSAGE zerodojo is compiling for its first start, so this move had no search")
+    session.board = board.with_stone(point, True)
     return board.name(point)
 
 
