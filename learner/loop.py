@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+from zerodojo.base.compiling import COMPILING
 from zerodojo.base.timing import Every, Tally
 from zerodojo.games.game import Array, Game
 from zerodojo.games.rules_record import RulesRecord
@@ -229,12 +230,12 @@ class Learner:
             self._limiter.added(added)
             behind = (self.counters.weights_version - versions).clip(0).sum()
             self._tally.add(episodes=len(versions), positions=added, staleness=behind)
-            self._ticked = self._ticked or time.monotonic()
+            self._ticked = self._ticked or COMPILING.clock()
 
     def _tick(self) -> None:
-        """Training time starts with the first episode, so that starting up costs none."""
+        """Training time starts with the first episode, and leaves out compiling."""
         if self._ticked is not None or self.can_train:
-            now = time.monotonic()
+            now = COMPILING.clock()
             self.counters.seconds += now - (self._ticked or now)
             self._ticked = now
 
@@ -242,7 +243,7 @@ class Learner:
     def clock_stopped(self) -> Iterator[None]:
         self._tick()
         yield
-        self._ticked = self._ticked and time.monotonic()
+        self._ticked = self._ticked and COMPILING.clock()
 
     def _learning_rate(self, share: float) -> float:
         settings = self._job.learner

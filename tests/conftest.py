@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +8,8 @@ from zerodojo.run.redis_server import RedisServer, find_server
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 
+# The tests keep every core busy, and most of their runs need few of the kernels.
+os.environ["ZERODOJO_COMPILE_AHEAD"] = "0"
 # A first call may compile a kernel, so no example has a deadline.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -17,6 +17,7 @@ from zerodojo.run import control, folder, launch
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.overrides import as_override
 from zerodojo.run.config.schema import Config
+from zerodojo.run.head_start import HeadStart
 from zerodojo.run.records import RunRecords
 from zerodojo.run.sweeps import Sweep
 from zerodojo.run.tracking.metrics import Row
@@ -149,10 +150,13 @@ def sweep(
 
 def train_here(request: Request, show: Callable[[Row], None]) -> None:
     """Train in this process. `show` gets each run's summary."""
-    if isinstance(planned := _plan(request), Sweep):
-        planned.run(show)
+    with HeadStart() as head_start:
+        planned = _plan(request, head_start)
+        outcome = planned if isinstance(planned, Sweep) else launch.train(planned, head_start)
+    if isinstance(outcome, Sweep):
+        outcome.run(show)
     else:
-        show(launch.train(planned))
+        show(outcome)
 
 
 def start(request: Request) -> Started:
@@ -179,12 +183,12 @@ def report(path: Path) -> Path:
     return run.report
 
 
-def _plan(request: Request) -> Config | Sweep:
+def _plan(request: Request, head_start: HeadStart | None = None) -> Config | Sweep:
     with composing:
         experiment = request.experiment()
         if request.is_sweep or experiment.is_sweep:
             return Sweep(experiment)
-        return launch.plan_run(experiment.plain())
+        return launch.plan_run(experiment.plain(), head_start)
 
 
 def _echo(path: Path, seen: int) -> int:

@@ -1,6 +1,7 @@
 """The driver: follows the team's events, steers the curriculum, and keeps the run folder."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -54,9 +55,11 @@ class Driver:
         store: Store,
         team: Team,
         watchdog: Watchdog,
+        on_compiling: Callable[[str, int], None] = lambda who, kernels: None,
     ) -> None:
         self._config, self._folder, self._state = config, folder, state
         self._store, self._team, self._watchdog = store, team, watchdog
+        self._hear_compiling = on_compiling
         game = config.game.make()
         plan, breeds = config.curriculum, config.curriculum.breeds(game)
         self._top_level = plan.top_level or game.levels
@@ -217,6 +220,10 @@ class Driver:
         say(event["text"])
         if self._has_trained:
             self._watchdog.mark(event["moves"])
+
+    def _on_compiling(self, event: dict[str, Any]) -> None:
+        self._watchdog.hear_compiling()
+        self._hear_compiling(event["who"], event["kernels"])
 
     def _on_peer_lost(self, event: dict[str, Any]) -> None:
         self._watchdog.hear_peer_lost(event["rank"], event["text"])

@@ -34,6 +34,7 @@ from zerodojo.run.driver import Driver
 from zerodojo.run.files import write_atomically
 from zerodojo.run.fixed_models import fixed_models, keep_model
 from zerodojo.run.folder import RunFolder, RunState
+from zerodojo.run.head_start import HeadStart
 from zerodojo.run.models import load_model, shipped_file
 from zerodojo.run.own_code import keep_copy
 from zerodojo.run.pool_files import restore_pool
@@ -50,9 +51,9 @@ from zerodojo.store.store import Store
 _CHECKED_GAMES = 4
 
 
-def plan_run(overrides: Sequence[str]) -> Config:
+def plan_run(overrides: Sequence[str], head_start: HeadStart | None = None) -> Config:
     """The checked config, with a folder that is free."""
-    config = plan(overrides)
+    config = plan(overrides, head_start)
     config.run.dir = str(folder_for(config, config.game.name))
     return config
 
@@ -64,12 +65,14 @@ def folder_for(config: Config, name: str) -> Path:
     return path
 
 
-def plan(overrides: Sequence[str]) -> Config:
+def plan(overrides: Sequence[str], head_start: HeadStart | None = None) -> Config:
     config = load_config(overrides)
     game = config.game.make()
     find_callbacks(config.run.callbacks)
     fixed_models(game, config.evaluation.opponents)
     check_replay_source(config)
+    if head_start and _is_own_code(config) and config.run.from_model is None:
+        head_start.begin(config)  # The check compiles other kernels than the run's.
     # Rules with a fault would train without complaint, and learn nothing.
     if _is_own_code(config) and (faults := faults_of_rules(game, _CHECKED_GAMES)):
         raise InputError(f"{game.name} fails check-game: {faults[0]}")
@@ -121,7 +124,7 @@ def _try_own_network(config: Config) -> None:
             make_backend("onnx", game, untrained_model(game, config.net, code=code), np.empty(0))
 
 
-def train(config: Config) -> Row:
+def train(config: Config, head_start: HeadStart | None = None) -> Row:
     """Carry out what `plan_run` gave, and give its summary."""
     assert config.run.dir is not None
     folder = RunFolder(Path(config.run.dir))
@@ -129,12 +132,13 @@ def train(config: Config) -> Row:
     state.replay_backend = choose_backend(config.replay, None, say)
     callbacks = Callbacks(config.run.callbacks)
     with StopRequest(folder.stop_file) as stop, ExitStack() as stack:
+        (head_start := head_start or stack.enter_context(HeadStart())).begin(config)
         team = _open_team(config, stack, stop)
         stack.enter_context(folder.locked())
         folder.require_unused()
         if config.game.file:
             config.game.source = Plugin.find("game", config.game.file).copy_to(folder.game).name
-        return _run(config, folder, state, None, team, stop, callbacks)
+        return _run(config, folder, state, None, team, stop, callbacks, head_start)
 
 
 def resume(path: Path, overrides: Sequence[str]) -> Row:
@@ -156,8 +160,9 @@ def resume(path: Path, overrides: Sequence[str]) -> Row:
         state.replay_backend = choose_backend(config.replay, state.replay_backend, say)
         if after := state.strength.pop("after", None):
             state.strength["during"] = after
+        (head_start := stack.enter_context(HeadStart())).begin(config)
         callbacks, team = Callbacks(config.run.callbacks), _open_team(config, stack, stop)
-        return _run(config, folder, state, checkpoint, team, stop, callbacks)
+        return _run(config, folder, state, checkpoint, team, stop, callbacks, head_start)
 
 
 def _run(
@@ -168,6 +173,7 @@ def _run(
     team: Team,
     stop: StopRequest,
     callbacks: Callbacks,
+    head_start: HeadStart,
 ) -> Row:
     assert state.replay_backend is not None
     resuming = checkpoint is not None
@@ -210,7 +216,7 @@ def _run(
             say(warning)
             stack.callback(say, warning)
         report_start()
-        driver = Driver(config, folder, state, store, team, watchdog)
+        driver = Driver(config, folder, state, store, team, watchdog, head_start.hear)
         tracker = Trackers(config, folder.path, state.run_id, say)
         stack.callback(tracker.close)
         stack.callback(team.close)
@@ -218,6 +224,8 @@ def _run(
         jobs = make_jobs(config, host.address, state.duration, team.learner_threads, unmeasured)
         team.start(jobs, store)
         driver.run(tracker, stop, callbacks)
+        if not stop.made:
+            head_start.finish()
     return {"run_dir": str(folder.path), **driver.summary}
 
 

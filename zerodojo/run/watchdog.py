@@ -61,6 +61,9 @@ class Watchdog:
         if self._peer_losses[rank] > known:
             self._say(f"The learners lost contact, and start again from the checkpoint: {cause}")
 
+    def hear_compiling(self) -> None:
+        self._advanced_at = self._now
+
     def hear_server(self) -> None:
         self._server_at = self._now
 

@@ -1,12 +1,14 @@
 """`cluster=inline`: the same learner, actor and evaluator, taking turns in this process."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 
 import psutil
 import torch
 
 from zerodojo.actors.evaluator import Evaluator
 from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.base.compiling import COMPILING
 from zerodojo.base.errors import NotForGpu
 from zerodojo.base.faults import blamed
 from zerodojo.base.machine import usable_cores
@@ -47,7 +49,8 @@ class InlineTeam:
 
     def new_worker(self, game: Game, jobs: Jobs, store: Store) -> SelfPlayWorker:
         try:
-            return SelfPlayWorker(game, jobs.resident_on(self._resident).worker, store)
+            with COMPILING.counted() if self._resident == "cuda" else nullcontext():
+                return SelfPlayWorker(game, jobs.resident_on(self._resident).worker, store)
         except NotForGpu as error:
             say(f"The actor searches on the CPU, as {error}")
             return SelfPlayWorker(game, jobs.resident_on(None).worker, store)

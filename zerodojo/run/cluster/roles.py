@@ -1,16 +1,21 @@
 """The bodies of the Ray actors. Each takes its state from the store, so a restart needs no care."""
 
 import os
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache, partial
 from typing import Any
 
 import ray
 
 from zerodojo.actors.evaluator import Evaluator
 from zerodojo.actors.inference.server import InferenceServer
+from zerodojo.actors.selfplay.compiled import is_compiled
 from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.base.compiling import COMPILING
 from zerodojo.base.errors import NotForGpu
 from zerodojo.base.faults import blamed
+from zerodojo.run import rehearsal
 from zerodojo.run.cluster.capacity import Needs
 from zerodojo.run.cluster.team import Jobs
 from zerodojo.run.cluster.weights_relay import fetch_weights
@@ -20,7 +25,7 @@ from zerodojo.store.store import Store
 
 class LearnerRole:
     def run(self, jobs: Jobs, each_worker: Needs) -> None:
-        with blamed("the learner"):
+        with _working_as("the learner", jobs):
             # Only this process needs torch at once, and only a parallel learner Ray Train.
             if jobs.learner.learner.workers > 1:
                 from zerodojo.run.cluster.ray_train import train_in_parallel  # noqa: PLC0415
@@ -35,20 +40,37 @@ class LearnerRole:
 class SelfPlayRole:
     def run(self, jobs: Jobs, index: int, has_gpu: bool, relay: Any) -> None:
         _settle(has_gpu)
-        with blamed(f"actor {index}", NotForGpu):
-            store = Store(jobs.store)
-            fetch = partial(fetch_weights, relay, store)
-            SelfPlayWorker(jobs.make_game(), jobs.worker, store, index, fetch).run()
+        on_gpu = jobs.worker.resident == "cuda"
+        with _working_as(f"actor {index}", jobs, "the GPU" if on_gpu else "self-play", NotForGpu):
+            game, store = jobs.make_game(), Store(jobs.store)
+            with COMPILING.counted() if on_gpu else nullcontext():
+                fetch = partial(fetch_weights, relay, store)
+                worker = SelfPlayWorker(game, jobs.worker, store, index, fetch)
+            if is_compiled(game) and not (jobs.worker.resident or store.signals().weights_version):
+                rehearsal.self_play(game, jobs)
+            worker.run()
 
 
 class ServerRole:
     def run(self, jobs: Jobs, index: int, has_gpu: bool, relay: Any) -> None:
         _settle(has_gpu)
-        with blamed(f"inference server {index}"):
+        with _working_as(f"inference server {index}", jobs, "the network"):
             game, store, job = jobs.make_game(), Store(jobs.store), jobs.worker
             network = job.own_network(game, partial(fetch_weights, relay, store))
             host = ray.util.get_node_ip_address()
             InferenceServer(game, network, store, host, job.inference.max_batch, index).run()
+
+
+@contextmanager
+def _working_as(who: str, jobs: Jobs, part: str = "", *passed: type[Exception]) -> Iterator[None]:
+    """Names the process in its faults, and tells the driver while it compiles for that part."""
+    store = cache(lambda: Store(jobs.store))
+
+    def tell(kernels: int) -> None:
+        store().add_event("compiling", who=part or who, kernels=kernels)
+
+    with blamed(who, *passed), COMPILING.reported(tell):
+        yield
 
 
 def _settle(has_gpu: bool) -> None:
@@ -62,11 +84,11 @@ class EvaluatorRole:
     _evaluator: Evaluator | None = None
 
     def run(self, jobs: Jobs) -> None:
-        with blamed("the evaluator"):
+        with _working_as("the evaluator", jobs):
             self._open(jobs).run()
 
     def finish(self, jobs: Jobs) -> None:
-        with blamed("the evaluator"):
+        with _working_as("the evaluator", jobs):
             self._open(jobs).finish()
 
     def _open(self, jobs: Jobs) -> Evaluator:

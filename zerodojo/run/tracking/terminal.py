@@ -1,11 +1,12 @@
 """A run's progress on standard error: a live view on a terminal, plain lines when piped."""
 
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from rich.console import Console, Group
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -20,6 +21,52 @@ def say(message: str) -> None:
     # A closed pipe, as after `| head`, is no reason to lose a run.
     with suppress(OSError):
         print(message, file=sys.stderr, flush=True)
+
+
+def is_terminal() -> bool:
+    return sys.stderr.isatty()
+
+
+class _Screen:
+    """The lines that are drawn again in place. Two threads write them, and rich allows one view."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, RenderableType | None] = {"run": None, "status": None}
+        self._live: Live | None = None
+        self._lock = threading.Lock()
+
+    def show(self, part: str, lines: RenderableType | None) -> None:
+        # After a hang-up there is no terminal, and the run has yet to save.
+        with self._lock, suppress(OSError):
+            self._parts[part] = lines
+            if shown := [one for one in self._parts.values() if one]:
+                if not self._live:
+                    console = Console(stderr=True)
+                    self._live = Live(console=console, auto_refresh=False, redirect_stdout=False)
+                    self._live.start()
+                self._live.update(Group(*shown), refresh=True)
+            else:
+                self._stop(None)
+
+    def leave(self, part: str) -> None:
+        """Its last lines stay on the terminal."""
+        with self._lock, suppress(OSError):
+            last, self._parts[part] = self._parts[part], None
+            self._stop(last)
+
+    def _stop(self, last: RenderableType | None) -> None:
+        if live := self._live:
+            self._live, live.transient = None, last is None
+            live.update(last or "")
+            live.stop()
+
+
+_SCREEN = _Screen()
+
+
+def show_status(text: str) -> None:
+    """One line under a run's live view, until it is given no text."""
+    _SCREEN.show("status", Text(text, "dim", no_wrap=True) if text else None)
 
 
 def describe_strength(figures: Mapping[str, Any]) -> str:
@@ -49,12 +96,7 @@ class TerminalView:
         self._has_levels, self._first_positions = has_levels, first_positions
         self._row: Row = {}
         self._strength: dict[str, str] = {}
-        self._live: Live | None = None
-        if sys.stderr.isatty():
-            self._live = Live(
-                console=Console(stderr=True), auto_refresh=False, redirect_stdout=False
-            )
-            self._live.start()
+        self._live = is_terminal()
 
     def show_progress(self, spent: float | None, state: Row) -> None:
         """Called often. `spent` is the share of the run that is over, if it has an end."""
@@ -65,9 +107,7 @@ class TerminalView:
             bar = Table.grid(padding=(0, 2))
             if spent is not None:
                 bar.add_row(ProgressBar(1, spent, width=50), f"{spent:.0%}")
-            # After a hang-up there is no terminal, and the run has yet to save.
-            with suppress(OSError):
-                self._live.update(Group(bar, table), refresh=True)
+            _SCREEN.show("run", Group(bar, table))
 
     def show_row(self, spent: float | None, row: Row) -> None:
         # Episodes come in bursts, so a short interval may have none; the last speed then stands.
@@ -87,9 +127,7 @@ class TerminalView:
             say(f"strength {f'at step {steps:,}' if steps else 'before training'}: {parts}")
 
     def close(self) -> None:
-        if self._live:
-            with suppress(OSError):
-                self._live.stop()
+        _SCREEN.leave("run")
 
     def _facts(self, row: Row) -> dict[str, str]:
         minutes, seconds = divmod(int(row.get("seconds", 0)), 60)
