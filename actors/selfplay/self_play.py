@@ -70,7 +70,7 @@ class SelfPlay:
         self._starts = game.reset(1, 1, rng).repeat(count, axis=0)
         self._steps, self._attempts = np.zeros((2, count), np.int64)
         self._outcomes, self._explored = np.zeros(count), np.zeros(count, bool)
-        self._levels, self._is_started = np.ones(count, np.int32), False
+        self._levels, self._is_idle = np.ones(count, np.int32), np.ones(count, bool)
         self.notices: list[str] = []
         """What the user has yet to be told."""
         # Not from `rng`: a restarted actor has the same seed, and must not repeat an id.
@@ -78,16 +78,18 @@ class SelfPlay:
 
     def typical_states(self, count: int) -> Array:
         """Unfinished states like those that the search meets."""
-        if self._is_started and self._settings.games >= count // 8:
-            return self.games.positions(np.arange(min(count, self._settings.games)))
-        return typical_states(self._game, count, self._rng)
+        tracks = np.flatnonzero(~self._is_idle)[:count]
+        enough = len(tracks) >= max(1, count // 8)
+        return (
+            self.games.positions(tracks) if enough else typical_states(self._game, count, self._rng)
+        )
 
     def play_round(self, orders: Orders, version: int) -> Round:
         """About one move in every game."""
         moves, parts = 0, list[Round]()
-        if not self._is_started:
-            self._start(np.arange(self._settings.games), orders)
         while moves < self._settings.games:
+            if len(idle := np.flatnonzero(self._is_idle)):
+                self._start(idle, orders)
             with self._tally.cpu("search_cpu"):
                 chosen, played = self.games.play(orders)
             self._tally.add(searches=chosen)
@@ -95,7 +97,7 @@ class SelfPlay:
             if played:
                 # A game may have only forced moves.
                 moves += 0 if chosen else len(played.tracks)
-                parts.append(self._finish(played, orders, version, not parts))
+                parts.append(self._finish(played, version, not parts))
         return Round.joined(parts)
 
     def _start(self, tracks: Array, orders: Orders) -> None:
@@ -118,7 +120,7 @@ class SelfPlay:
         self._hand_out(tracks, self._starts[tracks])
 
     def _hand_out(self, tracks: Array, states: Array) -> None:
-        insist, self._is_started = (self._attempts[tracks] > 0) & bool(self.breeder), True
+        insist, self._is_idle[tracks] = (self._attempts[tracks] > 0) & bool(self.breeder), False
         if self.breeder:
             insist[insist] = self.breeder.is_bred(tracks[insist])
         self.games.start(tracks, states, self._steps[tracks], insist)
@@ -143,8 +145,7 @@ class SelfPlay:
         spreads = np.ptp(self._evaluate(opened)[1], axis=1).reshape(-1, tries)
         return opened[tries * np.arange(len(starts)) + spreads.argmin(axis=1)]
 
-    def _finish(self, played: Played, orders: Orders, version: int, tells: bool) -> Round:
-        """Also starts these tracks again."""
+    def _finish(self, played: Played, version: int, tells: bool) -> Round:
         tracks, lengths, ended, finals, steps = played
         firsts, shaping = lengths.cumsum() - lengths, self._shaping
         self._steps[tracks] += lengths
@@ -169,7 +170,7 @@ class SelfPlay:
         results = self._judge(tracks[~goes_on], finals[~goes_on], ended[~goes_on])
         if goes_on.any():
             self._hand_out(tracks[goes_on], finals[goes_on])
-        self._start(tracks[~goes_on], orders)
+        self._is_idle[tracks] = ~goes_on
         return Round(episodes, results, self._tell(played) if tells else "")
 
     def _judge(self, tracks: Array, finals: Array, ended: Array) -> list[tuple[int, bool]]:

@@ -72,7 +72,7 @@ def test_the_tree_is_kept_between_moves_and_its_main_line_is_legal():
         assert GAME.legal(states[-1])[0, move]
         states.append(GAME.step(states[-1], np.array([move]))[0])
     player.choose(states[2])
-    assert player._search.trees.forest.nodes["visits"][0, 0] > 201
+    assert player.search.trees.forest.nodes["visits"][0, 0] > 201
 
 
 def test_int8_calibrated_on_the_networks_own_play_keeps_close_to_fp32():

@@ -165,7 +165,7 @@ def test_self_play_stores_no_chance_state_and_keeps_what_chance_paid():
 
 
 def test_a_long_game_is_sent_in_parts_that_join_up(monkeypatch):
-    monkeypatch.setattr("zerodojo.actors.self_play._LONGEST_EPISODE", 16)
+    monkeypatch.setattr("zerodojo.actors.selfplay.self_play._LONGEST_EPISODE", 16)
     game = make_game(TILES_FILE)
     self_play = make_self_play(game, games=1, forced_share=1.0)
     rounds = [self_play.play_round(Orders(), 1) for _ in range(500)]

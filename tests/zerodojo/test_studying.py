@@ -46,7 +46,7 @@ def test_a_full_graph_is_pruned_and_the_analysis_goes_on_in_the_same_memory(game
     held, room = search.trees.bytes, search.trees.forest.nodes.shape[1]
     findings = thinker.ponder(3, simulations=4 * room)
     assert findings.simulations >= 4 * room
-    assert search.bytes == held <= 3 * 2**20
+    assert search.trees.bytes == held <= 3 * 2**20
     assert len(findings.candidates[0].line) > 4
     reduce(zerodojo.Position.play, findings.candidates[0].line, position(game, text))
 
