@@ -34,8 +34,8 @@ from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Orders, Store
 
 _GAMES, _SIMULATIONS = 8, 4
-_LATER_NICENESS = 19
-"""What the first episode does not need must give way even to Ray's workers, which have 15."""
+_LATER_NICENESS = 5
+"""For what the first episode does not need. With more, it could starve while it holds a lock."""
 
 
 class _NoNetwork(Backend):
