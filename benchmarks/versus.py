@@ -29,7 +29,7 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eige
 _UNWATCHED = "evaluation.games=0", "evaluation.final_games=0", "wandb.mode=disabled"
 _SPEEDS: dict[str, dict[str, list[tuple[object, ...]]]] = {
     "search": {
-        "zerodojo": [("zerodojo", "constant", 0, 0)],
+        "zerodojo": [("zerodojo", "constant", 0, 0, batch) for batch in (64, 256)],
         "pgx + mctx": [("mctx", "constant", batch) for batch in (64, 256)],
         "OpenSpiel": [("openspiel", "rollout")],
     },
@@ -55,7 +55,7 @@ _WITHOUT = {
 
 
 def speed(_data: Path) -> Figures:
-    """Of several batch sizes, a peer's best counts."""
+    """Of several batch sizes, each side's best counts."""
     return {
         test: {
             name: max((_driver(f"{who}_speed", *rest) for who, *rest in runs), key=_moves)

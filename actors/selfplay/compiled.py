@@ -13,7 +13,7 @@ from zerodojo.actors.search.trees import FIRST_OUTCOMES
 from zerodojo.actors.selfplay import loop
 from zerodojo.actors.selfplay.steps import Played, new_steps, take_steps
 from zerodojo.actors.settings import ActorSettings
-from zerodojo.base.device import Device
+from zerodojo.base.device import Device, Work
 from zerodojo.base.templates import specialised
 from zerodojo.base.timing import Tally
 from zerodojo.games.chance import endless_chance
@@ -146,15 +146,16 @@ class CompiledGames:
     def _run_waves(self) -> tuple[Array, int]:
         """About a move in each game. Gives the phases, and the number of waves."""
         assert self._evaluate is not None
-        table, lists = self.table, MoveLists(self.table.moves, self.table.counts)
+        advance = self._waves = self._waves or self._launcher(*self.advancing)
+        table, (logits, values) = self.table, self._answers
+        lists = MoveLists(table.moves, table.counts)
         for _ in range(self._waves_a_move):
-            self._launcher(*self.advancing)()
+            advance()
             if not self.at_random:
-                answers = self._evaluate(table.leaves, lists)
-                self._answers = [np.ascontiguousarray(one, np.float32) for one in answers]
+                logits[:], values[:] = self._evaluate(table.leaves, lists)
         return table.phases.copy(), self._waves_a_move
 
-    def _launcher(self, kernel: Callable[..., None], *arguments: Any) -> Callable[[], None]:
+    def _launcher(self, kernel: Callable[..., None], *arguments: Any) -> Work:
         return self._device.launcher(kernel, self._count, *arguments)
 
     def _take(self, tracks: Array) -> Played | None:
@@ -199,3 +200,4 @@ class CompiledGames:
             counts=zeros((count,), np.int32),
         )
         self._answers = [zeros((count, size), np.float32) for size in (width, game.players)]
+        self._waves: Work | None = None

@@ -41,8 +41,6 @@ _LEAST_AGREEMENT = 0.8
 class ResidentGames(CompiledGames):
     """The host only hands out starts and takes stopped games, while the next waves already run."""
 
-    _waves: Work | None
-
     def __init__(self, game: Rules, *arguments: Any, **options: Any) -> None:
         super().__init__(game, None, *arguments, **options)
         self.planes = self._device.zeros((self._count, *game.observation_shape), np.uint8)
@@ -57,10 +55,6 @@ class ResidentGames(CompiledGames):
         if isinstance(game := self._game, BoardSizes):
             self._device.put(self._margins, tracks, game.board_margins(game.observe(states)))
         super().start(tracks, states, steps, insist)
-
-    def _allocate(self, width: int, depth: int) -> None:
-        super()._allocate(width, depth)
-        self._waves = None
 
     def _run_waves(self) -> tuple[Array, int]:
         waves = self._waves or self._record()

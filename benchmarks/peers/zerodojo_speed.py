@@ -1,4 +1,7 @@
-"""Our speed: python -m benchmarks.peers.zerodojo_speed constant|onnx|onnx-int8 CACHE_MB FORCED"""
+"""Our speed.
+
+python -m benchmarks.peers.zerodojo_speed constant|onnx|onnx-int8 CACHE_MB FORCED [GAMES]
+"""
 
 import sys
 import time
@@ -22,7 +25,7 @@ from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.settings import LearnerSettings
 from zerodojo.store.store import Orders
 
-GAME, _GAMES = ConnectFour(), 256
+GAME = ConnectFour()
 
 
 def full_searches(follow_forced: bool) -> SearchSettings:
@@ -46,8 +49,8 @@ def endless(games: CompiledGames, count: int, tally: Tally) -> Callable[[], tupl
     return play
 
 
-def main(evaluator: str, cache_mb: float, follow_forced: bool) -> None:
-    logits, values = np.zeros((_GAMES, 7), np.float32), np.zeros((_GAMES, 2), np.float32)
+def main(evaluator: str, cache_mb: float, follow_forced: bool, count: int = 256) -> None:
+    logits, values = np.zeros((count, 7), np.float32), np.zeros((count, 2), np.float32)
 
     def constant(states: Array, lists: MoveLists | None = None) -> tuple[Array, Array]:
         return logits, values
@@ -58,9 +61,9 @@ def main(evaluator: str, cache_mb: float, follow_forced: bool) -> None:
     network = make_backend(backend, GAME, model, observer(GAME, model.net)(typical))
     cache, tally = EvaluationCache(GAME, network, cache_mb), Tally()
     evaluate: Evaluate = constant if evaluator == "constant" else cache
-    settings, actors = full_searches(follow_forced), ActorSettings(games=_GAMES)
+    settings, actors = full_searches(follow_forced), ActorSettings(games=count)
     games = CompiledGames(GAME, evaluate, settings, actors, GAME.max_steps, tally)
-    play_on, new_weights = endless(games, _GAMES, tally), time.process_time()
+    play_on, new_weights = endless(games, count, tally), time.process_time()
 
     def play() -> tuple[int, int]:
         nonlocal new_weights
@@ -74,4 +77,4 @@ def main(evaluator: str, cache_mb: float, follow_forced: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], float(sys.argv[2]), sys.argv[3] == "1")
+    main(sys.argv[1], float(sys.argv[2]), sys.argv[3] == "1", *map(int, sys.argv[4:]))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import psutil
+from numba import typeof
 from numpy.typing import DTypeLike, NDArray
 
 from zerodojo.base.jit import inner_kernel
@@ -61,7 +62,9 @@ class Device:
 
     def launcher(self, function: Callable[..., None], count: int, *arguments: Any) -> Work:
         """Gives a call that runs the kernel `function(index, *arguments)` for each index."""
-        return partial(specialised(_for_each, FUNCTION=function), count, arguments)
+        loop: Any = specialised(_for_each, FUNCTION=function)
+        # Finding the arguments' types at each call would take longer than a small launch does.
+        return partial(loop.executable.compile(typeof((count, arguments)).types), count, arguments)
 
     def replayed(self, work: Work, beside: Work | None = None) -> Work:
         """`work` as one launch. It must change tensors only in place, and may be run once here.
