@@ -1,5 +1,7 @@
 """The errors that end a command with one short message instead of a traceback."""
 
+import os
+import shlex
 import traceback
 from pathlib import Path
 
@@ -27,6 +29,14 @@ class NotForGpu(RunFailed):
 def shown(text: str, limit: int = 40) -> str:
     """Quote a user's text for a message: short, and with control characters escaped."""
     return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def command_line(*words: str | os.PathLike[str]) -> str:
+    """A command to suggest, safe to paste into a shell. A path in it never reads as an option."""
+    return shlex.join(
+        word if isinstance(word, str) else "./" * os.fspath(word).startswith("-") + os.fspath(word)
+        for word in words
+    )
 
 
 def one_line(text: object, limit: int = 200) -> str:
