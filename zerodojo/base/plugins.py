@@ -241,6 +241,11 @@ def _place(filename: str, line: int | None) -> str | None:
     return None
 
 
+def is_own_file(filename: str) -> bool:
+    """Whether a user's code runs from it."""
+    return _place(filename, 1) is not None
+
+
 def line_name(filename: str, line: int) -> str:
     """`FILE, line N`, with the name that the user knows the file by."""
     return _place(filename, line) or f"{filename}, line {line}"
