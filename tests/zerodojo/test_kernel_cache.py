@@ -172,3 +172,35 @@ def test_a_processor_with_other_vectors_does_not_load_this_ones_kernels(folder, 
     assert [is_loaded(4), is_loaded(4)] == [False, True]
     monkeypatch.setattr(kernel_cache, "TILE", 2)
     assert not is_loaded(4)
+
+
+@pytest.mark.parametrize("part", ["processor", "llvmlite", "numpy", "NUMBA_BOUNDSCHECK"])
+def test_another_compiler_does_not_load_this_ones_kernels(folder, monkeypatch, part):
+    assert [is_loaded(5), is_loaded(5)] == [False, True]
+    if part == "processor":
+        codegen = kernel_cache.cpu_target.target_context.codegen()
+        monkeypatch.setattr(codegen, "magic_tuple", lambda: ("another",))
+    elif part.startswith("NUMBA"):
+        monkeypatch.setenv(part, "1")
+        numba.config.reload_config()
+    else:
+        monkeypatch.setattr(f"{part}.__version__", "9.9.9")
+    assert not is_loaded(5)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_files_that_were_cut_short_are_replaced(folder, suffix, share):
+    assert not is_loaded(6)
+    for file in folder.rglob(f"*.{suffix}"):
+        os.truncate(file, int(share * file.stat().st_size))
+    assert [is_loaded(6), is_loaded(6)] == [False, True]
+
+
+def test_processes_that_save_two_signatures_at_once_each_keep_their_own(start):
+    both = [start(number, "compiling", PAUSES="1") for number in (3, 0.25)]
+    for process in both:
+        print(file=process.stdin, flush=True)
+    assert [process.wait() for process in both] == [0, 0]
+    start(7, "7 loaded")
+    start(0.75, "0.75 loaded")

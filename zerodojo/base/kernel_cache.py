@@ -14,9 +14,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, cached_property
 from importlib.util import resolve_name
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
+import llvmlite
 import numba
+import numpy as np
 from numba.core.caching import IndexDataCacheFile
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
@@ -28,6 +31,15 @@ FOLDER_BYTES = 100 * 2**20
 """Each edit of a game adds kernels. Beyond this size, a folder loses those unused for longest."""
 _PATIENCE_SECONDS = 90
 """A process that holds a lock for longer may have been suspended, and is not waited for."""
+_SUFFIXES = "nbi", "1.nbc"
+_SWITCHES = (
+    "BOUNDSCHECK",
+    "DEBUGINFO_DEFAULT",
+    "LOOP_VECTORIZE",
+    "OPT",
+    "SLP_VECTORIZE",
+    "USING_SVML",
+)
 _IMPORT = re.compile(r"^(?:from (\S+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 """Parsing every module whole would slow the start of each command."""
 
@@ -74,10 +86,10 @@ class KernelCache:
     def load_overload(self, arguments: tuple[Any, ...], context: Any) -> Any:
         context.refresh()
         stem = self._format and self._stem(arguments)
-        if not (stem and (saved := _files(stem).load(arguments))):
+        if not (stem and (saved := _load(stem, arguments))):
             return None
         with suppress(OSError):
-            for suffix in ("nbi", "1.nbc"):
+            for suffix in _SUFFIXES:
                 os.utime(f"{stem}.{suffix}")
         return self._format.rebuild(context, saved)
 
@@ -95,10 +107,27 @@ class KernelCache:
     def _stem(self, arguments: tuple[Any, ...]) -> Path:
         assert self.cache_path is not None
         cells = [dumps(cell.cell_contents) for cell in self._function.__closure__ or ()]
-        machine = cpu_target.target_context.codegen().magic_tuple(), TILE, numba.__version__
+        machine = cpu_target.target_context.codegen().magic_tuple(), TILE, _compiler()
         facts = self._form.__name__, self._format.filename_base, cells, machine, _named(arguments)
         key = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
         return self.cache_path / f"{self._name}-{self._digest}-{key}"
+
+
+def _compiler() -> tuple[object, ...]:
+    """Numba follows the installed NumPy, and a variable such as NUMBA_BOUNDSCHECK."""
+    versions = [library.__version__ for library in (numba, llvmlite, np)]
+    return versions, [getattr(numba.config, name) for name in _SWITCHES]
+
+
+def _load(stem: Path, arguments: tuple[Any, ...]) -> Any:
+    try:
+        return _files(stem).load(arguments)
+    except (EOFError, UnpicklingError):
+        # Numba does not flush its files, so a power cut can leave them short.
+        for suffix in _SUFFIXES:
+            with suppress(OSError):
+                os.unlink(f"{stem}.{suffix}")
+        return None
 
 
 def _files(stem: Path) -> Any:
