@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class WandbStandIn(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.history, self.runs = [], []
+        self.history, self.runs, self.files = [], [], {}
         self.sweep, self.commands = {}, []
         """The config of its one sweep, and what it has yet to tell that sweep's agent."""
         self.env = {
@@ -32,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._reply(_graphql(request, self.server) if "query" in request else {})
 
     def do_PUT(self):
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.files[self.path] = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self._reply({})
 
     def _reply(self, data):

@@ -1,6 +1,5 @@
 """W&B, offline or against a stand-in on loopback. test_faults.py has an outage in mid-run."""
 
-import json
 import os
 import re
 import socket
@@ -55,7 +54,7 @@ def test_the_agents_arguments_are_overrides(cli):
 def test_a_resumed_offline_run_is_the_same_run_with_its_model_and_games(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("WANDB_MODE", "offline")
     monkeypatch.setenv("WANDB_PROJECT", "first")
-    monkeypatch.setenv("WANDB_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("WANDB_DATA_DIR", str(tmp_path / "home"))
     assert cli("train", *QUICK, "run.dir=run", "wandb.tags=[a]").status == 0
     monkeypatch.setenv("WANDB_PROJECT", "other")
     assert cli("resume", "run").status == 0
@@ -65,9 +64,17 @@ def test_a_resumed_offline_run_is_the_same_run_with_its_model_and_games(cli, tmp
         ("first", "run", "a")
     ] * 2
     assert (runs[0].run_id, runs[1].resume) == (runs[1].run_id, True)
-    assert {"model", "run_table"} == {one.artifact.type for one in starts[1]} - {""}
-    tables = sorted((tmp_path / "run").glob("wandb/*/files/media/table/sample_game*"))
-    assert json.loads(tables[-1].read_text())["data"][-1][0] == 10
+    assert not [file for file in (tmp_path / "home").rglob("*") if file.is_file()]
+
+    # As on another machine: nothing is where it was.
+    moved, server = (tmp_path / "run").rename(tmp_path / "moved"), WandbStandIn()
+    env = os.environ | server.env | {"WANDB_ERROR_REPORTING": "false", "WANDB_MODE": "online"}
+    command = Path(sys.executable).with_name("wandb"), "sync", max(moved.glob("wandb/offline-*"))
+    subprocess.run(command, env=env, capture_output=True, timeout=100, check=True)
+    server.go_away()
+    assert server.files["/model.safetensors"] == (moved / "model.safetensors").read_bytes()
+    game = [row for row in server.history if "sample_game" in row][-1]
+    assert (game["steps"], server.files[f"/{game['sample_game']['path']}"][:5]) == (10, b"<pre>")
 
 
 @pytest.mark.slow
@@ -82,7 +89,7 @@ def test_a_run_that_cannot_reach_wandb_goes_on_offline(start, listens):
         run = start("train", *QUICK, "run.dir=run", env=env).finish()
     assert "W&B cannot be reached, so the run logs offline" in run.err
     (records,) = offline_records(run.run_dir)
-    assert "model" in {one.artifact.type for one in records}
+    assert list(run.run_dir.glob("wandb/offline-*/files/model.safetensors"))
     assert b"loss/policy" in b"".join(one.history.SerializeToString() for one in records)
     assert run.family() == []
 

@@ -1,10 +1,14 @@
-"""Sends a run to Weights & Biases from a thread of its own, so that W&B can never hold it up."""
+"""Sends a run to Weights & Biases from a thread of its own, so that W&B can never hold it up.
 
+An offline run gets no artifact. Its content would wait in the home folder, and the run would name
+it by a path that no other machine has.
+"""
+
+import html
 import os
 import queue
-import shlex
+import shutil
 import threading
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,13 +16,13 @@ from typing import Any
 
 import psutil
 
-from zerodojo.base.errors import one_line
+from zerodojo.base.errors import command_line, one_line
 from zerodojo.run.config.schema import WandbSettings
 from zerodojo.run.signals import shielding_children
 from zerodojo.run.tracking.metrics import Row
 
 _CONNECT_SECONDS, _FINISH_SECONDS = 15, 15
-_BACKLOG, _MOST_SAMPLES = 10_000, 100
+_BACKLOG = 10_000
 
 
 class WandbTracker:
@@ -35,7 +39,6 @@ class WandbTracker:
         self._jobs: queue.Queue[Callable[[Any, Any], object] | None] = queue.Queue()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._opened = threading.Event()
-        self._samples = deque[list[Any]](maxlen=_MOST_SAMPLES)
         self.url: str | None = None
         """The run's page, once it is online."""
 
@@ -44,17 +47,20 @@ class WandbTracker:
 
     def log_sample(self, steps: int, text: str) -> None:
         def send(wandb: Any, run: Any) -> None:
-            self._samples.append([steps, text])
-            table = wandb.Table(columns=["steps", "game"], data=list(self._samples))
-            run.log({"steps": steps, "sample_game": table})
+            # A table would be an artifact.
+            page = wandb.Html(f"<pre>{html.escape(text)}</pre>", inject=False)
+            run.log({"steps": steps, "sample_game": page})
 
         self._submit(send)
 
     def log_model(self, path: Path) -> None:
         def send(wandb: Any, run: Any) -> None:
-            artifact = wandb.Artifact(f"model-{self._run_id}", type="model")
-            artifact.add_file(str(path))
-            run.log_artifact(artifact)
+            if run.offline:
+                run.save(shutil.copy(path, run.dir), base_path=run.dir, policy="now", glob=False)
+            else:
+                artifact = wandb.Artifact(f"model-{self._run_id}", type="model")
+                artifact.add_file(str(path), skip_cache=True)
+                run.log_artifact(artifact)
 
         self._submit(send)
 
@@ -153,7 +159,8 @@ class WandbTracker:
 
     @property
     def _sync_command(self) -> str:
-        return f"wandb sync {shlex.quote(str(self._folder / 'wandb'))}/*run-*-{self._run_id}"
+        sync = command_line("wandb", "sync", self._folder / "wandb")
+        return f"{sync}/*run-*-{command_line(self._run_id)}"
 
     def _say_what_is_unsent(self) -> None:
         self._say(f"W&B's last upload has timed out. Send the rest with: {self._sync_command}")
