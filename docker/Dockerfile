@@ -29,7 +29,7 @@ RUN python -m venv /opt/venv && pip install --no-cache-dir uv \
         || { [ "$TORCH_BACKEND" = cpu ] && echo "No CPU build of torch can be had; taking the usual."; }; \
     fi \
     && uv pip install -c constraints.txt -r pyproject.toml \
-        --extra classical --extra openspiel --extra parallel --extra tensorboard \
+        --extra classical --extra openspiel --extra optuna --extra parallel --extra tensorboard \
         ${EXTRA:+--extra "$EXTRA"} \
     && cd /opt/venv/lib/python*/site-packages \
     && rm -rf torch/test ray/jars onnx/backend/test/data \

@@ -1,8 +1,10 @@
 """Hydra's own options, the user's config files, and sweeps."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from textwrap import dedent
 
@@ -208,6 +210,34 @@ def test_optuna_maximises_the_final_strength(cli):
     config = zerodojo.Run(f"a b/{scores.index(max(scores))}").config
     assert best["best_value"] == max(scores)
     assert best["best_params"]["learner.learning_rate"] == config["learner"]["learning_rate"]
+
+
+SEARCH = "train", "-m", *QUICK, "hydra/sweeper=optuna", "run.objective=steps"
+
+
+def test_a_search_goes_on_after_failed_runs_and_keeps_them_in_its_storage(cli):
+    storage = "hydra.sweeper.storage=sqlite:///study.db", "hydra.sweeper.study_name=a"
+    # A run of the second width is refused, and one with the second time ends before its first step.
+    space = "net.width=choice(16,-1)", "stop.minutes=choice(9,0.001)", "seed=range(100)"
+    trials = "hydra.sweeper.n_trials=6", "hydra.sweeper.sampler.seed=1", "hydra.sweeper.n_jobs=1"
+    sizes = "replay.min_positions=3000", "replay.min_window=5000"
+    status, _, err = cli(*SEARCH, *storage, *space, *trials, *sizes, "run.dir=all")
+    assert status == 0, err
+    assert "net.width" in err and "before its first training step" in err
+    with closing(sqlite3.connect("study.db")) as study:
+        states = [state for (state,) in study.execute("SELECT state FROM trials")]
+    assert (len(states), set(states)) == (6, {"COMPLETE", "FAIL"})
+    best = yaml.safe_load(Path("all/optimization_results.yaml").read_text())["best_params"]
+    assert (best["net.width"], best["stop.minutes"]) == (16, 9)
+
+
+def test_a_search_with_no_result_or_no_storage_says_so(cli, refused):
+    never = "stop.minutes=0.001", "replay.min_positions=5000", "replay.min_window=5000"
+    status, _, err = cli(*SEARCH, *never, "seed=range(9)", "hydra.sweeper.n_trials=1")
+    assert (status, err.splitlines()[-1]) == (1, "error: every run of the search has failed")
+    for url in ("nonsense", "sqlite:///no/such/folder.db", "postgresql://me:QQ@127.0.0.1:1/a"):
+        message = refused(*SEARCH, "seed=range(9)", f"hydra.sweeper.storage='{url}'")
+        assert "hydra.sweeper.storage" in message and "QQ" not in message
 
 
 def test_a_failed_run_does_not_end_its_sweep(cli):

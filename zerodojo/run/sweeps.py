@@ -1,7 +1,7 @@
 """Sweeps: one of Hydra's sweepers chooses the runs, and a launcher of ours carries them out."""
 
 import logging
-import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.hydra import Hydra
+from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, ValueType
 from hydra.core.plugins import Plugins
@@ -18,7 +19,7 @@ from hydra.plugins import launcher
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from zerodojo.base.checks import check_range
-from zerodojo.base.errors import InputError, RunFailed
+from zerodojo.base.errors import InputError, RunFailed, one_line
 from zerodojo.run import launch
 from zerodojo.run.config.composing import Loader, explained
 from zerodojo.run.config.experiment import LAUNCHER, Experiment
@@ -27,8 +28,10 @@ from zerodojo.run.config.schema import Config
 from zerodojo.run.side_by_side import Outcome, train_side_by_side
 from zerodojo.run.tracking.metrics import Row
 from zerodojo.run.tracking.terminal import say
+from zerodojo.store.urls import without_password
 
 MAX_SWEEP = 1_000
+_STORAGE = "optuna.storages._rdb.storage"
 Batch = Sequence[Sequence[str]]
 """The swept overrides of some runs."""
 
@@ -37,6 +40,7 @@ class Sweep:
     """Making one checks every run of a grid, or one run of any other sweeper. It writes nothing."""
 
     def __init__(self, experiment: Experiment) -> None:
+        _let_trials_fail()
         self._experiment, self._master = experiment, experiment.compose()
         hydra = self._master.hydra
         if hydra.launcher._target_ != LAUNCHER:
@@ -63,10 +67,19 @@ class Sweep:
         Plugins.instance().class_name_to_class[LAUNCHER] = Launcher
         messages = logging.getLogger("hydra_plugins")
         messages.setLevel(logging.INFO)
-        messages.handlers, messages.propagate = [logging.StreamHandler(sys.stderr)], False
+        messages.handlers, messages.propagate = [_Messages()], False
         hydra = Hydra("zerodojo", _Composed(self._master, self._experiment))
-        with suppress(_Interrupted), explained():
-            hydra.multirun(None, cast(Any, self._launch), [], with_log_configuration=False)
+        try:
+            with suppress(_Interrupted), explained():
+                hydra.multirun(None, cast(Any, self._launch), [], with_log_configuration=False)
+        except Exception as error:
+            if str(error).startswith("No trials are completed"):
+                raise RunFailed("every run of the search has failed") from None
+            frames = traceback.walk_tb(error.__traceback__)
+            if any(frame.f_globals.get("__name__") == _STORAGE for frame, _ in frames):
+                cause = without_password(one_line(error.__cause__ or error, 1_000))[:200]
+                raise InputError(f"hydra.sweeper.storage cannot be used: {cause}") from None
+            raise
 
     def _first_jobs(self) -> Batch:
         """It leaves the sweeper only what is swept, as sweepers garble the values of the rest."""
@@ -81,6 +94,9 @@ class Sweep:
         swept = parser.parse_overrides([str(parse_override(x).input_line) for x in lines.values()])
         if any(one.is_hydra_override() for one in swept):
             raise InputError("Hydra's own settings cannot be swept")
+        if any(one.key_or_group == "replay.url" for one in swept):
+            # The sweeper would save the values, with their passwords.
+            raise InputError("replay.url cannot be swept")
         if in_files:
             hydra.sweeper.params = {}
         hydra.overrides.task = [_spelt_out(one) for one in swept]
@@ -104,11 +120,9 @@ class Sweep:
 
     def _launch(self, batch: Batch, first: int) -> list[JobReturn]:
         jobs = [[*map(_as_typed, job)] for job in batch]
-        runs = [self._lines(job, number) for number, job in enumerate(jobs, first)]
-        folders = [self.folder / str(number) for number in range(first, first + len(runs))]
-        carry_out = _train_in_turn if self._at_once == 1 else train_side_by_side
+        folders = [self.folder / str(number) for number in range(first, first + len(jobs))]
         returns, is_interrupted = {}, False
-        for index, outcome in carry_out(runs, folders, self._at_once):
+        for index, outcome in self._carry_out(jobs, folders):
             returns[index] = JobReturn(jobs[index], working_dir=str(folders[index]))
             if isinstance(outcome, RunFailed):
                 say(f"The run in {folders[index]} has failed, and the sweep goes on: {outcome}")
@@ -120,15 +134,29 @@ class Sweep:
                 raise InputError(f"the run in {folders[index]} never logged its run.objective")
             returns[index].status = JobStatus.COMPLETED
             returns[index].return_value = outcome.get("objective")
-        if is_interrupted or len(returns) < len(runs):
+        if is_interrupted or len(returns) < len(jobs):
             raise _Interrupted
-        return [returns[index] for index in range(len(runs))]
+        return [returns[index] for index in range(len(jobs))]
 
-    def _lines(self, job: Sequence[str], number: int) -> list[str]:
+    def _carry_out(self, jobs: Batch, folders: list[Path]) -> Iterator[tuple[int, Outcome]]:
+        runs = {}
+        for index, job in enumerate(jobs):
+            try:
+                runs[index] = self._lines(job, folders[index])
+            except InputError as error:
+                # A sweeper may choose values that do not go together.
+                yield index, RunFailed(str(error))
+        carry_out, indexes = _train_in_turn if self._at_once == 1 else train_side_by_side, [*runs]
+        if runs:
+            chosen = [folders[index] for index in indexes]
+            for at, outcome in carry_out([*runs.values()], chosen, self._at_once):
+                yield indexes[at], outcome
+
+    def _lines(self, job: Sequence[str], folder: Path) -> list[str]:
         lines = self._experiment.plain(job)
         wandb = self._check(launch.plan(lines)).wandb
         name = " ".join(filter(None, [wandb.name, *map(_label, job)])) or None
-        own = {"run.dir": str(self.folder / str(number)), "wandb.name": name, "wandb.id": None}
+        own = {"run.dir": str(folder), "wandb.name": name, "wandb.id": None}
         own["wandb.group"] = wandb.group or self.folder.name
         return [*lines, *(as_override(key, value) for key, value in own.items())]
 
@@ -159,8 +187,22 @@ class _Composed(Loader):
         return self._master
 
 
+class _Messages(logging.Handler):
+    """A sweeper names its storage, whose URL may hold a password."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(without_password(self.format(record)))
+
+
 class _Interrupted(BaseException):
     """A sweeper would take any Exception for the failure of one run."""
+
+
+def _let_trials_fail() -> None:
+    """By its own default, Optuna's sweeper ends the search at the first failed run."""
+    Plugins.instance()  # It finds the sweepers.
+    with suppress(KeyError):
+        ConfigStore.instance().repo["hydra"]["sweeper"]["optuna.yaml"].node.max_failure_rate = 1.0
 
 
 def _train_in_turn(runs: Batch, folders: Sequence[Path], _: int) -> Iterator[tuple[int, Outcome]]:
@@ -205,4 +247,5 @@ def _as_typed(line: str) -> str:
 def _label(line: str) -> str:
     override = parse_override(line)
     value = override.value()
-    return f"{override.key_or_group}={f'{value:.3g}' if isinstance(value, float) else value}"
+    text = f"{value:.3g}" if isinstance(value, float) else str(value)
+    return f"{override.key_or_group}={text}"
