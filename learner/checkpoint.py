@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 
 from zerodojo.base import container
+from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
 from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.model import StoredModel
@@ -70,9 +71,12 @@ class Checkpoint:
     def from_bytes(cls, data: bytes) -> "Checkpoint":
         arrays, facts = container.unpack("checkpoint", FORMAT, data)
         groups: dict[str, dict[str, Array]] = {group: {} for group in _GROUPS}
-        for path, array in arrays.items():
-            group, _, name = path.partition("/")
-            groups[group][name] = array
-        counters = facts["counters"] | {"intake": Intake(**facts["counters"]["intake"])}
-        net, rules = NetSettings(**facts["net"]), RulesRecord(**facts.get("rules", {}))
-        return cls(facts["game"], net, Counters(**counters), rules=rules, **groups)
+        try:
+            for path, array in arrays.items():
+                group, _, name = path.partition("/")
+                groups[group][name] = array
+            counters = facts["counters"] | {"intake": Intake(**facts["counters"]["intake"])}
+            net, rules = NetSettings(**facts["net"]), RulesRecord(**facts.get("rules", {}))
+            return cls(facts["game"], net, Counters(**counters), rules=rules, **groups)
+        except (KeyError, TypeError):
+            raise InputError("the checkpoint's header is damaged") from None

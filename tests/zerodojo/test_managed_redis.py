@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from tests.support import wait_for
 from zerodojo import InputError
 from zerodojo.learner.replay.settings import ReplaySettings
-from zerodojo.run.store_host import choose_backend
-from zerodojo.store.backend import StoreAddress
+from zerodojo.run.store_host import StoreHost, choose_backend
+from zerodojo.store.backend import StoreAddress, StoreError
 from zerodojo.store.store import Store
 from zerodojo.store.urls import without_password
 
@@ -140,3 +140,24 @@ def test_a_password_works_once_encoded_and_no_refusal_quotes_it(
     assert "Q" not in message
     for typo in ("replay.ulr", "replay_url", "+replay.url", "replay"):
         assert "Q" not in refused("train", "game=connect4", f"{typo}={raw}")
+
+
+def test_a_log_is_trimmed_where_xtrim_takes_no_id_as_in_redis_6_0(redis_server, monkeypatch):
+    def refuse(client, key, **_):
+        client.execute_command("XTRIM", key, "UNKNOWN", 0)
+
+    monkeypatch.setattr(redis.Redis, "xtrim", refuse)
+    backend = Store(StoreAddress("redis", redis_server.url, "test"))._backend
+    cursors = [backend.append("log", b"%d" % number) for number in range(200)]
+    for through in (149, 150, 199):
+        backend.trim("log", cursors[through])
+        assert [cursor for cursor, _ in backend.read("log", 0, 999)] == cursors[through + 1 :]
+    assert backend.append("log", b"") > cursors[-1]
+
+
+def test_a_private_server_obeys_no_dangerous_command_in_its_file(redis_program, tmp_path):
+    words = "CONFIG", "SET", "maxmemory", "12345678"
+    command = "*4\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
+    (tmp_path / "appendonly.aof").write_bytes(command.encode())
+    with pytest.raises(StoreError, match=r"did not start: .*Unknown command"):
+        StoreHost("redis", None, tmp_path, "test", print).close()

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ import psutil
 
 from zerodojo.api import composing
 from zerodojo.api.episodes import Episode, read_episodes, write_episodes
+from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.run import control, folder, launch
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.overrides import as_override
-from zerodojo.run.config.schema import Config
+from zerodojo.run.config.schema import Config, RunSettings
+from zerodojo.run.hangs.guards import guarding_driver
 from zerodojo.run.head_start import HeadStart
 from zerodojo.run.records import RunRecords
 from zerodojo.run.sweeps import Sweep
@@ -24,7 +26,7 @@ from zerodojo.run.tracking.metrics import Row
 from zerodojo.run.tracking.report import write_report
 
 _POLL_SECONDS = 0.2
-stop, clean, resume_here = control.stop, control.clean, launch.resume
+stop, clean = control.stop, control.clean
 
 
 class Started(NamedTuple):
@@ -56,25 +58,37 @@ class Run(RunRecords):
         """Make it save and stop, and wait until it has."""
         stop(self.path)
 
-    def resume(self, *overrides: str, wait: bool = True) -> "Run":
+    @takes_consent
+    def resume(self, *overrides: str, wait: bool = True, trust: bool = False) -> "Run":
         """Go on, as `zerodojo resume` does."""
         seen = self._log_size()
         restart(self.path, overrides)
         return self._follow(seen) if wait else self
 
-    def report(self) -> Path:
+    @takes_consent
+    def report(self, *, trust: bool = False, force: bool = False) -> Path:
         """Write `report.html` again, from the metrics."""
         return report(self.path)
 
-    def clean(self) -> None:
+    @takes_consent
+    def clean(self, *, trust: bool = False) -> None:
         """Drop its replay, from its folder or a shared Redis. It can still be resumed."""
         clean(self.path)
 
-    def episodes(self, last: int | None = None) -> Iterator[Episode]:
+    @takes_consent
+    def episodes(self, last: int | None = None, *, trust: bool = False) -> Iterator[Episode]:
         """The games in its replay buffer, or the `last` of them, oldest first."""
         return read_episodes(self._folder, last)
 
-    def save_episodes(self, out: str | os.PathLike[str], last: int | None = None) -> int:
+    @takes_consent
+    def save_episodes(
+        self,
+        out: str | os.PathLike[str],
+        last: int | None = None,
+        *,
+        trust: bool = False,
+        force: bool = False,
+    ) -> int:
         """Write them as `.jsonl`, `.npz` or the game's own records. Gives their number."""
         return write_episodes(self._folder, out, last)
 
@@ -102,12 +116,14 @@ class Run(RunRecords):
         return self._log.stat().st_size if self._log.exists() else 0
 
 
+@takes_consent
 def train(
     game: str | None,
     *overrides: str,
     wait: bool = True,
     config_dir: str | os.PathLike[str] | None = None,
     config_name: str | None = None,
+    trust: bool = False,
 ) -> Run:
     """Train as `zerodojo train` does, with the same `key=value` overrides.
 
@@ -122,11 +138,13 @@ def train(
     return run._follow(0) if wait else run
 
 
+@takes_consent
 def sweep(
     game: str | None,
     *overrides: str,
     config_dir: str | os.PathLike[str] | None = None,
     config_name: str | None = None,
+    trust: bool = False,
 ) -> list[Run]:
     """`train` for each combination of values such as `net.width=32,64`, or as a sweeper chooses.
 
@@ -142,26 +160,42 @@ def sweep(
         process.terminate()
         process.wait()
     _echo(path / folder.LOG_FILE, seen)
-    runs = [Run(one)._require_no_failure() for one in folder.runs_of_sweep(path)]
-    if getattr(process, "returncode", None):
+    runs, status = [*map(Run, folder.runs_of_sweep(path))], getattr(process, "returncode", None)
+    # A search ends well even if some of its runs fail.
+    for run in runs if status != 0 else ():
+        run._require_no_failure()
+    if status:
         raise RunFailed(f"the sweep ended early; see {path / folder.LOG_FILE}")
     return runs
 
 
 def train_here(request: Request, show: Callable[[Row], None]) -> None:
     """Train in this process. `show` gets each run's summary."""
-    with HeadStart() as head_start:
-        planned = _plan(request, head_start)
-        outcome = planned if isinstance(planned, Sweep) else launch.train(planned, head_start)
-    if isinstance(outcome, Sweep):
-        outcome.run(show)
-    else:
-        show(outcome)
+    with _as_a_command():
+        with HeadStart() as head_start:
+            planned = _plan(request, head_start)
+            outcome = planned if isinstance(planned, Sweep) else launch.train(planned, head_start)
+        if isinstance(outcome, Sweep):
+            outcome.run(show)
+        else:
+            show(outcome)
+
+
+def resume_here(path: Path, overrides: Sequence[str]) -> Row:
+    with _as_a_command():
+        return launch.resume(path, overrides)
+
+
+def _as_a_command() -> AbstractContextManager[None]:
+    """A user's code may hang in its check, before there is a driver or anything to save."""
+    control.hide_passwords()
+    return guarding_driver(RunSettings(), save=lambda _: None)
 
 
 def start(request: Request) -> Started:
     """`train_here` in a process that outlives this one."""
-    planned = _plan(request)
+    with guarding_driver(RunSettings()):
+        planned = _plan(request)
     path = planned.folder if isinstance(planned, Sweep) else Path(str(planned.run.dir))
     with composing:
         options = [*["-m"] * request.is_sweep, *request.experiment().flags]

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from zerodojo.base.errors import InputError, NewerFormat
 
-_KEY = "zerodojo"
+_KEY, _HEADER_SUM = "zerodojo", "header_crc32"
 _DAMAGE = ValueError, KeyError, TypeError, RecursionError
 
 
 def pack(kind: str, version: int, arrays: dict[str, NDArray[Any]], facts: dict[str, Any]) -> bytes:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     header = {"kind": kind, "version": version, "crc32": _checksum(arrays), "facts": facts}
+    header[_HEADER_SUM] = _header_checksum(header, arrays)
     return safetensors.numpy.save(arrays, {_KEY: json.dumps(header)})
 
 
@@ -36,7 +37,10 @@ def unpack(kind: str, version: int, data: bytes) -> tuple[dict[str, NDArray[Any]
         arrays = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError):
         raise InputError(f"the {kind} is cut short or damaged") from None
-    if _checksum(arrays) != header.get("crc32"):
+    # The first releases wrote no checksum of the header.
+    stated = header.pop(_HEADER_SUM, None)
+    is_whole = "facts" in header and stated in (None, _header_checksum(header, arrays))
+    if not is_whole or _checksum(arrays) != header.get("crc32"):
         raise InputError(f"the {kind} is damaged: its checksum is wrong")
     return arrays, header["facts"]
 
@@ -58,3 +62,8 @@ def _checksum(arrays: dict[str, NDArray[Any]]) -> int:
     for name in sorted(arrays):
         checksum = zlib.crc32(arrays[name].data, checksum)
     return checksum
+
+
+def _header_checksum(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> int:
+    layout = sorted((name, array.dtype.str, array.shape) for name, array in arrays.items())
+    return zlib.crc32(json.dumps([header, layout]).encode())

@@ -1,5 +1,6 @@
 """Runs that outlive the terminal: starting one, stopping one, and dropping its replay."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,19 +10,23 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from zerodojo.base import consent
 from zerodojo.base.errors import InputError, RunFailed
+from zerodojo.run import copies
 from zerodojo.run.config.loading import load_saved_config
 from zerodojo.run.folder import LOG_FILE, RunFolder
 from zerodojo.run.store_host import give_up
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
+from zerodojo.store.urls import without_password
 
 _POLL_SECONDS, _STOP_SECONDS = 0.1, 300
-_START_PIPE = "ZERODOJO_START_PIPE"
+_START_PIPE, _ARGUMENTS_ON_STDIN = "ZERODOJO_START_PIPE", "ZERODOJO_ARGUMENTS_ON_STDIN"
 
 
 def detach(arguments: Sequence[str], folder: Path) -> int:
     """Start the command in a session of its own. Gives its process id once it is under way."""
+    arguments = [arguments[0], *consent.as_flags(), *arguments[1:]]
     made = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / LOG_FILE
@@ -31,14 +36,18 @@ def detach(arguments: Sequence[str], folder: Path) -> int:
         with open(writing, "wb"):
             process = subprocess.Popen(
                 # -P: a user's `random.py` in the working folder must not hide the library's.
-                [sys.executable, "-P", "-m", "zerodojo", *arguments],
-                stdin=subprocess.DEVNULL,
+                [sys.executable, "-P", "-m", "zerodojo", *map(without_password, arguments)],
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=os.environ | {_START_PIPE: str(writing)},
+                env=os.environ | {_START_PIPE: str(writing), _ARGUMENTS_ON_STDIN: "1"},
                 pass_fds=[writing],
                 start_new_session=True,
             )
+        assert process.stdin is not None
+        # Any user can read a command line, so the one above is only for show.
+        with suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(json.dumps(arguments).encode())
         if pipe.read(1):
             return process.pid
     status = process.wait()
@@ -47,6 +56,16 @@ def detach(arguments: Sequence[str], folder: Path) -> int:
         shutil.rmtree(folder)
     cause = (said.strip().splitlines() or ["the run died"])[-1].removeprefix("error: ")
     raise (InputError if status == 2 else RunFailed)(cause)
+
+
+def hide_passwords() -> None:
+    """Take any that were typed out of this process's command line, which any user can read."""
+    if (shown := [*map(without_password, sys.orig_argv)]) != sys.orig_argv:
+        # Else it would overwrite the environment as others see it, by which they find our children.
+        os.environ.setdefault("SPT_NOENV", "1")
+        from setproctitle import setproctitle  # noqa: PLC0415 - reads that as it loads
+
+        setproctitle(" ".join(shown))
 
 
 def report_start() -> None:
@@ -79,7 +98,11 @@ def clean(path: Path) -> None:
     with folder.locked():
         state = folder.read_state()
         url = load_saved_config(folder.config, [], folder.read_replay_url()).replay.url
-        if state and url:
+        if state and copies.is_copy(folder, state):
+            # What it has in a shared Redis is the original's.
+            copies.part(folder, state)
+            folder.write_state(state)
+        elif state and url:
             store = Store(StoreAddress("redis", url, state.run_id), give_up)
             store.erase()
             store.close()

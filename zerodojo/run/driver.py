@@ -19,6 +19,7 @@ from zerodojo.run.config.schema import Config
 from zerodojo.run.curriculum import Curriculum
 from zerodojo.run.files import write_atomically, write_json
 from zerodojo.run.folder import FORMAT, RunFolder, RunState
+from zerodojo.run.hangs.guards import guarding_driver
 from zerodojo.run.own_code import short_name
 from zerodojo.run.pool_files import save_pool
 from zerodojo.run.provenance import provenance
@@ -89,19 +90,9 @@ class Driver:
         )
         callbacks.attach(self._folder.path, self._write_row)
         try:
-            self._train(stop)
-            self._send_orders(stop=True)
-            callbacks.raise_fault()
-            if not (self._learner["steps"] or stop.made or callbacks.stopped_by):
-                raise RunFailed(self._why_no_step())
-            self._watchdog.mark("trained")
-            self._has_trained = True
-            self._write_live("evaluating")
-            while not stop.made and self._team.evaluate_final():
-                self._take_events()
-                self._watchdog.check("the final evaluation has not ended")
-            self._take_events()
-            callbacks.raise_fault()
+            with guarding_driver(self._config.run, self._fail_for_good, self._folder.path):
+                self._train(stop)
+                self._conclude(stop)
         except BaseException as error:
             self._record_failure(error)
             raise
@@ -114,6 +105,32 @@ class Driver:
         tracker.log_sample(self._learner["steps"], self._sample)
         tracker.log_model(self._folder.model)
 
+    def _conclude(self, stop: StopRequest) -> None:
+        self._send_orders(stop=True)
+        self._callbacks.raise_fault()
+        # A call that hangs must not pass unnoticed only because the time is up.
+        while not stop.made and self._watchdog.hears_of_stuck_call:
+            time.sleep(_REDRAW_SECONDS)
+            self._take_events()
+        if not (stop.made or self._callbacks.stopped_by):
+            if not self._learner["steps"]:
+                raise RunFailed(self._why_no_step())
+            self._watchdog.require_no_stall()
+        self._watchdog.mark("trained")
+        self._has_trained = True
+        self._write_live("evaluating")
+        while not stop.made and self._team.evaluate_final():
+            self._take_events()
+            self._watchdog.check("the final evaluation has not ended")
+        self._take_events()
+        self._callbacks.raise_fault()
+
+    def _fail_for_good(self, error: RunFailed) -> None:
+        """From another thread, as the driver's own is stuck. The process ends after this."""
+        self._record_failure(error)
+        self._view.close()
+        self._tracker.close()
+
     def _why_no_step(self) -> str:
         positions, needed = self._learner.get("positions", 0), self._config.replay.min_positions
         return (
@@ -123,6 +140,7 @@ class Driver:
 
     def _record_failure(self, error: BaseException) -> None:
         """Keep what can be kept. What went wrong may well go wrong again here."""
+        self._callbacks = Callbacks([])  # One of them may be what hangs.
         if isinstance(error, RunFailed) and not isinstance(error, StoreError):
             with suppress(RunFailed, OSError):
                 self._store.put_orders(self._curriculum.orders(stop=True))
@@ -190,15 +208,22 @@ class Driver:
             self._orders = orders
 
     def _take_events(self) -> None:
-        saved = False
+        saved, failure = False, None
         for event in self._store.take_events():
             self._meter.add(event.get("totals", {}))
-            if event["kind"] != "checkpoint":
+            # It is raised last, so that a checkpoint behind it is saved.
+            if event["kind"] == "failure":
+                failure = failure or event
+            elif event["kind"] != "checkpoint":
                 getattr(self, f"_on_{event['kind']}")(event)
             # The store has only the newest. Behind a slow callback, the rest would pile up.
             elif not saved:
                 saved = True
                 self._save_checkpoint()
+        if failure:
+            error = RunFailed(failure["text"])
+            error.__notes__ = failure["notes"]
+            raise error
 
     def _on_learner(self, event: dict[str, Any]) -> None:
         self._learner = event["state"]
@@ -225,16 +250,14 @@ class Driver:
         self._watchdog.hear_compiling()
         self._hear_compiling(event["who"], event["kernels"])
 
+    def _on_stuck(self, event: dict[str, Any]) -> None:
+        self._watchdog.hear_stuck_call(event["seconds"])
+
     def _on_peer_lost(self, event: dict[str, Any]) -> None:
         self._watchdog.hear_peer_lost(event["rank"], event["text"])
 
     def _on_notice(self, event: dict[str, Any]) -> None:
         say(event["text"])
-
-    def _on_failure(self, event: dict[str, Any]) -> None:
-        failure = RunFailed(event["text"])
-        failure.__notes__ = event["notes"]
-        raise failure
 
     def _on_actor(self, event: dict[str, Any]) -> None:
         self._sample = event["sample"] or self._sample

@@ -3,23 +3,30 @@
 import json
 import os
 import secrets
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from zerodojo.base.errors import InputError, NewerFormat
+from zerodojo.base import container
+from zerodojo.base.errors import InputError, NewerFormat, command_line
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.duration import Duration
+from zerodojo.learner.nets.model import FORMAT as MODEL_FORMAT
 from zerodojo.learner.nets.model import MODEL_FILE
 from zerodojo.run import locks
 from zerodojo.run.curriculum import CurriculumState
 from zerodojo.run.files import write_atomically, write_json
 
-FORMAT = 1
+FORMAT, _STATE_FORMAT = 1, 2
 LOG_FILE, CHECKPOINTS, POOL = "train.log", "checkpoints", "pool"
 _BEFORE_THE_CONFIG = (locks.LOCK_FILE, ".stop", ".replay-url", LOG_FILE)
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(6)
 
 
 @dataclass
@@ -27,7 +34,7 @@ class RunState:
     """What the driver needs to carry on; the learner's share is in the checkpoints."""
 
     duration: Duration
-    run_id: str = field(default_factory=lambda: secrets.token_hex(6))
+    run_id: str = field(default_factory=new_run_id)
     replay_backend: str | None = None
     curriculum: CurriculumState = field(default_factory=CurriculumState)
     strength: dict[str, Any] = field(default_factory=dict)
@@ -36,6 +43,14 @@ class RunState:
     """What a model records about the one that its run started from."""
     rating: dict[str, Any] = field(default_factory=dict)
     """The newest, against the pool."""
+    birthmarks: list[int] = field(default_factory=list)
+    """Of the folder that `run_id` belongs to; see `copies.py`."""
+    first_id: str | None = None
+    """For a copy, the id under which its episodes are kept in `replay/`."""
+
+    def id_in(self, url: str | None) -> str:
+        """In the Redis at this URL, or else in the run's own store."""
+        return self.run_id if url else self.first_id or self.run_id
 
 
 class RunFolder:
@@ -55,7 +70,7 @@ class RunFolder:
         self.error_log = path / "error.log"
         self.stop_file = path / ".stop"
         self._checkpoints = path / CHECKPOINTS
-        self._state = path / "state.json"
+        self.state_file = path / "state.json"
         self._url = path / ".replay-url"
 
     def require_unused(self) -> None:
@@ -66,7 +81,7 @@ class RunFolder:
             if self.path.exists() and not all(map(_is_scratch, self.path.iterdir())):
                 raise InputError(
                     f"run.dir {self.path} already exists; name another,"
-                    f" or continue it with: zerodojo resume {self.path}"
+                    f" or continue it with: {command_line('zerodojo', 'resume', self.path)}"
                 )
             nearest = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
         except OSError as error:
@@ -75,7 +90,7 @@ class RunFolder:
             raise InputError(f"run.dir {self.path} cannot be made in {nearest}")
 
     def require_run(self) -> None:
-        if not (self._state.is_file() or self.config.is_file()):
+        if not (self.state_file.is_file() or self.config.is_file()):
             cause = "is not a run folder" if self.path.exists() else "does not exist"
             raise InputError(f"{self.path} {cause}")
 
@@ -87,33 +102,48 @@ class RunFolder:
                 files = [stack.enter_context(one.open("a")) for one in locks.lock_files(self.path)]
             except OSError as error:
                 raise InputError(f"run.dir {self.path}: {error.strerror}") from None
-            if not all(map(locks.take, files)):
+            if not all(map(locks.take, files)) or self._runs_elsewhere():
                 raise InputError(f"the run in {self.path} is still running")
             self.stop_file.unlink(missing_ok=True)
             for partial in self._checkpoints.glob(".*.partial"):
                 partial.unlink()
             yield
 
+    def _runs_elsewhere(self) -> bool:
+        with suppress(OSError, ValueError, AttributeError):
+            if json.loads(self.summary.read_bytes()).get("status") == "running":
+                return locks.is_being_written(self.live)
+        return False
+
     def is_running(self) -> bool:
         return any(map(locks.is_held, locks.lock_files(self.path)))
 
     def write_state(self, state: RunState) -> None:
         data = asdict(state)
-        write_json(self._state, {"format": FORMAT, "budget": data.pop("duration"), **data})
+        write_json(
+            self.state_file, {"format": _STATE_FORMAT, "budget": data.pop("duration"), **data}
+        )
 
     def read_state(self) -> RunState | None:
         """None for a run that was killed just after writing its config."""
-        if not (self._state.exists() or self._checkpoints.exists()):
+        if not (self.state_file.exists() or self._checkpoints.exists()):
             return None
         try:
-            data = json.loads(self._state.read_bytes())
-            if (found := data.pop("format")) > FORMAT:
-                raise InputError(f"{self._state}: format {found} needs a newer zerodojo")
+            data = json.loads(self.state_file.read_bytes())
+            if (found := data.pop("format")) > _STATE_FORMAT:
+                raise InputError(f"{self.state_file}: format {found} needs a newer zerodojo")
             data["duration"] = Duration(**data.pop("budget"))
             data["curriculum"] = CurriculumState(**data["curriculum"])
             return RunState(**data)
         except (OSError, json.JSONDecodeError, UnicodeError, AttributeError, KeyError, TypeError):
-            raise InputError(f"{self._state} is damaged") from None
+            raise InputError(f"{self.state_file} is damaged") from None
+
+    def mark_failed(self, error: str, trace: str) -> None:
+        """For a run that cannot say so itself."""
+        write_atomically(self.error_log, trace.encode(errors="replace"))
+        if self.summary.exists():
+            summary = json.loads(self.summary.read_bytes())
+            write_json(self.summary, summary | {"status": "failed", "error": error})
 
     def write_replay_url(self, url: str | None) -> None:
         """Kept apart from the config, which people share, and readable by the owner alone."""
@@ -127,8 +157,7 @@ class RunFolder:
 
     def write_checkpoint(self, steps: int, data: bytes, keep: int) -> Path:
         self._checkpoints.mkdir(exist_ok=True)
-        path = self._checkpoints / f"step-{steps:09d}.safetensors"
-        write_atomically(path, data)
+        write_atomically(path := self._checkpoint_at(steps), data)
         for old in [file for file in self.checkpoint_files() if file <= path][keep:]:
             old.unlink()
         return path
@@ -140,24 +169,50 @@ class RunFolder:
             write_atomically(path, data)
 
     def newest_checkpoint(self, warn: Callable[[str], None]) -> Checkpoint | None:
-        """The newest that is whole; None for a run that ended before its first."""
-        files, faults = self.checkpoint_files(), []
-        for file in files:
+        """The newest that is whole; None for a run that ended before its first.
+
+        Whatever is newer is set aside, as the run is about to write over it.
+        """
+        faults: dict[Path, str] = {}
+        for file in self.checkpoint_files():
             try:
                 checkpoint = Checkpoint.from_bytes(file.read_bytes())
+                if file != self._checkpoint_at(checkpoint.counters.steps):
+                    raise InputError(f"it says that it is of step {checkpoint.counters.steps:,}")
             except NewerFormat as error:
                 raise InputError(f"{file}: {error}") from None
             except InputError as error:
-                faults.append(f"{file}: {error}")
+                faults[file] = f"{file}: {error}"
                 continue
-            for fault in faults:
+            for damaged, fault in faults.items():
                 warn(f"{fault}; using {file.name}")
+                damaged.replace(damaged.with_suffix(".damaged"))
+            self._keep_model_past(checkpoint.counters.steps, warn)
             return checkpoint
+        start = command_line(f"run.from_model={self.model}")
+        remedy = f"; a new run can start from the model with {start}" * self.model.exists()
         if faults:
-            raise InputError(f"no checkpoint is usable; {faults[0]}")
-        if self.model.exists():
-            raise InputError(f"{self._checkpoints} has no checkpoint to resume from")
+            raise InputError(f"no checkpoint is usable; {next(iter(faults.values()))}{remedy}")
+        if remedy:
+            raise InputError(f"{self._checkpoints} has no checkpoint to resume from{remedy}")
         return None
+
+    def _keep_model_past(self, steps: int, warn: Callable[[str], None]) -> None:
+        try:
+            data = self.model.read_bytes()
+            later = int(container.unpack("model", MODEL_FORMAT, data)[1]["info"]["steps"])
+        except (FileNotFoundError, InputError, KeyError):
+            return
+        if later > steps:
+            # A run that goes back twice may pass the same step with other weights.
+            path = self._checkpoints / f"model-{later:09d}-{zlib.crc32(data):08x}.safetensors"
+            write_atomically(path, data)
+            warn(
+                f"The model of step {later:,} is newer than that checkpoint, and is kept as {path}"
+            )
+
+    def _checkpoint_at(self, steps: int) -> Path:
+        return self._checkpoints / f"step-{steps:09d}.safetensors"
 
     def checkpoint_files(self) -> list[Path]:
         """The newest first."""

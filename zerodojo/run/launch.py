@@ -30,6 +30,7 @@ from zerodojo.run.config.loading import (
 )
 from zerodojo.run.config.schema import DEFAULT_MINUTES, Config
 from zerodojo.run.control import report_start
+from zerodojo.run.copies import settle
 from zerodojo.run.driver import Driver
 from zerodojo.run.files import write_atomically
 from zerodojo.run.fixed_models import fixed_models, keep_model
@@ -180,6 +181,7 @@ def _run(
     if not resuming and config.run.from_model is not None:
         model = _starting_model(config)
         checkpoint, state.origin = Checkpoint.starting_from(model), {"started_from": model.info}
+    settle(config, folder, state, checkpoint if resuming else None)
     _keep_own_code(config, folder)
     # The cluster's own Redis is looked up at every start, as its password may change.
     folder.write_replay_url(
@@ -188,7 +190,8 @@ def _run(
     _write_config(config, folder)
     folder.write_state(state)
     with ExitStack() as stack:
-        host = StoreHost(state.replay_backend, config.replay.url, folder.replay, state.run_id, say)
+        url = config.replay.url
+        host = StoreHost(state.replay_backend, url, folder.replay, state.id_in(url), say)
         stack.callback(host.close)
         has_servers = config.shares_inference and not config.resident_device(False)
         watchdog = Watchdog(config.run, say, has_servers=has_servers)

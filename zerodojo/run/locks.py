@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 LOCK_FILE = ".lock"
-_TRIES, _PAUSE_SECONDS = 10, 0.03
+_TRIES, _PAUSE_SECONDS, _PULSE_SECONDS = 10, 0.03, 4.0
 
 
 def lock_files(folder: Path) -> list[Path]:
@@ -27,6 +27,19 @@ def take(lock: IO[str]) -> bool:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return True
         time.sleep(_PAUSE_SECONDS)
+    return False
+
+
+def is_being_written(pulse: Path) -> bool:
+    """Whether a run whose lock does not reach this far, as from a container, rewrites this file."""
+    with suppress(FileNotFoundError):
+        written = pulse.stat().st_mtime
+        for _ in range(round(_PULSE_SECONDS / _PAUSE_SECONDS)):
+            if time.time() > written + _PULSE_SECONDS:
+                break
+            time.sleep(_PAUSE_SECONDS)
+            if pulse.stat().st_mtime != written:
+                return True
     return False
 
 

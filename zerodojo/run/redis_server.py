@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from zerodojo.run.files import write_atomically
@@ -19,6 +19,11 @@ from zerodojo.store.backend import StoreError
 
 _START_SECONDS, _STOP_SECONDS = 120, 20
 _PR_SET_PDEATHSIG = 1
+DANGEROUS = (
+    *("ACL", "CONFIG", "DEBUG", "EVAL", "EVALSHA", "MIGRATE", "MODULE"),
+    *("REPLICAOF", "SCRIPT", "SLAVEOF"),
+)
+"""Redis carries out every command in its file as it starts, and a stranger may have written it."""
 URL_FILE = ".url"
 """In its folder, for the owner alone: others read the episodes through it while it runs."""
 
@@ -43,7 +48,8 @@ def server_settings(address: str, port: int, password: str) -> str:
 
 
 class RedisServer:
-    def __init__(self, program: str, folder: Path) -> None:
+    def __init__(self, program: str, folder: Path, lacking: Sequence[str] = ()) -> None:
+        self._lacking = lacking
         self._program, self._folder = program, folder
         self._password = secrets.token_hex(16)
         with socket.socket() as probe:
@@ -78,6 +84,7 @@ class RedisServer:
         import redis  # noqa: PLC0415 - a run on SQLite does without it
 
         settings = server_settings("127.0.0.1", self.port, self._password)
+        settings += "".join(f'rename-command {name} ""\n' for name in self._lacking)
         log = self._folder / "redis.log"
         with log.open("wb") as output, shielding_children():
             # The settings go through a pipe, as any user can read a command line.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from zerodojo.base.errors import InputError
 from zerodojo.learner.replay.settings import ReplaySettings
-from zerodojo.run.redis_server import RedisServer, find_server
+from zerodojo.run.redis_server import DANGEROUS, RedisServer, find_server
 from zerodojo.store.backend import StoreAddress, StoreError
 from zerodojo.store.urls import malformed, without_password
 
@@ -45,7 +45,7 @@ class StoreHost:
             folder.mkdir(exist_ok=True)
             url = str(folder.resolve() / SQLITE_FILE)
         elif url is None:
-            self._server = RedisServer(find_server() or "redis-server", folder)
+            self._server = RedisServer(find_server() or "redis-server", folder, DANGEROUS)
             url = self._server.url
             # In a thread, as the driver itself waits for a server that is away.
             threading.Thread(target=self._keep_alive, args=(self._server, say), daemon=True).start()

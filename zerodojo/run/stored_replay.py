@@ -1,5 +1,6 @@
 """Reads the episodes that a run has in its store, whether it is running or not."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -8,10 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from zerodojo.base.errors import InputError
+from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.run.config.loading import load_saved_config
 from zerodojo.run.config.schema import Config
+from zerodojo.run.copies import is_copy
 from zerodojo.run.folder import RunFolder
-from zerodojo.run.redis_server import URL_FILE, RedisServer, find_server
+from zerodojo.run.redis_server import DANGEROUS, URL_FILE, RedisServer, find_server
 from zerodojo.run.store_host import SQLITE_FILE, give_up
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.episodes import Episodes
@@ -28,14 +31,23 @@ def read_replay(folder: RunFolder) -> list[Episodes]:
     # A batch whose sender lost the reply stands twice.
     batches, cursor = dict[int, Episodes](), 0
     with opened_store(folder) as store:
+        end = _last_own_cursor(folder)
         while entries := store.read_episodes(cursor):
             cursor = entries[-1][0]
-            batches |= {int(batch.ids[0]): batch for _, batch, _ in entries}
+            batches |= {int(batch.ids[0]): batch for at, batch, _ in entries if at <= end}
             if len(entries) < Store.READ_AT_ONCE:
                 break
     if not batches:
         raise _has_none(folder)
     return list(batches.values())
+
+
+def _last_own_cursor(folder: RunFolder) -> float:
+    """A copy that has not been resumed shares the log to which the original goes on adding."""
+    state, files = folder.read_state(), folder.checkpoint_files()
+    if state and files and not folder.replay.exists() and is_copy(folder, state):
+        return Checkpoint.from_bytes(files[0].read_bytes()).counters.intake.cursor
+    return math.inf
 
 
 def check_replay_source(config: Config) -> None:
@@ -70,6 +82,7 @@ def opened_store(folder: RunFolder) -> Iterator[Store]:
     url, state = saved_config(folder).replay.url, folder.read_state()
     if state is None or not (url or folder.replay.exists()):
         raise _has_none(folder)
+    run_id = state.id_in(url)
     with ExitStack() as stack:
         files, is_running = folder.replay, folder.is_running()
         if not (url or is_running):
@@ -86,9 +99,9 @@ def opened_store(folder: RunFolder) -> Iterator[Store]:
         elif not url:
             if not (program := find_server()):
                 raise InputError(f"the replay of {folder.path} needs redis-server on the PATH")
-            stack.callback((server := RedisServer(program, files)).stop)
+            stack.callback((server := RedisServer(program, files, DANGEROUS)).stop)
             url = server.url
-        address = StoreAddress(state.replay_backend or "redis", url, state.run_id)
+        address = StoreAddress(state.replay_backend or "redis", url, run_id)
         yield stack.enter_context(closing(Store(address, give_up)))
 
 

@@ -13,7 +13,7 @@ from zerodojo.store.backend import StoreError
 _SILENCE_SECONDS = 10.0
 _OUTAGE_SECONDS = 3.0
 _LONGEST_TICK = 1.0
-_MOST_PEER_LOSSES = 4
+_MOST_PEER_LOSSES, _USUAL_PAUSES = 4, 3
 
 
 class Watchdog:
@@ -33,7 +33,12 @@ class Watchdog:
         self._server_at = -math.inf if has_servers else math.inf
         self._actors_at: dict[int, float] = {}
         self._peer_losses: Counter[int] = Counter()
-        self._outage_told_at = -math.inf
+        self._outage_told_at = self._stuck_until = -math.inf
+        self._longest_pause = 0.0
+
+    @property
+    def hears_of_stuck_call(self) -> bool:
+        return self._clock() < self._stuck_until
 
     @property
     def live_actors(self) -> int:
@@ -64,6 +69,10 @@ class Watchdog:
     def hear_compiling(self) -> None:
         self._advanced_at = self._now
 
+    def hear_stuck_call(self, seconds: float) -> None:
+        """Its process says so again within this time, unless the call returns."""
+        self._stuck_until = max(self._stuck_until, self._clock() + seconds)
+
     def hear_server(self) -> None:
         self._server_at = self._now
 
@@ -74,6 +83,8 @@ class Watchdog:
         if position != self._position:
             if self._reports:
                 self._say("The run is advancing again.")
+            if self._actors_at:
+                self._longest_pause = max(self._longest_pause, self._now - self._advanced_at)
             self._position, self._advanced_at, self._reports = position, self._now, 0
 
     def check(self, cause: str | None = None) -> None:
@@ -86,6 +97,14 @@ class Watchdog:
         if stalled >= self._settings.stall_seconds * 2**self._reports:
             self._reports += 1
             self._say(f"Stalled for {stalled:.0f} s: {cause or self._cause()}.")
+
+    def require_no_stall(self) -> None:
+        """At the end of the training. For a slow game, long pauses are usual."""
+        stalled = self._now - self._advanced_at
+        if stalled >= max(self._settings.stall_seconds, _USUAL_PAUSES * self._longest_pause):
+            raise RunFailed(
+                f"the time ran out after {stalled:.0f} s of no progress: {self._cause()}"
+            )
 
     def on_outage(self, seconds: float, cause: Exception, stopping: bool) -> None:
         limit = _SILENCE_SECONDS if stopping else 60 * self._settings.give_up_minutes

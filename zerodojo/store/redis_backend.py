@@ -12,7 +12,7 @@ from redis.retry import Retry
 from zerodojo.store.backend import Backend, OnOutage, StoreError
 
 _SEQUENCE_BITS = 20
-_TIMEOUT_SECONDS = 5
+_TIMEOUT_SECONDS, _TRIM_AT_ONCE = 5, 64
 _AWAY = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, MasterDownError)
 """After a failover, the old primary answers as a replica until the client connects again."""
 
@@ -22,7 +22,7 @@ class RedisBackend(Backend):
 
     def __init__(self, url: str, run_id: str, on_outage: OnOutage) -> None:
         self._prefix, self._on_outage = f"zerodojo:{run_id}:", on_outage
-        self._denies_info = False
+        self._denies_info, self._trims_by_id = False, True
         self._client: Any = redis.Redis.from_url(
             url,
             retry=Retry(NoBackoff(), 0),
@@ -44,12 +44,34 @@ class RedisBackend(Backend):
     def append(self, log: str, payload: bytes) -> int:
         return _cursor(self._call("xadd", self._prefix + log, {"data": payload}))
 
+    def insert(self, log: str, entries: Sequence[tuple[int, bytes]]) -> None:
+        """Add another log's entries, under the cursors that they have there."""
+        for cursor, payload in entries:
+            self._call("xadd", self._prefix + log, {"data": payload}, _entry_id(cursor))
+
+    def copy_table(self, table: str, target: "RedisBackend") -> None:
+        scanned = None
+        while scanned != 0:
+            scanned, values = self._call("hscan", self._prefix + table, scanned or 0)
+            target.put(table, values)
+
     def read(self, log: str, after: int, limit: int) -> list[tuple[int, bytes]]:
         entries = self._call("xrange", self._prefix + log, _entry_id(after + 1), count=limit)
         return [(_cursor(entry_id), fields[b"data"]) for entry_id, fields in entries]
 
     def trim(self, log: str, through: int) -> None:
-        self._call("xtrim", self._prefix + log, minid=_entry_id(through + 1), approximate=False)
+        key = self._prefix + log
+        if self._trims_by_id:
+            try:
+                self._call("xtrim", key, minid=_entry_id(through + 1), approximate=False)
+                return
+            except StoreError as error:
+                if "syntax error" not in str(error):
+                    raise
+                self._trims_by_id = False
+        # Redis 6.0 trims only to a length, which other processes change meanwhile.
+        while entries := self._call("xrange", key, "-", _entry_id(through), count=_TRIM_AT_ONCE):
+            self._call("xdel", key, *(entry_id for entry_id, _ in entries))
 
     def put(self, table: str, values: Mapping[str, bytes]) -> None:
         if values:

@@ -3,7 +3,8 @@
 import json
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ _PIECE_BYTES = 16 * 2**20
 """Redis takes no value over 512 MB, and serves nobody else while it copies one."""
 _SHELVES = ["checkpoint-0", "checkpoint-1"]
 """Checkpoints use them in turn, so the last one stays whole while the next is written."""
+_NAMES = "episodes", "events", "pool", "priorities", "puzzles", "run", "servers", *_SHELVES
 Reference = Literal["untrained", "first"]
 """The models that progress is measured from. They differ only after `run.from_model`."""
 
@@ -74,7 +76,7 @@ class Store:
     READ_AT_ONCE = 64
 
     def __init__(self, address: StoreAddress, on_outage: OnOutage = keep_waiting) -> None:
-        self._address = address
+        self._address, self._on_outage = address, on_outage
         self._backend = _open(address, on_outage)
         self._sender, self._sent = secrets.token_hex(4), 0
         self._heard: dict[str, int] = {}
@@ -104,8 +106,34 @@ class Store:
 
     def erase(self) -> None:
         """Delete all that the run has stored."""
-        names = "episodes", "events", "pool", "priorities", "puzzles", "run", "servers", *_SHELVES
-        self._backend.erase(names)
+        self._backend.erase(_NAMES)
+
+    def copy_to(self, run_id: str, through: int) -> None:
+        """Give another run in the same Redis this one's replay, up to a cursor.
+
+        The cursors and the identity stay, so that a checkpoint of this run fits the copy.
+        """
+        source: Any = self._backend
+        target: Any = _open(replace(self._address, run_id=run_id), self._on_outage)
+        with closing(target):
+            try:
+                # The episodes come first, as a run that goes on drops its oldest meanwhile.
+                after = 0
+                while entries := [
+                    one
+                    for one in source.read("episodes", after, self.READ_AT_ONCE)
+                    if one[0] <= through
+                ]:
+                    target.insert("episodes", entries)
+                    after = entries[-1][0]
+                    target.put(
+                        "priorities", _found(source, "priorities", [*map(str, dict(entries))])
+                    )
+                source.copy_table("puzzles", target)
+                target.put("run", _found(source, "run", ["stamp", "first", "inherited"]))
+            except BaseException:
+                target.erase(_NAMES)
+                raise
 
     def close(self) -> None:
         self._backend.close()
@@ -261,6 +289,10 @@ class Store:
 
     def _get(self, key: str) -> bytes | None:
         return self._backend.get("run", [key])[0]
+
+
+def _found(backend: Backend, table: str, keys: Sequence[str]) -> dict[str, bytes]:
+    return {key: one for key, one in zip(keys, backend.get(table, keys), strict=True) if one}
 
 
 def _open(address: StoreAddress, on_outage: OnOutage) -> Backend:

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
@@ -60,7 +61,7 @@ def _attached(address: str) -> Iterator[None]:
     import ray  # noqa: PLC0415 - reads the environment as it loads
 
     try:
-        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+        ray.init(address=address, **_common_options())
     except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"cluster.address {address} cannot be joined: {cause}") from None
@@ -98,9 +99,8 @@ def _local() -> Iterator[None]:
                 num_cpus=min(usable_cores(), int(ray._private.utils.get_num_cpus())),
                 include_dashboard=False,
                 object_store_memory=OBJECT_STORE_BYTES,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
                 _temp_dir=str(home),
+                **_common_options(),
             )
         yield
     finally:
@@ -110,6 +110,14 @@ def _local() -> Iterator[None]:
         if node:
             node.kill_all_processes(check_alive=False, allow_graceful=False)
         sweeper.sweep()
+
+
+def _common_options() -> dict[str, Any]:
+    from ray.job_config import JobConfig  # noqa: PLC0415 - Ray reads the environment as it loads
+
+    # Else the workers would import from the working folder first, which may be a stranger's.
+    job = JobConfig(_client_job=True)
+    return {"log_to_driver": False, "logging_level": logging.ERROR, "job_config": job}
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from typing import Any
 
+import psutil
 import ray.train
 import torch
 from ray.train.backend import Backend
@@ -17,6 +18,7 @@ from zerodojo.learner.loop import Learner
 from zerodojo.learner.parallel import ParallelTrainer, PeerLost
 from zerodojo.run.cluster.capacity import Needs
 from zerodojo.run.cluster.team import Jobs
+from zerodojo.run.hangs.guards import guarding_worker
 from zerodojo.store.store import Store
 
 
@@ -46,6 +48,28 @@ class _MeetInFile(TorchConfig):
         return _FileBackend
 
 
+@dataclass
+class _MeetOnNetwork(TorchConfig):
+    """gloo would bind the host name's address, which is 127.0.1.1 on Debian and Ubuntu."""
+
+    @property
+    def backend_cls(self) -> type[Backend]:
+        class OnRaysInterface(super().backend_cls):  # type: ignore[misc]
+            def on_start(self, worker_group: Any, backend_config: Any) -> None:
+                worker_group.execute(_use_rays_interface)
+                super().on_start(worker_group, backend_config)
+
+        return OnRaysInterface
+
+
+def _use_rays_interface() -> None:
+    """The one by which the other nodes reach this one. Its name may differ from node to node."""
+    address = ray.util.get_node_ip_address()
+    for name, bound in psutil.net_if_addrs().items():
+        if any(one.address == address for one in bound):
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", name)
+
+
 def train_in_parallel(jobs: Jobs, each_worker: Needs) -> None:
     # Checkpoints go through the store, so there is nothing to save when a node is to be preempted.
     os.environ["RAY_TRAIN_ENABLE_PREEMPTION_WATCHER"] = "0"
@@ -63,7 +87,11 @@ def train_in_parallel(jobs: Jobs, each_worker: Needs) -> None:
         TorchTrainer(
             _run_rank,
             train_loop_config={"jobs": jobs},
-            torch_config=_MeetInFile(backend, folder=scratch) if jobs.on_one_machine else None,
+            torch_config=(
+                _MeetInFile(backend, folder=scratch)
+                if jobs.on_one_machine
+                else _MeetOnNetwork(backend)
+            ),
             scaling_config=scaling,
             run_config=ray.train.RunConfig(storage_path=scratch, failure_config=restarts),
         ).fit()
@@ -74,7 +102,7 @@ def _run_rank(arguments: dict[str, Any]) -> None:
     jobs: Jobs = arguments["jobs"]
     game, store = jobs.make_game(), Store(jobs.store)
     try:
-        with blamed("the learner", passing=PeerLost):
+        with blamed("the learner", passing=PeerLost), guarding_worker(jobs.patience, jobs.store):
             trainer = ParallelTrainer(game, jobs.learner)
             if trainer.rank:
                 trainer.follow()

@@ -19,6 +19,7 @@ from zerodojo.run import rehearsal
 from zerodojo.run.cluster.capacity import Needs
 from zerodojo.run.cluster.team import Jobs
 from zerodojo.run.cluster.weights_relay import fetch_weights
+from zerodojo.run.hangs.guards import guarding_worker
 from zerodojo.run.signals import drop_shield
 from zerodojo.store.store import Store
 
@@ -63,13 +64,13 @@ class ServerRole:
 
 @contextmanager
 def _working_as(who: str, jobs: Jobs, part: str = "", *passed: type[Exception]) -> Iterator[None]:
-    """Names the process in its faults, and tells the driver while it compiles for that part."""
+    """Names the process in its faults. Tells the driver if it hangs, or compiles for that part."""
     store = cache(lambda: Store(jobs.store))
 
     def tell(kernels: int) -> None:
         store().add_event("compiling", who=part or who, kernels=kernels)
 
-    with blamed(who, *passed), COMPILING.reported(tell):
+    with blamed(who, *passed), COMPILING.reported(tell), guarding_worker(jobs.patience, jobs.store):
         yield
 
 

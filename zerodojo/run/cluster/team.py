@@ -18,6 +18,8 @@ from zerodojo.learner.nets.settings import has_board
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.run.config.schema import Config, GameSettings
 from zerodojo.run.fixed_models import fixed_models
+from zerodojo.run.hangs.guards import patience_of
+from zerodojo.run.hangs.stuck import Patience
 from zerodojo.run.own_code import short_name
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Orders, Store
@@ -33,6 +35,7 @@ class Jobs:
     on_one_machine: bool
     game_file: Plugin | None
     """It travels with the jobs, as other machines do not have it."""
+    patience: Patience
 
     def make_game(self) -> Game:
         return own_game(self.game_file, self.game.params) if self.game_file else self.game.make()
@@ -116,7 +119,9 @@ def make_jobs(
     )
     is_local = config.cluster.kind != "attach"
     file = Plugin.find("game", config.game.file) if config.game.file else None
-    return Jobs(config.game, store, learner, worker, evaluator, is_local, file)
+    return Jobs(
+        config.game, store, learner, worker, evaluator, is_local, file, patience_of(config.run)
+    )
 
 
 def _builders(config: Config) -> int | None:

@@ -1,0 +1,43 @@
+"""How long a call may take, and what is said of one that takes longer."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+_STALLS, _STALLS_OF_SLOW_PARTS = 3, 10
+_SLOW_PARTS = "actors/evaluator.py", "run/callbacks.py"
+"""A player may think, and a callback upload, for much longer than a game's method may take."""
+Tell = Callable[..., None]
+"""Takes an event as `Store.add_event` does: `stuck`, `notice` or `failure`."""
+
+
+class Patience(NamedTuple):
+    stall_seconds: float
+    give_up_seconds: float
+
+    def limit(self, files: Iterable[str]) -> float:
+        """For a call with these files on its stack."""
+        is_slow = any(file.endswith(_SLOW_PARTS) for file in files)
+        stalls = _STALLS_OF_SLOW_PARTS if is_slow else _STALLS
+        return min(stalls * self.stall_seconds, self.give_up_seconds)
+
+
+class Stuck(NamedTuple):
+    place: str
+    function: str
+    seconds: int
+    limit: float
+    stack: str
+
+    def report(self, tell: Tell, patience: Patience) -> None:
+        """Once a second."""
+        call = f"{self.place}: {self.function} has not returned"
+        if self.seconds >= self.limit:
+            key = "give_up_minutes" if self.limit == patience.give_up_seconds else "stall_seconds"
+            text = (
+                f"{call} for {self.seconds} s, and is taken to hang; if it is slow, raise run.{key}"
+            )
+            tell("failure", text=text, notes=[self.stack])
+        elif 0 <= self.seconds - patience.stall_seconds < 1:
+            tell("notice", text=f"Stuck for {self.seconds} s at {call}.")
+        else:
+            tell("stuck", seconds=3)
