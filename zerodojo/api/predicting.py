@@ -8,6 +8,7 @@ import numpy as np
 from zerodojo.api.models import GameName, Model, game_for, playable
 from zerodojo.api.positions import Position, Positions, entries_of
 from zerodojo.api.reading import BATCH, in_batches
+from zerodojo.base.arguments import type_checked
 from zerodojo.base.errors import InputError
 from zerodojo.games.chance import awaits_chance, is_over
 from zerodojo.games.game import Array
@@ -23,6 +24,7 @@ class Prediction(NamedTuple):
     """[N], for the player to move: -1 to 1, or the points to come."""
 
 
+@type_checked
 def predict(model: Model, positions: Positions | Position, game: GameName | None) -> Prediction:
     if not isinstance(positions, str | bytes | PathLike):
         positions = [positions] if isinstance(positions, Position) else list(positions)

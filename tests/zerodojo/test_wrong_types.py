@@ -1,0 +1,57 @@
+"""An argument of the wrong type gets InputError from every function of the public API."""
+
+import inspect
+import pickle
+
+import pytest
+
+import zerodojo
+
+FUNCTIONS = [
+    name
+    for name in zerodojo.__all__
+    if inspect.isfunction(getattr(zerodojo, name)) and name not in ("rule", "register_envs")
+]
+
+
+class Mine(zerodojo.Player):
+    def choose(self, game, states, rng):
+        return game.legal(states).argmax(axis=1)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_each_argument_is_checked(name):
+    parameters = inspect.signature(function := getattr(zerodojo, name)).parameters
+    needed = {
+        key: "x"
+        for key, one in parameters.items()
+        if one.default is one.empty and one.kind == one.POSITIONAL_OR_KEYWORD
+    }
+    for key, one in parameters.items():
+        if one.annotation is not bool and one.kind != one.VAR_KEYWORD:
+            wrong = object()
+            arguments = [*needed.values(), wrong] if one.kind == one.VAR_POSITIONAL else []
+            with pytest.raises(zerodojo.InputError, match=f"^{key} must be .*, not object$"):
+                function(*arguments, **({} if arguments else needed | {key: wrong}))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: zerodojo.analyze("connect4", "4", player=3), "a Model or a Player, not int"),
+        (lambda: zerodojo.match("connect4", Mine, "random"), "the class Mine; call it"),
+        (lambda: zerodojo.match("connect4", "random", "random", games=2.5), "a whole number"),
+        (lambda: zerodojo.match("connect4", Mine(), Mine(), openings=[4]), "each of openings"),
+        (lambda: zerodojo.evaluate("connect4", model=Mine()), "or a Model, not Mine"),
+        (lambda: [*zerodojo.analyze_all("connect4", [44], player=Mine())], "line 1: a position"),
+        (lambda: zerodojo.load("connect4").predict(44), "positions must be"),
+        (lambda: zerodojo.load("connect4").predict([None]), "line 1: a position must be"),
+    ],
+)
+def test_the_message_says_what_would_do(call, message):
+    with pytest.raises(zerodojo.InputError, match=message):
+        call()
+
+
+def test_a_function_can_still_be_sent_to_a_pool_of_processes():
+    assert pickle.loads(pickle.dumps(zerodojo.match)) is zerodojo.match

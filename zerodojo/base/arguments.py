@@ -1,0 +1,63 @@
+"""Refuses an argument of the public API that is not of the type that its annotation names."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Any, TypeVar, Union, cast, get_args, get_origin
+
+from zerodojo.base.errors import InputError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_TAKES: dict[Any, Any] = {int: Integral, float: Real, bool: object, Sequence: Iterable, Any: object}
+_WORDS: dict[Any, str] = {
+    str: "text",
+    bytes: "bytes",
+    int: "a whole number",
+    float: "a number",
+    os.PathLike: "a path",
+    Iterable: "a list",
+    Sequence: "a list",
+    Callable: "a function",
+    NoneType: "None",
+}
+
+
+def type_checked(function: Function) -> Function:
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def checked(*arguments: Any, **options: Any) -> Any:
+        for name, value in signature.bind(*arguments, **options).arguments.items():
+            parameter = signature.parameters[name]
+            if parameter.kind != parameter.VAR_KEYWORD:
+                for one in value if parameter.kind == parameter.VAR_POSITIONAL else [value]:
+                    check_type(name, one, parameter.annotation)
+        return function(*arguments, **options)
+
+    return cast(Function, checked)
+
+
+def check_type(key: str, value: object, annotation: Any) -> None:
+    is_union = get_origin(annotation) in (Union, UnionType)
+    choices = get_args(annotation) if is_union else (annotation,)
+    kinds = [get_origin(one) or one for one in choices]
+    if annotation is inspect.Parameter.empty or not all(isinstance(one, type) for one in kinds):
+        return
+    if not any(isinstance(value, _TAKES.get(kind, kind)) for kind in kinds):
+        # A lone path stands for a list of one.
+        if kinds != [Sequence] or not isinstance(value, os.PathLike):
+            *most, last = dict.fromkeys(_WORDS.get(kind, f"a {kind.__name__}") for kind in kinds)
+            wanted = f"{', '.join(most)} or {last}" if most else last
+            raise InputError(f"{key} must be {wanted}, not {_kind_of(value)}")
+    elif Sequence in kinds and isinstance(value, list | tuple):
+        for item in value:
+            check_type(f"each of {key}", item, get_args(choices[kinds.index(Sequence)])[0])
+
+
+def _kind_of(value: object) -> str:
+    if isinstance(value, type):
+        return f"the class {value.__name__}; call it to make one"
+    return "None" if value is None else type(value).__name__
