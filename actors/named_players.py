@@ -16,6 +16,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin, is_plugin
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import offer_at_random, random_moves
+from zerodojo.games.peeking import refuse_peeking
 from zerodojo.games.powers import Baselines, ImperfectInformation
 
 _MODEL_NAMES = ("shipped", "untrained", "previous")
@@ -119,6 +120,7 @@ def named_player(
     game: Game, who: str | Plugin | Player, rng: np.random.Generator
 ) -> players.Player:
     """A name is a baseline's, `FILE.py`, `FILE.py:CLASS`, a folder's or an entry point's."""
+    refuse_peeking(game)
     if not isinstance(who, str):
         return _Seated(who, game, rng)
     maker = _built_in(game).get(who)

@@ -19,6 +19,7 @@ from zerodojo.actors.search.threads import ThreadPool
 from zerodojo.actors.searches import choose_search
 from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists
 from zerodojo.games.moves import forced_moves, playout
+from zerodojo.games.peeking import refuse_peeking
 from zerodojo.games.points import typical_points
 from zerodojo.games.powers import Chance, ImperfectInformation, Pruning, Solver, policy_size
 from zerodojo.learner.nets.backend import Backend
@@ -150,6 +151,7 @@ def network_player(
     For `one_game`, or within `seconds`, a single tree has to fill the batches of `threads` cores.
     `rng` is for a game that hides things.
     """
+    refuse_peeking(game)
     settings = SearchSettings("puct", follow_forced=follow_forced and simulations > 0)
     settings.children, points = children, typical_points(game)
     cache = EvaluationCache(game, predict, settings.cache_mb, pool := ThreadPool(threads))
@@ -193,6 +195,7 @@ def best_first_player(game: Game, predict: Backend, simulations: int) -> Player:
 
 def rollouts_player(game: Game, rng: np.random.Generator, playouts: int = _PLAYOUTS) -> Player:
     """Plain MCTS: even priors, and one random playout as the value of each leaf."""
+    refuse_peeking(game)
     viewer_of = game.viewer if isinstance(game, ImperfectInformation) else game.to_move
 
     def evaluate(states: Array, lists: MoveLists | None = None) -> tuple[Array, Array]:

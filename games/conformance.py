@@ -33,15 +33,11 @@ _RANDOM_STEP = "step gives different results for the same move; for dice, let to
 
 def peeking_in(game: Game, seed: int = 0) -> list[str]:
     """For a game with no other fault: the first level at which the search could read the future."""
-    game = checked(game)
-    for level in range(1, game.levels + 1):
-        try:
-            fault = find_peeking(game, level, seed)
-        except RulesError as error:
-            fault = str(error)
-        if fault:
-            return [f"level {level}: {fault}"]
-    return []
+    try:
+        fault = find_peeking(checked(game), seed)
+    except RulesError as error:
+        fault = str(error)
+    return [fault] if fault else []
 
 
 def faults_of_rules(game: Game, games: int, seed: int = 0) -> list[str]:

@@ -12,6 +12,7 @@ from zerodojo.base.plugins import Plugin, own_fault
 from zerodojo.games.conformance import faults_of_rules
 from zerodojo.games.game import Game
 from zerodojo.games.own import own_game, split_params
+from zerodojo.games.peeking import refuse_peeking
 from zerodojo.games.registry import game_names, make_game, takes_params
 from zerodojo.run.config.overrides import as_override
 
@@ -46,6 +47,7 @@ class OwnGame:
         with faults_named():
             if is_code and (faults := faults_of_rules(rules, _CHECKED_GAMES)):
                 raise InputError(f"{self.source} fails check-game: {faults[0]}")
+            refuse_peeking(rules)
             self.usual_level = level_to_play(rules, None)
             looks_of(rules, self.usual_level)
 
