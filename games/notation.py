@@ -1,7 +1,10 @@
 """The powers by which people read and write a game: its notation, its records and its pictures."""
 
+import copy
+import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
@@ -10,7 +13,7 @@ import numpy as np
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.chance import awaits_chance
 from zerodojo.games.comments import is_comment
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.powers import Chance, Power
 
 Lines = Iterator[tuple[int, str]]
@@ -18,6 +21,7 @@ Lines = Iterator[tuple[int, str]]
 Record = tuple[int, str | InputError]
 """The line where a position starts, and its text for `parse` or the reason that it has none."""
 MAX_LINE, FILE_START = 100_000, 65_536
+_DEAL = re.compile(r"deal-([0-9]{1,9})-([0-9]{1,80})")
 
 
 class Notation(Power):
@@ -29,6 +33,10 @@ class Notation(Power):
 
     def move_name(self, move: int) -> str:
         return str(move)
+
+    def line_names(self, state: Array, moves: Sequence[int]) -> list[str]:
+        """The names of moves that follow each other from `state`."""
+        return [self.move_name(move) for move in moves]
 
     def outcome_name(self, outcome: int) -> str:
         """In a game with `Chance`, what was thrown."""
@@ -76,9 +84,16 @@ class Notation(Power):
         return np.array2string(state[: getattr(self, "state_size", None)])
 
     def parse(self, text: str) -> Array:
-        """The state that a line of text describes. `-` is the start."""
-        state = self.reset(1, 1, np.random.default_rng(0))
-        for name in text.split() if text.strip() != "-" else ():
+        """The state that a line of text describes. `-` is the start.
+
+        Where starts are random or have levels, a first word `deal-LEVEL-SEED` chooses one.
+        """
+        names = text.split() if text.strip() != "-" else []
+        if names and (deal := _DEAL.fullmatch(names[0])) and 1 <= int(deal[1]) <= self.levels:
+            state, names = dealt(self, int(deal[1]), int(deal[2])), names[1:]
+        else:
+            state = self.reset(usual_level(self), 1, np.random.default_rng(0))
+        for name in names:
             read = (
                 partial(parse_outcome, self) if awaits_chance(self, state)[0] else self.parse_move
             )
@@ -89,13 +104,22 @@ class Notation(Power):
         """What `parse` reads back as `state`, which the moves with these records led to."""
         return " ".join(moves) or "-"
 
-    def position_history(self, text: str, state: Array) -> tuple[Array, list[str]]:
-        """Where the record `text`, which ends in `state`, starts; and its moves."""
+    def position_history(self, text: str, state: Array) -> tuple[Array, Sequence[str | int]]:
+        """Where the record `text`, which ends in `state`, starts; and its moves, by name or number.
+
+        By default they are the steps that `parse` takes.
+        """
+        for parse in dict.fromkeys([type(self).parse, Notation.parse]):
+            with suppress(InputError):
+                if (history := _steps_of(self, parse, text, state))[1]:
+                    return history
         return state, []
 
     def position_winner(self, state: Array) -> int | None:
-        """The winner of a finished position that was set up, and not played."""
-        return None
+        """The winner of a finished position that was set up, and not played. None is a draw."""
+        raise InputError(
+            f"{self.name} cannot tell who has won a position that was set up; add position_winner"
+        )
 
     def position_facts(self, state: Array) -> dict[str, Any]:
         """What the player to move can see, as JSON, for `Position.facts`."""
@@ -148,6 +172,37 @@ def notation_of(game: Game) -> Notation:
     return cast(Notation, game)
 
 
+def usual_level(game: Game) -> int:
+    """The lower levels of a game with an opponent are for training; its real rules are the last."""
+    return 1 if game.players == 1 else game.levels
+
+
+def dealt(game: Game, level: int, seed: int) -> Array:
+    """The start [1, S] that a seed gives."""
+    return game.reset(level, 1, np.random.default_rng([seed, level]))
+
+
+def _steps_of(
+    game: Notation, parse: Callable[[Notation, str], Array], text: str, state: Array
+) -> tuple[Array, list[int]]:
+    """Watching `step` finds the moves of any notation, which a game's own `parse` may define."""
+    steps, watched = list[tuple[Array, int, Array]](), copy.copy(game)
+
+    def step(states: Array, moves: Array) -> Transition:
+        transition = game.step(states, moves)
+        steps.extend(zip(states.copy(), map(int, moves), transition[0].copy(), strict=True))
+        return transition
+
+    vars(watched)["step"] = step
+    parse(watched, text)
+    line = []
+    for before, move, after in reversed(steps):
+        if np.array_equal(after, state):
+            state = before
+            line.append(move)
+    return state, line[::-1]
+
+
 def outcomes_in(game: Game, state: Array) -> dict[str, tuple[int, float]]:
     """By name, the number and the probability of each outcome that a chance state can have."""
     assert isinstance(game, Chance)
@@ -156,12 +211,13 @@ def outcomes_in(game: Game, state: Array) -> dict[str, tuple[int, float]]:
 
 
 def parse_outcome(game: Game, state: Array, name: str) -> int:
-    outcomes = {text.lower(): number for text, (number, _) in outcomes_in(game, state).items()}
-    if name.lower() not in outcomes:
-        raise InputError(
-            f"chance is to move, with such as {next(iter(outcomes))}, not {shown(name)}"
-        )
-    return outcomes[name.lower()]
+    """By its name here, or else by `outcome_name`. Case counts only where it tells two apart."""
+    named = {text: number for text, (number, _) in outcomes_in(game, state).items()}
+    outcomes = {notation_of(game).outcome_name(number): number for number in named.values()} | named
+    lowered = {text.lower(): number for text, number in outcomes.items()}
+    if (outcome := outcomes.get(name, lowered.get(name.lower()))) is None:
+        raise InputError(f"chance is to move, with such as {next(iter(named))}, not {shown(name)}")
+    return outcome
 
 
 def is_content(line: str) -> bool:

@@ -7,7 +7,7 @@ the legal moves and the player to move, which is all that training asks of it.
 import difflib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
 from typing import Any
@@ -24,6 +24,8 @@ from zerodojo.games.powers import Chance, Goal, OlderStorage
 MOST_ACTIONS = 65_534
 _SPARE_MOVES = 2
 """A pass or a swap, beside one move for each cell."""
+_MOVED_BY_DIRECTIONS = ("2048",)
+"""The board has as many columns as there are moves, but only by coincidence."""
 
 
 class OpenSpielGame(Notation, OlderStorage, Chance, Goal):
@@ -33,7 +35,7 @@ class OpenSpielGame(Notation, OlderStorage, Chance, Goal):
 
     def __init__(self, description: str) -> None:
         self._rules = rules = _load(description)
-        self.name = f"openspiel:{description}"
+        self.name, name = f"openspiel:{description}", rules.get_type().short_name
         self.players, self.actions = rules.num_players(), rules.num_distinct_actions()
         self.outcomes = rules.max_chance_outcomes() * _has_chance(rules)
         # Some games go on for longer than they say, as Hex does with a swap.
@@ -51,7 +53,7 @@ class OpenSpielGame(Notation, OlderStorage, Chance, Goal):
         self.observation_shape = (prod(shape) // cells + self.players, rows, columns)
         if cells > 1 and 0 <= self.actions - cells <= _SPARE_MOVES:
             self.move_layout, self.actions = "cells", -(-self.actions // cells) * cells
-        elif rows > 1 and self.actions == columns:
+        elif rows > 1 and self.actions == columns and name not in _MOVED_BY_DIRECTIONS:
             self.move_layout = "columns"
         self._seen_bytes = 4 * prod(self.observation_shape)
 
@@ -120,7 +122,14 @@ class OpenSpielGame(Notation, OlderStorage, Chance, Goal):
         return self.move_text(state, move)
 
     def move_text(self, state: Array, move: int) -> str:
-        return "".join(self._reals(state[None])[0].action_to_string(move).split())
+        return _name_in(self._reals(state[None])[0], move)
+
+    def line_names(self, state: Array, moves: Sequence[int]) -> list[str]:
+        real, names = self._reals(state[None])[0].clone(), []
+        for move in moves:
+            names.append(_name_in(real, move))
+            real.apply_action(move)
+        return names
 
     def move_example(self, state: Array) -> str:
         return f"a move such as {self.move_text(state, int(self.legal(state[None]).argmax()))}"
@@ -161,6 +170,10 @@ class OpenSpielGame(Notation, OlderStorage, Chance, Goal):
         seen = self._observe(reals).reshape(len(reals), -1).view(np.uint8)
         legal = np.packbits(self._legal(reals), axis=1)
         return np.column_stack([seen, legal, _movers(reals).astype(np.uint8)])
+
+
+def _name_in(real: Any, move: int) -> str:
+    return "".join(real.action_to_string(move).split())
 
 
 def _are_stored(states: Array) -> bool:

@@ -77,6 +77,9 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
     def position_text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
         return self.format(state)
 
+    def position_history(self, text: str, state: Array) -> tuple[Array, list[str]]:
+        return state, []
+
     def position_winner(self, state: Array) -> int | None:
         return 0 if self.solved(state[None])[0] else None
 

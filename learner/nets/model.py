@@ -11,6 +11,7 @@ from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Array, Game
 from zerodojo.games.points import STEEPNESS, typical_points
 from zerodojo.games.rules_record import RulesRecord
+from zerodojo.learner.nets.migration import upgraded
 from zerodojo.learner.nets.settings import NetSettings
 
 FORMAT = 1
@@ -62,7 +63,9 @@ class StoredModel:
         try:
             rules = RulesRecord(**facts.get("rules", {}))
             net = NetSettings(**facts["net"])
-            model = cls(facts["game"], net, weights, facts["info"], rules, code)
+            model = cls(
+                facts["game"], net, upgraded(facts["game"], weights), facts["info"], rules, code
+            )
         except (AttributeError, KeyError, TypeError):
             raise InputError(
                 "the model's description is damaged or needs a newer zerodojo"

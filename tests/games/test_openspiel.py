@@ -1,13 +1,20 @@
 """OpenSpiel's games, against OpenSpiel itself."""
 
+import copy
+
 import numpy as np
 import pyspiel
 import pytest
 
-from tests.support import joined, play_episodes
-from zerodojo import CHANCE, InputError, check_game, make_game, new_game
+from tests.support import joined, play_episodes, random_states
+from zerodojo import CHANCE, InputError, analyze, check_game, make_game, new_game, read_positions
+from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.games import openspiel_states
+from zerodojo.games.peeking import find_peeking
 from zerodojo.learner.alphazero import AlphaZero
+from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import AlgoSettings
 
 QUICK = "backgammon", "pig", "2048", "catch", "cliff_walking", "othello", "hex(swap=true)"
@@ -49,6 +56,60 @@ def test_a_game_agrees_with_openspiel(description):
     assert all(agrees(description, seed) for seed in range(3))
 
 
+def reads_back(description):
+    """The text of a random game, by OpenSpiel's names and by its numbers."""
+    game, rng = make_game(f"openspiel:{description}"), np.random.default_rng(0)
+    end, numbers = new_game(game), []
+    while not end.over and len(numbers) < 200:
+        is_chance = end.to_move == CHANCE
+        moves = np.flatnonzero((game.chances if is_chance else game.legal)(end._state[None]))
+        numbers.append(str(rng.choice(moves)))
+        end = end.play(numbers[-1])
+    again = [next(read_positions(game, text)) for text in (str(end), " ".join(numbers))]
+    return all(
+        (repr(one), str(one), one.winner, one.points)
+        == (repr(end), str(end), end.winner, end.points)
+        for one in again
+    )
+
+
+@pytest.mark.parametrize("description", ["tic_tac_toe", "2048", "banqi", "nim", "catch"])
+def test_a_record_reads_back_as_it_was_played(description):
+    assert reads_back(description)
+
+
+def test_a_won_record_has_its_winner():
+    end = next(read_positions("openspiel:tic_tac_toe", "0 3 1 4 2"))
+    assert (end.winner, end.points, str(end)[:13]) == (0, [1, -1], "x(0,0) o(1,0)")
+
+
+def test_an_analysis_names_every_move():
+    found = analyze("openspiel:tic_tac_toe", "0 4", player="rollouts@50")
+    assert found.best == found.line[0] and found.best in found.policy
+    assert {name[:2] for name in found.policy} == {"x("}
+    game = make_game("openspiel:tic_tac_toe")
+    assert game.line_names(game.parse("0 4"), [1, 2]) == ["x(0,1)", "o(0,2)"]
+
+
+def test_directions_are_no_columns_and_a_model_that_took_them_so_plays_as_before():
+    game = make_game("openspiel:2048")
+    assert (game.move_layout, make_game("openspiel:connect_four").move_layout) == (
+        "flat",
+        "columns",
+    )
+    older = copy.copy(game)
+    older.move_layout = "columns"
+    model, seen = (
+        untrained_model(older, NetSettings(blocks=1)),
+        game.observe(random_states(game, 4)),
+    )
+    model.weights["cells.weight"][:] = np.linspace(-1, 1, 32)[:, None, None]
+    loaded = StoredModel.from_bytes(model.to_bytes())
+    logits = exact_backend(older, model)(seen)[0]
+    assert np.ptp(logits, axis=1).all()
+    assert exact_backend(game, loaded)(seen)[0] == pytest.approx(logits, abs=1e-4)
+
+
 @pytest.mark.slow
 def test_every_game_agrees_with_openspiel_or_is_refused_with_the_reason():
     """The docs give these counts."""
@@ -61,6 +122,7 @@ def test_every_game_agrees_with_openspiel_or_is_refused_with_the_reason():
             continue
         usable.append(name)
         assert all(agrees(name, seed) for seed in range(2)), name
+        assert reads_back(name) and not find_peeking(make_game(f"openspiel:{name}")), name
     assert all("cannot be used: it" in text or "cannot load" in text for text in refused.values())
     assert (len(usable), len(refused)) == (40, 86)
 

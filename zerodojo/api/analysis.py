@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from zerodojo.api.players import Who, budget_of, load_player, model_of
 from zerodojo.api.positions import Position, Positions, entries_of, one_entry
 from zerodojo.api.reading import BATCH, Entry, OnError, in_batches
 from zerodojo.base.checks import check_range
+from zerodojo.base.consent import takes_consent
 from zerodojo.games.chance import awaits_chance, is_over
 from zerodojo.games.game import NO_MOVE, Array, Game
 from zerodojo.games.notation import notation_of
@@ -43,6 +44,7 @@ class Analysis:
     """Where the position was in the input."""
 
 
+@takes_consent
 def analyze(
     game: GameName,
     position: str | Position,
@@ -53,6 +55,7 @@ def analyze(
     size: int | None = None,
     rule: str | None = None,
     seed: int = 0,
+    trust: bool = False,
 ) -> Analysis:
     """What a player makes of one position, by default in 200 simulations."""
     entry = one_entry(game_for(game, model_of(player), size=size, rule=rule), position)
@@ -62,6 +65,7 @@ def analyze(
     return next(_analyses(agent, [entry]))
 
 
+@takes_consent
 def analyze_all(
     game: GameName,
     positions: Positions,
@@ -73,6 +77,7 @@ def analyze_all(
     rule: str | None = None,
     seed: int = 0,
     on_error: OnError = None,
+    trust: bool = False,
 ) -> Iterator[Analysis]:
     """`analyze` for many positions, in order. They are searched in batches, which is far faster."""
     rules = game_for(game, model_of(player), size=size, rule=rule)
@@ -126,9 +131,10 @@ def _opinion(game: Game, choices: SearchResult, row: int) -> dict[str, Any]:
     }
     if not isinstance(game, CandidateMoves):
         shares = zip(choices.policy_weights[row].tolist(), choices.policy_moves[row], strict=True)
-        opinion["line"] = [notation.move_name(one) for one in choices.lines.get(row) or [move]]
+        names = partial(notation.line_names, choices.states[row])
+        opinion["line"] = names(choices.lines.get(row) or [move])
         opinion["policy"] = {
-            notation.move_name(int(one)): round(weight, 3)
+            names([int(one)])[0]: round(weight, 3)
             for weight, one in sorted(shares, reverse=True)
             if one != NO_MOVE and weight >= _LEAST_WEIGHT
         }

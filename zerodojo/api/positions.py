@@ -1,7 +1,9 @@
 """Positions of any game: starting one, reading them from text, and playing on."""
 
 import os
+import secrets
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -11,12 +13,22 @@ import numpy as np
 from zerodojo.api.models import GameName, game_for
 from zerodojo.api.options import option
 from zerodojo.api.reading import Entry, OnError, Text, in_batches, read_entries
+from zerodojo.base.arguments import check_type
 from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.chance import draw_outcomes, is_over
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, Transition, level_number
-from zerodojo.games.notation import Records, notation_of, outcomes_in, parse_outcome
+from zerodojo.games.notation import (
+    Notation,
+    Records,
+    dealt,
+    notation_of,
+    outcomes_in,
+    parse_outcome,
+    usual_level,
+)
 from zerodojo.games.points import are_solved, can_be_solved, typical_points
+from zerodojo.games.powers import Goal
 from zerodojo.games.trees import RecordedMoves
 
 
@@ -33,6 +45,8 @@ class Position:
         self._number = NO_MOVE
         self._returns = np.zeros(game.players)
         self._has_ended = False
+        self._text: str | None = None
+        """What it was read or dealt from, for where its moves alone do not lead to it."""
 
     @property
     def game(self) -> str:
@@ -64,7 +78,7 @@ class Position:
         """None before the end, for a draw, and for a puzzle at a dead end."""
         if not self.over:
             return None
-        if self._before is None:
+        if self._before is None and not isinstance(self._game, Goal):
             return self._notation.position_winner(self._state)
         if self._game.players == 1:
             solved = are_solved(self._game, self._state[None], self._returns)[0]
@@ -130,6 +144,11 @@ class Position:
     def _thrown(self, outcome: int) -> "Position":
         return self._after(self._state, outcome, self._notation.outcome_text(self._state, outcome))
 
+    def _numbered(self, move: int) -> "Position":
+        if self.to_move == CHANCE:
+            return self._thrown(move)
+        return self._after(self._state, move, self._notation.move_record(self._state, move))
+
     def _after(self, state: Array, number: int, record: Any) -> "Position":
         return self._reached(self._game.step(state[None], np.array([number])), number, record)
 
@@ -145,8 +164,17 @@ class Position:
         return start._state, [one._number for one in rest]
 
     def __str__(self) -> str:
-        start, *rest = self.history
-        return self._notation.position_text(self._state, start._state, [one._move for one in rest])
+        line, notation = self.history, self._notation
+        moves = [one._move for one in line[1:]]
+        text = notation.position_text(self._state, line[0]._state, moves)
+        known = [at for at, one in enumerate(line) if one._text is not None]
+        if not known or type(notation).position_text is not Notation.position_text:
+            return text
+        with suppress(ValueError, LookupError):
+            start, _ = notation.position_history(text, end := notation.parse(text))
+            if np.array_equal([start, end], [line[0]._state, self._state]):
+                return text
+        return " ".join([str(line[known[0]]._text), *moves[known[0] :]])
 
     def __repr__(self) -> str:
         return self._notation.draw(self._state)
@@ -171,15 +199,14 @@ def new_game(
     check_range("seed", seed, 0)
     rules = game_for(game, size=size, rule=rule, players=players)
     number = level_to_play(rules, level)
-    rng = np.random.default_rng(None if seed is None else [seed, number])
-    return Position(rules, rules.reset(number, 1, rng)[0])
+    seed = secrets.randbits(48) if seed is None else seed
+    start = Position(rules, dealt(rules, number, seed)[0])
+    start._text = f"deal-{number}-{seed}"
+    return start
 
 
 def level_to_play(game: Game, level: int | str | None) -> int:
-    """The lower levels of a game with an opponent are for training; its real rules are the last."""
-    if level is None:
-        return 1 if game.players == 1 else game.levels
-    return level_number(game, level, option("level"))
+    return usual_level(game) if level is None else level_number(game, level, option("level"))
 
 
 def read_positions(
@@ -205,7 +232,11 @@ def position_of(entry: Entry) -> Position:
     start, moves = notation_of(entry.game).position_history(entry.text, entry.state)
     position = Position(entry.game, start)
     for move in moves:
-        position = position.play(move, allow_foul=True)
+        is_named = isinstance(move, str)
+        position = (
+            position.play(move, allow_foul=True) if is_named else position._numbered(int(move))
+        )
+    position._text = entry.text
     return position
 
 
@@ -217,6 +248,7 @@ def entries_of(game: Game, given: Positions) -> Iterator[Entry]:
 
 
 def one_entry(game: Game, given: str | Position) -> Entry:
+    check_type("a position", given, Text | Position)
     if isinstance(given, Position):
         if given.game != game.name:
             raise InputError(f"the position is of {given.game}, not {game.name}")
