@@ -34,6 +34,15 @@ def board(own, other):
     return "\n".join(["BOARD", *lines, "DONE", ""])
 
 
+def test_a_memory_limit_that_cannot_be_kept_is_refused_until_it_is_raised(talk):
+    typed = f"{QUICK}INFO max_memory 1000000\nBEGIN\nBEGIN\nINFO max_memory {2**36}\nBEGIN\n"
+    _, *refusals, move = talk(typed)
+    assert [one.partition(";")[0] for one in refusals] == [
+        "ERROR max_memory 1000000 is too little"
+    ] * 2
+    assert re.fullmatch(r"\d+,\d+", move)
+
+
 def test_a_game_with_every_command(talk):
     typed = "about\r\nSTART 20\r\nINFO timeout_turn 0\r\nINFO rule 0\r\nINFO folder C:\\x y\r\n\r\n"
     typed += "PLAY 19,19\nTAKEBACK 19,19\nBEGIN\nTURN 19,19\nRESTART\nRECTSTART 9,9\nEND\nABOUT\n"

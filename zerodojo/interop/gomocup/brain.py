@@ -1,5 +1,7 @@
 """The engine's players, kept ready for the board, the rule and the limits that are in force."""
 
+import gc
+import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
@@ -25,6 +27,9 @@ from zerodojo.games.stones import StoneBoard
 from zerodojo.interop.gomocup.limits import Limits
 
 _LEAST_SIMULATIONS, _NODE_BYTES = 2_000, 850
+_MEGABYTE = 2**20
+_SPARE_BYTES, _LEAST_TREE_BYTES = 24 * _MEGABYTE, 8 * _MEGABYTE
+"""The evaluation cache, the solver and the network's buffers fill the spare memory in play."""
 _WARM_UP_SECONDS, _POLL_SECONDS = 0.05, 0.01
 _STOPGAP_SECONDS = 0.15
 """Kept for a move without the kernels, which shares the interpreter with the compiler."""
@@ -105,7 +110,7 @@ class Brain:
         game = _game(setting.size, setting.rule)
         assert isinstance(game, Rules)
         # A tree that is kept between moves has room for two searches.
-        room = self.free_bytes / (2 * (game.state_size + _NODE_BYTES))
+        room = self._free_beside(self._own_bytes) / (2 * (game.state_size + _NODE_BYTES))
         simulations = int(min(MAX_SIMULATIONS, max(_LEAST_SIMULATIONS, room)))
         player = self._makers.player(game, Budget(simulations, _WARM_UP_SECONDS, setting.threads))
         if setting[:2] not in self._warm:
@@ -114,15 +119,29 @@ class Brain:
                 if self._setting and self._setting[:2] != setting[:2]:
                     raise CancelledError
             self._warm.add(setting[:2])
-            if not self._own_bytes:
-                self._own_bytes = psutil.Process().memory_info().rss
-                if self.limits.max_memory:
-                    return self._make(setting)
+            gc.collect()
+            self._own_bytes = _resident_bytes()
+            if self.limits.max_memory:
+                return self._make(setting)
         return Ready(game, player, self._makers)
 
     @property
     def free_bytes(self) -> float:
-        return self.limits.max_memory - self._own_bytes if self.limits.max_memory else np.inf
+        """For an analysis, which comes on top of the tree that play keeps."""
+        return self._free_beside(_resident_bytes())
+
+    def _free_beside(self, used: int) -> float:
+        return self.limits.max_memory - used - _SPARE_BYTES if self.limits.max_memory else np.inf
+
+    def _check_memory(self) -> None:
+        """INFO has no answer, so each move is refused for as long as the limit cannot be kept."""
+        own = self._own_bytes or _resident_bytes()
+        if self._free_beside(own) < _LEAST_TREE_BYTES:
+            least = math.ceil((own + _SPARE_BYTES + _LEAST_TREE_BYTES) / _MEGABYTE)
+            raise InputError(
+                f"max_memory {self.limits.max_memory} is too little; the engine needs at least"
+                f" {least * _MEGABYTE} ({least} MB)"
+            )
 
     @property
     def seconds_left(self) -> float:
@@ -133,9 +152,13 @@ class Brain:
         """The players, set for a search that takes this share of the time that is left."""
         self.limits.check()
         is_timed, was_ready = self.limits.is_timed, self.prepare(size).done()
-        ready = self.ready(
-            size, lambda: self.is_halted() or (is_timed and self.seconds_left < _STOPGAP_SECONDS)
-        )
+        try:
+            ready = self.ready(
+                size,
+                lambda: self.is_halted() or (is_timed and self.seconds_left < _STOPGAP_SECONDS),
+            )
+        finally:
+            self._check_memory()
         if not (is_timed or was_ready):
             self.asked_at = time.monotonic()
         if isinstance(ready.player, SearchPlayer):
@@ -147,6 +170,10 @@ class Brain:
 def check_going(game: Game, state: Array) -> None:
     if not game.legal(state[None]).any():
         raise InputError("the game is over")
+
+
+def _resident_bytes() -> int:
+    return psutil.Process().memory_info().rss
 
 
 def _game(size: int, rule: str) -> StoneBoard:
