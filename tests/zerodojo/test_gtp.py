@@ -79,10 +79,22 @@ def test_an_engine_with_its_own_rules_agrees_with_every_move_and_pass(against, t
     assert (log[0], log.count("clear_board"), log[-1]) == ("boardsize 8", 20, "quit")
 
 
+def test_an_engine_is_told_the_komi_and_its_time_in_every_game(against, cli, tmp_path):
+    against("--games", 2, "--seconds", 2)
+    log = (tmp_path / "log").read_text().splitlines()
+    assert log.count("komi 0") == 2
+    assert {"time_settings 0 2 1", "time_left black 2 1", "time_left white 2 1"} <= set(log)
+    rules = OTHELLO.read_text().replace("    name, players", "    komi = 2.5\n    name, players")
+    (tmp_path / "komi.py").write_text(rules)
+    engine = f"gtp:{shlex.quote(sys.executable)} referee.py"
+    assert cli("match", "komi.py", "random", engine, "--games", 1).status == 0
+    assert "clear_board\nkomi 2.5\n" in (tmp_path / "log").read_text()
+
+
 def test_openings_reach_the_engine_under_the_symmetries_that_keep_the_start(against, tmp_path):
     (tmp_path / "book").write_text(f"{BLACK_MUST_PASS} pass e3\n")
     assert against("--games", 16, "--openings", "book")["forfeits"] == []
-    games = (tmp_path / "log").read_text().split("clear_board\n")[1:]
+    games = (tmp_path / "log").read_text().split("komi 0\n")[1:]
     assert {game.split()[2] for game in games} == {"d3", "c4", "f5", "e6"}
     assert all(game.splitlines()[8] == "play black pass" for game in games)
 

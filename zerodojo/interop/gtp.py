@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
 from zerodojo.games.notation import notation_of
 from zerodojo.games.powers import Chance
+from zerodojo.games.rules_record import RulesRecord
 from zerodojo.interop.process import START_SECONDS, EnginePlayer
 
 _COLOURS = ("black", "white")
@@ -29,6 +31,7 @@ class GtpPlayer(EnginePlayer):
             raise InputError(f"GTP has no dice, and {game.name} has")
         self._game, self._seconds, self._size = notation_of(game), seconds, _board_size(game)
         self._start = _start_of(game)
+        self._komi = _komi_of(game)
         super().__init__(command)
 
     def _greet(self) -> None:
@@ -40,13 +43,18 @@ class GtpPlayer(EnginePlayer):
 
     def _clear_board(self) -> None:
         self._demand("clear_board")
+        # An engine's own default is seldom 0. One for a game that has no komi may refuse the word.
+        (self._demand if self._komi else self._request)(f"komi {self._komi:g}")
         self._board, self._moves_known, self._due = self._start, 0, 0
 
     def _ask(self, state: Array) -> int:
         for move in [*self._played.opening.moves, *self._played.moves][self._moves_known :]:
             self._demand(f"play {self._take_turn()} {self._game.move_name(move)}")
             self._note(move)
-        answer = self._demand(f"genmove {self._take_turn()}")
+        colour = self._take_turn()
+        if self._seconds is not None:
+            self._request(f"time_left {colour} {math.ceil(self._seconds)} 1")
+        answer = self._demand(f"genmove {colour}")
         if answer.lower() == "resign":
             raise Forfeit("resign", "it resigns")
         try:
@@ -82,12 +90,6 @@ class GtpPlayer(EnginePlayer):
         return line.startswith(("=", "?"))
 
 
-def moves_in(game: Game, text: str) -> list[int]:
-    """The moves that a line of text names, from the start."""
-    numbers = {notation_of(game).move_name(move).lower(): move for move in range(game.actions)}
-    return [numbers[word] for word in re.findall(r"pass|[a-z]\d+", text.lower()) if word in numbers]
-
-
 def can_be_told(game: Game, opening: Opening) -> bool:
     """Whether its moves lead to it. A symmetry that changes the starting position spoils that."""
     state = _start_of(game)
@@ -96,6 +98,14 @@ def can_be_told(game: Game, opening: Opening) -> bool:
             return False
         state = game.step(state, np.array([move]))[0]
     return np.array_equal(state[0], opening.state)
+
+
+def _komi_of(game: Game) -> float:
+    """Its attribute `komi`, or else its parameter of that name."""
+    komi = getattr(game, "komi", RulesRecord.of(game).params.get("komi")) or 0
+    if not isinstance(komi, Real) or not math.isfinite(komi):
+        raise InputError(f"the komi of {game.name} must be a number, not {shown(str(komi))}")
+    return float(komi)
 
 
 def _start_of(game: Game) -> Array:

@@ -22,12 +22,19 @@ class GomocupPlayer(EnginePlayer):
     line_end, farewell = "\r\n", "END"
 
     def __init__(
-        self, game: Game, command: Sequence[str], seconds: float | None, info: Sequence[str] = ()
+        self,
+        game: Game,
+        command: Sequence[str],
+        seconds: float | None,
+        info: Sequence[str] = (),
+        threads: int | None = None,
     ) -> None:
         """`info` has further settings for the engine, such as `MAX_NODE 25000`."""
         if not isinstance(game, StoneBoard) or game.rule not in RULE_CODES:
             raise InputError(f"a Gomocup engine plays renju and gomoku, not {game.name}")
         self._game, self._seconds, self._info = game, seconds or _DEFAULT_SECONDS, info
+        if threads:
+            self._info = f"thread_num {threads}", *info
         super().__init__(command)
 
     def ask_afresh(self, *lines: str) -> str:
