@@ -11,6 +11,7 @@ import numpy as np
 
 from zerodojo.actors.inference.chooser import BackendChooser, exact_backend
 from zerodojo.actors.inference.networks import CALIBRATION_STATES
+from zerodojo.actors.intervals import Sample
 from zerodojo.actors.model_player import children_of
 from zerodojo.actors.named_players import baselines_of, named_player
 from zerodojo.actors.pace import Cancelled, Pace, Report
@@ -119,13 +120,14 @@ class Evaluator:
         with tally.cpu("evaluation_cpu"):
             pool = Pool.from_bytes(self._store.get_pool()).before(model.info["steps"])
             members = self._members_to_meet(pool, model)
-            measure = self._prepare(model, count, level, members)
+            samples: dict[str, Sample] = {}
+            measure = self._prepare(model, count, level, members, samples)
             try:
                 with pace.running(self._limit(stage, signals), is_pointless):
                     strength = measure()
             except Cancelled:
                 return
-        rating = self._rate(pool, model, members, strength)
+        rating = self._rate(pool, model, members, samples)
         for name in members.keys() - {*self._job.evaluation.opponents}:
             strength.pop(f"vs_{name}", None)
         if pace.shortfalls:
@@ -164,14 +166,10 @@ class Evaluator:
         return self._store.get_member(steps) or self._store.get_model("first")
 
     def _rate(
-        self, pool: Pool, model: StoredModel, members: dict[str, int], strength: Strength
+        self, pool: Pool, model: StoredModel, members: dict[str, int], samples: dict[str, Sample]
     ) -> dict[str, Any]:
         """The model joins the pool. Gives its rating, or nothing if it has met no member."""
-        results = {
-            steps: (one["score"], one["wins"] + one["draws"] + one["losses"])
-            for name, steps in members.items()
-            if (one := strength.get(f"vs_{name}"))
-        }
+        results = {steps: samples[name] for name, steps in members.items() if name in samples}
         if not results:
             return {}
         steps, data = model.info["steps"], model.to_bytes()
@@ -196,7 +194,12 @@ class Evaluator:
         return max(_LEAST_SECONDS, self._job.evaluation.share * length / 2, 2 * self._last_cost)
 
     def _prepare(
-        self, model: StoredModel, games: int, level: int, members: dict[str, int]
+        self,
+        model: StoredModel,
+        games: int,
+        level: int,
+        members: dict[str, int],
+        samples: dict[str, Sample],
     ) -> Callable[[], Strength]:
         """Exporting a network is slow, and is kept off the evaluation's clock."""
         if self._game.players == 1:
@@ -221,7 +224,8 @@ class Evaluator:
             member = StoredModel.from_bytes(self._member(members[name]), self._job.net_code)
             opponents[name] = self._player(member)
         player = self._player(model)
-        return partial(match_scores, self._game, player, opponents, games, seed, level, self._pace)
+        matches = self._game, player, opponents, games, seed, level
+        return partial(match_scores, *matches, self._pace, samples)
 
     def _backend(self, model: StoredModel) -> Backend:
         if not self._job.on_gpu:

@@ -1,13 +1,17 @@
 """Matches between two players, and what their results say."""
 
+import hashlib
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import InitVar, dataclass, field
+from operator import attrgetter
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from zerodojo.actors.intervals import Z_95 as Z_95
+from zerodojo.actors.intervals import Outcome, Sample
 from zerodojo.actors.openings import Opening, random_openings
 from zerodojo.actors.players import Player, SearchPlayer
 from zerodojo.actors.search.cache import hash_rows
@@ -17,7 +21,6 @@ from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.points import typical_points
 from zerodojo.games.powers import Chance
 
-Z_95 = 1.959964
 _MOST_AT_ONCE = 4_096
 _WARM_UP_MOVES, _WARM_UP_SECONDS = 5, 0.02
 
@@ -49,14 +52,6 @@ def elo_of(score: float, games: int) -> float:
     return round(400 * math.log10(score / (1 - score)), 1)
 
 
-def wilson_interval(rate: float, count: int) -> tuple[float, float]:
-    """The 95% interval of a rate. For a score it is a little wide, as draws lower the variance."""
-    pull = Z_95**2 / count
-    centre = (rate + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))
-
-
 class Forfeit(Exception):
     """Raised by a player that loses by `kind`: `time`, `foul`, `error` or `resign`."""
 
@@ -77,10 +72,29 @@ class PlayedGame:
     forfeit: Forfeit | None = None
     seat: int = 0
     """The first player's."""
+    has_dice: bool = False
+    """Whether any were thrown."""
 
     @property
     def start(self) -> Array:
         return self.opening.state
+
+    @property
+    def score(self) -> float:
+        return 0.5 if abs(self.lead) <= 1e-6 else float(self.lead > 0)
+
+    @property
+    def identity(self) -> bytes:
+        """A mirror image is the same game. Fresh dice make a new one, even if they fall alike."""
+        opening, moves = self.opening, self.moves
+        if self.has_dice:
+            moves = [opening.luck]
+        elif opening.original:
+            state, back = opening.original
+            opening, moves = opening._replace(state=state), back[moves].tolist()
+        return hashlib.blake2b(
+            repr((opening.key, self.seat, moves)).encode(), digest_size=16
+        ).digest()
 
 
 @runtime_checkable
@@ -194,6 +208,7 @@ class _Dice:
         def note(rows: Array, outcomes: Array) -> None:
             for row, outcome in zip(games[rows], outcomes.tolist(), strict=True):
                 self._played[row].moves.append(outcome)
+                self._played[row].has_dice = True
 
         return settle(self._game, transition, luck, note)
 
@@ -204,6 +219,7 @@ def _play_out(game: Game, players: tuple[Player, Player], played: list[PlayedGam
     starts = standing(game, np.stack([one.start for one in played]))
     states, paid, done = dice.throw(starts, rows, np.full(len(rows), game.players))
     returns, moves = paid.astype(float), np.zeros(len(played), np.int64)
+    returns += [np.broadcast_to(one.opening.returns, game.players) for one in played]
     for _ in range(game.max_steps):
         if not len(rows := rows[~done]):
             break
@@ -216,6 +232,7 @@ def _play_out(game: Game, players: tuple[Player, Player], played: list[PlayedGam
                 except Forfeit as forfeit:
                     (only,) = played
                     only.forfeit, only.lead = forfeit, 1 if side else -1
+                    only.points = float(returns[0, only.seat])
                     return
                 states[turn], moves[turn] = choices.states, choices.moves
         for row in rows:
@@ -228,26 +245,33 @@ def _play_out(game: Game, players: tuple[Player, Player], played: list[PlayedGam
         one.lead, one.points = lead, points
 
 
-def points_of(game: Game, returns: Array) -> dict[str, Any]:
-    """In a game for points, the mean of independent `returns`, and its interval."""
-    if not typical_points(game):
-        return {}
-    mean = float(returns.mean())
-    half = Z_95 * float(returns.std()) / math.sqrt(max(1, len(returns) - 1))
-    return {
-        "points": round(mean, 3),
-        "points_interval": (round(mean - half, 3), round(mean + half, 3)),
-    }
+def outcomes_of(
+    played: Sequence[PlayedGame], value: Callable[[PlayedGame], float] = attrgetter("score")
+) -> Iterator[Outcome]:
+    """A round takes the number of its first game."""
+    first = 0
+    for number, one in enumerate(played):
+        if not one.seat or one.opening is not played[first].opening:
+            first = number
+        yield Outcome(first, one.identity, value(one))
+
+
+def points_figures(mean: float, interval: Sequence[float]) -> dict[str, Any]:
+    return {"points": round(mean, 3), "points_interval": tuple(round(end, 3) for end in interval)}
 
 
 def points_in(game: Game, played: Sequence[PlayedGame]) -> dict[str, Any]:
-    return points_of(game, np.array([one.points for one in played]))
+    """In a game for points, the first player's mean and its interval."""
+    if not (typical := typical_points(game)):
+        return {}
+    sample = Sample.of(outcomes_of(played, attrgetter("points")))
+    return points_figures(sample.mean, sample.points_interval(typical))
 
 
 def result_of(played: Sequence[PlayedGame], details: dict[str, Any] | None = None) -> MatchResult:
-    wins, losses = (sum(sign * one.lead > 1e-6 for one in played) for sign in (1, -1))
-    games, distinct = len(played), len({(one.start.tobytes(), *one.moves) for one in played})
-    draws = games - wins - losses
-    interval = wilson_interval(score := (wins + draws / 2) / games, games)
-    elo, *elo_interval = (elo_of(one, games) for one in (score, *interval))
-    return MatchResult(wins, draws, losses, distinct, score, interval, elo, elo_interval, details)
+    wins, draws, losses = (sum(one.score == score for one in played) for score in (1, 0.5, 0))
+    distinct = len({(one.opening.key, *one.moves) for one in played})
+    sample = Sample.of(outcomes_of(played))
+    score, interval = sample.mean, sample.score_interval()
+    elo, ends = elo_of(score, sample.distinct), [elo_of(end, sample.games) for end in interval]
+    return MatchResult(wins, draws, losses, distinct, score, interval, elo, ends, details)

@@ -32,6 +32,15 @@ class Opening(NamedTuple):
     """What was played to reach it, as far as that is known."""
     luck: int = 0
     """The seed of its games' dice."""
+    returns: Array | float = 0.0
+    """What each player was paid on the way."""
+    original: tuple[Array, Array] | None = None
+    """If it is a symmetry of another: that one's state, and the move there for each move here."""
+
+    @property
+    def key(self) -> bytes:
+        paid = np.asarray(self.returns, float)
+        return self.state.tobytes() + paid.tobytes() * bool(paid.any())
 
 
 def random_openings(game: Game, count: int, rng: np.random.Generator, level: int) -> list[Opening]:
@@ -75,8 +84,8 @@ def _undecided_openings(
     seen, barren = set[bytes](), 0
     while (barren := barren + 1) <= _BARREN_BATCHES:
         drawn = distinct(play_at_random(game, game.reset(level, _BATCH, rng), length, rng))
-        if new := [one for one in drawn if one.state.tobytes() not in seen]:
-            seen.update(one.state.tobytes() for one in new)
+        if new := [one for one in drawn if one.key not in seen]:
+            seen.update(one.key for one in new)
             for row in np.flatnonzero(~are_decided(game, np.stack([one.state for one in new]))):
                 barren = 0
                 yield new[row]
@@ -120,17 +129,19 @@ def play_at_random(
 ) -> list[Opening]:
     """`length` random moves from each of `starts` [N, S], leaving out any that end the game."""
     states, lines = starts.copy(), [list[int]() for _ in starts]
+    returns = np.zeros((len(starts), game.players))
     for _ in range(length):
         offered = offer_at_random(game, states, rng)
         if isinstance(game, Openings):
             moves = game.opening_moves(offered, rng)
         else:
             moves = random_moves(game.legal(offered), rng)
-        after, _, done = game.step(offered, moves)
+        after, rewards, done = game.step(offered, moves)
         for row in np.flatnonzero(~done):
             states[row] = after[row]
+            returns[row] += rewards[row]
             lines[row].append(int(moves[row]))
-    return list(map(Opening, states, lines))
+    return [Opening(states[row], line, returns=returns[row]) for row, line in enumerate(lines)]
 
 
 def with_symmetries(game: Game, openings: Sequence[Opening]) -> Iterator[Opening]:
@@ -139,12 +150,14 @@ def with_symmetries(game: Game, openings: Sequence[Opening]) -> Iterator[Opening
     if isinstance(game, Symmetries):
         states = np.stack([opening.state for opening in openings])
         for symmetry, image in enumerate(game.move_symmetries[1:], 1):
+            back = np.argsort(image)
             for opening, state in zip(openings, game.transform(states, symmetry), strict=True):
-                yield Opening(state, image[list(opening.moves)].tolist())
+                moves = image[list(opening.moves)].tolist()
+                yield opening._replace(state=state, moves=moves, original=(opening.state, back))
 
 
 def distinct(openings: Iterable[Opening]) -> list[Opening]:
-    return list({opening.state.tobytes(): opening for opening in openings}.values())
+    return list({opening.key: opening for opening in openings}.values())
 
 
 def repeated(openings: Sequence[Opening], count: int) -> list[Opening]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from zerodojo.actors.intervals import Sample
 from zerodojo.actors.ratings import Pairing, Ratings, rating_figures
 from zerodojo.base.errors import InputError
 
@@ -46,15 +47,15 @@ class Pool:
         return [self.steps[-1], *(self.steps[one] for one in rng.permutation(earlier)[:1])]
 
     def joined_by(
-        self, steps: int, seconds: float, results: Mapping[int, tuple[float, int]], seats: int
+        self, steps: int, seconds: float, results: Mapping[int, Sample], seats: int
     ) -> tuple["Pool", dict[str, Any]]:
-        """`results` has the newcomer's score and games against some members. Gives its rating too.
+        """`results` has the newcomer's scores against some members. Gives its rating too.
 
         The interval is against those members. One against the first weights would mostly show how
         little their hopeless games tell.
         """
         new, met = len(self.steps), [self.steps.index(one) for one in results]
-        pairings = [Pairing(new, index, *results[self.steps[index]]) for index in met]
+        pairings = [Pairing(new, index, results[self.steps[index]]) for index in met]
         ratings = self.ratings.with_newcomer(self.ratings.means[-1]).given(pairings, seats)
         figures = rating_figures(float(ratings.means[new]), ratings.lead([new], met)[1])
         return Pool([*self.steps, steps], [*self.seconds, seconds], ratings), figures

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.match import Z_95
+from zerodojo.actors.intervals import DOUBT, Z_95, Sample
 from zerodojo.games.game import Array
 
 _SLOPE = math.log(10) / 400
@@ -17,12 +17,14 @@ _LONGEST_STEP, _MOST_STEPS = 200.0, 200
 
 
 class Pairing(NamedTuple):
-    """`first` scored `score`, from 0 to 1, against `second` in all the other seats."""
+    """The scores of `first` against `second` in all the other seats.
+
+    Rounds of one number share their opening with those of other pairings.
+    """
 
     first: int
     second: int
-    score: float
-    games: int
+    scores: Sample
 
 
 @dataclass(frozen=True)
@@ -46,22 +48,26 @@ class Ratings:
         return Ratings(self.means[list(players)], self.covariance[np.ix_(players, players)])
 
     def given(self, results: Sequence[Pairing], seats: int = 2) -> "Ratings":
-        """After these results. Each player also gets one even game, so no rating is infinite."""
-        first, second, scores, games = map(np.array, zip(*results, strict=True))
+        """After these results. Each player also gets one even round, so no rating is infinite."""
+        rows = ((*one[:2], one.scores.mean, one.scores.rounds) for one in results)
+        first, second, scores, rounds = map(np.array, zip(*rows, strict=True))
         signs = np.eye(len(self.means))[first] - np.eye(len(self.means))[second]
         met = np.abs(signs).sum(axis=0)
         even = 1 / np.maximum(met[first], met[second])
-        points, games = scores * games + even / seats, games + even
+        points, rounds = scores * rounds + even / seats, rounds + even
         prior, means = np.linalg.inv(self.covariance), self.means
         for _ in range(_MOST_STEPS):
             expected = 1 / (1 + (seats - 1) * np.exp(-_SLOPE * signs @ means))
-            gradient = _SLOPE * (points - games * expected) @ signs - prior @ (means - self.means)
-            precision = prior + _SLOPE**2 * signs.T * (games * expected * (1 - expected)) @ signs
+            gradient = _SLOPE * (points - rounds * expected) @ signs - prior @ (means - self.means)
+            information = _SLOPE**2 * rounds * expected * (1 - expected)
+            precision = prior + signs.T * information @ signs
             step = np.linalg.solve(precision, gradient)
             means = means + step / max(1.0, np.abs(step).max() / _LONGEST_STEP)
             if np.abs(step).max() < 1e-3:
                 break
-        return Ratings(means, np.linalg.inv(precision))
+        # The sandwich estimator, as the model takes every round for one win or loss, on its own.
+        inverse = np.linalg.inv(precision)
+        return Ratings(means, inverse @ (prior + _noise(results, signs, information)) @ inverse)
 
     def lead(self, players: Sequence[int], others: Sequence[int]) -> tuple[float, float]:
         """The mean rating of some players less that of others, and the 95% margin of that."""
@@ -69,6 +75,18 @@ class Ratings:
         weights = rows[list(players)].mean(axis=0) - rows[list(others)].sum(0) / max(1, len(others))
         variance = max(0.0, weights @ self.covariance @ weights)
         return float(weights @ self.means), Z_95 * math.sqrt(variance)
+
+
+def _noise(results: Sequence[Pairing], signs: Array, information: Array) -> Array:
+    """The covariance of the gradient. What pairings do in the same opening is added up first."""
+    by_round = np.zeros((signs.shape[1], max(len(one.scores.residuals) for one in results)))
+    unseen = np.zeros(len(results))
+    for index, (first, second, scores) in enumerate(results):
+        scale = information[index] * scores.dispersion / (scores.squares + DOUBT)
+        pulls, unseen[index] = math.sqrt(scale) * scores.residuals, scale * DOUBT
+        by_round[first, : len(pulls)] += pulls
+        by_round[second, : len(pulls)] -= pulls
+    return by_round @ by_round.T + signs.T * unseen @ signs
 
 
 def rating_figures(elo: float, margin: float) -> dict[str, float | list[float]]:

@@ -8,21 +8,22 @@ from typing import Any
 
 import numpy as np
 
+from zerodojo.actors.intervals import Outcome, Sample
 from zerodojo.actors.match import (
     MatchResult,
     PlayedGame,
     elo_of,
+    outcomes_of,
     play_games,
+    points_figures,
     points_in,
-    points_of,
     result_of,
-    wilson_interval,
 )
 from zerodojo.actors.openings import random_openings
 from zerodojo.actors.pace import OutOfTime, Pace
 from zerodojo.actors.players import Player, network_player
 from zerodojo.actors.solving import play_alone
-from zerodojo.games.game import Game
+from zerodojo.games.game import Array, Game
 from zerodojo.games.points import can_be_solved, typical_points
 from zerodojo.games.powers import Chance
 from zerodojo.learner.nets.backend import Backend
@@ -51,13 +52,28 @@ def solve_rates(
     for level in range(1, game.levels + 1):
         pace.begin(f"at level {level}")
         rng = np.random.default_rng([seed, _EVALUATION_STREAM, level])
-        ends = play_alone(game, game.reset(level, count, rng), player, False, rng=rng)
+        starts = game.reset(level, count, rng)
+        ends = play_alone(game, starts, player, False, rng=rng)
         figures: dict[str, Any] = {}
         if can_be_solved(game):
-            rate = float(ends.solved.mean())
-            figures = {"score": rate, "interval": wilson_interval(rate, count)}
-        strength[f"level_{level}"] = figures | points_of(game, ends.returns) | {"puzzles": count}
+            solved = _sample_of(game, starts, ends.solved)
+            figures = {"score": solved.mean, "interval": solved.score_interval()}
+        if typical := typical_points(game):
+            points = _sample_of(game, starts, ends.returns)
+            # With one start and no dice, there is no other game for this one to differ from.
+            is_exact = count > 1 and points.distinct == 1
+            interval = [points.mean] * 2 if is_exact else points.points_interval(typical)
+            figures |= points_figures(points.mean, interval)
+        strength[f"level_{level}"] = figures | {"puzzles": count}
     return strength
+
+
+def _sample_of(game: Game, starts: Array, values: Array) -> Sample:
+    """Without dice, a start that comes again gives the same game again."""
+    return Sample.of(
+        Outcome(row, row if isinstance(game, Chance) else start.tobytes(), float(values[row]))
+        for row, start in enumerate(starts)
+    )
 
 
 def match_scores(
@@ -68,8 +84,12 @@ def match_scores(
     seed: int,
     level: int,
     pace: Pace | None = None,
+    samples: dict[str, Sample] | None = None,
 ) -> Strength:
-    """Where `pace` has a limit, a score may be of fewer games, or be missing."""
+    """Where `pace` has a limit, a score may be of fewer games, or be missing.
+
+    `samples` is given the scores against each opponent, for a rating.
+    """
     pace, strength = pace or Pace(), {}
     rng = np.random.default_rng([seed, _EVALUATION_STREAM])
     openings = random_openings(game, -(-games // game.players), rng, level)
@@ -86,6 +106,8 @@ def match_scores(
             pace.shortfalls.append(f"{len(played):,} of {games:,} games against {name}")
         if played:
             strength[f"vs_{name}"] = _figures_of(result_of(played)) | points_in(game, played)
+            if samples is not None:
+                samples[name] = Sample.of(outcomes_of(played))
     return strength
 
 

@@ -6,10 +6,11 @@ python -m benchmarks.opening_rules [--games 60] [--simulations 200]
 import argparse
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from zerodojo.actors.match import PlayedGame, finish_games, wilson_interval
+from zerodojo.actors.match import PlayedGame, finish_games, result_of
 from zerodojo.actors.model_player import Budget
 from zerodojo.actors.negotiators import RandomNegotiator
 from zerodojo.actors.openings import Opening
@@ -20,10 +21,10 @@ from zerodojo.games.opening_rules import Negotiation, rules_of
 from zerodojo.games.registry import make_game
 
 
-def show(test: str, leads: Sequence[float]) -> None:
-    score = (float(np.mean(np.sign(leads))) + 1) / 2
-    interval = [round(end, 3) for end in wilson_interval(score, len(leads))]
-    row = {"test": test, "games": len(leads), "score": round(score, 3), "interval": interval}
+def show(test: str, played: Sequence[PlayedGame]) -> None:
+    result = result_of(played)
+    score, *interval = (round(one, 3) for one in (result.score, *result.interval))
+    row = {"test": test, "games": len(played), "score": score, "interval": interval}
     print(json.dumps(row), flush=True)
 
 
@@ -49,13 +50,16 @@ def main() -> None:
     near = [f"{column}{row}" for column in "fghij" for row in range(6, 11)]
     starts = [notation_of(game).parse(f"h8 {reply}") for reply in near if reply != "h8"]
     free = finished([PlayedGame(Opening(state)) for state in starts])
-    show("Black with no rule", [one.lead for one in free])
+    show("Black with no rule", free)
     for rule in rules_of(game):
         start = Negotiation.start(game, rule)
         even = finished(ruled_games(start, [by_values, by_values], options.games))
-        show(f"Black under {rule}", [-one.lead if one.seat else one.lead for one in even])
+        show(
+            f"Black under {rule}",
+            [replace(one, lead=-one.lead, seat=0) if one.seat else one for one in even],
+        )
         uneven = finished(ruled_games(start, [by_values, RandomNegotiator(rng)], options.games))
-        show(f"values against chance under {rule}", [one.lead for one in uneven])
+        show(f"values against chance under {rule}", uneven)
 
 
 if __name__ == "__main__":

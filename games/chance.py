@@ -73,12 +73,19 @@ def standing(game: Game, states: Array) -> Transition:
 
 def first_turns(game: Game, level: int, count: int, rng: np.random.Generator) -> Array:
     """Starts with a player to move. A game that chance ends before any move is dealt again."""
-    states, _, done = settle(game, standing(game, game.reset(level, count, rng)), rng)
+    return paid_first_turns(game, level, count, rng)[0]
+
+
+def paid_first_turns(
+    game: Game, level: int, count: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """The same, and what the throws before them have paid [N, players]."""
+    states, paid, done = settle(game, standing(game, game.reset(level, count, rng)), rng)
     for _ in range(_MOST_DEALS):
-        if not done.any():
-            return states
-        again = standing(game, game.reset(level, int(done.sum()), rng))
-        states[done], _, done[done.copy()] = settle(game, again, rng)
+        if not len(rows := np.flatnonzero(done)):
+            return states, paid
+        again = standing(game, game.reset(level, len(rows), rng))
+        states[rows], paid[rows], done[rows] = settle(game, again, rng)
     raise InputError(f"in {game.name}, chance ends the game before anyone has moved")
 
 

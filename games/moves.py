@@ -79,7 +79,14 @@ def typical_states(game: Game, count: int, rng: np.random.Generator) -> Array:
 
 def random_opening(game: Game, states: Array, lengths: Array, rng: np.random.Generator) -> Array:
     """Play up to `lengths` [N] random moves in each state, leaving out any that end the game."""
-    states = states.copy()
+    return paid_opening(game, states, lengths, rng)[0]
+
+
+def paid_opening(
+    game: Game, states: Array, lengths: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """The same, and what those moves have paid [N, players]."""
+    states, paid, _ = standing(game, states.copy())
     for played in range(lengths.max(initial=0)):
         rows = np.flatnonzero(lengths > played)
         offered = offer_at_random(game, states[rows], rng)
@@ -87,6 +94,7 @@ def random_opening(game: Game, states: Array, lengths: Array, rng: np.random.Gen
             moves = game.opening_moves(offered, rng)
         else:
             moves = random_moves(game.legal(offered), rng)
-        after, _, done = step_and_throw(game, offered, moves, rng)
+        after, rewards, done = step_and_throw(game, offered, moves, rng)
         states[rows[~done]] = after[~done]
-    return states
+        paid[rows[~done]] += rewards[~done]
+    return states, paid

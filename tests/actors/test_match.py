@@ -1,9 +1,8 @@
 import numpy as np
-import pytest
 
 from tests.support import constant_evaluator
 from zerodojo import make_game
-from zerodojo.actors.match import elo_of, play_games, result_of, wilson_interval
+from zerodojo.actors.match import elo_of, play_games, result_of
 from zerodojo.actors.named_players import named_player
 from zerodojo.actors.openings import random_openings
 from zerodojo.actors.players import network_player, rollouts_player
@@ -31,9 +30,7 @@ def test_rollouts_beat_random_from_either_side_of_the_table():
     assert play_match(CONNECT4, weak, strong, 11, rng, 1).losses == 11
 
 
-def test_intervals_and_elo_have_their_textbook_values():
-    assert wilson_interval(0.5, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
-    assert wilson_interval(1.0, 10) == pytest.approx((0.7225, 1.0), abs=1e-4)
+def test_elo_has_its_textbook_values():
     assert elo_of(0.75, 100) == 190.8
     assert np.isfinite(elo_of(1.0, 100))
 

@@ -3,17 +3,23 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from zerodojo.actors.intervals import Outcome, Sample
 from zerodojo.actors.pool import Pool
 from zerodojo.actors.ratings import Pairing, Ratings
 
 
+def pairing(first, second, wins, seats=1):
+    outcomes = (Outcome(number // seats, number, won) for number, won in enumerate(wins))
+    return Pairing(first, second, Sample.of(outcomes))
+
+
 def played(elo, first, second, games, rng, seats=2):
     chance = 1 / (1 + (seats - 1) * 10 ** ((elo[second] - elo[first]) / 400))
-    return Pairing(first, second, rng.binomial(games, chance) / games, games)
+    return pairing(first, second, rng.random(games) < chance, seats)
 
 
 def test_two_players_differ_by_the_textbook_elo():
-    gap, margin = Ratings.unknown(2).given([Pairing(0, 1, 0.75, 10_000)]).lead([0], [1])
+    gap, margin = Ratings.unknown(2).given([pairing(0, 1, [0, 1, 1, 1] * 2_500)]).lead([0], [1])
     assert (gap, margin) == pytest.approx((190.8, 7.9), abs=0.1)
 
 
@@ -27,19 +33,29 @@ def test_the_intervals_hold_the_true_ratings_nineteen_times_in_twenty(seats):
         for player in range(5):
             found, margin = ratings.lead([player], range(5))
             held.append(abs(found - elo[player] + elo.mean()) <= margin)
+    assert 0.92 < np.mean(held) < 0.99
+
+
+def test_they_hold_when_each_opening_suits_some_players_against_all_the_others():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(150):
+        skill = rng.normal(size=(6, 40)).repeat(2, axis=1)
+        results = [pairing(a, b, skill[a] > skill[b], 2) for a, b in combinations(range(6), 2)]
+        ratings = Ratings.unknown(6).given(results)
+        held += [np.less_equal(*np.abs(ratings.lead([one], range(6)))) for one in range(6)]
     assert 0.92 < np.mean(held) < 0.98
 
 
 def test_a_clean_sweep_is_finite_and_a_long_one_is_no_noise():
     for games, is_clear in ((2, False), (20, True)):
-        gap, margin = Ratings.unknown(2).given([Pairing(0, 1, 1.0, games)]).lead([0], [1])
+        gap, margin = Ratings.unknown(2).given([pairing(0, 1, [1] * games, 2)]).lead([0], [1])
         assert (0 < gap < 1_000, gap > margin) == (True, is_clear)
 
 
 def rated(true_elo, rng, size=6):
     pool, found = Pool.from_bytes(None), []
     for step in range(1, len(true_elo)):
-        scores = {one: played(true_elo, step, one, 40, rng)[2:] for one in pool.opponents(rng)}
+        scores = {one: played(true_elo, step, one, 40, rng).scores for one in pool.opponents(rng)}
         pool, figures = pool.joined_by(step, 60.0 * step, scores, 2)
         pool = Pool.from_bytes(pool.thinned(size).to_bytes())
         found.append(figures["elo"])

@@ -38,10 +38,12 @@ from zerodojo.api.players import (
     speaks_gtp,
     start_engine,
 )
+from zerodojo.api.positions import position_of
 from zerodojo.api.reading import read_entries
 from zerodojo.api.ruled_matches import open_by_rule, ruled_start, save_ruled_games
 from zerodojo.api.saving import check_record_path, save_records
 from zerodojo.base.checks import check_range
+from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.chance import is_over
 from zerodojo.games.game import Game
@@ -51,6 +53,7 @@ from zerodojo.interop.process import EnginePlayer
 MOST_GAMES = _MOST_OPENINGS = 100_000
 
 
+@takes_consent
 def match(
     game: GameName,
     a: Who,
@@ -67,6 +70,8 @@ def match(
     rule: str | None = None,
     players: int | None = None,
     seed: int = 0,
+    trust: bool = False,
+    force: bool = False,
 ) -> MatchResult:
     """Play `a` against `b` from varied openings, by default at 200 simulations a move.
 
@@ -80,7 +85,7 @@ def match(
     files = [openings] if isinstance(openings, str | os.PathLike) else openings
     sides = Side(a, budget), Side(b, budget)
     paths, record = [*map(Path, files)], Path(save) if save else None
-    return play_sides(rules, sides, games, seed, paths, record, opening_rule=opening_rule)
+    return result_of(*play_sides(rules, sides, games, seed, paths, record, (), opening_rule))
 
 
 def play_sides(
@@ -92,8 +97,8 @@ def play_sides(
     save: Path | None = None,
     openings: Sequence[Opening] = (),
     opening_rule: str | None = None,
-) -> MatchResult:
-    """A match in which each of the two sides has a budget of its own."""
+) -> tuple[list[PlayedGame], dict[str, Any]]:
+    """The games and the details of a match in which each side has a budget of its own."""
     if game.players == 1:
         raise InputError(f"{game.name} has one player, so it has no matches; eval measures a model")
     check_record_path(game, save)
@@ -132,7 +137,7 @@ def play_sides(
     if engines:
         slowest = {letter: round(one.slowest_seconds, 3) for letter, one in engines.items()}
         details |= {"forfeits": _forfeits(played), "slowest_move_seconds": slowest}
-    return result_of(played, details)
+    return played, details
 
 
 def _forfeits(played: Sequence[PlayedGame]) -> list[dict[str, Any]]:
@@ -175,7 +180,9 @@ def read_openings(game: Game, paths: Sequence[Path], as_moves: bool = False) -> 
             raise InputError(f"{place}: that game is over, and so is no opening")
         if len(openings) == _MOST_OPENINGS:
             raise InputError(f"{place}: there are more than {_MOST_OPENINGS:,} openings")
-        openings.append(Opening(entry.state, gtp.moves_in(game, entry.text) if as_moves else ()))
+        position = position_of(entry)
+        moves = position._start_and_moves()[1] if as_moves else ()
+        openings.append(Opening(entry.state, moves, returns=position._returns))
         if as_moves and not gtp.can_be_told(game, openings[-1]):
             raise InputError(f"{place}: a GTP engine needs an opening as moves from the start")
     return openings

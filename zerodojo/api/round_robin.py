@@ -1,16 +1,18 @@
 """Plays many players against each other on all cores, and rates them."""
 
+import os
 import signal
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from zerodojo.actors.match import MatchResult
+from zerodojo.actors.intervals import Outcome, Sample
+from zerodojo.actors.match import outcomes_of
 from zerodojo.actors.named_players import Player
 from zerodojo.actors.openings import Opening
 from zerodojo.actors.ratings import Pairing
@@ -22,12 +24,15 @@ from zerodojo.base.machine import usable_cores
 from zerodojo.base.plugins import own_fault
 from zerodojo.base.timing import Every
 from zerodojo.games.game import Game
+from zerodojo.games.peeking import refuse_peeking
 from zerodojo.run.tracking.terminal import say
 
 _NEIGHBOURS = 6
 """In a large field, each player meets this many of those before it and of those after it."""
 _OPENINGS_A_PART, _OPENINGS_A_TIMED_PART = 32, 4
 _REPORT_SECONDS, _IDLE_SECONDS = 10.0, 10.0
+_SAFE_PATH = "PYTHONSAFEPATH"
+"""Without it, a worker would import Python files from the working folder, whoever sent them."""
 
 
 class _Part(NamedTuple):
@@ -35,10 +40,16 @@ class _Part(NamedTuple):
 
     first: int
     second: int
+    games_before: int
     games: int
     seed: int
     openings: Sequence[Opening]
     opening_rule: str | None = None
+
+
+class _Played(NamedTuple):
+    outcomes: list[Outcome]
+    forfeits: Sequence[dict[str, Any]]
 
 
 def round_robin(
@@ -51,6 +62,7 @@ def round_robin(
     opening_rule: str | None = None,
 ) -> list[Pairing]:
     """`games` for each pair. `maker` makes the game in another process, if that can be done."""
+    refuse_peeking(game)
     names = list(sides)
     field = [Side(who, budget._replace(threads=1)) for who, budget in sides.values()]
     as_moves = any(speaks_gtp(side.player) for side in field)
@@ -65,21 +77,18 @@ def round_robin(
         part._replace(opening_rule=opening_rule)
         for part in _parts(game, len(field), games, seed, openings, size)
     ]
-    points, counts = Counter[tuple[int, int]](), Counter[tuple[int, int]]()
+    outcomes = defaultdict[tuple[int, int], list[Outcome]](list)
     if any(isinstance(side.player, Player) for side in field):
         maker = None
     report, total = Every(_REPORT_SECONDS), sum(part.games for part in parts)
-    for part, result in _carry_out(game, maker, field, parts):
-        points[part[:2]] += 2 * result.wins + result.draws
-        counts[part[:2]] += part.games
-        for forfeit in vars(result)["details"].get("forfeits", ()):
+    for part, played in _carry_out(game, maker, field, parts):
+        outcomes[part[:2]] += played.outcomes
+        for forfeit in played.forfeits:
             loser, winner = part[:2] if forfeit["side"] == "A" else part[1::-1]
             say(f"{names[loser]} forfeits a game against {names[winner]}: {forfeit['reason']}")
         if report.due():
-            say(f"Played {counts.total():,} of {total:,} games.")
-    return [
-        Pairing(*pair, points[pair] / 2 / counts[pair], counts[pair]) for pair in sorted(counts)
-    ]
+            say(f"Played {sum(map(len, outcomes.values())):,} of {total:,} games.")
+    return [Pairing(*pair, Sample.of(outcomes[pair])) for pair in sorted(outcomes)]
 
 
 def _parts(
@@ -94,15 +103,18 @@ def _parts(
     count = -(-len(openings) // size) if game.players == 2 else 2 * -(-len(openings) // (2 * size))
     bounds = [len(openings) * part // count for part in range(count + 1)]
     for part, (start, end) in enumerate(pairwise(bounds)):
-        played = min(games, end * game.players) - start * game.players
+        before = start * game.players
+        played = min(games, end * game.players) - before
         for pair in pairs if played else ():
             first, second = pair[::-1] if game.players > 2 and part % 2 else pair
-            yield _Part(first, second, played, seed * MOST_GAMES + part, openings[start:end])
+            yield _Part(
+                first, second, before, played, seed * MOST_GAMES + part, openings[start:end]
+            )
 
 
 def _carry_out(
     game: Game, maker: Callable[[], Game] | None, field: Sequence[Side], parts: Sequence[_Part]
-) -> Iterator[tuple[_Part, MatchResult]]:
+) -> Iterator[tuple[_Part, _Played]]:
     workers = min(usable_cores(), len(parts))
     if maker is None or workers == 1:
         for part in parts:
@@ -112,9 +124,9 @@ def _carry_out(
     pool = ProcessPoolExecutor(
         workers,
         timeout=_IDLE_SECONDS,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env={"OMP_NUM_THREADS": "1"},
+        initializer=_start_worker,
+        initargs=(os.environ.get(_SAFE_PATH, ""),),
+        env={"OMP_NUM_THREADS": "1", _SAFE_PATH: "1"},
     )
     try:
         futures = {
@@ -129,9 +141,14 @@ def _carry_out(
         pool.shutdown(kill_workers=True)
 
 
-def _play(maker: Callable[[], Game], sides: Sequence[Side], part: _Part) -> MatchResult:
+def _start_worker(safe_path: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ[_SAFE_PATH] = safe_path  # For the engines that it starts.
+
+
+def _play(maker: Callable[[], Game], sides: Sequence[Side], part: _Part) -> _Played:
     try:
-        return play_sides(
+        played, details = play_sides(
             maker(),
             sides,
             part.games,
@@ -144,3 +161,5 @@ def _play(maker: Callable[[], Game], sides: Sequence[Side], part: _Part) -> Matc
         if not isinstance(error, InputError) and (fault := own_fault(error)):
             raise InputError(fault) from None
         raise
+    outcomes = [one._replace(round=part.games_before + one.round) for one in outcomes_of(played)]
+    return _Played(outcomes, details.get("forfeits", ()))

@@ -16,6 +16,7 @@ from zerodojo.api.players import Who, budget_of, model_of, side_of
 from zerodojo.api.round_robin import round_robin
 from zerodojo.api.saving import output_path
 from zerodojo.base.checks import check_range
+from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.charts.lines import Curve
 from zerodojo.charts.page import Page
@@ -30,6 +31,7 @@ _MOST_CHECKPOINTS = 12
 Standing = dict[str, Any]
 
 
+@takes_consent
 def tournament(
     game: GameName,
     *entrants: Who,
@@ -43,6 +45,8 @@ def tournament(
     rule: str | None = None,
     players: int | None = None,
     seed: int = 0,
+    trust: bool = False,
+    force: bool = False,
 ) -> list[Standing]:
     """Each pair plays `games`. Gives a row for each player, the strongest first.
 
@@ -55,7 +59,7 @@ def tournament(
     page = output_path(out, ".html") if out else None
     if len(entrants) == 1 and (run := _run_in(entrants[0])):
         entrants, times = _checkpoints(*run)
-        page = page or run[0].path / "tournament.html"
+        page = page or output_path(run[0].path / "tournament.html", ".html")
     if not 2 <= len(entrants) <= MOST_PLAYERS:
         raise InputError(f"a tournament needs 2 to {MOST_PLAYERS} players, or one run folder")
     options = {"size": size, "rule": rule, "players": players}
@@ -133,10 +137,12 @@ def _checkpoints(run: RunFolder, simulations: int | None) -> tuple[tuple[str, ..
 def _standings(names: Sequence[str], results: Sequence[Pairing], seats: int) -> list[Standing]:
     ratings, rows = Ratings.unknown(len(names)).given(results, seats), []
     for index, name in enumerate(names):
-        scores = [(one.score, one.games) for one in results if one.first == index]
+        scores = [(one.scores.mean, one.scores.games) for one in results if one.first == index]
         # Against a lone player, the others share what it does not win.
         scores += [
-            ((1 - one.score) / (seats - 1), one.games) for one in results if one.second == index
+            ((1 - one.scores.mean) / (seats - 1), one.scores.games)
+            for one in results
+            if one.second == index
         ]
         games = sum(count for _, count in scores)
         score = round(sum(share * count for share, count in scores) / games, 6)

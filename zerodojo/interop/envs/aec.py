@@ -10,7 +10,7 @@ from pettingzoo.utils import OrderEnforcingWrapper
 
 from zerodojo.base.checks import check_choice
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.chance import first_turns, step_and_throw
+from zerodojo.games.chance import paid_first_turns, step_and_throw
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import offer_at_random
 from zerodojo.games.notation import notation_of
@@ -70,7 +70,9 @@ class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._steps = 0
-        self._enter(first_turns(self._game, self._game.levels, 1, self._rng))
+        # `reset` has no rewards, so what the first throws pay comes with the first step.
+        state, self._owed = paid_first_turns(self._game, self._game.levels, 1, self._rng)
+        self._enter(state)
 
     def observe(self, agent: str) -> Observation:
         """Planes last. A game with nothing hidden shows all agents what the one to move sees."""
@@ -95,6 +97,7 @@ class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
             raise InputError(f"an action is 0 to {game.actions - 1}, not {shown(str(action))}")
         if game.legal(self._state)[0, action]:
             state, rewards, done = step_and_throw(game, self._state, np.array([action]), self._rng)
+            rewards, self._owed = rewards + self._owed, 0 * self._owed
             self.rewards, ended = dict(zip(self.agents, rewards[0].tolist(), strict=True)), done[0]
             self._enter(state)
         else:

@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from zerodojo.base.checks import check_choice
 from zerodojo.base.errors import InputError
-from zerodojo.games.chance import first_turns, step_and_throw
+from zerodojo.games.chance import paid_first_turns, step_and_throw
 from zerodojo.games.game import Array, Game
 from zerodojo.games.notation import notation_of
 from zerodojo.games.points import are_solved, can_be_solved
@@ -48,7 +48,9 @@ class _SoloEnv(gymnasium.Env[Array, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self._state = first_turns(self._game, self._game.levels, 1, self.np_random)
+        self._state, paid = paid_first_turns(self._game, self._game.levels, 1, self.np_random)
+        # `reset` has no reward, so what the first throws pay comes with the first step.
+        self._owed = float(paid[0, 0])
         self._steps, self._return, self._ended = 0, 0.0, False
         return self._look()
 
@@ -59,6 +61,7 @@ class _SoloEnv(gymnasium.Env[Array, Any]):
         if self.action_masks()[action]:
             moved = step_and_throw(game, self._state, np.array([action]), self.np_random)
             self._state, reward, self._ended = moved[0], float(moved[1][0, 0]), bool(moved[2][0])
+        reward, self._owed = reward + self._owed, 0.0
         self._steps, self._return = self._steps + 1, self._return + reward
         if self.render_mode == "human":
             self.render()
