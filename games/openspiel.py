@@ -22,6 +22,7 @@ from zerodojo.games.openspiel_states import Histories
 from zerodojo.games.powers import Chance, Goal, OlderStorage
 
 MOST_ACTIONS = 65_534
+_LONGEST_DESCRIPTION, _MOST_OBSERVED = 500, 2**20
 _SPARE_MOVES = 2
 """A pass or a swap, beside one move for each cell."""
 _MOVED_BY_DIRECTIONS = ("2048",)
@@ -189,6 +190,8 @@ def _has_chance(rules: Any) -> bool:
 
 
 def _load(description: str) -> Any:
+    if len(description) > _LONGEST_DESCRIPTION:  # Deep brackets would overflow OpenSpiel's stack.
+        raise InputError(f"an OpenSpiel game is named in at most {_LONGEST_DESCRIPTION} characters")
     name, known = description.partition("(")[0], pyspiel.registered_names()
     if name not in known:
         close = "".join(
@@ -214,6 +217,13 @@ def _load(description: str) -> Any:
     }
     for fault in (fault for fault, holds in lacks.items() if holds):
         raise InputError(f"OpenSpiel's {name} cannot be used: it {fault}")
+    sides = rules.observation_tensor_shape()
+    if min(rules.num_distinct_actions(), rules.max_game_length(), *sides) < 1:
+        raise InputError(f"OpenSpiel's {shown(description)} has no moves or no board")
+    if prod(sides) > _MOST_OBSERVED:
+        raise InputError(
+            f"OpenSpiel's {name} has an observation of over {_MOST_OBSERVED:,} numbers"
+        )
     return rules
 
 

@@ -1,8 +1,10 @@
-"""Refuses an argument of the public API that is not of the type that its annotation names."""
+"""Refuses an argument that is not of the type that its annotation names, or is no usable path."""
 
+import errno
 import inspect
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -35,9 +37,31 @@ def type_checked(function: Function) -> Function:
             if parameter.kind != parameter.VAR_KEYWORD:
                 for one in value if parameter.kind == parameter.VAR_POSITIONAL else [value]:
                     check_type(name, one, parameter.annotation)
-        return function(*arguments, **options)
+        with refusing_bad_paths():
+            result = function(*arguments, **options)
+        return _each_of(result) if inspect.isgenerator(result) else result
 
     return cast(Function, checked)
+
+
+@contextmanager
+def refusing_bad_paths() -> Iterator[None]:
+    """Even asking whether such a path exists raises an error, wherever that is done."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        raise InputError(f"a name is too long for the file system: {error.filename}") from None
+    except RuntimeError as error:
+        if str(error) != "Could not determine home directory.":
+            raise
+        raise InputError("a path starts with ~NAME, but no user has that name") from None
+
+
+def _each_of(results: Iterator[Any]) -> Iterator[Any]:
+    with refusing_bad_paths():
+        yield from results
 
 
 def check_type(key: str, value: object, annotation: Any) -> None:

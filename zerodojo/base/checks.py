@@ -4,12 +4,17 @@ pydantic is slow to import, so it loads only once a section of settings is check
 """
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 from zerodojo.base.errors import InputError, shown
+
+_LONGEST_ARGUMENT, _DEEPEST, _MOST_DIGITS = 10_000, 20, 80
+_HUGE_NUMBER = re.compile(rf"(?<![\w.])[0-9]{{{_MOST_DIGITS + 1}}}")
 
 
 @dataclass(frozen=True)
@@ -68,9 +73,24 @@ def _worded(schema: Any, demand: str) -> Any:
 
 def check_range(key: str, value: float | None, low: float, high: float = math.inf) -> None:
     """Refuse a number outside low..high. None stands for "not set" and passes."""
+    if isinstance(value, int) and abs(value) >= 10**_MOST_DIGITS:
+        raise InputError(f"{key} has more than {_MOST_DIGITS} digits")
     if value is not None and not (low <= value <= high and math.isfinite(value)):
         allowed = Range(low, high)
         raise InputError(f"{key} must be {allowed}, not {value}")
+
+
+def check_argument(text: str) -> None:
+    """Refuse a command's argument or an override that would overwhelm a parser."""
+    depths = accumulate((mark in "([{") - (mark in ")]}") for mark in text[:_LONGEST_ARGUMENT])
+    faults = {
+        f"is longer than {_LONGEST_ARGUMENT:,} characters": len(text) > _LONGEST_ARGUMENT,
+        f"nests more than {_DEEPEST} brackets": max(depths, default=0) > _DEEPEST,
+        f"has a number of more than {_MOST_DIGITS} digits": _HUGE_NUMBER.search(text),
+    }
+    for fault in (fault for fault, holds in faults.items() if holds):
+        # Only the key, as a value may hold a password.
+        raise InputError(f"{shown(text.partition('=')[0])} {fault}")
 
 
 def check_choice(key: str, value: str, choices: Collection[str]) -> None:

@@ -1,6 +1,7 @@
 """The errors that end a command with one short message instead of a traceback."""
 
 import os
+import re
 import shlex
 import traceback
 from pathlib import Path
@@ -8,6 +9,10 @@ from pathlib import Path
 
 class InputError(ValueError):
     """Bad input or config. The message is one short line that names the cause."""
+
+    def __str__(self) -> str:
+        """No word or path of any use is this long, so the middle of such a one is left out."""
+        return re.sub(r"(\S{100})\S{400,}(\S{60})", r"\1...\2", super().__str__())
 
 
 class BadRecord(InputError):
