@@ -21,7 +21,7 @@ Lines = Iterator[tuple[int, str]]
 Record = tuple[int, str | InputError]
 """The line where a position starts, and its text for `parse` or the reason that it has none."""
 MAX_LINE, FILE_START = 100_000, 65_536
-_DEAL = re.compile(r"deal-([0-9]{1,9})-([0-9]{1,80})")
+_DEAL = re.compile(r"deal-([0-9]{1,9})-([0-9]{1,300})")
 
 
 class Notation(Power):

@@ -63,7 +63,7 @@ def test_a_function_can_still_be_sent_to_a_pool_of_processes():
         (lambda: zerodojo.make_game("openspiel:hex(" + "a=b(" * 20_000), "at most 500 characters"),
         (lambda: zerodojo.make_game("openspiel:mnk(m=-5)"), "no moves or no board"),
         (lambda: zerodojo.make_game("x" * 100_000 + ".py"), "too long"),
-        (lambda: zerodojo.new_game("connect4", seed=10**5_000), "seed has more than 80 digits"),
+        (lambda: zerodojo.new_game("connect4", seed=10**5_000), "seed has more than 300 digits"),
         (lambda: zerodojo.tournament("connect4", "x" * 100_000), "too long|needs 2"),
         (lambda: [*zerodojo.analyze_all("connect4", "4", player="~no-such-user/x")], "no user has"),
     ],

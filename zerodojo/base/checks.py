@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 
 from zerodojo.base.errors import InputError, shown
 
-_LONGEST_ARGUMENT, _DEEPEST, _MOST_DIGITS = 10_000, 20, 80
+_LONGEST_ARGUMENT, _DEEPEST, _MOST_DIGITS = 200_000, 20, 300
 _HUGE_NUMBER = re.compile(rf"(?<![\w.])[0-9]{{{_MOST_DIGITS + 1}}}")
 
 
