@@ -46,15 +46,19 @@ def _pick(own: Array, room: int, moves: Array, keys: Array) -> int:
         for at in range(len(moves)):
             low, high = min(low, keys[at]), max(high, keys[at])
         floor = floor_of(keys, low, high, room)
+    last = np.float32(np.inf)
     for at in range(len(moves)):
-        if keys[at] < floor or (count == room and not keys[at] > own[count - 1].prior):
+        key = keys[at]
+        if key < floor or (count == room and not key > last):
             continue
         count = min(count + 1, room)
         slot = count - 1
-        while slot and keys[at] > own[slot - 1].prior:
-            own[slot].move, own[slot].prior = own[slot - 1].move, own[slot - 1].prior
-            slot -= 1
-        own[slot].move, own[slot].prior = moves[at], keys[at]
+        if key > last:
+            while slot and key > own[slot - 1].prior:
+                own[slot].move, own[slot].prior = own[slot - 1].move, own[slot - 1].prior
+                slot -= 1
+        own[slot].move, own[slot].prior = moves[at], key
+        last = key if slot == count - 1 else own[count - 1].prior
     return count
 
 
@@ -119,7 +123,7 @@ def add_moves(
     scale = node.rest / total
     for slot in range(count):
         own[slot].prior = max(own[slot].prior * scale, _LEAST_PRIOR)
-    node.rest *= max(0.0, 1 - stored / total) * (not node.complete)
+    node.rest = 0 if node.complete else node.rest * max(0.0, 1 - stored / total)
     for slot in range(had, node.children * (had > 0 and not index)):
         forest.quotas[tree, slot], forest.noise[tree, slot] = NO_NODE, 0
 

@@ -82,9 +82,9 @@ def select(rule: Gumbel, node: Any, own: Array, scores: Array) -> int:
         total, later = total + scores[slot], later - own[slot].prior
         tried += own[slot].visits + own[slot].pending
     total += unvisited * max(later, 0.0) * (count < node.children)
-    best, best_score, share = 0, -np.inf, total / tried
+    best, best_score = 0, -np.inf
     for slot in range(count):
-        score = scores[slot] - share * (own[slot].visits + own[slot].pending)
+        score = scores[slot] * tried - total * (own[slot].visits + own[slot].pending)
         is_better = (score > best_score) & (not own[slot].lost)
         best, best_score = slot if is_better else best, score if is_better else best_score
     node.tried = max(node.tried, best + 1)
@@ -133,7 +133,7 @@ def completion(rule: Gumbel, node: Any, edges: Array) -> tuple[float, float, Any
         visits, most = visits + edge.visits, max(most, edge.visits)
         mass, weighted = mass + edge.prior * (edge.visits > 0), weighted + edge.prior * edge.q
         top = max(top, edge.q if edge.visits else top)
-    mixed = (node.value[node.player] + visits * weighted / mass) / (1 + visits)
+    mixed = (node.value[node.player] * mass + visits * weighted) / (mass * (1 + visits))
     factor = (VISIT_OFFSET + most) * rule.value_scale
     if rule.typical_points:
         factor /= range_of(node, edges, mixed, rule.typical_points)
