@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from zerodojo.actors.search.tree import NO_NODE, Forest, clear_edge, room_of
-from zerodojo.base.jit import inlined_kernel, scrambled, wide
+from zerodojo.base.jit import inlined_kernel, scrambled, tree_kernel, wide
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array
 
 _BISECTIONS, _ALL_TRIED = 7, 2**16 - 1
@@ -31,13 +31,13 @@ def floor_of(keys: Array, low: np.float32, high: np.float32, count: int) -> np.f
     return low
 
 
-@inlined_kernel
+@tree_kernel
 def uniform_of(seed: Any, index: int) -> Any:
     """The number between 0 and 1 that has this place in the seed's sequence."""
     return np.float32(((scrambled(seed, np.uint64(index)) >> np.uint64(41)) + 0.5) / 2**23)
 
 
-@inlined_kernel
+@tree_kernel
 def _pick(own: Array, room: int, moves: Array, keys: Array) -> int:
     """Edges for the moves of the highest keys, in order, with the keys as their priors."""
     count, floor = 0, np.float32(-np.inf)
@@ -62,7 +62,7 @@ def _pick(own: Array, room: int, moves: Array, keys: Array) -> int:
     return count
 
 
-@inlined_kernel
+@tree_kernel
 def _pick_all(own: Array, moves: Array, keys: Array) -> int:
     """The same for every move, with the best one first and the others in any order."""
     for at in range(len(moves)):
@@ -73,7 +73,7 @@ def _pick_all(own: Array, moves: Array, keys: Array) -> int:
     return len(moves)
 
 
-@inlined_kernel
+@tree_kernel
 def _move_to_end(node: Any, root: Any, edges: Array, moves: Array, keys: Array) -> int:
     """Put a node's edges where more can follow. Gives the number of moves that have none, which
     then come first in `moves` and `keys`.
@@ -89,7 +89,7 @@ def _move_to_end(node: Any, root: Any, edges: Array, moves: Array, keys: Array) 
     return count if node.children else len(moves)
 
 
-@inlined_kernel
+@tree_kernel
 def add_moves(
     forest: Forest, tree: int, index: int, moves: Array, logits: Array, room: int
 ) -> None:
@@ -128,7 +128,7 @@ def add_moves(
         forest.quotas[tree, slot], forest.noise[tree, slot] = NO_NODE, 0
 
 
-@inlined_kernel
+@tree_kernel
 def add_outcomes(forest: Forest, tree: int, index: int, chances: Array, room: int) -> None:
     """The same for a chance node. The outcomes come in the order of draws without replacement."""
     nodes, root, edges = forest.nodes[tree], forest.roots[tree], forest.edges[tree]
@@ -150,7 +150,7 @@ def add_outcomes(forest: Forest, tree: int, index: int, chances: Array, room: in
         clear_edge(own[slot])
 
 
-@inlined_kernel
+@tree_kernel
 def _chance_seed(nodes: Array, edges: Array, root: Any, index: int) -> int:
     """The root's moves are compared on the same throws (common random numbers)."""
     throws = 0
@@ -161,7 +161,7 @@ def _chance_seed(nodes: Array, edges: Array, root: Any, index: int) -> int:
     return scrambled(scrambled(root.chance_seed, np.uint64(visits)), np.uint64(throws))
 
 
-@inlined_kernel
+@tree_kernel
 def add_leaf(forest: Forest, tree: int, parent: int, slot: int) -> int:
     """A node that waits for its state."""
     nodes, root = forest.nodes[tree], forest.roots[tree]
@@ -171,7 +171,7 @@ def add_leaf(forest: Forest, tree: int, parent: int, slot: int) -> int:
     return root.size - 1
 
 
-@inlined_kernel
+@tree_kernel
 def open_leaf(node: Any, rewards: Array, done: bool, bounded: bool) -> None:
     """Once the move into it has been played."""
     node.proven, node.plies, node.children, node.tried = done, 0, 0, 0
@@ -181,7 +181,7 @@ def open_leaf(node: Any, rewards: Array, done: bool, bounded: bool) -> None:
         node.value[player], node.total[player] = 0, 0
 
 
-@inlined_kernel
+@tree_kernel
 def set_values(node: Any, values: Array) -> None:
     """The evaluator's, which start with the player to move."""
     for offset in range(len(values)):
@@ -189,7 +189,7 @@ def set_values(node: Any, values: Array) -> None:
         node.value[player - len(values) * (player >= len(values))] = values[offset]
 
 
-@inlined_kernel
+@tree_kernel
 def needs_more(node: Any, own: Array, slot: int, is_root: bool) -> bool:
     """Whether `slot`, which has just got its child, was the last edge without one."""
     if node.complete or not (is_root or slot == node.children - 1):

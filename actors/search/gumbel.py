@@ -12,7 +12,7 @@ import numpy as np
 
 from zerodojo.actors.search.expansion import floor_of, uniform_of
 from zerodojo.actors.search.tree import NO_NODE, Forest, range_of, room_of
-from zerodojo.base.jit import inlined_kernel
+from zerodojo.base.jit import tree_kernel
 from zerodojo.games.game import Array
 
 AVOIDS_WAITING_LEAVES = False
@@ -33,7 +33,7 @@ class Gumbel(NamedTuple):
     typical_points: float = 0.0
 
 
-@inlined_kernel
+@tree_kernel
 def start(rule: Gumbel, forest: Forest, tree: int) -> None:
     root, node, noise = forest.roots[tree], forest.nodes[tree, 0], forest.noise[tree]
     root.considered, root.contenders = rule.considered, 0
@@ -49,7 +49,7 @@ def start(rule: Gumbel, forest: Forest, tree: int) -> None:
         _keep_likeliest(node, forest.edges[tree, node.first :], noise, kept, keys)
 
 
-@inlined_kernel
+@tree_kernel
 def select_at_root(rule: Gumbel, forest: Forest, tree: int, waiting: bool, scores: Array) -> int:
     node, quotas = forest.nodes[tree, 0], forest.quotas[tree]
     own = forest.edges[tree, node.first :]
@@ -68,7 +68,7 @@ def select_at_root(rule: Gumbel, forest: Forest, tree: int, waiting: bool, score
     return slot
 
 
-@inlined_kernel
+@tree_kernel
 def select(rule: Gumbel, node: Any, own: Array, scores: Array) -> int:
     """The move whose share of visits lags the improved policy most."""
     if node.visits == 1 and not own[0].pending:
@@ -91,14 +91,14 @@ def select(rule: Gumbel, node: Any, own: Array, scores: Array) -> int:
     return best
 
 
-@inlined_kernel
+@tree_kernel
 def rank(rule: Gumbel, forest: Forest, tree: int, weights: Array) -> None:
     node = forest.nodes[tree, 0]
     own = forest.edges[tree, node.first :]
     rank_contenders(rule, node, own, forest.quotas[tree], forest.noise[tree], weights)
 
 
-@inlined_kernel
+@tree_kernel
 def _halvings(moves: int) -> int:
     """That leave one of them; at least one."""
     count = 1
@@ -107,7 +107,7 @@ def _halvings(moves: int) -> int:
     return count
 
 
-@inlined_kernel
+@tree_kernel
 def _keep_likeliest(node: Any, own: Array, noise: Array, kept: int, keys: Array) -> None:
     """Only the best by prior and noise can ever contend, and the others would slow each visit."""
     keys, low, high = keys[: node.children], np.float32(np.inf), np.float32(-np.inf)
@@ -123,7 +123,7 @@ def _keep_likeliest(node: Any, own: Array, noise: Array, kept: int, keys: Array)
             node.rest, node.complete = node.rest + own[slot].prior, False
 
 
-@inlined_kernel
+@tree_kernel
 def completion(rule: Gumbel, node: Any, edges: Array) -> tuple[float, float, Any]:
     """The Q that stands in for unvisited moves, the factor from Q to logits, and the top Q."""
     visits, most, mass, weighted, top = 0, 0, 1e-30, 0.0, np.float32(-np.inf)
@@ -140,12 +140,12 @@ def completion(rule: Gumbel, node: Any, edges: Array) -> tuple[float, float, Any
     return mixed, factor, max(mixed, top)
 
 
-@inlined_kernel
+@tree_kernel
 def policy_target(rule: Gumbel, node: Any, edges: Array, weights: Array) -> float:
     return node.rest * _improve(rule, node, edges[: node.children], weights)
 
 
-@inlined_kernel
+@tree_kernel
 def _improve(rule: Gumbel, node: Any, edges: Array, weights: Array) -> float:
     """The improved policy of these edges, unnormalised. Gives its factor for an unvisited move."""
     mixed, factor, top = completion(rule, node, edges)
@@ -158,7 +158,7 @@ def _improve(rule: Gumbel, node: Any, edges: Array, weights: Array) -> float:
     return unvisited
 
 
-@inlined_kernel
+@tree_kernel
 def rank_contenders(
     rule: Gumbel, node: Any, edges: Array, quotas: Array, noise: Array, scores: Array
 ) -> int:
@@ -178,7 +178,7 @@ def rank_contenders(
     return contenders
 
 
-@inlined_kernel
+@tree_kernel
 def start_phase(root: Any, children: int, contenders: int, scores: Array, quotas: Array) -> None:
     """Keep the better half of the ranked contenders, and share out the phase's visits."""
     if root.contenders:
@@ -197,7 +197,7 @@ def start_phase(root: Any, children: int, contenders: int, scores: Array, quotas
         quotas[best] = max(1, root.phase_budget // root.contenders)
 
 
-@inlined_kernel
+@tree_kernel
 def next_contender(edges: Array, children: int, quotas: Array) -> int:
     """The contender that is owed the most visits in this phase, or NO_NODE at its end."""
     best, most = NO_NODE, 0

@@ -27,7 +27,7 @@ from zerodojo.actors.search.tree import (
     return_through,
     room_of,
 )
-from zerodojo.base.jit import Function, inlined_kernel, inner_kernel
+from zerodojo.base.jit import Function, inner_kernel, tree_kernel
 from zerodojo.base.templates import specialised
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game
 from zerodojo.games.points import typical_points
@@ -51,7 +51,7 @@ def selecting_by(rule: SelectionPolicy, template: Function) -> Function:
     return specialised(template, SELECTION=sys.modules[type(rule).__module__])
 
 
-@inlined_kernel
+@tree_kernel
 def descend(rule: SelectionPolicy, forest: Forest, tree: int, waiting: bool) -> tuple[int, int]:
     """The node and the slot of the first edge whose child is new, waiting or proven."""
     nodes, edges = forest.nodes[tree], forest.edges[tree]
@@ -88,7 +88,7 @@ def _next_outcome(node: Any, own: Array) -> int:
     return best
 
 
-@inlined_kernel
+@tree_kernel
 def choose_move(
     rule: SelectionPolicy, forest: Forest, tree: int, returns: Array, moves: Array, policy: Array
 ) -> int:
@@ -107,7 +107,7 @@ def choose_move(
     return own[best].move
 
 
-@inlined_kernel
+@tree_kernel
 def _root_policy(node: Any, own: Array, rule: SelectionPolicy, weights: Array) -> float:
     """The policy target, unnormalised; gives the weight of the moves with no edge."""
     if not node.proven:
@@ -119,7 +119,7 @@ def _root_policy(node: Any, own: Array, rule: SelectionPolicy, weights: Array) -
     return 0.0
 
 
-@inlined_kernel
+@tree_kernel
 def _root_values(nodes: Array, own: Array, weights: Array, values: Array) -> None:
     """The visited moves' returns, weighted by the policy: the mean visit would count bad tries."""
     node = nodes[0]
@@ -135,7 +135,7 @@ def _root_values(nodes: Array, own: Array, weights: Array, values: Array) -> Non
             values[player] = total / mass if mass > 0 else node.total[player] / node.visits
 
 
-@inlined_kernel
+@tree_kernel
 def _list_policy(own: Array, weights: Array, rest: float, moves: Array, policy: Array) -> None:
     """As many of the heaviest moves as there is room for, with their shares of the whole."""
     total, lightest = rest + 1e-300, 0

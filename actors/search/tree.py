@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel
+from zerodojo.base.jit import inner_kernel, kernel, tree_kernel
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array
 
 NODE = np.dtype(
@@ -106,20 +106,20 @@ def edges_for(nodes: int, each: int, widest: int) -> int:
     return 3 * widest + nodes * (each + 4 * (each < widest))
 
 
-@inlined_kernel
+@tree_kernel
 def room_of(forest: Forest, tree: int) -> int:
     """A tree's row of the working room. On a GPU each has its own, and on a CPU all share one."""
     return min(tree, len(forest.scores) - 1)
 
 
-@inlined_kernel
+@tree_kernel
 def return_through(child: Any, player: int) -> float:
     """The player's expected return for the move into `child`."""
     later = child.value[player] if child.proven else child.total[player] / child.visits
     return child.reward[player] + later
 
 
-@inlined_kernel
+@tree_kernel
 def range_of(node: Any, own: Array, usual: float, typical_points: float) -> float:
     """In a game for points, how far the Q of a node's moves and the `usual` one lie apart."""
     low = high = usual
@@ -129,18 +129,18 @@ def range_of(node: Any, own: Array, usual: float, typical_points: float) -> floa
     return max(high - low, LEAST_RANGE * (typical_points + abs(usual)))
 
 
-@inlined_kernel
+@tree_kernel
 def clear_edge(edge: Any) -> None:
     edge.child, edge.visits, edge.q, edge.pending = NO_NODE, 0, 0, 0
     edge.proven = edge.lost = False
 
 
-@inlined_kernel
+@tree_kernel
 def mark_proven(node: Any, edge: Any) -> None:
     edge.proven, edge.lost = True, node.bounded and edge.q <= -WON
 
 
-@inlined_kernel
+@tree_kernel
 def best_proven_slot(nodes: Array, node: Any, own: Array) -> int:
     """The best proven move: of equal ones the quickest, unless they lose."""
     best, best_rank = NO_NODE, -np.inf
@@ -170,7 +170,7 @@ def _mean_outcome(nodes: Array, node: Any, own: Array, means: Array) -> None:
                 means[player] += weight * return_through(child, player)
 
 
-@inlined_kernel
+@tree_kernel
 def try_to_prove(nodes: Array, node: Any, own: Array) -> None:
     """For a node that has a proven edge."""
     best = own[best_proven_slot(nodes, node, own)]
@@ -189,7 +189,7 @@ def try_to_prove(nodes: Array, node: Any, own: Array) -> None:
         node.value[player] = return_through(nodes[best.child], player)
 
 
-@inlined_kernel
+@tree_kernel
 def back_up(forest: Forest, tree: int, leaf: int) -> None:
     """Count one visit from a leaf to the root."""
     nodes, edges, index = forest.nodes[tree], forest.edges[tree], np.int64(leaf)

@@ -23,11 +23,11 @@ from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Steps
 from zerodojo.base.jit import (
     clear_row,
     copy_row,
-    inlined_kernel,
     prefetch,
     random_below,
     random_uniform,
     scrambled,
+    tree_kernel,
     wide,
 )
 from zerodojo.games.chance import MOST_THROWS
@@ -93,7 +93,7 @@ class Table(NamedTuple):
     rewards: Array
 
 
-@inlined_kernel
+@tree_kernel
 def advance(
     game: int,
     table: Table,
@@ -122,7 +122,7 @@ def advance(
             return
 
 
-@inlined_kernel
+@tree_kernel
 def _prefetch(game: int, table: Table, forest: Forest) -> None:
     """A wave goes through all the trees, so none is still in a CPU's cache when its turn comes."""
     if game + 3 < len(table.tracks):
@@ -138,7 +138,7 @@ def _prefetch(game: int, table: Table, forest: Forest) -> None:
         prefetch(table.states[game + 1, forest.roots[game + 1].size :])
 
 
-@inlined_kernel
+@tree_kernel
 def _select(game: int, table: Table, forest: Forest, rule: SelectionPolicy) -> int:
     """One simulation. Gives its new leaf, unless the result is known and has been backed up."""
     nodes, edges, root, plan = (
@@ -177,7 +177,7 @@ def _select(game: int, table: Table, forest: Forest, rule: SelectionPolicy) -> i
     return NO_NODE
 
 
-@inlined_kernel
+@tree_kernel
 def _ask(game: int, table: Table, forest: Forest, leaf: int) -> bool:
     """Hand a node to the network. False for a chance node, which gets its edges at once."""
     state, at = table.states[game, leaf], room_of(forest, game)
@@ -197,7 +197,7 @@ def _ask(game: int, table: Table, forest: Forest, leaf: int) -> bool:
     return True
 
 
-@inlined_kernel
+@tree_kernel
 def _add_outcomes(game: int, table: Table, forest: Forest, node: int) -> None:
     if RULES.outcomes:
         at = room_of(forest, game)
@@ -205,7 +205,7 @@ def _add_outcomes(game: int, table: Table, forest: Forest, node: int) -> None:
         add_outcomes(forest, game, node, table.chances[at], FIRST_OUTCOMES)
 
 
-@inlined_kernel
+@tree_kernel
 def _expand(
     game: int, table: Table, forest: Forest, rule: SelectionPolicy, logits: Array, values: Array
 ) -> None:
@@ -222,7 +222,7 @@ def _expand(
             SELECTION.start(rule, forest, game)
 
 
-@inlined_kernel
+@tree_kernel
 def _move(game: int, table: Table, forest: Forest, steps: Steps, rule: SelectionPolicy) -> int:
     """Play the search's move, or one that needs no search. Else plant a tree, and give its root."""
     track, state, plan = table.tracks[game], table.positions[game], table.plan[0]
@@ -253,7 +253,7 @@ def _move(game: int, table: Table, forest: Forest, steps: Steps, rule: Selection
     return NO_NODE
 
 
-@inlined_kernel
+@tree_kernel
 def _count_step(track: Any, plan: Any, kind: int, seed: Array) -> bool:
     """Whether the game stops here."""
     track.length, track.age = track.length + 1, track.age + 1
@@ -263,7 +263,7 @@ def _count_step(track: Any, plan: Any, kind: int, seed: Array) -> bool:
     return is_late and random_uniform(seed) < CUT_OFF_CHANCE
 
 
-@inlined_kernel
+@tree_kernel
 def _plant(game: int, table: Table, forest: Forest) -> int:
     """Some moves get a full search, and most a cheap one."""
     track, root, plan, seed = (
@@ -285,6 +285,6 @@ def _plant(game: int, table: Table, forest: Forest) -> int:
     return 0
 
 
-@inlined_kernel
+@tree_kernel
 def encode_leaf(game: int, leaves: Array, planes: Array, scratch: Array) -> None:
     encode(leaves[game], planes[game], scratch[min(game, len(scratch) - 1)])

@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils, compiler, compiler_machinery, imputils, lowering, typed_passes
+from numba.core import cgutils, imputils, lowering
 from numba.core import ir as numba_ir
+
+from zerodojo.base.lowering import pipeline_with
 
 MOST_LINES, MOST_DEPTH = 200_000_000, 2_000
 """Of one call of a checked function: the lines that it runs, and the calls within each other."""
@@ -145,19 +147,4 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
                 self.call_conv.return_user_exc(self.builder, RuntimeError, (fault,))
 
 
-class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name, lowering_class = "zerodojo_rules_lowering", _Lower
-
-
-compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)(_Lowering)
-
-
-class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        usual = typed_passes.NativeLowering
-        manager.passes = [
-            (_Lowering if one is usual else one, text) for one, text in manager.passes
-        ]
-        manager.finalize()
-        return [manager]
+Pipeline = pipeline_with(_Lower)

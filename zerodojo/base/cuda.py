@@ -16,6 +16,7 @@ import torch
 from numpy.typing import DTypeLike, NDArray
 
 from zerodojo.base.checks import require_extra
+from zerodojo.base.compiling import COMPILING
 from zerodojo.base.device import Device, Work
 from zerodojo.base.jit import inlined_kernel
 from zerodojo.base.templates import rebound, specialised
@@ -81,11 +82,13 @@ class Cuda(Device):
     def launcher(self, function: Callable[..., None], count: int, *arguments: Any) -> Work:
         cuda, kernel = _numba_cuda(), _kernel(function)
 
-        def launch() -> None:
+        def launch(indices: int = count) -> None:
             # On torch's stream it is in order with the network, and joins a graph.
             stream = cuda.external_stream(torch.cuda.current_stream().cuda_stream)
-            kernel[-(-count // _THREADS), _THREADS, stream](count, arguments)
+            kernel[-(-count // _THREADS), _THREADS, stream](indices, arguments)
 
+        with COMPILING.counted():
+            launch(0)  # It compiles now, where the clocks allow for that.
         return launch
 
     def replayed(self, work: Work, beside: Any = None) -> Work:

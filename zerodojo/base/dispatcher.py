@@ -89,6 +89,7 @@ class Kernel(_Stage):
             return made
 
         super().__init__(function, {}, options, pipeline)
+        self.pipeline_class = pipeline_class
         # It is read now, as the file may be edited before the first call.
         self._digest = source_digest(function.__module__) if cached else None
         self._cache = KernelCache(function, self._digest, _LinkableFormat)

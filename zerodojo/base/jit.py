@@ -10,6 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from zerodojo.base.dispatcher import Kernel
+from zerodojo.base.lowering import TREE_PIPELINE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,6 +28,12 @@ def inner_kernel(function: Function) -> Function:
 def inlined_kernel(function: Function) -> Function:
     """An inner kernel so short that a call, which copies each array's header, would dominate it."""
     return cast(Function, compiled_with(function, _nrt=False, forceinline=True))
+
+
+def tree_kernel(function: Function) -> Function:
+    """An inlined kernel with no negative index, whose loops are too short to gain from SIMD."""
+    options = {"_nrt": False, "forceinline": True, "pipeline_class": TREE_PIPELINE}
+    return cast(Function, compiled_with(function, True, **options))
 
 
 def compiled_with(function: Callable[..., Any], cached: bool = True, **options: Any) -> Any:

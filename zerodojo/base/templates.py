@@ -38,7 +38,8 @@ def _specialised(template: Any, parts: _Parts) -> Any:
 
 @cache
 def _changed(template: Any, changes: _Parts) -> Any:
-    return compiled_with(rebound(template.py_func, **dict(changes)), **template.targetoptions)
+    function = rebound(template.py_func, **dict(changes))
+    return compiled_with(function, pipeline_class=template.pipeline_class, **template.targetoptions)
 
 
 def rebound(function: Callable[..., Any], **changes: Any) -> Callable[..., Any]:
