@@ -123,7 +123,7 @@ def return_through(child: Any, player: int) -> float:
 def range_of(node: Any, own: Array, usual: float, typical_points: float) -> float:
     """In a game for points, how far the Q of a node's moves and the `usual` one lie apart."""
     low = high = usual
-    for slot in range(node.children):
+    for slot in range(min(node.children, len(own))):
         if own[slot].visits:
             low, high = min(low, own[slot].q), max(high, own[slot].q)
     return max(high - low, LEAST_RANGE * (typical_points + abs(usual)))

@@ -22,7 +22,7 @@ from zerodojo.run.config.loading import load_config
 from zerodojo.run.config.overrides import parse_overrides
 from zerodojo.run.config.schema import Config
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 COMMANDS = typer.main.get_command(app).commands
 QUICK = (*SMALL_BUT_THE_NET, "cluster=inline", "replay.backend=sqlite", "stop.steps=2")
 SECTIONS = "|".join(name for name, one in asdict(Config()).items() if isinstance(one, dict))
