@@ -56,6 +56,8 @@ def compile_for_cuda(game: Rules) -> str:
 class CompiledGames:
     """`Games` whose leaves `evaluate` answers on the host."""
 
+    _waves: Work | None
+
     def __init__(
         self,
         game: Rules,
@@ -200,4 +202,4 @@ class CompiledGames:
             counts=zeros((count,), np.int32),
         )
         self._answers = [zeros((count, size), np.float32) for size in (width, game.players)]
-        self._waves: Work | None = None
+        self._waves = None

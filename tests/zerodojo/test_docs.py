@@ -130,4 +130,6 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_readme_links_to_every_page():
     readme = prose(ROOT / "README.md")
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+    assert {page.name for page in PAGES if f"({page.relative_to(ROOT)})" not in readme} == {
+        "README.md"
+    }
