@@ -1,11 +1,16 @@
-"""An argument of the wrong type gets InputError from every function of the public API."""
+"""An argument of the wrong type, or past a limit, gets InputError from the public API."""
 
 import inspect
+import json
 import pickle
+import shlex
+from pathlib import Path
 
 import pytest
 
 import zerodojo
+from zerodojo.base.arguments import refusing_past_limits
+from zerodojo.base.errors import command_line
 
 FUNCTIONS = [
     name
@@ -51,6 +56,17 @@ def test_each_argument_is_checked(name):
 def test_the_message_says_what_would_do(call, message):
     with pytest.raises(zerodojo.InputError, match=message):
         call()
+
+
+def test_a_parsers_own_limits_become_refusals():
+    for text, message in (("[" * 100_000, "nested too deeply"), ("9" * 5_000, "too many digits")):
+        with pytest.raises(zerodojo.InputError, match=message), refusing_past_limits():
+            json.loads(text)
+
+
+def test_a_suggested_command_reads_back_as_its_words():
+    line = command_line("zerodojo", "resume", Path("-a b;$(c)'"))
+    assert shlex.split(line) == ["zerodojo", "resume", "./-a b;$(c)'"]
 
 
 def test_a_function_can_still_be_sent_to_a_pool_of_processes():

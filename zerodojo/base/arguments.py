@@ -1,8 +1,9 @@
-"""Refuses an argument that is not of the type that its annotation names, or is no usable path."""
+"""Refuses an argument that is not of the type that its annotation names, or is past a limit."""
 
 import errno
 import inspect
 import os
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -14,6 +15,7 @@ from zerodojo.base.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _TAKES: dict[Any, Any] = {int: Integral, float: Real, bool: object, Sequence: Iterable, Any: object}
+_PARSERS = "json", "yaml", "omegaconf"
 _WORDS: dict[Any, str] = {
     str: "text",
     bytes: "bytes",
@@ -37,7 +39,7 @@ def type_checked(function: Function) -> Function:
             if parameter.kind != parameter.VAR_KEYWORD:
                 for one in value if parameter.kind == parameter.VAR_POSITIONAL else [value]:
                     check_type(name, one, parameter.annotation)
-        with refusing_bad_paths():
+        with refusing_past_limits():
             result = function(*arguments, **options)
         return _each_of(result) if inspect.isgenerator(result) else result
 
@@ -45,14 +47,24 @@ def type_checked(function: Function) -> Function:
 
 
 @contextmanager
-def refusing_bad_paths() -> Iterator[None]:
-    """Even asking whether such a path exists raises an error, wherever that is done."""
+def refusing_past_limits() -> Iterator[None]:
+    """Those of the file system and of Python's parsers, which any use of an input may meet."""
     try:
         yield
     except OSError as error:
         if error.errno != errno.ENAMETOOLONG:
             raise
         raise InputError(f"a name is too long for the file system: {error.filename}") from None
+    except RecursionError as error:
+        frames = traceback.walk_tb(error.__traceback__)
+        packages = {frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in frames}
+        if packages.isdisjoint(_PARSERS):
+            raise
+        raise InputError("a JSON or YAML file is nested too deeply") from None
+    except ValueError as error:
+        if not str(error).startswith("Exceeds the limit"):
+            raise
+        raise InputError("a number has too many digits") from None
     except RuntimeError as error:
         if str(error) != "Could not determine home directory.":
             raise
@@ -60,7 +72,7 @@ def refusing_bad_paths() -> Iterator[None]:
 
 
 def _each_of(results: Iterator[Any]) -> Iterator[Any]:
-    with refusing_bad_paths():
+    with refusing_past_limits():
         yield from results
 
 
