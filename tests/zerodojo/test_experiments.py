@@ -215,6 +215,7 @@ def test_optuna_maximises_the_final_strength(cli):
 SEARCH = "train", "-m", *QUICK, "hydra/sweeper=optuna", "run.objective=steps"
 
 
+@pytest.mark.slow
 def test_a_search_goes_on_after_failed_runs_and_keeps_them_in_its_storage(cli):
     storage = "hydra.sweeper.storage=sqlite:///study.db", "hydra.sweeper.study_name=a"
     # A run of the second width is refused, and one with the second time ends before its first step.
@@ -233,8 +234,16 @@ def test_a_search_goes_on_after_failed_runs_and_keeps_them_in_its_storage(cli):
 
 def test_a_search_with_no_result_or_no_storage_says_so(cli, refused):
     never = "stop.minutes=0.001", "replay.min_positions=5000", "replay.min_window=5000"
-    status, _, err = cli(*SEARCH, *never, "seed=range(9)", "hydra.sweeper.n_trials=1")
+    status, _, err = cli(
+        *SEARCH,
+        *never,
+        "seed=range(9)",
+        "hydra.sweeper.n_trials=2",
+        "hydra.sweeper.n_jobs=1",
+        "hydra.sweeper.storage=sqlite:///a.db",
+    )
     assert (status, err.splitlines()[-1]) == (1, "error: every run of the search has failed")
+    assert err.count("the sweep goes on") == 2
     for url in ("nonsense", "sqlite:///no/such/folder.db", "postgresql://me:QQ@127.0.0.1:1/a"):
         message = refused(*SEARCH, "seed=range(9)", f"hydra.sweeper.storage='{url}'")
         assert "hydra.sweeper.storage" in message and "QQ" not in message

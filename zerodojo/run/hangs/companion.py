@@ -98,7 +98,7 @@ def _read(dump: str, seconds: int, patience: Patience, ours: list[str]) -> tuple
         called = [*takewhile(lambda frame: not frame[0].startswith(tuple(ours)), frames)]
         for file, line, function in called if called != frames else ():
             if not file.startswith((*libraries, "<")):
-                limit = patience.limit(frame[0] for frame in frames)
+                limit = patience.limit([frame[0] for frame in frames])
                 return Stuck(f"{file}, line {line}", function, seconds, limit, dump), True
     # The main thread comes last.
     file, line, function = threads[-1][0]

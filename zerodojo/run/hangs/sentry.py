@@ -80,7 +80,7 @@ def _entry(stack: list[FrameType]) -> FrameType | None:
 
 
 def _describe(call: _Call, stack: list[FrameType], patience: Patience, tell: Tell) -> Stuck:
-    limit = patience.limit(frame.f_code.co_filename for frame in stack)
+    limit = patience.limit([frame.f_code.co_filename for frame in stack])
     if own := next((frame for frame in stack if _is_own(frame.f_code.co_filename)), None):
         place, function = line_name(own.f_code.co_filename, own.f_lineno), own.f_code.co_name
     else:

@@ -1,11 +1,11 @@
 """How long a call may take, and what is said of one that takes longer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 _STALLS, _STALLS_OF_SLOW_PARTS = 3, 10
-_SLOW_PARTS = "actors/evaluator.py", "run/callbacks.py"
-"""A player may think, and a callback upload, for much longer than a game's method may take."""
+_SLOW_PARTS = "actors/evaluator.py", "run/callbacks.py", "base/plugins.py"
+"""A player may think, a callback upload and a constructor load for longer than a move may take."""
 Tell = Callable[..., None]
 """Takes an event as `Store.add_event` does: `stuck`, `notice` or `failure`."""
 
@@ -14,8 +14,11 @@ class Patience(NamedTuple):
     stall_seconds: float
     give_up_seconds: float
 
-    def limit(self, files: Iterable[str]) -> float:
+    def limit(self, files: Sequence[str]) -> float:
         """For a call with these files on its stack."""
+        # On a network's disk, importing a large library can take minutes.
+        if "<frozen importlib._bootstrap>" in files:
+            return self.give_up_seconds
         is_slow = any(file.endswith(_SLOW_PARTS) for file in files)
         stalls = _STALLS_OF_SLOW_PARTS if is_slow else _STALLS
         return min(stalls * self.stall_seconds, self.give_up_seconds)
