@@ -8,6 +8,7 @@ from zerodojo.base import container
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
 from zerodojo.games.rules_record import RulesRecord
+from zerodojo.learner.nets.migration import upgraded
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.quantising import quantised
@@ -75,6 +76,9 @@ class Checkpoint:
             for path, array in arrays.items():
                 group, _, name = path.partition("/")
                 groups[group][name] = array
+            if (weights := upgraded(facts["game"], groups["weights"])) is not groups["weights"]:
+                average = upgraded(facts["game"], groups["average"])
+                groups = {"weights": weights, "average": average, "optimizer": {}}
             counters = facts["counters"] | {"intake": Intake(**facts["counters"]["intake"])}
             net, rules = NetSettings(**facts["net"]), RulesRecord(**facts.get("rules", {}))
             return cls(facts["game"], net, Counters(**counters), rules=rules, **groups)
