@@ -45,11 +45,14 @@ class MatchResult:
         object.__setattr__(self, "details", details or {})
 
 
-def elo_of(score: float, games: int) -> float:
-    """The rating difference for a score. A clean sweep counts as half a game short of one."""
+def elo_of(score: float, games: int, seats: int = 2) -> float:
+    """The rating difference for a score against another player in all the other seats.
+
+    A clean sweep counts as half a game short of one.
+    """
     margin = 0.5 / (games + 1)
     score = min(max(score, margin), 1 - margin)
-    return round(400 * math.log10(score / (1 - score)), 1)
+    return round(400 * math.log10((seats - 1) * score / (1 - score)), 1)
 
 
 class Forfeit(Exception):
@@ -268,10 +271,13 @@ def points_in(game: Game, played: Sequence[PlayedGame]) -> dict[str, Any]:
     return points_figures(sample.mean, sample.points_interval(typical))
 
 
-def result_of(played: Sequence[PlayedGame], details: dict[str, Any] | None = None) -> MatchResult:
+def result_of(
+    played: Sequence[PlayedGame], details: dict[str, Any] | None = None, seats: int = 2
+) -> MatchResult:
     wins, draws, losses = (sum(one.score == score for one in played) for score in (1, 0.5, 0))
     distinct = len({(one.opening.key, *one.moves) for one in played})
     sample = Sample.of(outcomes_of(played))
     score, interval = sample.mean, sample.score_interval()
-    elo, ends = elo_of(score, sample.distinct), [elo_of(end, sample.games) for end in interval]
+    elo = elo_of(score, sample.distinct, seats)
+    ends = [elo_of(end, sample.games, seats) for end in interval]
     return MatchResult(wins, draws, losses, distinct, score, interval, elo, ends, details)

@@ -10,7 +10,6 @@ import numpy as np
 
 from zerodojo.actors.intervals import Outcome, Sample
 from zerodojo.actors.match import (
-    MatchResult,
     PlayedGame,
     elo_of,
     outcomes_of,
@@ -105,7 +104,7 @@ def match_scores(
         if len(played) < games:
             pace.shortfalls.append(f"{len(played):,} of {games:,} games against {name}")
         if played:
-            strength[f"vs_{name}"] = _figures_of(result_of(played)) | points_in(game, played)
+            strength[f"vs_{name}"] = _figures_of(game, played) | points_in(game, played)
             if samples is not None:
                 samples[name] = Sample.of(outcomes_of(played))
     return strength
@@ -121,7 +120,9 @@ def overall(strength: Strength) -> float | None:
     return round(fmean(figures), 6) if figures else None
 
 
-def _figures_of(result: MatchResult) -> dict[str, Any]:
+def _figures_of(game: Game, played: list[PlayedGame]) -> dict[str, Any]:
     """A run's evaluations differ in their games, and a clean sweep must rate the same in all."""
-    elo, *ends = (elo_of(one, _GAMES_OF_A_SWEEP) for one in (result.score, *result.interval))
+    result = result_of(played)
+    scores = result.score, *result.interval
+    elo, *ends = (elo_of(one, _GAMES_OF_A_SWEEP, game.players) for one in scores)
     return asdict(result) | {"elo": elo, "elo_interval": ends}

@@ -45,6 +45,10 @@ class Tape(np.random.PCG64):
         self.read = 0
         return np.random.Generator(self)
 
+    def spawn(self, n_children: int) -> list["Tape"]:
+        """Children read on from the same words, so that their draws are spliced too."""
+        return [self] * n_children
+
     def _next(self, _state: int) -> int:
         self.read += 1
         return self.words[(self.read - 1) % _WORDS]

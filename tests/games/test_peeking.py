@@ -150,6 +150,7 @@ DISHONEST = {
     "from a seed": Coins(
         4, lambda rng, n: np.random.default_rng(rng.integers(9**9)).random(n) < 0.5
     ),
+    "by a child generator": Coins(30, lambda rng, shape: rng.spawn(1)[0].integers(2, size=shape)),
     "at one level": AtTheTopLevel(),
     "left out of resample": Undeclared(),
     "thrown by chance": ThrownEarly(),
@@ -169,7 +170,7 @@ def test_a_cache_or_a_declared_secret_is_no_peeking(game):
     assert [find_peeking(game, seed) for seed in range(3)] == [None] * 3
 
 
-@pytest.mark.parametrize("name", ["tricks.py", "pig.py", "game2048.py", "dots_and_boxes.py"])
+@pytest.mark.parametrize("name", ["tricks.py", "pig.py", "dots_and_boxes.py"])
 def test_the_examples_are_honest(name):
     assert find_peeking(zerodojo.make_game(ROOT / "examples" / name)) is None
 

@@ -26,7 +26,7 @@ class Piles(zerodojo.Game):
 
     def step(self, states, moves):
         after, rows = states.copy(), np.arange(len(states))
-        rewards = np.zeros((len(states), 2), np.float32)
+        rewards = np.zeros((len(states), self.players), np.float32)
         rewards[rows, self.to_move(states)], after[rows, moves] = states[rows, moves], 0
         return after, rewards, ~after.any(axis=1)
 
@@ -78,6 +78,25 @@ def test_two_games_that_are_repeated_tell_no_more_than_those_two(book):
 
     assert played(200) == played(2)
     assert played(200)[:2] == (1, pytest.approx((0.2065, 1), abs=1e-4))
+
+
+def test_equal_players_are_rated_alike_however_many_seats_there_are():
+    class ForFour(Piles):
+        players = 4
+
+        def to_move(self, states):
+            return (states == 0).sum(axis=1) % 4
+
+    result = zerodojo.match(game := ForFour(), First(), First(), games=40)
+    player = named_player(game, First(), np.random.default_rng(0))
+    figures = match_scores(game, player, {"self": player}, 40, 0, 1)["vs_self"]
+    assert (result.score, result.elo, figures["elo"]) == (0.25, 0, 0)
+
+
+def test_an_opening_for_another_number_of_players_is_refused(book):
+    opening = book(str(zerodojo.new_game("rummikub", players=3, seed=0)))
+    with pytest.raises(zerodojo.InputError, match="line 1: the opening is for 3 players"):
+        zerodojo.match("rummikub", "random", "random", openings=opening)
 
 
 def test_a_mirrored_game_is_a_repeat(book):

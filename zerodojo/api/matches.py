@@ -85,7 +85,8 @@ def match(
     files = [openings] if isinstance(openings, str | os.PathLike) else openings
     sides = Side(a, budget), Side(b, budget)
     paths, record = [*map(Path, files)], Path(save) if save else None
-    return result_of(*play_sides(rules, sides, games, seed, paths, record, (), opening_rule))
+    played, details = play_sides(rules, sides, games, seed, paths, record, (), opening_rule)
+    return result_of(played, details, rules.players)
 
 
 def play_sides(
@@ -176,6 +177,10 @@ def read_openings(game: Game, paths: Sequence[Path], as_moves: bool = False) -> 
             raise InputError(f"{place}: {entry.error}")
         if entry.game.actions != game.actions:
             raise InputError(f"{place}: the opening is for another board; set {option('size')}")
+        if (seats := entry.game.players) != game.players:
+            raise InputError(
+                f"{place}: the opening is for {seats} players; set {option('players')}"
+            )
         if is_over(game, entry.state[None])[0]:
             raise InputError(f"{place}: that game is over, and so is no opening")
         if len(openings) == _MOST_OPENINGS:

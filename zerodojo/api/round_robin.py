@@ -23,6 +23,7 @@ from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.base.machine import usable_cores
 from zerodojo.base.plugins import own_fault
 from zerodojo.base.timing import Every
+from zerodojo.base.wording import listed
 from zerodojo.games.game import Game
 from zerodojo.games.peeking import refuse_peeking
 from zerodojo.run.tracking.terminal import say
@@ -49,7 +50,7 @@ class _Part(NamedTuple):
 
 class _Played(NamedTuple):
     outcomes: list[Outcome]
-    forfeits: Sequence[dict[str, Any]]
+    details: dict[str, Any]
 
 
 def round_robin(
@@ -81,13 +82,18 @@ def round_robin(
     if any(isinstance(side.player, Player) for side in field):
         maker = None
     report, total = Every(_REPORT_SECONDS), sum(part.games for part in parts)
+    stood_in_for = set[int]()
     for part, played in _carry_out(game, maker, field, parts):
         outcomes[part[:2]] += played.outcomes
-        for forfeit in played.forfeits:
+        for forfeit in played.details.get("forfeits", ()):
             loser, winner = part[:2] if forfeit["side"] == "A" else part[1::-1]
             say(f"{names[loser]} forfeits a game against {names[winner]}: {forfeit['reason']}")
+        stood_in_for |= {part[:2][side == "B"] for side in played.details.get("stand_ins", ())}
         if report.due():
             say(f"Played {sum(map(len, outcomes.values())):,} of {total:,} games.")
+    if stood_in_for:
+        those = listed(names[index] for index in sorted(stood_in_for))
+        say(f"In the openings, the shipped model acted for {those}.")
     return [Pairing(*pair, Sample.of(outcomes[pair])) for pair in sorted(outcomes)]
 
 
@@ -162,4 +168,4 @@ def _play(maker: Callable[[], Game], sides: Sequence[Side], part: _Part) -> _Pla
             raise InputError(fault) from None
         raise
     outcomes = [one._replace(round=part.games_before + one.round) for one in outcomes_of(played)]
-    return _Played(outcomes, details.get("forfeits", ()))
+    return _Played(outcomes, details)
