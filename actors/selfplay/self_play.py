@@ -11,11 +11,11 @@ from zerodojo.actors.selfplay.breeder import Breeder
 from zerodojo.actors.selfplay.steps import Games, Played, episodes_of
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.timing import Tally
-from zerodojo.games.chance import first_turns
+from zerodojo.games.chance import paid_first_turns, standing
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import Shaping
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import random_opening, typical_states
+from zerodojo.games.moves import paid_opening, typical_states
 from zerodojo.games.notation import notation_of
 from zerodojo.games.points import are_solved, most_points, typical_points
 from zerodojo.games.powers import AuxiliaryTargets, FewerPlayers
@@ -68,6 +68,8 @@ class SelfPlay:
         self._rng, self._tally, self._shaping = rng, tally, shaping
         self._room, count = room_for(game, bool(shaping)), settings.games
         self._starts = game.reset(1, 1, rng).repeat(count, axis=0)
+        self._paid = np.zeros((count, game.players), np.float32)
+        """On the way to each start, by the first throws and the random opening."""
         self._steps, self._attempts = np.zeros((2, count), np.int64)
         self._outcomes, self._explored = np.zeros(count), np.zeros(count, bool)
         self._levels, self._is_idle = np.ones(count, np.int32), np.ones(count, bool)
@@ -103,7 +105,7 @@ class SelfPlay:
     def _start(self, tracks: Array, orders: Orders) -> None:
         """A puzzle that is to be tried again keeps its start."""
         settings, rng, new = self._settings, self._rng, tracks[self._attempts[tracks] == 0]
-        shares = orders.level_shares
+        shares, self._paid[new] = orders.level_shares, 0
         self._levels[new] = 1 + rng.choice(len(shares), len(new), p=shares)
         with self._tally.cpu("generator_cpu"):
             for level in np.unique(asked := self._levels[new]).tolist():
@@ -111,12 +113,13 @@ class SelfPlay:
                 if self.breeder and level > self._game.levels:
                     self._starts[own], self._levels[own] = self.breeder.draw(own, level)
                 else:
-                    self._starts[own] = self._first_turns(level, len(own))
+                    self._starts[own], self._paid[own] = self._first_turns(level, len(own))
         if settings.opening_moves:
             lengths = rng.integers(1, settings.opening_moves + 1, len(new))
             lengths *= rng.random(len(new)) < settings.opening_share
-            self._starts[new] = self._open(self._starts[new], lengths)
-        self._outcomes[tracks] = self._explored[tracks] = self._steps[tracks] = 0
+            self._starts[new], self._paid[new] = self._open(new, lengths)
+        self._outcomes[tracks] = self._paid[tracks, 0]
+        self._explored[tracks] = self._steps[tracks] = 0
         self._hand_out(tracks, self._starts[tracks])
 
     def _hand_out(self, tracks: Array, states: Array) -> None:
@@ -125,25 +128,29 @@ class SelfPlay:
             insist[insist] = self.breeder.is_bred(tracks[insist])
         self.games.start(tracks, states, self._steps[tracks], insist)
 
-    def _first_turns(self, level: int, count: int) -> Array:
+    def _first_turns(self, level: int, count: int) -> tuple[Array, Array]:
         game, counts = self._game, self._settings.player_counts
         if counts and isinstance(game, FewerPlayers):
-            return game.reset_for(self._rng.choice(counts, count), level, self._rng)
-        return first_turns(game, level, count, self._rng)
+            seated = self._rng.choice(counts, count)
+            return standing(game, game.reset_for(seated, level, self._rng))[:2]
+        return paid_first_turns(game, level, count, self._rng)
 
-    def _open(self, starts: Array, lengths: Array) -> Array:
+    def _open(self, tracks: Array, lengths: Array) -> tuple[Array, Array]:
         """Of each game's tries, the one that the network finds most even.
 
         A game that is decided from its start says little about which moves are better.
         """
         game, tries = self._game, self._settings.opening_tries
-        opened = random_opening(
-            game, starts.repeat(tries, axis=0), lengths.repeat(tries), self._rng
-        )
-        if tries == 1 or not len(starts) or self._evaluate is None:
-            return opened[::tries]
-        spreads = np.ptp(self._evaluate(opened)[1], axis=1).reshape(-1, tries)
-        return opened[tries * np.arange(len(starts)) + spreads.argmin(axis=1)]
+        each = tracks.repeat(tries)
+        opened, paid = paid_opening(game, self._starts[each], lengths.repeat(tries), self._rng)
+        paid += self._paid[each]
+        chosen = tries * np.arange(len(tracks))
+        if tries > 1 and len(tracks) and self._evaluate:
+            # The network gives the player to move first.
+            order = (game.to_move(opened)[:, None] + np.arange(game.players)) % game.players
+            totals = self._evaluate(opened)[1] + np.take_along_axis(paid, order, axis=1)
+            chosen += np.ptp(totals, axis=1).reshape(-1, tries).argmin(axis=1)
+        return opened[chosen], paid[chosen]
 
     def _finish(self, played: Played, version: int, tells: bool) -> Round:
         tracks, lengths, ended, finals, steps = played

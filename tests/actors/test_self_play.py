@@ -8,7 +8,7 @@ from tests.support import (
     random_states,
     tree_search,
 )
-from tests.toy_games import DoubleNim
+from tests.toy_games import Corridor, DoubleNim
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.actors.inference.settings import InferenceSettings
@@ -185,3 +185,17 @@ def test_in_a_large_fleet_an_actor_sends_less_often_and_gets_less_far_ahead(stor
     while not worker.must_wait(signals := store.signals()):
         worker.play_round(signals)
     assert len(store.read_episodes(0)) == 4
+
+
+def test_the_points_of_a_random_opening_count_towards_its_game():
+    class Steps(Corridor):
+        typical_points = 4
+
+        def step(self, states, moves):
+            return states - 1, np.ones((len(states), 1), np.float32), states[:, 0] == 1
+
+    self_play = make_self_play(Steps(4), opening_moves=3, opening_share=1.0, opening_tries=2)
+    for _ in range(6):
+        self_play.play_round(Orders(), 0)
+    totals = self_play._tally.take()
+    assert totals["points"] == 4 * totals["games_for_points"] > 0
