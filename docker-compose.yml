@@ -24,6 +24,8 @@ x-driver-environment: &driver-environment
   ZERODOJO_CLUSTER: attach
   ZERODOJO_REPLAY_URL_FILE: /secrets/replay-url
   ZERODOJO_LOCKS: /locks
+  # Which code is of your own runs is remembered here, so it must outlast a container.
+  XDG_STATE_HOME: /state
   # With no value, each is passed on only if it is set.
   WANDB_API_KEY:
   WANDB_BASE_URL:
@@ -59,6 +61,7 @@ services:
       - replay:/data
       - ./runs:/work/runs
       - locks:/locks
+      - state:/state
       - ./docker-compose.yml:/compose-file:ro
 
   redis:
@@ -91,6 +94,7 @@ services:
       - secrets:/secrets:ro
       - ./runs:/work/runs
       - locks:/locks
+      - state:/state
 
   worker:
     <<: *node
@@ -121,8 +125,10 @@ services:
       - secrets:/secrets:ro
       - ./runs:/work/runs
       - locks:/locks
+      - state:/state
 
 volumes:
   secrets:
   replay:
   locks:
+  state:

@@ -8,7 +8,7 @@ from pathlib import Path
 from zerodojo.run.redis_server import server_settings
 
 SECRETS, REDIS_DATA, RUNS = Path("/secrets"), Path("/data"), Path("/work/runs")
-LOCKS, CHECKOUT_FILE = Path("/locks"), Path("/compose-file")
+LOCKS, STATE, CHECKOUT_FILE = Path("/locks"), Path("/state"), Path("/compose-file")
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     (SECRETS / "redis.conf").write_text(f"{settings}\ndir {REDIS_DATA}\n")
     for secret in SECRETS.iterdir():
         secret.chmod(0o600)
-    volumes = (path for root in (REDIS_DATA, LOCKS) for path in (root, *root.rglob("*")))
+    volumes = (path for root in (REDIS_DATA, LOCKS, STATE) for path in (root, *root.rglob("*")))
     for path in (*SECRETS.iterdir(), *volumes):
         os.lchown(path, *owner)
     share_runs(*owner)

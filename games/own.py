@@ -11,7 +11,7 @@ from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
 from zerodojo.games.rules.game import Rules
-from zerodojo.games.rules_record import PARAMS
+from zerodojo.games.rules_record import CODE, PARAMS
 
 _NEEDED = ("name", "players", "actions", "max_steps", "observation_shape")
 _WORDS = {"true": True, "false": False, "null": None}
@@ -56,5 +56,5 @@ def _built(code: Plugin, params: str) -> Game:
             raise InputError(f"the entry point {code.name} has another name, {shown(game.name)}")
         if isinstance(game, Rules):
             game.require_declared()
-    vars(game)[PARAMS] = json.loads(params)
+    vars(game).update({CODE: code, PARAMS: json.loads(params)})
     return game

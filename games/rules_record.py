@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from zerodojo.base.errors import InputError, one_line
+from zerodojo.games.behaviour import matches
 from zerodojo.games.game import Game
 from zerodojo.games.powers import Scorings
 
-PARAMS = "_zerodojo_params"
-"""The attribute in which an own game carries the arguments that it was built with."""
+CODE, PARAMS, BEHAVIOUR = "_zerodojo_code", "_zerodojo_params", "_zerodojo_behaviour"
+"""The attributes in which an own game carries its code, its arguments and its run's fingerprint."""
+
+
+class OtherRules(InputError):
+    """A game has the name and the version that were recorded, and behaves differently."""
 
 
 @dataclass(frozen=True)
@@ -19,17 +24,20 @@ class RulesRecord:
     params: dict[str, Any] = field(default_factory=dict)
     scoring: str | None = None
     """Of a game with `Scorings`."""
+    behaviour: str | None = None
+    """The fingerprint of an own game."""
 
     def __post_init__(self) -> None:
-        kinds = (self.version, int | str | None), (self.params, dict), (self.scoring, str | None)
-        if not all(isinstance(*pair) for pair in kinds):
+        kinds = (self.version, int | str | None), (self.params, dict)
+        texts = (self.scoring, str | None), (self.behaviour, str | None)
+        if not all(isinstance(*pair) for pair in (*kinds, *texts)):
             raise InputError("the record of the game's rules is damaged")
 
     @classmethod
     def of(cls, game: Game) -> "RulesRecord":
         version = game.version if isinstance(game.version, int) else str(game.version)
         scoring = game.scoring if isinstance(game, Scorings) else None
-        return cls(version, getattr(game, PARAMS, {}), scoring)
+        return cls(version, getattr(game, PARAMS, {}), scoring, getattr(game, BEHAVIOUR, None))
 
     def as_recorded(self, game: Game) -> Game:
         """The game with the rewards that are recorded here."""
@@ -45,6 +53,13 @@ class RulesRecord:
             raise InputError(
                 f"{subject} is for version {stored} of the rules of {game.name},"
                 f" but they are now at version {current}"
+            )
+
+    def require_behaviour_of(self, game: Game, subject: str) -> None:
+        if self.behaviour and not matches(self.behaviour, game, getattr(game, CODE, None)):
+            raise OtherRules(
+                f"{subject} is for other rules of {game.name}: the code has changed, and random"
+                " games now go differently. Its run folder keeps a copy of its own rules"
             )
 
     def require_params_of(self, game: Game, subject: str) -> None:

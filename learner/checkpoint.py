@@ -14,7 +14,7 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.quantising import quantised
 from zerodojo.learner.replay.replay import Intake
 
-FORMAT = 1
+FORMAT = 2
 _GROUPS = ("weights", "average", "optimizer")
 
 

@@ -1,4 +1,7 @@
+import atexit
 import os
+import shutil
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -10,6 +13,9 @@ from zerodojo.store.store import Store
 
 # The tests keep every core busy, and most of their runs need few of the kernels.
 os.environ["ZERODOJO_COMPILE_AHEAD"] = "0"
+# The code of the tests' runs must not become trusted for the user.
+os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp(prefix="zerodojo-state-")
+atexit.register(shutil.rmtree, os.environ["XDG_STATE_HOME"], ignore_errors=True)
 # A first call may compile a kernel, so no example has a deadline.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -1,8 +1,9 @@
 """Shaped rewards: credit for progress within a puzzle, on top of its outcome."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from zerodojo.base.checks import Range, Share, check_declared
 from zerodojo.base.errors import InputError, RunFailed, cause_of, shown
 from zerodojo.base.plugins import Plugin
+from zerodojo.games.behaviour import fingerprint, matches
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
 
@@ -31,6 +33,7 @@ class RewardSettings:
     discount: Share = 0.95
     scale: Annotated[float, Range(1e-6)] = 200.0
     function: str | None = None
+    behaviour: str | None = field(default=None, compare=False)
 
     @property
     def active(self) -> bool:
@@ -43,8 +46,23 @@ class RewardSettings:
 
     def source(self) -> Plugin | None:
         """The function's file, so that workers with no copy of it can run it."""
-        is_file = self.function and self.function.rpartition(":")[0].endswith(".py")
-        return Plugin.find("reward.function", str(self.function)) if is_file else None
+        place, _, name = (self.function or "").rpartition(":")
+        place += ".py" * (place.isidentifier() and Path(f"{place}.py").is_file())
+        return Plugin.find("reward.function", f"{place}:{name}") if place.endswith(".py") else None
+
+    def fingerprint(self, game: Game) -> str | None:
+        """Of the function, if there is one."""
+        if not (self.function and isinstance(game, ExactCoverPuzzle)):
+            return None
+        return fingerprint(game, code := self.source(), Shaping(game, self, code))
+
+    def require_behaviour(self, game: Game, recorded: str | None, subject: str) -> None:
+        if self.function and isinstance(game, ExactCoverPuzzle):
+            rewards = Shaping(game, self, code := self.source())
+            if recorded and not matches(recorded, game, code, rewards):
+                raise InputError(
+                    f"reward.function has changed: it pays other rewards than {subject}"
+                )
 
 
 class Shaping:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -71,4 +72,5 @@ def untrained_model(
     game: Game, settings: NetSettings, seed: int = 0, code: Plugin | None = None
 ) -> StoredModel:
     weights = quantised(build_net(game, settings, seed, code=code).export())
-    return StoredModel(game.name, settings, weights, {"steps": 0}, RulesRecord.of(game), code)
+    rules = replace(RulesRecord.of(game), behaviour=None)
+    return StoredModel(game.name, settings, weights, {"steps": 0}, rules, code)

@@ -1,6 +1,7 @@
 """A model: a network's settings and weights, and where they came from. Needs no torch."""
 
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.migration import upgraded
 from zerodojo.learner.nets.settings import NetSettings
 
-FORMAT = 1
+FORMAT = 2
 MODEL_FILE = "model.safetensors"
 """Its name in a run folder."""
 
@@ -30,14 +31,17 @@ class StoredModel:
     rules: RulesRecord = field(default_factory=RulesRecord, repr=False)
     code: Plugin | None = field(default=None, repr=False)
     """That of an own network. It is never in the file, and comes from whoever reads that."""
+    run: Path | None = field(default=None, repr=False, compare=False)
+    """The run folder that it was read from."""
 
-    def require_for(self, game: Game, any_params: bool = False) -> None:
+    def require_for(self, game: Game) -> None:
         """Refuse a game that is not the one that it was trained on, or a relative of that."""
         if self.game not in (game.name, *game.relatives):
             raise InputError(f"the model is for {self.game}, not {game.name}")
         self.rules.require_version_of(game, "the model")
-        if self.game == game.name and not any_params:
+        if self.game == game.name:
             self.rules.require_params_of(game, "the model")
+            self.rules.require_behaviour_of(game, "the model")
 
     def rescored(self, game: Game) -> "StoredModel":
         """To be trained on for this game's rewards. A sure win becomes about the typical points."""

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,26 +17,30 @@ from zerodojo.actors.ratings import Ratings
 from zerodojo.actors.strength import needs_search, solve_rates
 from zerodojo.api.groups import Group, group_runs, runs_in, settings_table
 from zerodojo.api.matches import MOST_GAMES
-from zerodojo.api.models import playable
+from zerodojo.api.models import playable, stored_model
 from zerodojo.api.options import option
 from zerodojo.api.players import DEFAULT_SIMULATIONS, budget_of, side_of
 from zerodojo.api.round_robin import round_robin
 from zerodojo.api.saving import output_path
 from zerodojo.base.checks import check_range
+from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
 from zerodojo.base.timing import Every
 from zerodojo.charts.page import Page
 from zerodojo.charts.runs import curves_side_by_side
+from zerodojo.games.behaviour import agree
 from zerodojo.games.game import Game
 from zerodojo.games.points import typical_points
 from zerodojo.games.registry import OPENSPIEL
+from zerodojo.games.rules_record import OtherRules
 from zerodojo.run.config.schema import GameSettings
+from zerodojo.run.config.stored import read_stored, stored_game
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.records import RunRecords
-from zerodojo.run.stored_replay import saved_config
 from zerodojo.run.tracking.terminal import in_figures, say
+from zerodojo.run.trust import is_trusted
 
 _REPORT_SECONDS = 10.0
 _T_95 = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 6: 2.45, 10: 2.23, 30: 2.04, 1_000: Z_95}
@@ -67,6 +72,7 @@ class Comparison:
 _UNITS = {"elo": " Elo", "points": " points", "solve_rate": ""}
 
 
+@takes_consent
 def compare(
     *runs: str | os.PathLike[str],
     games: int = 100,
@@ -75,6 +81,8 @@ def compare(
     out: str | os.PathLike[str] | None = None,
     seed: int = 0,
     game: str | os.PathLike[str] | None = None,
+    trust: bool = False,
+    force: bool = False,
 ) -> Comparison:
     """Of run folders, or of a sweep's folder. Each pair of final models plays `games`.
 
@@ -88,13 +96,15 @@ def compare(
     path = output_path(out or Path(runs[0] if len(runs) == 1 else ".", "compare.html"), ".html")
     groups = group_runs(records)
     rows = [_facts(group) for group in groups]
-    settings = [_game_of(run, game) for run in records] if games else []
-    if any(_rules(one) != _rules(settings[0]) for one in settings):
-        notes.append("The runs are of different games, so their models are not compared.")
-    elif games:
-        rules = settings[0].make()
+    settings = [read_stored(RunFolder(run.path).config).game for run in records]
+    is_one_game = all(_is_same_game(*pair) for pair in combinations(settings, 2))
+    chosen = _rules_for_all(records, settings, game) if games and is_one_game else None
+    if not is_one_game or (games and not chosen):
+        notes.append("The runs are of different games or rules, so their models are not compared.")
+    elif chosen:
+        rules = chosen.make()
         budget = budget_of(simulations, seconds, default=DEFAULT_SIMULATIONS * needs_search(rules))
-        measure, found = _measure(rules, settings[0], records, games, budget, seed)
+        measure, found = _measure(rules, chosen, records, games, budget, seed)
         members = [[records.index(run) for run in group.runs] for group in groups]
         rows, verdict = _judge(rows, members, measure, found)
         notes = verdict + notes
@@ -103,23 +113,31 @@ def compare(
     return result
 
 
-def _game_of(run: RunRecords, game: str | os.PathLike[str] | None) -> GameSettings:
-    if game is None:
-        return saved_config(RunFolder(run.path)).game
+def _is_same_game(one: GameSettings, other: GameSettings) -> bool:
+    first, second = (replace(each, source=None, start_size=None) for each in (one, other))
+    return first == second and agree(one.behaviour, other.behaviour)
+
+
+def _rules_for_all(
+    runs: list[RunRecords], settings: list[GameSettings], game: str | os.PathLike[str] | None
+) -> GameSettings | None:
+    """The game that is named, or else a run's own, unless some model is for other rules."""
+    if game is not None:
+        name, source = os.fspath(game), None
+        if names_code(name):
+            name, source = settings[0].name, name
+        elif name.startswith(f"{OPENSPIEL}:"):
+            source, _, name = name.partition(":")
+        return replace(settings[0], name=name, source=source)
+    # One copy is enough, so a stranger's run can meet the user's own with none of its code.
+    chosen = next((one for one in settings if is_trusted(one.code())), settings[0])
+    rules = stored_game(RunFolder(runs[settings.index(chosen)].path).config).make()
     try:
-        settings = GameSettings(**run.config["game"])
-    except (KeyError, TypeError):
-        raise InputError(f"{RunFolder(run.path).config} is damaged") from None
-    name, source = os.fspath(game), None
-    if names_code(name):
-        name, source = settings.name, name
-    elif name.startswith(f"{OPENSPIEL}:"):
-        source, _, name = name.partition(":")
-    return replace(settings, name=name, source=source)
-
-
-def _rules(settings: GameSettings) -> GameSettings:
-    return replace(settings, source=None, start_size=None)
+        for run in runs:
+            stored_model(rules, run.path)
+    except OtherRules:
+        return None
+    return chosen
 
 
 def _facts(group: Group) -> dict[str, Any]:

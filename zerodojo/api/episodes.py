@@ -21,7 +21,7 @@ from zerodojo.games.notation import Records, notation_of
 from zerodojo.games.powers import CandidateMoves, Chance, OlderStorage, from_stored, to_stored
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
-from zerodojo.run.stored_replay import read_replay, saved_config
+from zerodojo.run.stored_replay import read_replay, saved_game
 from zerodojo.store.episodes import CHEAP, FULL, Episodes
 
 FORMAT = 1
@@ -84,7 +84,7 @@ class Episode:
 
 def read_episodes(folder: RunFolder, last: int | None = None) -> Iterator[Episode]:
     check_range(option("last"), last, 1)
-    game, batches = saved_config(folder).game.make(), read_replay(folder)
+    game, batches = saved_game(folder), read_replay(folder)
     skipped = max(0, sum(len(batch.ids) for batch in batches) - last) if last else 0
 
     def episodes(skipped: int) -> Iterator[Episode]:
@@ -98,7 +98,7 @@ def read_episodes(folder: RunFolder, last: int | None = None) -> Iterator[Episod
 
 def write_episodes(folder: RunFolder, out: str | os.PathLike[str], last: int | None) -> int:
     """In the format that the suffix names. Gives their number."""
-    game = saved_config(folder).game.make()
+    game = saved_game(folder)
     own_suffixes = game.record_suffixes if isinstance(game, Records) else ()
     path = output_path(out, ".jsonl", ".npz", *own_suffixes)
     if (suffix := path.suffix.lower()) in own_suffixes:

@@ -14,9 +14,11 @@ from zerodojo.api.models import GameName, Source, game_for, playable
 from zerodojo.api.options import option
 from zerodojo.api.players import DEFAULT_SIMULATIONS, budget_of
 from zerodojo.base.checks import check_range
+from zerodojo.base.consent import takes_consent
 from zerodojo.run.tracking.terminal import say
 
 
+@takes_consent
 def evaluate(
     game: GameName,
     *,
@@ -26,6 +28,7 @@ def evaluate(
     size: int | None = None,
     rule: str | None = None,
     seed: int = 0,
+    trust: bool = False,
 ) -> list[dict[str, Any]]:
     """One row for each level of a puzzle, or for each baseline of a game.
 

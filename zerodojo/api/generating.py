@@ -13,12 +13,13 @@ from zerodojo.api.options import option
 from zerodojo.api.puzzles import puzzle_game
 from zerodojo.api.reading import BATCH
 from zerodojo.base.checks import check_range
+from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.breeding import HIGHEST_RATING, breed, generated, usual_rating
 from zerodojo.games.exact_cover.puzzle import BRED, ExactCoverPuzzle
 from zerodojo.games.game import Array, level_number
 from zerodojo.run.folder import RunFolder
-from zerodojo.run.stored_replay import opened_store, saved_config
+from zerodojo.run.stored_replay import opened_store, saved_game
 
 _ABOVE_THE_TOP, _MOST_CLIMBS, _SETBACK = 2.0, 500, 0.5
 
@@ -36,6 +37,7 @@ class RatedPuzzle(NamedTuple):
     rating: float
 
 
+@takes_consent
 def generate(
     game: GameName,
     *,
@@ -45,6 +47,7 @@ def generate(
     seed: int = 0,
     rating: float | None = None,
     run: str | os.PathLike[str] | None = None,
+    trust: bool = False,
 ) -> Iterator[Puzzle | RatedPuzzle]:
     """New puzzles, each of which has one solution.
 
@@ -101,7 +104,7 @@ def _hardest_of(
     run: str | os.PathLike[str], game: ExactCoverPuzzle, count: int, rating: float | None
 ) -> list[tuple[Array, float]]:
     folder = RunFolder(Path(run).expanduser())
-    trained = saved_config(folder).game.make()
+    trained = saved_game(folder)
     if not isinstance(trained, ExactCoverPuzzle) or trained.name != game.name:
         raise InputError(f"the run in {folder.path} is of {trained.name}, not {game.name}")
     with opened_store(folder) as store:

@@ -14,7 +14,16 @@ from zerodojo.run.folder import RunFolder, runs_of_sweep
 from zerodojo.run.records import RunRecords
 
 MOST_RUNS = 200
-_NO_SETTINGS = ("format", "seed", "run.dir", "replay.url", "cluster.address", "wandb.")
+_NO_SETTINGS = (
+    *("format", "seed", "run.dir", "replay.url", "cluster.address", "wandb."),
+    *(
+        "game.behaviour",
+        "reward.behaviour",
+        "run.code.game",
+        "run.code.callback",
+        "run.code.player",
+    ),
+)
 
 
 class Group(NamedTuple):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zerodojo.api import composing
+from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.games.powers import Scorings
@@ -14,7 +15,14 @@ from zerodojo.games.registry import game_names, make_game, takes_params
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.files import write_atomically
-from zerodojo.run.model_files import ModelName, read_model, recorded_params, with_code
+from zerodojo.run.model_files import (
+    ModelName,
+    naming,
+    read_model,
+    recorded_params,
+    with_code,
+    with_runs_network,
+)
 from zerodojo.run.models import checked_network, load_model
 
 if TYPE_CHECKING:
@@ -44,8 +52,13 @@ class Model:
         """How it was trained: `steps`, `training_seconds` and more."""
         return dict(self._model.info)
 
+    @takes_consent
     def predict(
-        self, positions: "Positions | Position", game: "GameName | None" = None
+        self,
+        positions: "Positions | Position",
+        game: "GameName | None" = None,
+        *,
+        trust: bool = False,
     ) -> "Prediction":
         """The network's policy and value for each position, with no search.
 
@@ -73,17 +86,19 @@ Source = str | os.PathLike[str] | Model
 GameName = str | os.PathLike[str] | Game
 
 
+@takes_consent
 def load(
     source: Source | bytes,
     game: GameName | None = None,
     *,
     net: str | os.PathLike[str] | None = None,
+    trust: bool = False,
 ) -> Model:
     """The model in a model file, a checkpoint, a run, or the bytes of such a file.
 
     A game's name gives its shipped model. With `game`, the model must be for that game, and
     `source` may also be `shipped` or `untrained`. `net` is the code of a network of your own, for
-    a model that is not in its run folder.
+    a model that is not in its run folder. `trust` allows the code in a run that is not your own.
     """
     code = None if net is None else os.fspath(net)
     name = read_model(source) if isinstance(source, bytes) else _name_of(source)
@@ -96,6 +111,8 @@ def load(
         if isinstance(name, StoredModel)
         else read_model(Path(str(name)), code)
     )
+    with naming(name):
+        model = with_runs_network(model)
     # A file must never get to name code to run, so another game's model is checked when used.
     if model.game in game_names():
         try:

@@ -133,8 +133,10 @@ def _engine_of(who: Who) -> tuple[Callable[..., EnginePlayer], list[str]] | None
     if colon and protocol in _PROTOCOLS:
         return _PROTOCOLS[protocol], split_command(command)
     path = Path(who).expanduser()
-    is_program = path.name.startswith("pbrain-") and not path.is_dir()
-    return (GomocupPlayer, [str(path)]) if is_program else None
+    is_model = path.is_dir() or Path(split_simulations(str(path))[0]).suffix == ".safetensors"
+    return (
+        (GomocupPlayer, [str(path)]) if path.name.startswith("pbrain-") and not is_model else None
+    )
 
 
 def _split(who: Who) -> tuple[Who, int | None]:

@@ -1,28 +1,26 @@
 """Loads a user's own code, such as a game or a network, and tells its faults by file and line."""
 
-import atexit
 import hashlib
 import inspect
 import os
 import re
 import shutil
-import sys
-import tempfile
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from importlib import import_module, invalidate_caches
+from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
+from zerodojo.base import sources
 from zerodojo.base.errors import InputError, cause_of, one_line, shown
+from zerodojo.base.importing import Importer
+from zerodojo.base.sources import INIT, Files, Source
 
-MAX_FILE_MB, MAX_FOLDER_MB, MAX_FOLDER_FILES = 1, 16, 1_000
-_INIT = "__init__.py"
-_modules: dict[str, ModuleType] = {}
+_importers: dict[str, Importer] = {}
 _names: dict[Path, Path] = {}
 """For each file or folder that users' code runs from, the path that the user knows it by."""
 
@@ -36,7 +34,7 @@ class PluginError(InputError):
 def names_code(name: str) -> bool:
     """Whether it is `FILE.py` or a folder with an `__init__.py`, with or without `:CLASS`."""
     path = _split(name)[0]
-    return path.name.endswith(".py") or (bool(name) and os.path.isfile(path / _INIT))
+    return path.name.endswith(".py") or (bool(name) and os.path.isfile(path / INIT))
 
 
 def registered_names(kind: str) -> list[str]:
@@ -45,6 +43,9 @@ def registered_names(kind: str) -> list[str]:
 
 
 def is_plugin(kind: str, name: str) -> bool:
+    """Where a player is named, a folder with a model is a model, whatever else it holds."""
+    if kind == "player" and os.path.lexists(os.path.expanduser(f"{name}/model.safetensors")):
+        return False
     return names_code(name) or name in registered_names(kind)
 
 
@@ -57,8 +58,10 @@ class Plugin:
     """The file or the folder; for an entry point, its name."""
     member: str = ""
     """The class or function that was named after the colon, if any."""
-    files: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
-    """Each file's path below `path`, and its content. An entry point has none."""
+    files: Files = field(default=(), repr=False)
+    """An entry point has none."""
+    imports: tuple[Source, ...] = field(default=(), repr=False)
+    """The user's other modules that it needs."""
 
     @classmethod
     def find(cls, kind: str, name: str) -> "Plugin":
@@ -67,23 +70,34 @@ class Plugin:
             return cls(kind, Path(name))
         if not names_code(name):
             raise InputError(
-                f"the {kind} {shown(name)} is not a .py file, a folder with an {_INIT}"
+                f"the {kind} {shown(name)} is not a .py file, a folder with an {INIT}"
                 " or an installed entry point"
             )
         path, member = _split(name)
         try:
-            return cls(kind, path, member, _read(kind, path))
+            source = sources.read(kind, path)
+            return cls(kind, path, member, source.files, sources.imported_by(source))
         except OSError as error:
             raise InputError(f"{kind} {error.filename}: {error.strerror}") from None
 
     @property
     def is_folder(self) -> bool:
-        return _INIT in dict(self.files)
+        return bool(self.files) and "" not in dict(self.files)
 
     @property
     def digest(self) -> str:
         """It changes whenever the code does."""
-        return hashlib.sha256(repr(self.files).encode()).hexdigest()[:12]
+        return self._digest(tuple)
+
+    @property
+    def syntax(self) -> str:
+        """A short digest that no comment changes. An entry point's covers only its own module."""
+        code = self
+        with suppress(OSError, TypeError, InputError):
+            if not self.files:
+                file = Path(inspect.getfile(self.load()))
+                code = replace(self, files=sources.read(self.kind, file).files)
+        return code._digest(sources.bare)[:12]
 
     @property
     def name(self) -> str:
@@ -95,9 +109,13 @@ class Plugin:
         if not self.files:
             return self
         path = stem if self.is_folder else stem.with_name(f"{stem.name}.py")
-        for name, content in self.files:
-            (path / name).parent.mkdir(parents=True, exist_ok=True)
-            (path / name).write_bytes(content)
+        imports = sources.imports_folder(path)
+        if os.path.abspath(path) != os.path.abspath(self.path):
+            for earlier in (path, imports):
+                shutil.rmtree(earlier, ignore_errors=True)
+            Source(self.path, self.files).write(path)
+        for module in self.imports if not imports.exists() else ():
+            module.write(imports / module.path.name)
         return replace(self, path=path)
 
     def make(self, base: type[Made], *args: Any, params: Mapping[str, Any] | None = None) -> Made:
@@ -134,7 +152,7 @@ class Plugin:
         }
         parents = {parent for one in classes for parent in one.__mro__[1:]}
         if not classes:
-            subject = f"its {_INIT} imports" if self.is_folder else "it defines"
+            subject = f"its {INIT} imports" if self.is_folder else "it defines"
             raise PluginError(f"{self._title}: {subject} no subclass of zerodojo.{base.__name__}")
         return [replace(self, member=name) for one, name in classes.items() if one not in parents]
 
@@ -146,7 +164,7 @@ class Plugin:
             else:
                 point = entry_points(group=f"zerodojo.{self.kind}s")[str(self.path)]
                 found, path = point.load(), Path(inspect.getfile(import_module(point.module)))
-                path = path.parent if path.name == _INIT else path
+                path = path.parent if path.name == INIT else path
                 _names[path] = path
             if not callable(found):
                 raise InputError(f"there is no class or function {shown(self.member)} in it")
@@ -180,32 +198,17 @@ class Plugin:
 
     def _module(self) -> ModuleType:
         """Runs the code, once for each content that it has had."""
-        name = f"zerodojo_plugin_{self.digest}"
-        module = _modules.get(name) or self._new_module(name)
-        file = Path(inspect.getfile(module))
-        _names[file.parent if self.is_folder else file] = self.path
-        if name not in _modules:
-            code = dict(self.files)[_INIT if self.is_folder else ""]
-            with self.blaming(), _importing(module):
-                exec(compile(code, file, "exec", dont_inherit=True), vars(module))
-            _modules[name] = module
-        return module
+        parts, digest = (Source(self.path, self.files), *self.imports), self.digest
+        if digest not in _importers:
+            _importers[digest] = Importer(digest, parts[0], parts[1:])
+        for copy, part in zip(_importers[digest].copies, parts, strict=True):
+            _names[copy] = _names[part.path.absolute()] = part.path
+        with self.blaming():
+            return import_module(_importers[digest].name)
 
-    def _new_module(self, name: str) -> ModuleType:
-        module, path = ModuleType(name), self._on_disk()
-        module.__file__ = str(path / _INIT if self.is_folder else path)
-        if self.is_folder:
-            module.__path__, module.__package__ = [str(path)], name
-        return module
-
-    def _on_disk(self) -> Path:
-        """Imports, tracebacks and Numba's cache need real files."""
-        with suppress(OSError, InputError):
-            if _read(self.kind, self.path) == self.files:
-                return self.path.absolute()
-        folder = tempfile.mkdtemp(prefix="zerodojo-")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        return self.copy_to(Path(folder, self.kind)).path
+    def _digest(self, form: Callable[[Files], Files]) -> str:
+        parts = form(self.files), [(one.path.name, form(one.files)) for one in self.imports]
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 def own_fault(error: BaseException) -> str | None:
@@ -270,45 +273,3 @@ def _refusal(function: Callable[..., Any], /, *args: Any, **params: Any) -> str 
 def _split(name: str) -> tuple[Path, str]:
     path = re.sub(r":\w+\Z", "", name)
     return Path(os.path.expanduser(path)), name[len(path) + 1 :]
-
-
-def _read(kind: str, path: Path) -> tuple[tuple[str, bytes], ...]:
-    if not (path / _INIT).is_file():
-        if path.stat().st_size > MAX_FILE_MB * 2**20 or not path.is_file():
-            raise InputError(f"{path}: a {kind} is a file of at most {MAX_FILE_MB} MB")
-        return (("", path.read_bytes()),)
-    files: list[tuple[str, bytes]] = []
-    size = 0
-    for file in _files_in(path):
-        size += file.stat().st_size
-        if size > MAX_FOLDER_MB * 2**20 or len(files) == MAX_FOLDER_FILES:
-            raise InputError(
-                f"{path}: a {kind} is a folder of at most {MAX_FOLDER_MB} MB"
-                f" and {MAX_FOLDER_FILES:,} files"
-            )
-        files.append((file.relative_to(path).as_posix(), file.read_bytes()))
-    return tuple(files)
-
-
-def _files_in(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        is_a_run = (path / "config.yaml").is_file() and (path / ".lock").is_file()
-        if not (path.name.startswith((".", "__pycache__")) or is_a_run):
-            yield from _files_in(path) if path.is_dir() else [path] * path.is_file()
-
-
-@contextmanager
-def _importing(module: ModuleType) -> Iterator[None]:
-    """Writes no bytecode, which Python would take for current after an edit in the same second."""
-    for name in [name for name in sys.modules if name.startswith(module.__name__)]:
-        del sys.modules[name]
-    sys.modules[module.__name__] = module
-    # The code may import from the working folder. Last on the path, that hides no library.
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    invalidate_caches()
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        yield
-    finally:
-        sys.dont_write_bytecode = before

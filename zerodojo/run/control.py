@@ -13,9 +13,10 @@ from pathlib import Path
 from zerodojo.base import consent
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.run import copies
-from zerodojo.run.config.loading import load_saved_config
+from zerodojo.run.config.loading import stored_url
 from zerodojo.run.folder import LOG_FILE, RunFolder
 from zerodojo.run.store_host import give_up
+from zerodojo.run.trust import require_no_links
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 from zerodojo.store.urls import without_password
@@ -27,6 +28,7 @@ _START_PIPE, _ARGUMENTS_ON_STDIN = "ZERODOJO_START_PIPE", "ZERODOJO_ARGUMENTS_ON
 def detach(arguments: Sequence[str], folder: Path) -> int:
     """Start the command in a session of its own. Gives its process id once it is under way."""
     arguments = [arguments[0], *consent.as_flags(), *arguments[1:]]
+    require_no_links(folder)
     made = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / LOG_FILE
@@ -97,12 +99,11 @@ def clean(path: Path) -> None:
     folder.require_run()
     with folder.locked():
         state = folder.read_state()
-        url = load_saved_config(folder.config, [], folder.read_replay_url()).replay.url
         if state and copies.is_copy(folder, state):
             # What it has in a shared Redis is the original's.
             copies.part(folder, state)
             folder.write_state(state)
-        elif state and url:
+        elif state and (url := stored_url(folder)):
             store = Store(StoreAddress("redis", url, state.run_id), give_up)
             store.erase()
             store.close()

@@ -19,6 +19,7 @@ from zerodojo.learner.nets.model import MODEL_FILE
 from zerodojo.run import locks
 from zerodojo.run.curriculum import CurriculumState
 from zerodojo.run.files import write_atomically, write_json
+from zerodojo.run.trust import require_no_links
 
 FORMAT, _STATE_FORMAT = 1, 2
 LOG_FILE, CHECKPOINTS, POOL = "train.log", "checkpoints", "pool"
@@ -96,6 +97,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        require_no_links(self.path)
         with ExitStack() as stack:
             try:
                 self.path.mkdir(parents=True, exist_ok=True)

@@ -14,11 +14,13 @@ from zerodojo.actors.inference.chooser import make_backend
 from zerodojo.actors.named_players import own_players
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
+from zerodojo.games.behaviour import fingerprint
 from zerodojo.games.conformance import faults_of_rules, peeking_in
 from zerodojo.games.registry import OPENSPIEL, game_names
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.model import StoredModel
+from zerodojo.run import trust
 from zerodojo.run.callbacks import Callbacks, find_callbacks
 from zerodojo.run.cluster.ray_start import ray_session
 from zerodojo.run.cluster.team import Team, make_jobs
@@ -28,7 +30,9 @@ from zerodojo.run.config.loading import (
     load_saved_config,
     public_config,
 )
+from zerodojo.run.config.overrides import as_data_override, as_override
 from zerodojo.run.config.schema import DEFAULT_MINUTES, Config
+from zerodojo.run.config.stored import STARTING_POINTS, code_of, places_of
 from zerodojo.run.control import report_start
 from zerodojo.run.copies import settle
 from zerodojo.run.driver import Driver
@@ -37,7 +41,7 @@ from zerodojo.run.fixed_models import fixed_models, keep_model
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.head_start import HeadStart
 from zerodojo.run.models import load_model, shipped_file
-from zerodojo.run.own_code import keep_copy
+from zerodojo.run.own_code import edited_original, keep_copy, short_name
 from zerodojo.run.pool_files import restore_pool
 from zerodojo.run.signals import shielding_children
 from zerodojo.run.stop_request import StopRequest
@@ -91,16 +95,18 @@ def _with_inherited_net(config: Config, overrides: Sequence[str]) -> Config:
     """A run that starts from a model has that model's network."""
     model = _starting_model(config)
     inherited = [
-        f"net.{key}={'null' if value is None else value}"
+        as_data_override(f"net.{key}", value)
         for key, value in asdict(model.net).items()
         if key not in ("source", "params")
     ]
-    lines = [f"net={model.code.name}"] if model.code else inherited
+    lines = [as_override("net", model.code.name)] if model.code else inherited
     named = any(text.startswith("net=") for text in overrides) and config.net.kind != model.net.kind
     if not named:
         config = load_config([*lines, *overrides], model.net.params)
     if replace(config.net, source=None) != model.net:
-        fixed = f"net.params={model.net.params}" if model.code else " ".join(inherited)
+        fixed = (
+            f"net.params={model.net.params}" if model.code else " ".join(inherited).replace("'", "")
+        )
         raise InputError(f"run.from_model fixes the network: {fixed}")
     return config
 
@@ -137,8 +143,10 @@ def train(config: Config, head_start: HeadStart | None = None) -> Row:
         team = _open_team(config, stack, stop)
         stack.enter_context(folder.locked())
         folder.require_unused()
-        if config.game.file:
-            config.game.source = Plugin.find("game", config.game.file).copy_to(folder.game).name
+        for place in places_of(config, folder.path):
+            trust.remember(*place)
+        # These are measured anew, whatever was typed.
+        config.game.behaviour = config.reward.behaviour = None
         return _run(config, folder, state, None, team, stop, callbacks, head_start)
 
 
@@ -148,7 +156,14 @@ def resume(path: Path, overrides: Sequence[str]) -> Row:
     folder.require_run()
     with StopRequest(folder.stop_file) as stop, folder.locked(), ExitStack() as stack:
         state = folder.read_state()
-        config = load_saved_config(folder.config, overrides, folder.read_replay_url())
+        url, has_begun = folder.read_replay_url(), bool(folder.checkpoint_files())
+        config = load_saved_config(folder.config, overrides, url, has_begun)
+        for key, place in places_of(config, path):
+            if key not in STARTING_POINTS:
+                trust.remember(key, place)
+        for code in code_of(config):
+            if original := edited_original(code):
+                say(f"{original} has been edited; the run goes on with its own copy, {code.path}.")
         state = state or RunState(_duration(config, Counters()))
         config.run.dir = str(path)
         _try_own_network(config)
@@ -246,6 +261,20 @@ def _keep_own_code(config: Config, folder: RunFolder) -> None:
         opponents[opponents.index(name)] = keep_model(name, fixed, folder.path)
     if code := config.net_code():
         config.net.source = keep_copy(code, folder.path)
+    game = config.game.make()
+    if code := config.game.code():
+        config.game.behaviour = config.game.behaviour or fingerprint(game, code)
+        copy = keep_copy(code, folder.path)
+        config.game.source = config.game.source and copy
+    config.reward.behaviour = config.reward.behaviour or config.reward.fingerprint(game)
+    if code := config.reward.source():
+        config.reward.function = keep_copy(code, folder.path)
+    config.run.code = {_label(code): code.syntax for code in code_of(config)}
+
+
+def _label(code: Plugin) -> str:
+    is_one_of_many = code.kind in ("callback", "player")
+    return f"{code.kind} {short_name(code.name)}" if is_one_of_many else code.kind
 
 
 def _open_team(config: Config, stack: ExitStack, stop: StopRequest) -> Team:

@@ -8,15 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from zerodojo.base import container
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
+from zerodojo.base.sources import is_run
+from zerodojo.games.rules_record import OtherRules
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.nets.model import MODEL_FILE, StoredModel
 from zerodojo.run.folder import CHECKPOINTS, POOL, RunFolder
-from zerodojo.run.own_code import found_in_run
+from zerodojo.run.own_code import found_in_run, read_config
+from zerodojo.run.trust import trusted
 
 MAX_MODEL_BYTES = 2**30
 ModelName = str | Path | StoredModel | None
@@ -24,17 +25,14 @@ ModelName = str | Path | StoredModel | None
 
 
 def read_model(source: Path | bytes, net: str | None = None) -> StoredModel:
-    """An own network's code is `net`, or is named as in `MODEL(net=FILE.py)`, or is the copy in
-    the run folder that the model lies in. Nothing in the model file has a say.
-    """
+    """An own network's code is `net`, or is named as in `MODEL(net=FILE.py)`. None is run."""
     if isinstance(source, bytes):
         return with_code(_read(source), net)
     if not os.path.exists(source) and (named := re.fullmatch(r"(.+)\(net=(.+)\)", str(source))):
         source, net = Path(named[1]), net or named[2]
-    model = _read(source)
+    model = replace(_read(source), run=_run_of(source.expanduser()))
     with naming(source):
-        is_unnamed = model.net.kind == "own" and net is None
-        return with_code(model, _net_of_run(source.expanduser()) if is_unnamed else net)
+        return with_code(model, net)
 
 
 def with_code(model: StoredModel, net: str | None) -> StoredModel:
@@ -45,14 +43,34 @@ def with_code(model: StoredModel, net: str | None) -> StoredModel:
     return replace(model, code=Plugin.find("network", net))
 
 
-def _net_of_run(path: Path) -> str | None:
-    folder = path if path.is_dir() else path.absolute().parent
-    run = RunFolder(
-        folder.parent if folder.name in (CHECKPOINTS, POOL) and folder != path else folder
-    )
-    with suppress(OSError, yaml.YAMLError, KeyError, TypeError):
-        source = yaml.safe_load(run.config.read_bytes())["net"]["source"]
-        return found_in_run([source], run.path)[0]
+def with_runs_network(model: StoredModel) -> StoredModel:
+    """An own network that the user has not named is its run's copy, if that is trusted."""
+    if model.net.kind != "own" or model.code or not (name := _source_in_run(model, "net")):
+        return model
+    assert model.run
+    return replace(model, code=trusted(Plugin.find("network", *found_in_run([name], model.run))))
+
+
+def runs_game(model: StoredModel) -> Plugin | None:
+    """Its run's copy of an own game, which may not be trusted."""
+    with suppress(InputError):
+        if model.run and (name := _source_in_run(model, "game")):
+            return Plugin.find("game", str(model.run / Path(name).name))
+    return None
+
+
+def _run_of(path: Path) -> Path | None:
+    folder = path.absolute() if path.is_dir() else path.absolute().parent
+    if folder.name in (CHECKPOINTS, POOL) and not path.is_dir():
+        folder = folder.parent
+    return folder if is_run(folder) else None
+
+
+def _source_in_run(model: StoredModel, section: str) -> str | None:
+    with suppress(InputError, KeyError, TypeError):
+        if model.run:
+            source = read_config(RunFolder(model.run).config)[section]["source"]
+            return source if isinstance(source, str) else None
     return None
 
 
@@ -101,4 +119,5 @@ def naming(name: ModelName) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}" if isinstance(name, str | Path) else error) from None
+        kind = OtherRules if isinstance(error, OtherRules) else InputError
+        raise kind(f"{name}: {error}" if isinstance(name, str | Path) else error) from None

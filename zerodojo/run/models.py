@@ -1,19 +1,34 @@
 """Finds and loads what a user names as a model."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.base.errors import InputError
-from zerodojo.base.plugins import PluginError
+from zerodojo.base.plugins import Plugin, PluginError
+from zerodojo.base.sources import bare
+from zerodojo.games.behaviour import fingerprint
 from zerodojo.games.chance import first_turns
 from zerodojo.games.game import Game
+from zerodojo.games.own import own_game
 from zerodojo.games.powers import Scorings, policy_size
 from zerodojo.games.registry import game_names
+from zerodojo.games.rules_record import CODE
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.run.model_files import ModelName, naming, read_model, with_code
+from zerodojo.run.model_files import (
+    ModelName,
+    naming,
+    read_model,
+    runs_game,
+    with_code,
+    with_runs_network,
+)
+from zerodojo.run.trust import trusted
 
 
 def load_model(
@@ -34,8 +49,16 @@ def load_model(
         source = name if isinstance(name, StoredModel) else Path(str(name))
     model = with_code(source, net) if isinstance(source, StoredModel) else read_model(source, net)
     with naming(name):
-        model.require_for(game, any_params)
+        code, rules = getattr(game, CODE, None), game
+        if any_params and code and model.game == game.name:
+            rules = own_game(code, model.rules.params)
+        model.require_for(rules)
+        if model.game == game.name and not model.rules.behaviour and (copy := runs_game(model)):
+            behaviour = behaviour_of_copy(copy, model.rules.params, code)
+            model = replace(model, rules=replace(model.rules, behaviour=behaviour))
+            model.require_for(rules)
         model.net.check(game)
+        model = with_runs_network(model)
         if model.net.kind == "own" and model.code is None:
             raise InputError(
                 "the model needs the code of its network;"
@@ -44,6 +67,13 @@ def load_model(
     if must_fit:
         checked_network(game, model, name)
     return model
+
+
+def behaviour_of_copy(copy: Plugin, params: Mapping[str, Any], other: Plugin | None) -> str | None:
+    """For a run that recorded none. The copy need not run if the `other` code is the same."""
+    if other and bare(other.files) == bare(copy.files) and copy.member in ("", other.member):
+        return None
+    return fingerprint(own_game(trusted(copy), params), copy)
 
 
 def shipped_file(game: Game, kind: str = "") -> Path:

@@ -11,10 +11,8 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-from omegaconf import OmegaConf
 
 from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.named_players import baselines_of, named_player
@@ -29,7 +27,7 @@ from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.run.cluster.team import Jobs, make_jobs
-from zerodojo.run.config.schema import Config
+from zerodojo.run.config.stored import config_from
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Orders, Store
 
@@ -126,7 +124,7 @@ def main(parts: list[str]) -> None:
     """While it compiles, it prints the part's name and the count of new kernels."""
     data = json.loads(sys.stdin.readline())
     threading.Thread(target=_end_with_the_run, daemon=True).start()
-    config: Any = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Config), data))
+    config = config_from(data)
     # A user's game may print.
     out, sys.stdout = sys.stdout, sys.stderr
     address = StoreAddress("sqlite", ":memory:", "rehearsal")

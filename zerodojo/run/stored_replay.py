@@ -9,11 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from zerodojo.base.errors import InputError
+from zerodojo.games.game import Game
+from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.checkpoint import Checkpoint
-from zerodojo.run.config.loading import load_saved_config
+from zerodojo.run.config.loading import stored_url
 from zerodojo.run.config.schema import Config
+from zerodojo.run.config.stored import read_stored, stored_game
 from zerodojo.run.copies import is_copy
 from zerodojo.run.folder import RunFolder
+from zerodojo.run.models import behaviour_of_copy
 from zerodojo.run.redis_server import DANGEROUS, URL_FILE, RedisServer, find_server
 from zerodojo.run.store_host import SQLITE_FILE, give_up
 from zerodojo.store.backend import StoreAddress
@@ -21,9 +25,9 @@ from zerodojo.store.episodes import Episodes
 from zerodojo.store.store import Store
 
 
-def saved_config(folder: RunFolder) -> Config:
+def saved_game(folder: RunFolder) -> Game:
     folder.require_run()
-    return load_saved_config(folder.config, [], folder.read_replay_url())
+    return stored_game(folder.config).make()
 
 
 def read_replay(folder: RunFolder) -> list[Episodes]:
@@ -54,13 +58,29 @@ def check_replay_source(config: Config) -> None:
     if config.run.from_replay is None:
         return
     folder = RunFolder(Path(config.run.from_replay).expanduser())
-    source = saved_config(folder)
+    folder.require_run()
+    source = read_stored(folder.config)
     if replace(source.game, source=None) != replace(config.game, source=None):
         raise InputError(f"run.from_replay: {folder.path} has other settings under game")
-    if (source.reward.active or config.reward.active) and source.reward != config.reward:
+    rewards = [
+        replace(one, function=one.function and "own") for one in (source.reward, config.reward)
+    ]
+    if (source.reward.active or config.reward.active) and rewards[0] != rewards[1]:
         raise InputError(f"run.from_replay: {folder.path} has other settings under reward")
+    _require_same_code(source, config, folder)
     if not (source.replay.url or folder.replay.exists()):
         raise _has_none(folder)
+
+
+def _require_same_code(source: Config, config: Config, folder: RunFolder) -> None:
+    game, subject = config.game.make(), f"run.from_replay {folder.path}"
+    behaviour, rewards = source.game.behaviour, source.reward.behaviour
+    if not behaviour and source.game.file and (copy := source.game.code()):
+        behaviour = behaviour_of_copy(copy, source.game.params, config.game.code())
+    RulesRecord(behaviour=behaviour).require_behaviour_of(game, subject)
+    if not rewards and source.reward.function != config.reward.function:
+        raise InputError(f"run.from_replay: {folder.path} has another reward.function")
+    config.reward.require_behaviour(game, rewards, f"in {folder.path}")
 
 
 def inherit_replay(config: Config, store: Store) -> str:
@@ -79,7 +99,8 @@ def inherit_replay(config: Config, store: Store) -> str:
 
 @contextmanager
 def opened_store(folder: RunFolder) -> Iterator[Store]:
-    url, state = saved_config(folder).replay.url, folder.read_state()
+    folder.require_run()
+    url, state = stored_url(folder), folder.read_state()
     if state is None or not (url or folder.replay.exists()):
         raise _has_none(folder)
     run_id = state.id_in(url)

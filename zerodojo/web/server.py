@@ -17,6 +17,7 @@ from fastapi import FastAPI
 from nicegui import app, ui
 
 import zerodojo
+from zerodojo.base.consent import takes_consent
 from zerodojo.web import routes
 from zerodojo.web.guard import Guard
 from zerodojo.web.library import Library
@@ -28,7 +29,16 @@ _RECONNECT_SECONDS = 60
 _TAB_SECONDS = 24 * 3600
 
 
-def serve(host: str, port: int, runs: Path, browser: bool, games: Sequence[str] = ()) -> None:
+@takes_consent
+def serve(
+    host: str,
+    port: int,
+    runs: Path,
+    browser: bool,
+    games: Sequence[str] = (),
+    *,
+    trust: bool = False,
+) -> None:
     token, library = _given_token(), _library(runs, games)
     with _listen(host, port) as listener:
         address = ip_address(listener.getsockname()[0])

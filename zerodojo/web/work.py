@@ -6,6 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from typing import ParamSpec, TypeVar
 
 from nicegui import Client, ui
@@ -33,7 +34,9 @@ async def think(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
         except Exception as error:  # noqa: BLE001 - raised again where it is awaited
             result.set_exception(error)
 
-    threading.Thread(target=work, name=_THREAD_NAME, daemon=True).start()
+    threading.Thread(
+        target=copy_context().run, args=(work,), name=_THREAD_NAME, daemon=True
+    ).start()
     return await asyncio.wrap_future(result)
 
 

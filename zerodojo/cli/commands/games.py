@@ -14,6 +14,7 @@ import zerodojo
 from zerodojo.cli.commands.options import (
     RIVAL,
     File,
+    Force,
     GameName,
     Json,
     ModelName,
@@ -29,6 +30,7 @@ from zerodojo.cli.commands.options import (
     SimulationsOrDefault,
     Size,
     Threads,
+    Trust,
     one_of,
 )
 from zerodojo.cli.output import emit, showing_faults
@@ -48,6 +50,7 @@ def analyze(
     rule: Rule = None,
     seed: Seed = 0,
     as_json: Json = False,
+    _trust: Trust = False,
 ) -> None:
     """Give the best move and the value of each position in a file; 200 simulations by default."""
     from zerodojo.cli.judging import show_analysis
@@ -84,6 +87,8 @@ def match(
     players: Players = None,
     seed: Seed = 0,
     as_json: Json = False,
+    _trust: Trust = False,
+    _force: Force = False,
 ) -> None:
     """Play A against B from varied openings, by default at 200 simulations; give A's result."""
     from zerodojo.cli.judging import show_match
@@ -124,6 +129,8 @@ def tournament(
     players: Players = None,
     seed: Seed = 0,
     as_json: Json = False,
+    _trust: Trust = False,
+    _force: Force = False,
 ) -> None:
     """Play each player against the others on all cores, and rate them."""
     from zerodojo.cli.judging import show_standings
@@ -157,6 +164,7 @@ def evaluate(
     rule: Rule = None,
     seed: Seed = 0,
     as_json: Json = False,
+    _trust: Trust = False,
 ) -> None:
     """Measure a model beside the untrained network."""
     from zerodojo.cli.judging import show_evaluation
@@ -177,6 +185,8 @@ def export(
     rule: Rule = None,
     players: Players = None,
     as_json: Json = False,
+    _trust: Trust = False,
+    _force: Force = False,
 ) -> None:
     """Write a model as an ONNX file that runs without zerodojo."""
     source = one_of(None, model)
@@ -200,6 +210,8 @@ def play(
     players: Players = None,
     save: Save = None,
     seed: Annotated[int | None, typer.Option(min=0)] = None,
+    _trust: Trust = False,
+    _force: Force = False,
 ) -> None:
     """Play in the terminal, by default against 600 simulations."""
     from zerodojo.api.playing import Table
@@ -231,6 +243,7 @@ def engine(
         float, typer.Option(min=0, max=3600, help="A move, until the manager sets a limit.")
     ] = 1.0,
     threads: Threads = None,
+    _trust: Trust = False,
 ) -> None:
     """Play five in a row for a Gomocup manager or Yixin-Board, on standard input and output."""
     from zerodojo.api.playing import gomocup_engine

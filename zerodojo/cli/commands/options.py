@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from zerodojo.base.consent import giving
 from zerodojo.base.errors import InputError
 
 _MODEL = "A model file, a run folder, or untrained. By default, the shipped model."
@@ -39,6 +40,17 @@ Size = Annotated[int | None, typer.Option(help="The side of the grid.")]
 Level = Annotated[str, typer.Option(help="A number, or a name such as easy or expert.")]
 Detach = Annotated[bool, typer.Option("--detach", "-d", help="Go on after the terminal closes.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+
+
+def _consent(context: typer.Context, flag: typer.CallbackParam, is_given: bool) -> None:
+    if is_given:
+        context.with_resource(giving(flag.opts[0].removeprefix("--")))
+
+
+_TRUST = "Allow the Python code in a run folder that you did not make."
+_FORCE = "Replace a file that zerodojo did not write for the same purpose."
+Trust = Annotated[bool, typer.Option("--trust", callback=_consent, help=_TRUST)]
+Force = Annotated[bool, typer.Option("--force", callback=_consent, help=_FORCE)]
 
 
 def one_of(player: str | None, model: str | None = None) -> str | Path:

@@ -9,6 +9,7 @@ import zerodojo
 from zerodojo.base.errors import InputError
 from zerodojo.cli.commands.options import (
     File,
+    Force,
     GameName,
     Json,
     Level,
@@ -16,6 +17,7 @@ from zerodojo.cli.commands.options import (
     Seed,
     Simulations,
     Size,
+    Trust,
     one_of,
 )
 from zerodojo.cli.output import emit, showing_faults
@@ -44,6 +46,8 @@ def solve(
     form: Annotated[str, typer.Option(help="polynomial: or product-sum.")] = "power-sums",
     seed: Seed = 0,
     as_json: Json = False,
+    _trust: Trust = False,
+    _force: Force = False,
 ) -> None:
     """Solve the puzzles in a file."""
     from zerodojo.cli import puzzles
@@ -78,6 +82,7 @@ def qubo(
     out: Annotated[Path | None, typer.Option(help="Write OUT.bqm and OUT.txt.")] = None,
     decode: Annotated[str | None, typer.Option(help="A file with a sample to read back.")] = None,
     as_json: Json = False,
+    _force: Force = False,
 ) -> None:
     """Export a puzzle as a QUBO, or decode a sample of it."""
     from zerodojo.api.optimising import require_classical
@@ -111,6 +116,7 @@ def generate(
     rating: Annotated[float | None, typer.Option(help="With --level bred: the least.")] = None,
     run: Annotated[Path | None, typer.Option(help="With --level bred: this run's hardest.")] = None,
     as_json: Json = False,
+    _trust: Trust = False,
 ) -> None:
     """Make puzzles that have one solution."""
     for made in zerodojo.generate(

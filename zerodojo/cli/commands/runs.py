@@ -11,6 +11,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.cli.arguments import TrainCommand
 from zerodojo.cli.commands.options import (
     Detach,
+    Force,
     Json,
     OutPage,
     Overrides,
@@ -18,6 +19,7 @@ from zerodojo.cli.commands.options import (
     SecondsOnOneCore,
     Seed,
     SimulationsOrDefault,
+    Trust,
 )
 from zerodojo.cli.output import emit
 
@@ -50,6 +52,7 @@ def train(
     ] = None,
     detach: Detach = False,
     as_json: Json = False,
+    _trust: Trust = False,
 ) -> None:
     """Train a network by self-play, as in: train game=sudoku stop.minutes=10."""
     from zerodojo.api import runs
@@ -70,7 +73,11 @@ def train(
 
 @app.command()
 def resume(
-    folder: RunDir, overrides: Overrides = None, detach: Detach = False, as_json: Json = False
+    folder: RunDir,
+    overrides: Overrides = None,
+    detach: Detach = False,
+    as_json: Json = False,
+    _trust: Trust = False,
 ) -> None:
     """Continue a run. stop.minutes and stop.steps count from here."""
     from zerodojo.api import runs
@@ -91,7 +98,10 @@ def stop(folder: RunDir) -> None:
 
 
 @app.command()
-def clean(folder: RunDir) -> None:
+def clean(
+    folder: RunDir,
+    _trust: Trust = False,
+) -> None:
     """Drop a run's replay, from its folder or a shared Redis. Its checkpoints stay."""
     from zerodojo.api import runs
 
@@ -103,6 +113,7 @@ def bench(
     overrides: Overrides = None,
     seconds: Annotated[float, typer.Option(min=0, max=3600, help="For each test.")] = 10,
     as_json: Json = False,
+    _trust: Trust = False,
 ) -> None:
     """Time self-play and training here, as in: bench game=connect4_gpu."""
     from zerodojo.api import bench
@@ -113,7 +124,12 @@ def bench(
 
 
 @app.command()
-def report(folder: RunDir, as_json: Json = False) -> None:
+def report(
+    folder: RunDir,
+    as_json: Json = False,
+    _trust: Trust = False,
+    _force: Force = False,
+) -> None:
     """Write a run's report.html again, from its metrics."""
     from zerodojo.api import runs
 
@@ -127,6 +143,8 @@ def episodes(
     out: Annotated[Path, typer.Option(help="A .jsonl, an .npz, or such as an .sgf.")],
     last: Annotated[int | None, typer.Option(min=1, help="Only the newest so many.")] = None,
     as_json: Json = False,
+    _trust: Trust = False,
+    _force: Force = False,
 ) -> None:
     """Write the games in a run's replay buffer, as records or as arrays."""
     count = zerodojo.Run(folder).save_episodes(out, last)
@@ -139,14 +157,19 @@ def compare(
     games: Annotated[int, typer.Option(min=0, max=100_000, help="For each pair of models.")] = 100,
     simulations: SimulationsOrDefault = None,
     seconds: SecondsOnOneCore = None,
+    game: Annotated[
+        str | None, typer.Option(help="Play by this FILE.py, and by no run's own copy.")
+    ] = None,
     out: OutPage = None,
     seed: Seed = 0,
     as_json: Json = False,
+    _trust: Trust = False,
+    _force: Force = False,
 ) -> None:
     """Say which settings are better, and whether that is more than noise."""
     from zerodojo.cli.judging import show_comparison
 
     found = zerodojo.compare(
-        *runs, games=games, simulations=simulations, seconds=seconds, out=out, seed=seed
+        *runs, games=games, simulations=simulations, seconds=seconds, out=out, seed=seed, game=game
     )
     show_comparison(found, as_json)

@@ -21,9 +21,10 @@ def serve(
             "--game", help="Also play FILE.py, FOLDER, FILE.py:CLASS or openspiel:NAME. Repeatable."
         ),
     ] = None,
+    trust: Annotated[bool, typer.Option("--trust", help="Allow the code in every run.")] = False,
 ) -> None:
     """Play, watch and train in the browser."""
     from zerodojo.web.server import serve as serve_app
 
     # In a context of its own, as the pages have no flags for a message to name.
-    Context().run(serve_app, host, port, runs, browser, games or ())
+    Context().run(serve_app, host, port, runs, browser, games or (), trust=trust)

@@ -13,6 +13,7 @@ from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
 from zerodojo.games.own import own_game
 from zerodojo.games.registry import game_names
+from zerodojo.games.rules_record import BEHAVIOUR
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.settings import has_board
 from zerodojo.learner.settings import LearnerJob
@@ -38,7 +39,9 @@ class Jobs:
     patience: Patience
 
     def make_game(self) -> Game:
-        return own_game(self.game_file, self.game.params) if self.game_file else self.game.make()
+        game = own_game(self.game_file, self.game.params) if self.game_file else self.game.make()
+        vars(game)[BEHAVIOUR] = self.game.behaviour
+        return game
 
     def resident_on(self, device: str | None) -> "Jobs":
         return replace(self, worker=replace(self.worker, resident=device))

@@ -24,18 +24,21 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from zerodojo.base.checks import check_choice
 from zerodojo.base.errors import InputError, shown
+from zerodojo.base.sources import has_format, is_run
 from zerodojo.games.registry import OPENSPIEL
 from zerodojo.run.config.composing import Loader, explained
 from zerodojo.run.config.loading import load_config, public_config
 from zerodojo.run.config.overrides import (
     CONF,
     GROUPS,
+    as_data,
     as_override,
     flatten,
     is_preset,
     parse_override,
 )
 from zerodojo.run.config.schema import Config
+from zerodojo.run.config.stored import repeating
 
 LAUNCHER = "hydra_plugins.zerodojo.Launcher"
 INFO_TOPICS = "all", "config", "defaults", "defaults-tree", "plugins", "searchpath"
@@ -107,6 +110,11 @@ class Experiment(Loader):
         self.flags = [f"--config-dir={folder}"] * bool(folder)
         self.flags += [f"--config-name={config_name}"] * bool(config_name)
         """The options that make the same experiment in another process."""
+        self._stored = folder and _stored_config(Path(folder), self.config_name)
+        if self._stored:
+            # Hydra would take any file in a run's folder as an order, and never sees it.
+            folder, self.config_name = None, _BASES[0]
+        self._has_files = bool(folder or (config_name and not self._stored))
         for source in (_UsersFiles, _PresetNames):
             SourcesRegistry.instance().register(source)
         super().__init__(
@@ -128,8 +136,9 @@ class Experiment(Loader):
         given += map(parse_override, further)
         typed = [one for one in given if not self._is_for_hydra(one)]
         lines = [str(one.input_line) for one in typed]
+        stored = repeating(self._stored, [x.key_or_group for x in given]) if self._stored else []
         if not self._uses_hydra(given):
-            return lines
+            return [*stored, *lines]
         if swept := [one for one in given if one.is_sweep_override()]:
             raise InputError(f"{swept[0].key_or_group} has several values; add -m to sweep")
         composed = self.compose(given)
@@ -143,7 +152,7 @@ class Experiment(Loader):
             if not hydra[key].startswith(usual):
                 values.setdefault("run.dir", hydra[key])
         settings = {group: name for group, name in chosen.items() if name != _TYPED} | values
-        return [*(as_override(key, value) for key, value in settings.items()), *lines]
+        return [*stored, *(as_override(key, value) for key, value in settings.items()), *lines]
 
     def compose(self, given: Sequence[Override] | None = None) -> DictConfig:
         """The user's own settings and Hydra's. Of a swept group, no file is read."""
@@ -190,13 +199,13 @@ class Experiment(Loader):
     def load_configuration(self, *_: Any, **__: Any) -> DictConfig:
         """For Hydra to show: the config as the run would save it."""
         lines = self.plain()
-        config = OmegaConf.create(public_config(load_config(lines) if lines else Config()))
+        config = OmegaConf.create(as_data(public_config(load_config(lines) if lines else Config())))
         with open_dict(config):
             config.hydra = self.compose().hydra
         return config
 
     def _uses_hydra(self, given: Sequence[Override]) -> bool:
-        return bool(self.flags) or any(map(self._is_for_hydra, given))
+        return self._has_files or any(map(self._is_for_hydra, given))
 
     def _is_for_hydra(self, override: Override) -> bool:
         """Whether it sets Hydra itself, or chooses one of the user's files."""
@@ -232,6 +241,12 @@ def _users_folder(
         folders = [folder for folder in usual if any((folder / one).exists() for one in wanted)]
     found = folders[0].resolve() if folders else None
     return None if found in (None, CONF.resolve()) else str(found)
+
+
+def _stored_config(folder: Path, name: str) -> Path | None:
+    """The primary config, if it is a run's."""
+    path = folder / f"{name}.yaml"
+    return path if is_run(folder) or has_format(path) else None
 
 
 def _game_in(values: dict[str, Any], preset: str | None) -> str | None:

@@ -17,13 +17,14 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.puzzle import BRED, ExactCoverPuzzle
 from zerodojo.games.game import Game, level_number
 from zerodojo.games.own import split_params
-from zerodojo.games.registry import OPENSPIEL, game_names, is_own, takes_params
+from zerodojo.games.registry import game_names, is_own, takes_params
 from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings, has_board, table_fits
 from zerodojo.run.config.composing import Loader, explained
 from zerodojo.run.config.overrides import (
     CONF,
     GROUPS,
+    as_data,
     as_override,
     flatten,
     game_overrides,
@@ -36,8 +37,10 @@ from zerodojo.run.config.overrides import (
     tuned_for_network,
 )
 from zerodojo.run.config.schema import FORMAT, Config, GameSettings
+from zerodojo.run.config.stored import STARTING_POINTS, read_stored, require_place, require_trusted
+from zerodojo.run.folder import RunFolder
 from zerodojo.run.model_files import recorded_params
-from zerodojo.run.own_code import found_in_run, relative_to_run, short_name
+from zerodojo.run.own_code import relative_to_run, short_name
 from zerodojo.store.urls import without_password
 
 _VARIABLES = {
@@ -81,7 +84,7 @@ def load_config(overrides: Sequence[str], net_params: dict[str, Any] | None = No
         chosen, params = _game_and_params(games[-1], parsed)
         game_lines = game_overrides(chosen, params)
         config = _compose([*tuned_for_network(game_lines, parsed), *net_lines(parsed), *lines])
-        config.game.params = params
+        config.game.params = as_data(params)
         if OmegaConf.is_missing(config.game, "name"):
             raise InputError(f"game={games[-1]} needs a game.name, such as game.name=othello")
         game = _game_of(config)
@@ -90,7 +93,7 @@ def load_config(overrides: Sequence[str], net_params: dict[str, Any] | None = No
         if all(override.key_or_group != "net.policy_head" for override in parsed):
             is_baseline = config.algo.kind == "dqn" and isinstance(game, ExactCoverPuzzle)
             config.net.policy_head = config.net.kind == "mlp" and not is_baseline
-        config.net.params = OmegaConf.merge(net_params or {}, config.net.params)
+        config.net.params = OmegaConf.merge(as_data(net_params or {}), config.net.params)
         if config.game.version is None:
             config.game.version = RulesRecord.of(game).version
         for override in levels:
@@ -104,7 +107,7 @@ def _game_and_params(chosen: str, parsed: Sequence[Override]) -> tuple[str, dict
     params = OmegaConf.create()
     if takes_params(chosen):
         chosen, named = split_params(chosen)
-        params = OmegaConf.create(recorded_params(given.get("run.from_model")) | named)
+        params = OmegaConf.create(as_data(recorded_params(given.get("run.from_model"))) | named)
     for key, value in given.items():
         if key.startswith("game.params."):
             OmegaConf.update(params, key.removeprefix("game.params."), value)
@@ -154,34 +157,43 @@ def cluster_replay_url() -> str | None:
         raise InputError(f"ZERODOJO_REPLAY_URL_FILE {path}: {error.strerror}") from None
 
 
-def load_saved_config(path: Path, overrides: Sequence[str], url: str | None) -> Config:
-    """A run's config with `overrides` on top. `url` is its `replay.url` with the password."""
-    try:
-        saved = yaml.safe_load(path.read_text(encoding="utf-8-sig"))
-        if saved["format"] > FORMAT:
-            raise InputError(f"{path}: format {saved['format']} needs a newer zerodojo")
-    except (OSError, yaml.YAMLError, UnicodeError, KeyError, TypeError):
-        raise InputError(f"{path} is missing or damaged") from None
-    parsed = parse_overrides(overrides)
+def stored_url(folder: RunFolder) -> str | None:
+    """The shared Redis of a run, if it has one."""
+    config = read_stored(folder.config)
+    if url := folder.read_replay_url():
+        require_place(config, folder.config, "replay.url", url)
+    return url or _usual_url(config)
+
+
+def _usual_url(config: Config) -> str | None:
+    is_attached = config.cluster.kind == "attach" and config.replay.backend != "sqlite"
+    return cluster_replay_url() if is_attached else None
+
+
+def load_saved_config(
+    path: Path, overrides: Sequence[str], url: str | None, has_begun: bool = True
+) -> Config:
+    """To resume a run: its config with `overrides` on top. `url` is its whole `replay.url`."""
+    stored, parsed = read_stored(path), parse_overrides(overrides)
+    stored.replay.url = url
+    typed = {override.key_or_group for override in parsed}
+    unused = {key for key in typed if not _is_fixed(key)} | {*STARTING_POINTS * has_begun}
+    require_trusted(stored, path, unused, adopt=True)
     with explained():
-        config: Any = OmegaConf.merge(OmegaConf.structured(Config), saved)
-        config.replay.url = url
-        config.run.callbacks = found_in_run(config.run.callbacks, path.parent)
-        config.evaluation.opponents = found_in_run(config.evaluation.opponents, path.parent)
-        if config.net.source:
-            (config.net.source,) = found_in_run([config.net.source], path.parent)
-        if any(override.key_or_group.startswith("stop.") for override in parsed):
+        config: Any = OmegaConf.merge(OmegaConf.structured(Config), as_data(asdict(stored)))
+        if any(key.startswith("stop.") for key in typed):
             config.stop.minutes = config.stop.steps = None
         before = flatten(OmegaConf.to_container(config))
         for override in parsed:
             _apply(config, override)
         for key, value in flatten(OmegaConf.to_container(config)).items():
-            fixed = key in _FIXED_ON_RESUME or key.partition(".")[0] in _FIXED_ON_RESUME
-            if fixed and (key not in before or value != before[key]):
+            if _is_fixed(key) and (key not in before or value != before[key]):
                 raise InputError(f"{key} cannot change when a run is resumed")
-        if config.game.source not in (None, OPENSPIEL):
-            config.game.source = str(path.with_name(Path(config.game.source).name))
         return _checked(config)
+
+
+def _is_fixed(key: str) -> bool:
+    return key in _FIXED_ON_RESUME or key.partition(".")[0] in _FIXED_ON_RESUME
 
 
 def public_config(config: Config) -> dict[str, Any]:
@@ -191,6 +203,8 @@ def public_config(config: Config) -> dict[str, Any]:
     data["evaluation"]["opponents"] = relative_to_run(config.evaluation.opponents, config.run.dir)
     if config.net.source:
         (data["net"]["source"],) = relative_to_run([config.net.source], config.run.dir)
+    if function := config.reward.function:
+        (data["reward"]["function"],) = relative_to_run([function], config.run.dir)
     if config.game.file:
         data["game"]["source"] = Path(config.game.file).name
     if config.stop.minutes == math.inf:
@@ -226,8 +240,7 @@ def _apply(config: DictConfig, override: Override) -> None:
 def _checked(composed: Any) -> Config:
     config = OmegaConf.to_object(composed)
     assert isinstance(config, Config)
-    if config.cluster.kind == "attach" and config.replay.backend != "sqlite":
-        config.replay.url = config.replay.url or cluster_replay_url()
+    config.replay.url = config.replay.url or _usual_url(config)
     baseline, opponents = config.curriculum.baseline, config.evaluation.opponents
     is_listed = short_name(baseline) in map(short_name, opponents)
     if not is_listed and names_a_model(config.game.make(), baseline):

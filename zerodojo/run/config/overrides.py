@@ -90,11 +90,33 @@ def as_override(key: str, value: Any) -> str:
     return f"{key}={_written(value)}"
 
 
+def as_data(value: Any) -> Any:
+    """Escaped, so that OmegaConf gives it back as it is, and resolves nothing in it."""
+    if isinstance(value, list):
+        return [*map(as_data, value)]
+    if isinstance(value, dict):
+        return {key: as_data(one) for key, one in value.items()}
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def as_data_override(key: str, value: Any) -> str:
+    """For a key and a value that come from a stored file."""
+    return f"{_checked_key(key)}={_written(as_data(value))}"
+
+
+def _checked_key(key: object) -> object:
+    """Hydra's grammar cannot quote a key."""
+    if not re.fullmatch(r"[\w.-]+", str(key)):
+        raise InputError(f"{shown(str(key))} cannot be a key")
+    return key
+
+
 def _written(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_written, value))}]"
     if isinstance(value, dict):
-        return f"{{{','.join(f'{key}:{_written(one)}' for key, one in value.items())}}}"
+        pairs = (f"{_checked_key(key)}:{_written(one)}" for key, one in value.items())
+        return f"{{{','.join(pairs)}}}"
     return _quoted(value) if isinstance(value, str) else "null" if value is None else str(value)
 
 
@@ -156,7 +178,7 @@ def net_lines(overrides: Sequence[Override]) -> list[str]:
     """For the last `net`. A user's own network has no file under `conf`, and takes a common one."""
     names = [str(override.value()) for override in overrides if override.key_or_group == "net"]
     if names and is_own_network(names[-1]):
-        return ["net=own/network", f"net.source={_quoted(names[-1])}"]
+        return ["net=own/network", as_data_override("net.source", names[-1])]
     return [f"net={name}" for name in names[-1:]]
 
 
@@ -187,9 +209,9 @@ def game_overrides(chosen: str, params: dict[str, Any]) -> list[str]:
         return [f"game={chosen}"]
     if chosen.startswith(f"{OPENSPIEL}:"):
         preset = f"own/{OPENSPIEL}_dice" if isinstance(make_game(chosen), Chance) else OPENSPIEL
-        return [f"game={preset}", f"game.name={_quoted(chosen.partition(':')[2])}"]
+        return [f"game={preset}", as_data_override("game.name", chosen.partition(":")[2])]
     game = make_game(chosen, params=params)
-    source = "null" if chosen in registered_names("game") else _quoted(chosen)
+    source = "null" if chosen in registered_names("game") else _quoted(as_data(chosen))
     return [f"game={preset_of(game)}", f"game.name='{game.name}'", f"game.source={source}"]
 
 

@@ -12,11 +12,12 @@ from zerodojo.base.checks import OneOf, Range, check_choice, check_declared, req
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.plugins import Plugin, names_code
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
+from zerodojo.games.exact_cover.shaping import RewardSettings
 from zerodojo.games.game import Game
+from zerodojo.games.own import split_params
 from zerodojo.games.points import typical_points
 from zerodojo.games.powers import ImperfectInformation
-from zerodojo.games.registry import OPENSPIEL, make_game
+from zerodojo.games.registry import OPENSPIEL, make_game, takes_params
 from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.backend_lists import backends_of
 from zerodojo.learner.nets.settings import NetSettings
@@ -41,21 +42,30 @@ class GameSettings:
     source: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
     version: int | str | None = None
+    behaviour: str | None = field(default=None, compare=False)
 
     @property
     def file(self) -> str | None:
         """The file or the folder of an own game."""
         return None if self.source == OPENSPIEL else self.source
 
-    def make(self) -> Game:
+    def code(self) -> Plugin | None:
+        """That of an own game, which may be an entry point."""
+        name = split_params(self._place)[0]
+        return Plugin.find("game", name) if takes_params(self._place) else None
+
+    @property
+    def _place(self) -> str:
         if self.file and not names_code(self.file):
             raise InputError(
                 f"game.source is {OPENSPIEL}, a .py file or a folder with an __init__.py,"
                 f" not {shown(self.file, 200)}"
             )
-        name = self.file or (f"{self.source}:{self.name}" if self.source else self.name)
+        return self.file or (f"{self.source}:{self.name}" if self.source else self.name)
+
+    def make(self) -> Game:
         return make_game(
-            name,
+            self._place,
             self.size,
             self.start_size,
             rule=self.rule,
@@ -77,6 +87,7 @@ class RunSettings:
     give_up_minutes: Annotated[float, Range(0.01)] = 30.0
     tensorboard: bool = False
     callbacks: list[str] = field(default_factory=list)
+    code: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -169,7 +180,9 @@ class Config:
     def check(self) -> None:
         """Refuse values that have the right type but cannot work."""
         game = self.game.make()
-        RulesRecord(self.game.version).require_version_of(game, "the run")
+        recorded = RulesRecord(self.game.version, behaviour=self.game.behaviour)
+        recorded.require_version_of(game, "the run")
+        recorded.require_behaviour_of(game, "the run")
         check_declared(self)
         self.net.check(game)
         self.reward.check(game)
@@ -225,8 +238,7 @@ class Config:
             )
         if self.search.kind == "best_first" and not isinstance(game, ExactCoverPuzzle):
             raise InputError(f"search.kind=best_first needs an exact-cover puzzle, not {game.name}")
-        if self.reward.function and isinstance(game, ExactCoverPuzzle):
-            Shaping(game, self.reward, self.reward.source())
+        self.reward.require_behaviour(game, self.reward.behaviour, "in the run")
         if game.players > 1 and game.levels > 1:
             opponents = [*map(short_name, self.evaluation.opponents)]
             check_choice("curriculum.baseline", short_name(self.curriculum.baseline), opponents)

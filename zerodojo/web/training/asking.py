@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import zerodojo
 from zerodojo.web.catalog import GAMES
-from zerodojo.web.library import UPLOADS, Library, game_of
+from zerodojo.web.library import Library, game_of
 from zerodojo.web.training.jobs import Request
 
 MOST_PLAYERS, MOST_GAMES_A_PAIR, MOST_GAMES, MOST_SIMULATIONS = 12, 1_000, 20_000, 3_000
@@ -71,12 +71,6 @@ class Requests:
         _require_among(players, labels, 2, MOST_PLAYERS, "players")
         stored = library.models()
         entrants = {str(stored[one].path) if one in stored else one: one for one in players}
-        for name in (name for name in players if name.startswith(f"{UPLOADS}/")):
-            # A command takes a file of such a name for an engine, and would start it.
-            if stored[name].path.name.startswith("pbrain-"):
-                raise zerodojo.InputError(
-                    "an upload whose name starts with pbrain- cannot take part"
-                )
         options |= _budget(games, simulations, len(entrants)) | {"entrants": list(entrants)}
         named = {path: labels[name] for path, name in entrants.items() if name in stored}
         return Request("tournament", options, ".html", named)

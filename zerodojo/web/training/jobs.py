@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import zerodojo
+from zerodojo.base.consent import is_given
 
 MOST_AT_ONCE, MOST_KEPT, MOST_MINUTES = 2, 20, 60
 _GRACE_SECONDS = 5
@@ -55,7 +56,7 @@ class Job:
             env=os.environ | {"TMPDIR": str(folder)},
             start_new_session=True,
         )
-        asked = {"kind": request.kind, "options": request.options}
+        asked = {"kind": request.kind, "options": request.options | {"trust": is_given("trust")}}
         line = json.dumps(asked | {"out": str(self.file), "answer": str(answer)})
         threading.Thread(target=self._follow, args=(line, answer), daemon=True).start()
 
