@@ -25,7 +25,8 @@ PAY = "def pay(game, states, moves, after, outcomes):\n    return 0.5 + outcomes
 
 
 def edit(path, old, new):
-    assert old in (text := Path(path).read_text())
+    text = Path(path).read_text()
+    assert old in text
     Path(path).write_text(text.replace(old, new))
 
 

@@ -93,7 +93,11 @@ def compare(
     check_range(option("seed"), seed, 0)
     budget_of(simulations, seconds)
     records, notes = runs_in(runs)
-    path = output_path(out or Path(runs[0] if len(runs) == 1 else ".", "compare.html"), ".html")
+    path = output_path(
+        out or Path(runs[0] if len(runs) == 1 else ".", "compare.html"),
+        ".html",
+        purpose="comparison",
+    )
     groups = group_runs(records)
     rows = [_facts(group) for group in groups]
     settings = [read_stored(RunFolder(run.path).config).game for run in records]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zerodojo.api import composing
+from zerodojo.api.saving import require_free
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
@@ -20,6 +21,7 @@ from zerodojo.run.model_files import (
     naming,
     read_model,
     recorded_params,
+    run_of,
     with_code,
     with_runs_network,
 )
@@ -72,8 +74,11 @@ class Model:
         """The content of a model file."""
         return self._model.to_bytes()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        write_atomically(Path(path).expanduser(), self.to_bytes())
+    @takes_consent
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Without `force`, it replaces only a model file that is not a run's."""
+        require_free(file := Path(path).expanduser(), None if run_of(file) else "model")
+        write_atomically(file, self.to_bytes())
 
     def __repr__(self) -> str:
         net = self._model.net

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from zerodojo.api.options import option
+from zerodojo.api.saving import PLOT_MARK, require_free
 from zerodojo.api.solutions import Solution, descended
 from zerodojo.base.checks import check_choice, check_range, require_extra
 from zerodojo.base.errors import InputError
@@ -27,6 +28,8 @@ def check_plot_path(method: str, path: Path | None) -> None:
     if path and (path.suffix.lower() not in _PLOT_SUFFIXES or not path.parent.is_dir()):
         kinds = " or ".join(_PLOT_SUFFIXES)
         raise InputError(f"{option('plot')} must be a {kinds} in a folder that exists")
+    if path:
+        require_free(path, "plot")
 
 
 class Optimiser:
@@ -89,4 +92,4 @@ class Optimiser:
         axes.set_xlim(left=0)
         if self._descents:
             figure.legend(loc="outside right upper", frameon=False)
-        figure.savefig(path)
+        figure.savefig(path, metadata={"Title": PLOT_MARK})

@@ -12,6 +12,7 @@ import numpy as np
 from zerodojo.api.models import GameName
 from zerodojo.api.puzzles import puzzle_game
 from zerodojo.api.reading import read_entries, read_lines
+from zerodojo.api.saving import require_free
 from zerodojo.api.solutions import Solution, descended
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.exact_cover.descent import Descent
@@ -37,8 +38,7 @@ def write(qubo: Qubo, out: Path) -> list[str]:
     with qubo.model.to_file() as packed:
         files = {Path(f"{stem}.bqm"): packed.read(), Path(f"{stem}.txt"): f"{text}\n".encode()}
     for file in files:
-        if file.exists() or not file.parent.is_dir():
-            raise InputError(f"{file} {'already exists' if file.exists() else 'has no folder'}")
+        require_free(file)
     for file, data in files.items():
         write_atomically(file, data)
     return list(map(str, files))

@@ -1,26 +1,60 @@
-"""Checks where a result is to go, and writes games in their own formats, never over a file."""
+"""Checks where a result is to go, so that it replaces no other file, and writes game records."""
 
 import os
+import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
 from zerodojo.api.options import option
+from zerodojo.base.consent import is_given
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array, Game
 from zerodojo.games.notation import Records
 from zerodojo.run.files import write_atomically
 
 _ONE_GAME_A_FILE = ".psq"
+PLOT_MARK = "zerodojo solve"
+_PAGE = rb'\A<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport"[^>]*>\n'
+_MARKS = {
+    "comparison": _PAGE + rb"<title>Comparison</title>.*Apache ECharts",
+    "tournament": _PAGE + rb".*: tournament</h1><div class=.*Apache ECharts",
+    "report": _PAGE + rb".*<summary>Config</summary>",
+    ".jsonl": rb'\A\{"format": \d+, "id": \d+, "level": \d+, "ended": \w+, "weights_version"',
+    ".npz": rb"\APK.{28}format\.npy.*policies\.npy",
+    ".onnx": rb'\n\x08zerodojo\x12.{1,4}\{"game": ',
+    "model": rb'\A.{8}\{"__metadata__":\{"zerodojo":"\{\\"kind\\": \\"model',
+    "plot": PLOT_MARK.encode(),
+}
+"""How each of our outputs is known, from the bytes at its two ends."""
+_END_BYTES = 2**22
 
 
-def output_path(given: str | os.PathLike[str], *suffixes: str) -> Path:
-    """Before the work is done."""
+def require_free(path: Path, purpose: str | None = None) -> None:
+    """Before the work is done. With no `purpose`, no file counts as an earlier one of its kind."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path} {'is a' if path.is_dir() else 'has no'} folder")
+    if os.path.lexists(path) and not is_given("force") and not _is_replaceable(path, purpose):
+        raise InputError(
+            f"{path} already exists; name another, or replace it with {option('force')}"
+        )
+
+
+def _is_replaceable(path: Path, purpose: str | None) -> bool:
+    if purpose not in _MARKS or path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(_END_BYTES)
+        file.seek(max(len(start), path.stat().st_size - _END_BYTES))
+        return not start or bool(re.search(_MARKS[purpose], start + file.read(), re.DOTALL))
+
+
+def output_path(given: str | os.PathLike[str], *suffixes: str, purpose: str = "") -> Path:
+    """The `purpose` is needed where the suffix does not tell it."""
     path = Path(given).expanduser()
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{option('out')} takes a {' or '.join(suffixes)}")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{option('out')} {path} {'is a' if path.is_dir() else 'has no'} folder")
+    require_free(path, purpose or path.suffix.lower())
     return path
 
 
@@ -32,9 +66,7 @@ def check_record_path(game: Game, path: Path | None) -> None:
         raise InputError(f"{game.name} has no records")
     if path.suffix.lower() not in game.record_suffixes:
         raise InputError(f"{option('save')} takes a {' or '.join(game.record_suffixes)}")
-    if path.exists() or not path.parent.is_dir():
-        cause = "already exists" if path.exists() else "has no folder"
-        raise InputError(f"{option('save')} {path} {cause}")
+    require_free(path)
 
 
 def save_records(game: Game, path: Path, games: Sequence[tuple[Array, Sequence[int]]]) -> None:
@@ -48,4 +80,5 @@ def save_records(game: Game, path: Path, games: Sequence[tuple[Array, Sequence[i
         for text in texts:
             write_atomically(next(free), text.encode())
     else:
-        write_atomically(next(free) if path.exists() else path, "".join(texts).encode())
+        is_taken = path.exists() and not is_given("force")
+        write_atomically(next(free) if is_taken else path, "".join(texts).encode())

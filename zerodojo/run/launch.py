@@ -17,6 +17,7 @@ from zerodojo.base.plugins import Plugin
 from zerodojo.games.behaviour import fingerprint
 from zerodojo.games.conformance import faults_of_rules, peeking_in
 from zerodojo.games.registry import OPENSPIEL, game_names
+from zerodojo.games.rules.game import Rules
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.model import StoredModel
@@ -53,7 +54,8 @@ from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog
 from zerodojo.store.store import Store
 
-_CHECKED_GAMES = 4
+_CHECKED_GAMES, _CHECKED_COMPILED_GAMES = 4, 32
+"""Compiled games are cheap, and an index out of bounds in one corrupts memory in silence."""
 
 
 def plan_run(overrides: Sequence[str], head_start: HeadStart | None = None) -> Config:
@@ -79,7 +81,8 @@ def plan(overrides: Sequence[str], head_start: HeadStart | None = None) -> Confi
     if head_start and _is_own_code(config) and config.run.from_model is None:
         head_start.begin(config)  # The check compiles other kernels than the run's.
     # Rules with a fault would train without complaint, and learn nothing.
-    if _is_own_code(config) and (faults := faults_of_rules(game, _CHECKED_GAMES)):
+    games = _CHECKED_COMPILED_GAMES if isinstance(game, Rules) else _CHECKED_GAMES
+    if _is_own_code(config) and (faults := faults_of_rules(game, games)):
         raise InputError(f"{game.name} fails check-game: {faults[0]}")
     if config.run.from_model is not None:
         config = _with_inherited_net(config, overrides)

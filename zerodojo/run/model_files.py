@@ -30,7 +30,7 @@ def read_model(source: Path | bytes, net: str | None = None) -> StoredModel:
         return with_code(_read(source), net)
     if not os.path.exists(source) and (named := re.fullmatch(r"(.+)\(net=(.+)\)", str(source))):
         source, net = Path(named[1]), net or named[2]
-    model = replace(_read(source), run=_run_of(source.expanduser()))
+    model = replace(_read(source), run=run_of(source.expanduser()))
     with naming(source):
         return with_code(model, net)
 
@@ -59,7 +59,7 @@ def runs_game(model: StoredModel) -> Plugin | None:
     return None
 
 
-def _run_of(path: Path) -> Path | None:
+def run_of(path: Path) -> Path | None:
     folder = path.absolute() if path.is_dir() else path.absolute().parent
     if folder.name in (CHECKPOINTS, POOL) and not path.is_dir():
         folder = folder.parent

@@ -198,7 +198,7 @@ def _is_fixed(key: str) -> bool:
 
 def public_config(config: Config) -> dict[str, Any]:
     """The config as plain data that is safe to show, and to move with its run folder."""
-    data = asdict(config) | {"format": FORMAT}
+    data: dict[str, Any] = asdict(config) | {"format": FORMAT}
     data["run"]["callbacks"] = relative_to_run(config.run.callbacks, config.run.dir)
     data["evaluation"]["opponents"] = relative_to_run(config.evaluation.opponents, config.run.dir)
     if config.net.source:
