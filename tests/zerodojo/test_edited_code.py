@@ -83,8 +83,8 @@ def test_a_comment_or_a_refactoring_is_no_difference(old, cli):
         status, _, err = cli(*command)
         assert status == 0, err
     assert cli("train", "game=nim.py", *QUICK, "run.dir=new").status == 0
-    (group,) = zerodojo.compare("old", "new", games=2, simulations=0).groups
-    assert group["measure"] == "elo"
+    group, _ = zerodojo.compare("old", "new", games=2, simulations=0).groups
+    assert (group["measure"], [*group["settings"]]) == ("elo", ["stop.steps"])
 
 
 def test_a_run_that_recorded_no_behaviour_is_judged_by_its_copy(old, cli, refused, monkeypatch):
@@ -131,7 +131,7 @@ def test_a_run_keeps_its_reward_function_and_notices_an_edit(cli, refused):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("1 - states[:, 1]", "(1 - states[:, 1]) * (states[:, 0] != 20)"),
+        ("1 - states[:, 1]", "(1 - states[:, 1]) * (states[:, 0] != 19)"),
         ("np.eye(22, dtype=np.uint8)", "np.eye(22, dtype=np.uint8)[::-1]"),
         ("np.tile([21, 0]", "np.tile([20, 0]"),
     ],

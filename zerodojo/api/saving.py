@@ -18,7 +18,7 @@ PLOT_MARK = "zerodojo solve"
 _PAGE = rb'\A<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport"[^>]*>\n'
 _MARKS = {
     "comparison": _PAGE + rb"<title>Comparison</title>.*Apache ECharts",
-    "tournament": _PAGE + rb".*: tournament</h1><div class=.*Apache ECharts",
+    ".html": _PAGE + rb".*: tournament</h1><div class=.*Apache ECharts",
     "report": _PAGE + rb".*<summary>Config</summary>",
     ".jsonl": rb'\A\{"format": \d+, "id": \d+, "level": \d+, "ended": \w+, "weights_version"',
     ".npz": rb"\APK.{28}format\.npy.*policies\.npy",
@@ -50,7 +50,7 @@ def _is_replaceable(path: Path, purpose: str | None) -> bool:
 
 
 def output_path(given: str | os.PathLike[str], *suffixes: str, purpose: str = "") -> Path:
-    """The `purpose` is needed where the suffix does not tell it."""
+    """The suffix tells the purpose, and a page is a tournament's, unless `purpose` is given."""
     path = Path(given).expanduser()
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{option('out')} takes a {' or '.join(suffixes)}")
