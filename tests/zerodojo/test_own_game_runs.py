@@ -78,7 +78,7 @@ def test_a_model_or_a_run_of_another_version_is_refused(cli, refused, tmp_path):
     rules.write_text(rules.read_text().replace("version = 1", "version = 2"))
     message = "is for version 1 of the rules of in_a_row, but they are now at version 2"
     assert f"the model {message}" in refused("match", "run/game", "run", "random")
-    assert f"the run {message}" in refused("resume", "run")
+    assert f"the run {message}" in refused("resume", "run", "--trust")
     assert load_config(["game=run/game"]).game.version == 2
 
 

@@ -16,6 +16,7 @@ from zerodojo.api.reading import BATCH, OnError, in_batches
 from zerodojo.api.solutions import Solution
 from zerodojo.api.solvers import MOST_LOOPS, PLAYING, MoveByMove, solve_exactly
 from zerodojo.base.checks import check_choice, check_range
+from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
 from zerodojo.games.game import Array
@@ -45,6 +46,7 @@ def solve(
     return found
 
 
+@takes_consent
 def solve_all(
     game: GameName,
     puzzles: Positions,
@@ -63,6 +65,8 @@ def solve_all(
     plot: str | os.PathLike[str] | None = None,
     seed: int = 0,
     on_error: OnError = None,
+    trust: bool = False,
+    force: bool = False,
 ) -> Iterator[Solution]:
     """Solve many puzzles in batches, and give the solutions in order.
 
