@@ -28,8 +28,6 @@ QUICK = (*SMALL_BUT_THE_NET, "cluster=inline", "replay.backend=sqlite", "stop.st
 SECTIONS = "|".join(name for name, one in asdict(Config()).items() if isinstance(one, dict))
 NOT_KEYS = {
     "game.py",
-    "game.imports",
-    "run.code",
     "game.params",
     "game.move_features",
     "run.log",

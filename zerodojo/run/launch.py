@@ -272,7 +272,7 @@ def _keep_own_code(config: Config, folder: RunFolder) -> None:
     config.reward.behaviour = config.reward.behaviour or config.reward.fingerprint(game)
     if code := config.reward.source():
         config.reward.function = keep_copy(code, folder.path)
-    config.run.code = {_label(code): code.syntax for code in code_of(config)}
+    config.run.code = {_label(code): code.syntax for code in code_of(config)} or None
 
 
 def _label(code: Plugin) -> str:

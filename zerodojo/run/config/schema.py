@@ -87,7 +87,7 @@ class RunSettings:
     give_up_minutes: Annotated[float, Range(0.01)] = 30.0
     tensorboard: bool = False
     callbacks: list[str] = field(default_factory=list)
-    code: dict[str, str] = field(default_factory=dict)
+    code: dict[str, str] | None = None
 
 
 @dataclass
