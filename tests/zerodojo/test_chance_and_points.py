@@ -215,7 +215,7 @@ def test_a_score_beyond_the_networks_reach_is_reported():
     assert "Set typical_points" in self_play.notices[0]
 
 
-def test_peeking_is_a_fault_and_train_warns_of_it(cli, tmp_path):
+def test_peeking_is_a_fault_and_train_refuses_it(cli, tmp_path):
     (tmp_path / "peeking.py").write_text(PEEKING)
     status, out, _ = cli("check-game", "peeking.py")
     assert status == 1
@@ -223,7 +223,7 @@ def test_peeking_is_a_fault_and_train_warns_of_it(cli, tmp_path):
         r"look the same.*the move [01] has different.*CHANCE.*ImperfectInformation", out
     )
     status, _, err = cli("train", "game=peeking.py", *QUICK, "stop.steps=2", "net.width=8")
-    assert (status, err.count("WARNING")) == (0, 2)
+    assert (status, "look the same" in err) == (2, True)
 
 
 def test_only_a_hidden_deck_that_is_not_declared_counts_as_peeking():

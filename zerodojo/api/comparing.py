@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.match import Z_95
+from zerodojo.actors.intervals import Z_95, student_95
 from zerodojo.actors.model_player import Budget
 from zerodojo.actors.ratings import Ratings
 from zerodojo.actors.strength import needs_search, solve_rates
@@ -43,8 +43,6 @@ from zerodojo.run.tracking.terminal import in_figures, say
 from zerodojo.run.trust import is_trusted
 
 _REPORT_SECONDS = 10.0
-_T_95 = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 6: 2.45, 10: 2.23, 30: 2.04, 1_000: Z_95}
-"""Student's t, by degrees of freedom."""
 
 
 @dataclass(frozen=True)
@@ -192,7 +190,7 @@ def _judge(
     values = [found.means[runs] for runs in members]
     freedom = sum(len(runs) - 1 for runs in members)
     spread = math.sqrt(sum(np.square(one - one.mean()).sum() for one in values) / max(1, freedom))
-    of_a_seed = spread * float(np.interp(freedom, [*_T_95], [*_T_95.values()]))
+    of_a_seed = spread * student_95(freedom)
     order = sorted(range(len(rows)), key=lambda index: -values[index].mean())
     best, everyone, verdict = order[0], range(len(found.means)), []
     for index in order:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from zerodojo.api import composing
 from zerodojo.api.saving import require_free
+from zerodojo.base.arguments import type_checked
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
@@ -74,6 +75,7 @@ class Model:
         """The content of a model file."""
         return self._model.to_bytes()
 
+    @type_checked
     @takes_consent
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Without `force`, it replaces only a model file that is not a run's."""

@@ -118,7 +118,8 @@ def opens_for_itself(game: Game, side: Side) -> bool:
 
 def start_engine(game: Game, side: Side) -> EnginePlayer | None:
     engine = _engine_of(side.player)
-    return engine[0](game, engine[1], side.budget.seconds) if engine else None
+    options = {"threads": side.budget.threads} if engine and engine[0] is GomocupPlayer else {}
+    return engine[0](game, engine[1], side.budget.seconds, **options) if engine else None
 
 
 def speaks_gtp(who: Who) -> bool:

@@ -15,6 +15,7 @@ from zerodojo.api.positions import Position, Positions, entries_of, one_entry
 from zerodojo.api.reading import BATCH, OnError, in_batches
 from zerodojo.api.solutions import Solution
 from zerodojo.api.solvers import MOST_LOOPS, PLAYING, MoveByMove, solve_exactly
+from zerodojo.base.arguments import type_checked
 from zerodojo.base.checks import check_choice, check_range
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
@@ -46,6 +47,7 @@ def solve(
     return found
 
 
+@type_checked
 @takes_consent
 def solve_all(
     game: GameName,

@@ -16,6 +16,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.behaviour import fingerprint
 from zerodojo.games.conformance import faults_of_rules, peeking_in
+from zerodojo.games.peeking import refuse_peeking
 from zerodojo.games.registry import OPENSPIEL, game_names
 from zerodojo.games.rules.game import Rules
 from zerodojo.learner.checkpoint import Checkpoint, Counters
@@ -82,7 +83,7 @@ def plan(overrides: Sequence[str], head_start: HeadStart | None = None) -> Confi
         head_start.begin(config)  # The check compiles other kernels than the run's.
     # Rules with a fault would train without complaint, and learn nothing.
     games = _CHECKED_COMPILED_GAMES if isinstance(game, Rules) else _CHECKED_GAMES
-    if _is_own_code(config) and (faults := faults_of_rules(game, games)):
+    if _is_own_code(config) and (faults := faults_of_rules(game, games) or peeking_in(game)):
         raise InputError(f"{game.name} fails check-game: {faults[0]}")
     if config.run.from_model is not None:
         config = _with_inherited_net(config, overrides)
@@ -169,6 +170,7 @@ def resume(path: Path, overrides: Sequence[str]) -> Row:
                 say(f"{original} has been edited; the run goes on with its own copy, {code.path}.")
         state = state or RunState(_duration(config, Counters()))
         config.run.dir = str(path)
+        refuse_peeking(config.game.make())
         _try_own_network(config)
         fixed_models(config.game.make(), config.evaluation.opponents)
         checkpoint = folder.newest_checkpoint(say)
@@ -231,11 +233,6 @@ def _run(
             f" cluster {config.cluster.kind}, actors {team.actor_count},"
             f" replay {state.replay_backend}."
         )
-        # Such a game was once accepted, so it still trains. The warning comes first and last.
-        for fault in peeking_in(config.game.make()) if _is_own_code(config) else ():
-            warning = f"WARNING: this run's strength will not be real. At {fault}."
-            say(warning)
-            stack.callback(say, warning)
         report_start()
         driver = Driver(config, folder, state, store, team, watchdog, head_start.hear)
         tracker = Trackers(config, folder.path, state.run_id, say)
