@@ -186,3 +186,17 @@ def test_bench_times_the_network_that_train_would_use(cli):
     small = "net.width=16", "actors.games=8", "learner.batch_size=8", "search.simulations=4"
     playing, training = json_lines(cli("bench", *small, "--seconds", 0, "--json").out)
     assert (playing["backend"], training["test"]) == ("numba", "training")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["train", "game=connect4", "seed=" + "[" * 3_000 + "]" * 3_000], "nests more than 20"),
+        (["train", "game=connect4", "seed=" + "9" * 5_000], "more than 300 digits"),
+        (["resume", "x" * 100_000], "too long"),
+        (["x" * 100_000], "No such command"),
+        (["play", "connect4", "--player", "~no-such-user/x"], "no user has that name"),
+    ],
+)
+def test_an_argument_past_a_limit_gets_a_short_refusal(refused, words, cause):
+    assert cause in (message := refused(*words)) and len(message) < 300

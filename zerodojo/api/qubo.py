@@ -14,6 +14,7 @@ from zerodojo.api.puzzles import puzzle_game
 from zerodojo.api.reading import read_entries, read_lines
 from zerodojo.api.saving import require_free
 from zerodojo.api.solutions import Solution, descended
+from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.exact_cover.descent import Descent
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
@@ -45,6 +46,7 @@ def write(qubo: Qubo, out: Path) -> list[str]:
 
 
 def read_qubo(game: GameName, path: Path, index: int | None) -> Qubo:
+    check_range("--index", index, 1, 10**9)
     found = read_entries(puzzle_game(game, "qubo"), path)
     entries = list(islice(found, (index or 1) - 1, index or 2))
     if len(entries) != 1:

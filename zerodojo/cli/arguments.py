@@ -35,7 +35,7 @@ def _overrides(key: str, value: str) -> Iterator[str]:
     """The agent writes values as Python does, and nested parameters as a dict."""
     try:
         nested = ast.literal_eval(value) if value.startswith("{'") else None
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         nested = None
     if isinstance(nested, dict):
         for name, inner in nested.items():

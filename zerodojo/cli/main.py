@@ -9,6 +9,8 @@ import typer
 
 import zerodojo
 from zerodojo.api.options import options_as_flags
+from zerodojo.base.arguments import refusing_past_limits
+from zerodojo.base.checks import check_argument
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.cli.commands import games, puzzles, runs, serving
 
@@ -42,13 +44,15 @@ def _options(
 def main() -> None:
     status, message = 1, ""
     try:
-        with options_as_flags():
+        with options_as_flags(), refusing_past_limits():
+            for argument in sys.argv[1:]:
+                check_argument(argument)
             status = app(prog_name="zerodojo", standalone_mode=False) or 0
         sys.stdout.flush()
     except InputError as error:
         status, message = 2, str(error)
     except typer.TyperException as error:
-        status, message = 2, error.format_message()
+        status, message = 2, str(InputError(error.format_message()))
     except (KeyboardInterrupt, typer.Abort):
         message = "interrupted"
     except BrokenPipeError:

@@ -13,6 +13,7 @@ from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from zerodojo import conf
+from zerodojo.base.checks import check_argument
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.plugins import is_plugin, names_code, registered_names
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
@@ -76,6 +77,7 @@ def parse_overrides(overrides: Sequence[str]) -> list[Override]:
 
 
 def parse_override(text: str) -> Override:
+    check_argument(text)
     # Any other message would quote the text, password and all.
     if re.search(r"(rediss?|unix)://", text) and not text.lstrip("+").startswith("replay.url="):
         raise InputError("a Redis URL is given as replay.url=URL")
