@@ -107,7 +107,7 @@ def test_a_primary_config_of_ones_own(shown, start):
 def test_a_runs_own_config_is_a_primary_config(shown, cli):
     assert cli("train", *QUICK, "run.dir=first").status == 0
     saved = yaml.safe_load(Path("first/config.yaml").read_text())
-    assert shown("--config-dir=first") == saved
+    assert shown("--config-dir=first", "run.dir=first") == saved
 
 
 def test_info_shows_the_users_files(start, tmp_path, monkeypatch):

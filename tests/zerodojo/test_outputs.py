@@ -16,6 +16,7 @@ OUTPUTS = {
     "a.npz": ("episodes", "a", "--out", "a.npz"),
     "a.html": ("tournament", "connect4", "a", "random", *ONE_GAME, "--out", "a.html"),
     "compare.html": ("compare", "a", "b", "--games", 0),
+    "a/report.html": ("report", "a"),
     "a.png": ("solve", "sudoku", "puzzle.txt", "--method", "qubo", "--plot", "a.png"),
 }
 NEVER_REPLACED = {

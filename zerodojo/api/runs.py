@@ -12,6 +12,7 @@ import psutil
 
 from zerodojo.api import composing
 from zerodojo.api.episodes import Episode, read_episodes, write_episodes
+from zerodojo.api.saving import require_free
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.run import control, folder, launch
@@ -24,6 +25,7 @@ from zerodojo.run.records import RunRecords
 from zerodojo.run.sweeps import Sweep
 from zerodojo.run.tracking.metrics import Row
 from zerodojo.run.tracking.report import write_report
+from zerodojo.run.trust import require_no_links
 
 _POLL_SECONDS = 0.2
 stop, clean = control.stop, control.clean
@@ -213,6 +215,8 @@ def restart(path: Path, overrides: Sequence[str]) -> Started:
 def report(path: Path) -> Path:
     run = folder.RunFolder(path)
     run.require_run()
+    require_no_links(path)
+    require_free(run.report, "report")
     write_report(run)
     return run.report
 
