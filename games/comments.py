@@ -3,9 +3,10 @@
 import re
 
 # A spreadsheet writes such as `#N/A` where a value should be, which is a fault and no remark.
-SHEET_ERROR = re.compile(r"#(?:N/A|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?)")
-HASH = rf"(?!{SHEET_ERROR.pattern})#"
-_WHOLE_LINE, _START = re.compile(rf"\s*(?:{HASH}|//|```)"), re.compile(HASH)
+HASH = r"#(?!N/A|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?)"
+# A spreadsheet may quote or indent a comment. `#,moves` is a header, and `#5##3##1#` a grid's row.
+_WHOLE_LINE = re.compile(rf"""[\s,;"]*+(?:(?!#[,;][^\W\d]|(?=#*\d)[#\d]{{9}}){HASH}|//|```)""")
+_START = re.compile(HASH)
 
 
 def is_comment(line: str) -> bool:

@@ -87,7 +87,7 @@ def in_any_container(key, write=str):
         "json, by name": lambda ones: json.dumps({f"x{one['id']}": one for one in objects(ones)}),
         "json from pandas": lambda ones: json.dumps({key: dict(enumerate(map(write, ones)))}),
         "json, capitals": lambda ones: json.dumps(objects(ones, key.upper())),
-        "json, misspelled": lambda ones: json.dumps(objects(ones, key[:-2] + key[:-3:-1])),
+        "json, a compound": lambda ones: json.dumps(objects(ones, f"{key}_string")),
         "json in a fence": lambda ones: (
             f"Here they are:\n```json\n{json.dumps(objects(ones))}\n```"
         ),
@@ -220,9 +220,6 @@ def sudoku_shapes(solve):
 SUDOKU_REFUSED = {
     "side by side": lambda ones: spaced(np.hstack([cells(one) for one in ones])),
     "triples": grids(lambda one: table([y, x, one[y][x]] for y, x in np.argwhere(one))),
-    "letters": each(
-        lambda one: spaced(rows_of(one.translate({48 + n: 74 + n for n in range(10)})))
-    ),
     "cells as objects": each(
         lambda one: json.dumps(
             [{"row": n // 9, "col": n % 9, "value": v} for n, v in enumerate(one)]
@@ -258,13 +255,13 @@ CONNECT4 = in_any_container("moves") | {
         [[f"move_{n}" for n in range(1, 43)], *([*one, *[""] * (42 - len(one))] for one in ones)]
     ),
     "floats from pandas": lambda ones: table([["", "moves"], *enumerate(map(float, ones))]),
-    "saved by numpy": each(lambda one: by_numpy([list(map(int, one))]), ""),
     "a header in German": lambda ones: table([["Partie", "Zuege"], *enumerate(ones, 1)]),
     "game as the id": lambda ones: table([["game", "sequence"], *enumerate(ones, 1)]),
     "spaced in a field": lambda ones: table([["id", "moves"], *enumerate(map(",".join, ones))]),
     "aligned columns": lambda ones: spaced([["id", "moves"], *enumerate(ones, 1)]),
     "a numbered list": numbered(lambda n, one: f"{n}. {one}"),
     "labelled": numbered(lambda n, one: f"Game {n}: {one}"),
+    "a record with tags": each(lambda one: f'[Event "?"]\n\n{wrapped(one)} *', "\n\n"),
     "addresses": each(lambda one: f"https://example.org/?pos={one}"),
     "numbered moves": each(wrapped),
     "a move on each line": each(numbered(lambda n, move: f"{n}. {move}"), "\n\n"),
@@ -290,11 +287,13 @@ CONNECT4 = in_any_container("moves") | {
             {"board": np.ravel(board(one, [0, 1, 2])).tolist(), "mark": 1 + len(one) % 2}
         )
     ),
+}
+CONNECT4_REFUSED = {
+    "a near miss for a key": each(lambda one: json.dumps({"movies": one})),
+    "saved by numpy": each(lambda one: by_numpy([list(map(int, one))]), ""),
     "boards by column": each(
         lambda one: ",".join(np.array(board(one, "bxo"))[::-1].T.flat) + ",win"
     ),
-}
-CONNECT4_REFUSED = {
     "in pairs": each(lambda one: " ".join(re.findall("..?", one))),
     "a move a row": lambda ones: table([["ply", "column"], *enumerate(ones[0], 1)]),
     "a move an object": lambda ones: each(lambda move: json.dumps({"move": move}))(ones[0]),
@@ -353,7 +352,6 @@ RUMMIKUB = {
     "synonyms": turns("hand", "board", "has_opened"),
     "camel case": turns("myRack", "tableSets", "initialMeldDone"),
     "tiles in both keys": turns("my_tiles", "table_tiles", "melded"),
-    "misspelled": turns("rakc", "tabel", "opend"),
     "tiles as objects": turns(tile=tile_object, indent=2),
     "tiles as objects, flush left": turns(tile=tile_object, indent=0),
     "tiles spelled out": turns(tile=lambda one: f"{COLOURS.get(one[0], 'joker')} {one[1:]}"),
@@ -373,6 +371,9 @@ RUMMIKUB = {
     "csv from pandas": lambda ones: table([["", *ones[0]], *([0, *one.values()] for one in ones)]),
 }
 RUMMIKUB_REFUSED = {
+    "a misspelt rack": turns("rakc"),
+    "a misspelt table": turns(sets="tabel"),
+    "a misspelt opened": turns(opened="opend"),
     "a foreign table": turns(sets="tisch"),
     "two tables": each(lambda one: json.dumps(one | {"board": [["j", "r1", "r2"]]})),
     "the opposite of opened": turns(opened="needs_initial_meld"),

@@ -1,74 +1,41 @@
-"""Reads a drawing of a board, and finds an order of moves that leads to it."""
+"""Finds an order of moves that leads to a board."""
 
 import re
 from collections.abc import Sequence
 from functools import cache
 
-from zerodojo.base.errors import BadRecord, shown
-from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
+from zerodojo.base.errors import InputError, shown
 
-_BLANKS = frozenset(["", *".0_-*\xb7\u26aa\u26ab\u2b1c\u2b1b", "none", "null", "empty"])
+_BLANKS = frozenset(["", *".0_-*\xb7\u26aa\u26ab\u2b1c\u2b1b"])
 _SPELLINGS = {"red": "r", "yellow": "y", "black": "b", "\U0001f534": "r", "\U0001f7e1": "y"}
-_DISCS = frozenset(("x", "o", "1", "2", "-1", "r", "y", "b"))
 _PAIRS = ("x", "o"), ("1", "2"), ("1", "-1"), ("r", "y"), ("r", "b")
+DISCS = frozenset(disc for pair in _PAIRS for disc in pair)
 _USUAL_STARTERS = "x", "1"
 """Red and yellow each start in some sets, so neither is taken for granted."""
-_BARS = "|\u2502\u2503\u2551"
-LONGEST_DRAWING = 400
-"""The most characters that are looked at as a board, or as a part of one."""
 _ADVICE = "give the columns played, such as 4453"
 Stacks = tuple[tuple[str, ...], ...]
 """Each column's discs, from the bottom up."""
 
 
-def disc_of(name: object) -> str:
+def disc_of(cell: str) -> str:
     """Empty for a blank."""
-    text = str(name).strip().lower().replace("\ufe0f", "").removesuffix(".0")
-    return "" if text in _BLANKS else _SPELLINGS.get(text, text)
+    return "" if cell in _BLANKS else _SPELLINGS.get(cell.lower(), cell.lower())
 
 
-def are_discs(cells: Sequence[str]) -> bool:
-    return _DISCS.issuperset(filter(None, cells))
-
-
-def board_row(line: str) -> list[str] | None:
-    """The seven cells of a line that could be a row of a board."""
-    if len(line) > LONGEST_DRAWING:
-        return None
-    text = line.replace("\ufe0f", "")
-    bare = re.sub(r"""[\[\]"']""", "", text)
-    inner = re.sub(rf"^\s*\d?\s*[{_BARS}]|[{_BARS}]\s*\d?\s*$", "", text)
-    pieces = re.findall(rf"[^\s,;{_BARS}]+", bare)
-    ways: list[Sequence[str]] = [
-        pieces,
-        "".join(pieces),
-        re.split(f"[{_BARS}]", inner),
-        re.split("[,;\t]", bare),
-        inner.split(),
-    ]
-    if inner != text:
-        ways += [inner, inner[::2] if not inner[1::2].strip() else ""]
-        ways += [inner[1::2] if not inner[::2].strip() else ""]
-    rows = ([*map(disc_of, way)] for way in ways if len(way) == COLUMNS)
-    return next(filter(are_discs, rows), None)
-
-
-def flat_board(cells: Sequence[str]) -> list[list[str]]:
-    """Row by row from the top. With `b` for a blank it is the UCI data set's, column by column."""
-    if "b" in cells and set(cells) <= set("xob"):
-        return [[cell.strip("b") for cell in cells[row::ROWS]] for row in reversed(range(ROWS))]
-    return [list(cells[start : start + COLUMNS]) for start in range(0, len(cells), COLUMNS)]
+def are_discs(cells: list[str]) -> bool:
+    """With a cell that no list of columns could have, and at most one slip."""
+    slips = sum(disc_of(cell) not in ("", *DISCS) for cell in cells)
+    is_numbers = all(re.fullmatch("-?[1-7]|", cell) for cell in cells) and len("".join(cells)) > 0
+    return slips < 2 and not is_numbers
 
 
 def moves_to(rows: Sequence[Sequence[str]], mover: str | None = None) -> str:
     """Columns played that give the board, whose top row is first. `mover` is who is to move."""
-    if len(rows) != ROWS or any(len(row) != COLUMNS for row in rows):
-        raise BadRecord(f"a board is {ROWS} rows of {COLUMNS} cells; or {_ADVICE}")
-    columns = [column[::-1] for column in zip(*rows, strict=True)]
+    columns = [tuple(map(disc_of, column[::-1])) for column in zip(*rows, strict=True)]
     stacks = tuple(tuple(filter(None, column)) for column in columns)
     for number, (column, stack) in enumerate(zip(columns, stacks, strict=True), 1):
         if column[: len(stack)] != stack:
-            raise BadRecord(
+            raise InputError(
                 f"a disc floats in column {number} of this board; put its top row first"
             )
     discs = [disc for stack in stacks for disc in stack]
@@ -76,7 +43,7 @@ def moves_to(rows: Sequence[Sequence[str]], mover: str | None = None) -> str:
         return "-"
     last, other = _last_and_next(discs, mover)
     if (moves := _order(stacks, last, other)) is None:
-        raise BadRecord(f"no game leads to this board with {other} to move; {_ADVICE}")
+        raise InputError(f"no game leads to this board with {other} to move; {_ADVICE}")
     return moves
 
 
@@ -84,16 +51,16 @@ def _last_and_next(discs: list[str], mover: str | None) -> tuple[str, str]:
     used = {*discs, *filter(None, [mover])}
     if not (pair := next((pair for pair in _PAIRS if used <= set(pair)), None)):
         names = shown(" ".join(sorted(used)))
-        raise BadRecord(f"a board's sides are x and o, r and y, or 1 and 2, not {names}")
+        raise InputError(f"a board's sides are x and o, r and y, or 1 and 2, not {names}")
     fewer, more = sorted(pair, key=discs.count)
     lead = discs.count(more) - discs.count(fewer)
     if lead > 1 or (lead and mover == more):
         counts = f"{discs.count(more)} {more} and {discs.count(fewer)} {fewer}"
-        raise BadRecord(f"this board has {counts}, so {more} has moved out of turn")
+        raise InputError(f"this board has {counts}, so {more} has moved out of turn")
     if lead:
         return more, fewer
     if not mover and pair[0] not in _USUAL_STARTERS:
-        raise BadRecord(
+        raise InputError(
             f"say who is to move on this board, as in '{pair[0]} to move', or {_ADVICE}"
         )
     return pair if mover == pair[1] else pair[::-1]

@@ -1,6 +1,6 @@
 """Connect Four's rules and its notation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,10 @@ import numpy as np
 from zerodojo.base.errors import InputError
 from zerodojo.games.connect4 import bitboard, features, pattern_graph
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
-from zerodojo.games.connect4.columns import columns_in
-from zerodojo.games.connect4.files import read_games
+from zerodojo.games.connect4.notation import columns_in
 from zerodojo.games.game import Array
-from zerodojo.games.notation import Lines, Notation, Record
+from zerodojo.games.notation import Notation
 from zerodojo.games.patterns import Operations, PatternGraph
-from zerodojo.games.reading.forms import MAX_DOCUMENT
 from zerodojo.games.rules.game import Rules
 
 
@@ -44,12 +42,6 @@ class ConnectFour(Rules, PatternGraph, Notation):
 
     def write_patterns(self, graph: Operations, observations: str) -> str:
         return pattern_graph.write(graph, observations)
-
-    def file_line_limit(self) -> int:
-        return MAX_DOCUMENT
-
-    def records(self, lines: Lines) -> Iterator[Record]:
-        return read_games(lines)
 
     def parse(self, text: str) -> Array:
         """The columns played, such as `4453` or `4 4 5 3`, or `-`. Any scores are ignored."""

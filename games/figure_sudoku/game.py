@@ -3,7 +3,6 @@
 Figure `4 * shape + colour`. A state notes the partial givens, as a bit for each attribute and cell.
 """
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -13,12 +12,11 @@ from zerodojo.games.exact_cover import states as rules
 from zerodojo.games.exact_cover.pictures import CELL, grid_picture
 from zerodojo.games.exact_cover.puzzle import Demand, ExactCoverPuzzle, square_symmetries
 from zerodojo.games.figure_sudoku import generator
-from zerodojo.games.figure_sudoku.files import puzzle_cells, read_puzzles
 from zerodojo.games.figure_sudoku.generator import CELLS, SIDE, UNKNOWN, Band
+from zerodojo.games.figure_sudoku.notation import puzzle_cells
 from zerodojo.games.game import Array
-from zerodojo.games.notation import Lines, Pictures, Record
+from zerodojo.games.notation import Pictures
 from zerodojo.games.powers import Symmetries
-from zerodojo.games.reading.forms import MAX_DOCUMENT
 
 SHAPES = ("circle", "square", "triangle", "hexagon")
 COLOURS = ("red", "green", "blue", "yellow")
@@ -77,12 +75,6 @@ class FigureSudoku(ExactCoverPuzzle, Symmetries, Pictures):
             return Demand(f"the {COLOURS[item]} {SHAPES[unit]}", "the grid")
         name = f"a {SHAPES[item]}" if kind < 4 else COLOURS[item]
         return Demand(name, f"{'column' if kind % 2 else 'row'} {unit + 1}")
-
-    def file_line_limit(self) -> int:
-        return MAX_DOCUMENT
-
-    def records(self, lines: Lines) -> Iterator[Record]:
-        return read_puzzles(lines)
 
     def parse(self, text: str) -> Array:
         """Sixteen cells such as `Cr`, `T.`, `.b` and `..`. A solution after them is ignored."""

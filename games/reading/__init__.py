@@ -1,1 +1,2 @@
-"""What the games' readers share: deciding a file's format, and finding the positions in it."""
+"""Reads files of positions: `loader` opens one, `formats` parses it, and a game's `Mapper` turns
+its rows and values into the game's notation."""

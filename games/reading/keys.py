@@ -1,79 +1,101 @@
-"""Recognises a JSON key or a column's heading under another spelling."""
+"""Matches keys and headings by their words, whatever their capitals, plurals and separators."""
 
 import re
 from collections.abc import Iterable
-from difflib import SequenceMatcher
-from functools import lru_cache
+from difflib import get_close_matches
+from functools import cache, lru_cache
+from typing import Any
 
-_ANSWERS = """solution solutions solved soln sol answer answers completed best expected example
-legal valid possible available pv policy steps candidates pencil pencilmarks marks mask pool
-stock"""
-_IDS = "id idx index no nr num number n key unnamed uuid hash"
-_FACTS = """count length len size width height result results score scores rating difficulty level
-next last name title date time created updated source author comment comments note notes type status
-winner outcome total max url seed version description"""
-ANSWER_WORDS, ID_WORDS = frozenset(_ANSWERS.split()), frozenset(_IDS.split())
-_OTHER_WORDS = ANSWER_WORDS | ID_WORDS | frozenset(_FACTS.split())
-MOVE_KEYS = ("move", "action", "column", "col")
-"""Those that hold a single move."""
-_LONGEST_KEY = 60
+from zerodojo.base.errors import InputError, shown
+
+_FILLERS = re.compile("string|str|text|list|array|data|my|game|all|is|has|current")
+"""These add nothing to a name, as in `puzzle_string` and `game_moves`."""
+_ANSWERS = re.compile(
+    "(solution|solved|soln?|answer|completed|best|expected|example|legal|valid|possible|available"
+    "|pv|policy|step|candidate|pencil|pencilmark|mark|mask|pool|stock)s?"
+)
+_FACTS = re.compile(
+    "id|index|no|nr|number|key|uuid|hash|count|size|result|score|rating|difficulty|level|name|title"
+    "|date|time|created|updated|source|author|comment|note|url|seed|version"
+)
+_NUMBERED = re.compile(r"(?i)(?:move|action|ply|(cell|pos))[ _]?([0-9]{1,3})")
+MOVE = ("move", "action", "column", "col")
+"""The keys of a single move."""
 
 
 @lru_cache(4096)
 def words_of(key: str) -> tuple[str, ...]:
     """`myRack_2` is `my` and `rack`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key[:_LONGEST_KEY])
-    return tuple(re.findall(r"[^\W\d_]+", spaced.lower()))
+    return tuple(re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", key[:60]).lower()))
 
 
 @lru_cache(4096)
+def name_of(key: str) -> str:
+    words = ("moves",) if words_of(key) == ("move", "list") else words_of(key)
+    return "".join(word for word in words if not _FILLERS.fullmatch(word)) or "".join(words[-1:])
+
+
+def find(keys: Iterable[str], names: tuple[str, ...]) -> list[str]:
+    """The keys that are one of `names` or its plural, in the order of the names."""
+    ranks = _ranks(names)
+    return sorted(
+        (key for key in keys if name_of(key) in ranks), key=lambda key: ranks[name_of(key)]
+    )
+
+
+@cache
+def _ranks(names: tuple[str, ...]) -> dict[str, int]:
+    return {name + end: at for at, name in enumerate(names) for end in ("", "s", "zes")}
+
+
 def is_answer(key: str) -> bool:
     """Such as `solution`: it may look like a position, but was not asked about."""
-    return any(word in ANSWER_WORDS or is_misspelling(word, "solution") for word in words_of(key))
+    return any(map(_ANSWERS.fullmatch, words_of(key)))
 
 
-def is_id(key: str) -> bool:
-    return key.strip() in ("", "#") or not ID_WORDS.isdisjoint(words_of(key))
+def is_fact(key: str) -> bool:
+    """Such as an id or a date, which is no position even if it looks like one."""
+    return any(map(_FACTS.fullmatch, words_of(key)))
 
 
-def is_about_something_else(key: str) -> bool:
-    return not _OTHER_WORDS.isdisjoint(words_of(key)) or is_answer(key)
+def may_hold(key: str, value: Any) -> bool:
+    """Whether a key with no known name may be searched. A grid's columns are not its rows."""
+    is_other = is_answer(key) or name_of(key) in ("columns", "cols", "boxes")
+    return not is_other and (isinstance(value, dict | list) or not is_fact(key))
 
 
-@lru_cache(4096)
-def rank_of(key: str, names: tuple[str, ...]) -> int | None:
-    """How plainly a key is one of `names`: the lowest is the first name, spelled right."""
-    words = words_of(key)
-    if (whole := "".join(words)) in names:
-        return names.index(whole)
-    if is_about_something_else(key):
-        return None
-    for rank, name in enumerate(names, len(names)):
-        if name in words or is_misspelling(whole, name):
-            return rank
+def moves_in(items: list[Any]) -> list[str]:
+    """As text, where each may be an object such as `{"move": 4}`."""
+    return [str(one.get(single_move(one), one) if isinstance(one, dict) else one) for one in items]
+
+
+def single_move(facts: Iterable[str]) -> str | None:
+    return next((key for key in facts if name_of(key) in MOVE), None)
+
+
+def with_numbered_joined(facts: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """`move1`, `move2` and so on are one list, as are `cell0`, `cell1` and so on."""
+    found = {int(one[2]): one for one in map(_NUMBERED.fullmatch, facts) if one}
+    others = {key: facts[key] for key in facts if not _NUMBERED.fullmatch(key)}
+    if len(found) < 2 or find(others, names):
+        return facts
+    items = [
+        facts[found[at][0]] if at in found else "?" for at in range(min(found), max(found) + 1)
+    ]
+    # A game may end before the columns do.
+    while items and items[-1] is None and not found[min(found)][1]:
+        items.pop()
+    return others | {names[0]: ["." if item is None else item for item in items]}
+
+
+def misspelling(keys: Iterable[str], missing: tuple[str, ...]) -> InputError | None:
+    """A near miss is not read, since `movies` is one of `moves`. Nor is it passed over."""
+    for key in keys:
+        for name in _near(key[:60].lower(), missing):
+            return InputError(f"{shown(key)} is not a key; is it {name}?")
     return None
 
 
-def by_rank(keys: Iterable[str], names: tuple[str, ...]) -> list[list[str]]:
-    """The keys that are one of `names`, grouped by how plainly, the plainest first."""
-    groups: dict[int, list[str]] = {}
-    for key in keys:
-        if (rank := rank_of(key, names)) is not None:
-            groups.setdefault(rank, []).append(key)
-    return [groups[rank] for rank in sorted(groups)]
-
-
-def numbered(keys: Iterable[str], stems: tuple[str, ...]) -> list[str]:
-    """Two or more keys such as `move_1` and `move_2`, in the order of their numbers."""
-    found = [
-        (int(number[1]), key)
-        for key in keys
-        if "".join(words_of(key)) in stems and (number := re.fullmatch(r"\D+(\d{1,4})", key))
-    ]
-    return [key for _, key in sorted(found)] if len(found) > 1 else []
-
-
-def is_misspelling(word: str, name: str) -> bool:
-    return len(name) > 3 and (
-        sorted(word) == sorted(name) or SequenceMatcher(None, word, name).ratio() >= 0.8
-    )
+@lru_cache(4096)
+def _near(key: str, names: tuple[str, ...]) -> list[str]:
+    return get_close_matches(key, names, 1, 0.8)

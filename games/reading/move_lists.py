@@ -1,90 +1,117 @@
-"""JSON, XML and tables for a game that says nothing about files, such as a user's own."""
+"""The mapper of a game that has none of its own, such as a user's or one of OpenSpiel's.
+
+A position is a line that the game's `parse` reads. Its moves may also stand in the cells of a row,
+in a list or in a PGN-style record, and need no spaces where their names show where each one ends.
+"""
 
 import json
+import re
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain, islice
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
-from zerodojo.base.errors import BadRecord, InputError
-from zerodojo.games.notation import Lines, Notation, Record, is_content
-from zerodojo.games.reading import keys, tables
-from zerodojo.games.reading.formats import read_records
-from zerodojo.games.reading.forms import Form, UnreadFile
-from zerodojo.games.reading.titles import is_title
+import numpy as np
 
-_NAMES = ("moves", "position", "puzzle", "history", "actions", "sequence", "positions", "puzzles")
-_MOST_HEAD_LINES = 200
+from zerodojo.base.errors import InputError
+from zerodojo.games.chance import awaits_chance
+from zerodojo.games.game import Array
+from zerodojo.games.notation import Notation, Record, outcomes_in
+from zerodojo.games.reading import keys
+from zerodojo.games.reading.mapper import Mapper
+from zerodojo.games.reading.rows import Row, is_words, tokens_of
 
-
-def records_of(notation: Notation, lines: Lines) -> Iterator[Record]:
-    """A game's own `records` decide everything, and whatever its own `parse` reads stays plain."""
-    if _is_own(notation, "records"):
-        return notation.records(lines)
-    example = "a position on each line"
-    form = Form(
-        (*_NAMES, "games"), example, notation.records, partial(_text_of, notation), _is_list
-    )
-    head: list[tuple[int, str]] = []
-    has_ids = False
-    for number, line in islice(lines, _MOST_HEAD_LINES) if _is_own(notation, "parse") else ():
-        head.append((number, line))
-        if not is_content(line):
-            continue
-        if not has_ids and _parses(notation, line.strip()):
-            return notation.records(chain(head, lines))
-        if header := tables.header_of(line, form):
-            has_ids = keys.is_id(header.headings[0])
-        elif not is_title(line):
-            break
-    return read_records(chain(head, lines), form)
+_MOST_NAMES = 5_000
 
 
-def single_move_key(facts: dict[str, Any]) -> str | None:
-    return next((key for key in facts if "".join(keys.words_of(key)) in keys.MOVE_KEYS), None)
+def overrides(game: Notation, method: str) -> bool:
+    return getattr(getattr(game, method), "__func__", None) is not vars(Notation)[method]
 
 
-def one_move_a_row() -> UnreadFile:
-    return UnreadFile("has one move in each row, which is not read; write each game on one line")
+class MoveListMapper(Mapper):
+    keys = ("moves", "position", "puzzle", "history", "actions", "sequence", "transcript", "games")
+    example = "its moves on one line"
+    formats = ("JSON", "XML", "PGN")
+
+    def __init__(self, game: Notation) -> None:
+        super().__init__(game)
+        self.line_limit = game.file_line_limit()
+
+    def read_text(self, rows: Iterator[Row]) -> Iterator[Record]:
+        return ((row.line, self._spelled(row.text.strip())) for row in rows if not row.is_empty)
+
+    def read_value(self, value: Any) -> str | None:
+        if not isinstance(value, list):
+            return self._spelled(str(value).strip() or "-")
+        names = keys.moves_in(value)
+        if any(re.search(r"\s|^[\[{]", name) for name in names):
+            return None
+        text, listed = " ".join(names) or "-", json.dumps(value)
+        if self._parses(text) or names[0].lower() in self._names:
+            return text
+        return listed if self._parses(listed) else None
+
+    def is_own_notation(self, text: str) -> bool:
+        return overrides(self.game, "parse") and self._parses(text.strip())
+
+    def is_title(self, text: str) -> bool:
+        if not is_words(text) or self._parses(self._spelled(text.strip())):
+            return False
+        words = [token.lower() for token in tokens_of(text) if not token.isdigit()]
+        moves = sum(bool(get_close_matches(word, self._names, 1, 0.8)) for word in words)
+        return 2 * moves < len(words) and (moves < 2 or 4 * moves < len(words))
+
+    def _parses(self, text: str) -> bool:
+        try:
+            self.game.parse(text)
+        except InputError as error:
+            # Any narrower error says that the game took the text for a position.
+            return type(error) is not InputError
+        except (ValueError, LookupError, RecursionError):
+            return False
+        return True
+
+    @cached_property
+    def _names(self) -> set[str]:
+        names = set()
+        # A game need not have a name for a move that is never legal, nor a position called `-`.
+        with suppress(ValueError, LookupError):
+            for move in range(min(self.game.actions, _MOST_NAMES)):
+                names.add(self.game.move_name(move).lower())
+        with suppress(ValueError, LookupError):
+            names |= {name.lower() for name in self._choices(self.game.parse("-"))}
+        return names
+
+    def _choices(self, state: Array) -> dict[str, int]:
+        if awaits_chance(self.game, state[None])[0]:
+            return {name: number for name, (number, _) in outcomes_in(self.game, state).items()}
+        legal = np.flatnonzero(self.game.legal(state[None])[0]).tolist()
+        return {self.game.move_text(state, move): move for move in legal}
+
+    def _spelled(self, text: str) -> str:
+        """With a space after each move, if the text cannot be read as it stands."""
+        if self._parses(text) or not self._parses("-"):
+            return text
+        state, names, rest = self.game.parse("-"), list[str](), text.lstrip(' ,;"')
+        # Among numbers that have spaces, `10` is a slip, and is not the moves 1 and 0.
+        digits_may_touch = self.game.actions <= 10 and text.isdigit()
+        while rest and len(names) < 2 * self.game.max_steps:
+            choices = self._choices(state)
+            found = [name for name in choices if _starts(rest, name, digits_may_touch)]
+            if len(found) == 1:
+                rest = rest[len(found[0]) :].lstrip(' \t,;"')
+            elif not found and [name.lower() for name in choices] == ["pass"]:
+                found = [*choices]  # Transcripts leave out a pass that is forced.
+            else:
+                break
+            names.append(found[0])
+            state = self.game.step(state[None], np.array([choices[found[0]]]))[0][0]
+        return " ".join([*names, rest]).strip() if names[1:] or not rest else text
 
 
-def _is_own(notation: Notation, method: str) -> bool:
-    return getattr(getattr(notation, method), "__func__", None) is not vars(Notation)[method]
-
-
-def _parses(notation: Notation, text: str) -> bool:
-    try:
-        notation.parse(text)
-    except InputError as error:
-        # Any narrower error says that the game took the text for a position.
-        return type(error) is not InputError
-    except (ValueError, LookupError):
-        return False
-    return True
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list) or (isinstance(value, str) and " " in value.strip())
-
-
-def _text_of(notation: Notation, value: Any) -> str | None:
-    if isinstance(value, dict):
-        single = single_move_key(value)
-        others = [key for key in value if key != single]
-        if single and not keys.by_rank(others, _NAMES) and not _is_list(value[single]):
-            raise one_move_a_row()
-        return None
-    if isinstance(value, str | int):
-        return str(value).strip() or "-"
-    if not isinstance(value, list):
-        return None
-    names = [item.get(single_move_key(item)) if isinstance(item, dict) else item for item in value]
-    if any(isinstance(item, dict) and len(keys.by_rank(item, _NAMES)) > 1 for item in value):
-        return None
-    if not all(isinstance(name, str | int) and not _is_list(name) for name in names):
-        return None
-    if not _is_own(notation, "parse") or _parses(notation, " ".join(map(str, names))):
-        return " ".join(map(str, names)) or "-"
-    if all(isinstance(name, str) for name in names):
-        return None
-    raise BadRecord(f"{json.dumps(names)[:40]} is not a position of {notation.name}")
+def _starts(text: str, name: str, digits_may_touch: bool) -> bool:
+    """`a1` does not start `a10`."""
+    joint = text[len(name) - 1 : len(name) + 1]
+    is_cut = len(joint) == 2 and joint.isdigit() and not digits_may_touch
+    return bool(name) and text[: len(name)].lower() == name.lower() and not is_cut

@@ -1,44 +1,46 @@
-"""Turns an XML document into the values that JSON would give, so that one reader serves both."""
+"""Turns XML into the values that JSON would give, so that one mapper serves both."""
 
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 from xml.parsers import expat
 
-from zerodojo.games.notation import Lines
-from zerodojo.games.reading.forms import MAX_DOCUMENT, UnreadFile
-from zerodojo.games.reading.values import Placed
+from zerodojo.games.reading.rows import MAX_DEPTH, MAX_DOCUMENT, Row, UnreadFile, Value
+
+_PIECE = 65_536
 
 
-class _Element:
-    def __init__(self, attributes: dict[str, str], line: int) -> None:
-        self.facts, self.texts = Placed(attributes), list[str]()
-        self.children: dict[str, list[Any]] = {}
-        self.facts.line = line
+class Element(dict[str, Any]):
+    """Its attributes, its children by their tags, and its `text`."""
 
-    def value(self) -> Any:
-        text = "".join(self.texts).strip()
-        if not self.facts and not self.children:
-            return text
-        for tag, children in self.children.items():
-            name = f"{tag} " if tag in self.facts else tag
-            self.facts[name] = children if len(children) > 1 else children[0]
-        if text:
-            self.facts["text"] = text
-        return self.facts
+    line = 0
 
 
-def read_xml(lines: Lines) -> Any:
-    """An element is its text, or else an object of its attributes, its children and its `text`."""
-    parser, stack, first, length = expat.ParserCreate(), [_Element({}, 1)], 0, 0
+def read_xml(rows: Iterable[Row], items: Collection[str] = ()) -> Iterator[Value]:
+    """The root as `{tag: element}`. An element with neither attributes nor children is its text.
+
+    With `items`, the elements with those tags come instead, each as soon as it ends.
+    """
+    parser, ready, first, size = expat.ParserCreate(), list[Value](), 0, 0
+    stack: list[tuple[str, Element, dict[str, list[Any]], list[str]]] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        stack.append(_Element(attributes, first - 1 + parser.CurrentLineNumber))
+        if len(stack) == MAX_DEPTH:
+            raise UnreadFile(f"is XML that nests more than {MAX_DEPTH} deep")
+        stack.append((tag.rpartition(":")[2], element := Element(attributes), {}, []))
+        element.line = first - 1 + parser.CurrentLineNumber
 
-    def end(tag: str) -> None:
-        value = stack.pop().value()
-        stack[-1].children.setdefault(tag.rpartition(":")[2], []).append(value)
+    def end(_: str) -> None:
+        tag, element, children, texts = stack.pop()
+        element.update({name: one if one[1:] else one[0] for name, one in children.items()})
+        if (text := "".join(texts).strip()) and element:
+            element["text"] = text
+        if not stack or (tag in items and not any(parent[0] in items for parent in stack)):
+            ready.append(Value(element.line, {tag: element or text}))
+        else:
+            stack[-1][2].setdefault(tag, []).append(element or text)
 
     def add_text(text: str) -> None:
-        stack[-1].texts.append(text)
+        stack[-1][3].append(text)
 
     def refuse_entity(*declaration: object) -> None:
         raise UnreadFile("is XML that declares entities, which are not read; write them out")
@@ -47,13 +49,24 @@ def read_xml(lines: Lines) -> Any:
     parser.CharacterDataHandler = add_text
     parser.EntityDeclHandler = refuse_entity
     try:
-        for number, line in lines:
-            if (length := length + len(line) + 1) > MAX_DOCUMENT:
-                raise UnreadFile(f"is XML of over {MAX_DOCUMENT:,} characters; split it")
-            text, first = line if first else line.lstrip(), first or number
-            parser.Parse(f"{text}\n")
+        for row in rows:
+            text, first = f"{row.text if first else row.text.lstrip()}\n", first or row.line
+            for at in range(0, len(text), _PIECE):
+                parser.Parse(piece := text[at : at + _PIECE])
+                if (size := 0 if ready else size + len(piece)) > MAX_DOCUMENT:
+                    raise UnreadFile(f"is XML of over {MAX_DOCUMENT:,} characters; split it")
+                yield from ready
+                ready.clear()
         parser.Parse("", True)
     except expat.ExpatError as error:
-        cause = f"{expat.ErrorString(error.code)}, at line {first - 1 + error.lineno}"
-        raise UnreadFile(f"has no position in it, as its XML is not valid: {cause}") from None
-    return stack[0].value()
+        cause = f"{expat.ErrorString(error.code)}, in line {first - 1 + error.lineno}"
+        raise UnreadFile(f"is XML that is damaged or cut short: {cause}") from None
+    yield from ready
+
+
+def content_of(value: Any) -> Any:
+    """An element's text, or its children of one kind, whatever attributes it has."""
+    if not isinstance(value, Element):
+        return value
+    parts = [part for key, part in value.items() if key == "text" or isinstance(part, list)]
+    return parts[0] if len(parts) == 1 else value

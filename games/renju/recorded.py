@@ -1,46 +1,48 @@
 """The part of the game that plays through records, and writes them."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from zerodojo.base.errors import BadRecord, InputError
+from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import Lines, Notation, Record
+from zerodojo.games.notation import Notation
+from zerodojo.games.reading import sgf as sgf_syntax
 from zerodojo.games.registry import make_game
-from zerodojo.games.renju.formats import records, sgf
+from zerodojo.games.renju import notation, sgf
 from zerodojo.games.renju.layout import BLACK, FORBIDDEN, HEADER, OVER, TURN, WHITE
 from zerodojo.games.renju.notation import COLOURS, USUAL_SIZE, GameRecord, point_name
 from zerodojo.games.stones import Point, StoneBoard
 from zerodojo.games.trees import PASS, GameTrees, RecordedMoves, RecordNode
 
 
+def _read(text: str, size: int) -> GameRecord | RecordNode:
+    text = text.strip()
+    is_sgf = sgf_syntax.GAME_START.match(text)
+    return sgf_syntax.parse(text) if is_sgf else notation.record_of(text, size)
+
+
+_read_cached = lru_cache(maxsize=1)(_read)
+"""A record is asked in turn for its size, its position and its history. Do not edit the result."""
+
+
 class RecordedStones(Notation, GameTrees, RecordedMoves, StoneBoard):
     record_suffixes = (".sgf", ".psq")
     tree_suffix = ".sgf"
 
-    def records(self, lines: Lines) -> Iterator[Record]:
-        return records.split(lines)
-
-    def file_line_limit(self) -> int:
-        return records.MAX_CHARACTERS
-
-    def text_of_binary(self, data: bytes, name: str) -> str | None:
-        return records.text_of_binary(data, name)
-
     def variant_for(self, text: str) -> Game:
         try:
-            size = self._size_of(records.read_cached(text, self.size))
+            size = self._size_of(_read_cached(text, self.size))
         except InputError:
             return self
         rule = None if self.name == "renju" else self.rule
         return self if size == self.size else make_game(self.name, size, rule=rule)
 
     def parse(self, text: str) -> Array:
-        """The last position of a move list, a line of JSON, or a whole .psq or SGF game."""
+        """The last position of a move list, a line of JSON or a game in SGF."""
         return self._play_through(text)[-1]
 
     def position_history(self, text: str, state: Array) -> tuple[Array, list[str]]:
@@ -52,12 +54,11 @@ class RecordedStones(Notation, GameTrees, RecordedMoves, StoneBoard):
         if self.size == USUAL_SIZE and np.array_equal(start, self.parse("-")):
             return super().position_text(state, start, moves)
         # The stones alone do not show that a foul has ended the game.
-        shown, played = (start, {"then": moves}) if self._is_lost_by_foul(state) else (state, {})
-        diagram = {
-            colour: [*map(point_name, self.points_of(shown, side))]
-            for side, colour in enumerate(COLOURS)
-        }
-        return json.dumps(diagram | {"to_move": COLOURS[shown[TURN]], "size": self.size} | played)
+        if self._is_lost_by_foul(state):
+            return notation.text_of(
+                replace(self._diagram_of(start), moves=notation.points_of(moves))
+            )
+        return notation.text_of(self._diagram_of(state))
 
     def format_record(self, start: Array, moves: Sequence[int], suffix: str) -> str:
         """Stones that are already on the board become moves, if they can have been."""
@@ -70,10 +71,13 @@ class RecordedStones(Notation, GameTrees, RecordedMoves, StoneBoard):
         except InputError:
             fits = False
         record = earlier if fits else self._diagram_of(start)
-        return records.write(replace(record, moves=record.moves + played), suffix, self.rule)
+        record = replace(record, moves=record.moves + played)
+        if suffix == ".psq":
+            return notation.psq_of(record)
+        return sgf.write(sgf.tree_of(record, self.rule))
 
     def read_tree(self, text: str) -> RecordNode:
-        record = records.read(text, self.size)
+        record = _read(text, self.size)
         return record if isinstance(record, RecordNode) else sgf.tree_of(record, self.rule)
 
     def root_node(self, state: Array) -> RecordNode:
@@ -99,7 +103,7 @@ class RecordedStones(Notation, GameTrees, RecordedMoves, StoneBoard):
 
     def _play_through(self, text: str) -> tuple[Array, list[Point | None], Array]:
         """The last state that was set up, the moves since then, and the state after them."""
-        record = records.read_cached(text, self.size)
+        record = _read_cached(text, self.size)
         if (size := self._size_of(record)) != self.size:
             raise InputError(f"the record's board has size {size}, not {self.size}")
         return self._replay(record) if isinstance(record, GameRecord) else self._descend(record)
@@ -110,7 +114,7 @@ class RecordedStones(Notation, GameTrees, RecordedMoves, StoneBoard):
             try:
                 state = self._after(state, point)
             except InputError as error:
-                raise BadRecord(f"move {number}: {error}") from None
+                raise InputError(f"move {number}: {error}") from None
         return start, list(record.moves), state
 
     def _descend(self, root: RecordNode) -> tuple[Array, list[Point | None], Array]:
@@ -126,7 +130,7 @@ class RecordedStones(Notation, GameTrees, RecordedMoves, StoneBoard):
                     state, number = self._after(state, point), number + 1
                     points.append(point)
             except InputError as error:
-                raise BadRecord(f"move {number}: {error}") from None
+                raise InputError(f"move {number}: {error}") from None
         return start, points, state
 
     def _set_up_by(self, node: RecordNode, state: Array | None) -> Array | None:
@@ -153,7 +157,7 @@ class RecordedStones(Notation, GameTrees, RecordedMoves, StoneBoard):
         if move[1] is None and state[OVER]:
             return []  # Some programs close every game with a pass.
         if move[0] != state[TURN]:
-            raise BadRecord(f"{COLOURS[move[0]].title()} moves twice")
+            raise InputError(f"{COLOURS[move[0]].title()} moves twice")
         return [move[1]]
 
     def _after(self, state: Array, point: Point | None) -> Array:

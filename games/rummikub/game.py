@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -11,15 +11,12 @@ import numpy as np
 from zerodojo.base.errors import InputError
 from zerodojo.games import powers
 from zerodojo.games.game import NO_MOVE, Array, Game, Transition
-from zerodojo.games.json_records import names_in
-from zerodojo.games.notation import Lines, Notation, Record
-from zerodojo.games.reading.forms import MAX_DOCUMENT
+from zerodojo.games.notation import Notation
 from zerodojo.games.registry import make_game
 from zerodojo.games.rummikub import optimiser, rules, view
 from zerodojo.games.rummikub.baselines import MAX_TILES_SCORES, patient_plan
-from zerodojo.games.rummikub.files import read_positions
 from zerodojo.games.rummikub.optimiser import workspace
-from zerodojo.games.rummikub.position import check_turn, read_position, require_on_rack
+from zerodojo.games.rummikub.position import check_turn, names_in, read_position, require_on_rack
 from zerodojo.games.rummikub.rules import DRAW, OFFERS, PLAYS, POOL, RACKS, SETS, SLOTS, TABLE, TURN
 from zerodojo.games.rummikub.steps import steps_between
 from zerodojo.games.rummikub.tiles import (
@@ -234,12 +231,6 @@ class Rummikub(
     def move_record(self, state: Array, move: int) -> Any:
         play = self._offer(state, move)
         return _record(play, self._table_after(state, play))
-
-    def file_line_limit(self) -> int:
-        return MAX_DOCUMENT
-
-    def records(self, lines: Lines) -> Iterator[Record]:
-        return read_positions(lines)
 
     def variant_for(self, text: str) -> Game:
         try:

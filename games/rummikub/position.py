@@ -1,5 +1,6 @@
 """A position as someone at a real table knows it, and the checks of what they may do."""
 
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -7,17 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.base.errors import BadRecord, InputError, shown
+from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array
-from zerodojo.games.json_records import decode, names_in
 from zerodojo.games.rummikub import tiles
-from zerodojo.games.rummikub.files import (
-    EXAMPLE,
-    known_facts,
-    sets_in,
-    tile_names,
-    tiles_kept_apart,
-)
 from zerodojo.games.rummikub.tiles import (
     COPIES,
     KINDS,
@@ -28,6 +21,7 @@ from zerodojo.games.rummikub.tiles import (
     read_tile,
 )
 
+EXAMPLE = '{"rack": ["r7", "j"], "table": [["k1", "k2", "k3"]], "opened": true}'
 _HAND = 14
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
 
@@ -41,28 +35,33 @@ class Position:
     """The size of each one's rack, in the order of play."""
 
 
+def names_in(value: Any, key: str) -> list[str]:
+    """A list of strings, or one string with spaces or commas between them."""
+    if isinstance(value, str):
+        return value.replace(",", " ").split()
+    if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
+        raise InputError(f"{key} must be a list of strings")
+    return value
+
+
 def read_position(text: str) -> Position:
-    if not text.lstrip().startswith("{"):
-        raise InputError(f"a position is JSON, such as {EXAMPLE}")
-    facts = known_facts(given := decode(text.strip()))
-    if "rack" not in facts:
-        raise BadRecord(f"a position has a rack, as in {EXAMPLE}")
-    rack = count_tiles(map(read_tile, tile_names(facts["rack"], "rack")))
-    sets = sets_in(facts.get("table"))
-    table = [[*map(read_tile, tile_names(names, "a set of the table"))] for names in sets]
+    try:
+        facts = json.loads(text)
+        held, sets = facts["rack"], [*facts.get("table", ())]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise InputError(f"a position is JSON with a rack, such as {EXAMPLE}") from None
+    rack = count_tiles(map(read_tile, names_in(held, "rack")))
+    table = [[*map(read_tile, names_in(names, "a set of the table"))] for names in sets]
     counts = rack + count_sets(table)
     if counts.max() > COPIES:
-        raise BadRecord(f"there is a third copy of {NAMES[counts.argmax()]}; the game has two")
-    for key, apart in tiles_kept_apart(given):
-        if (lacking := count_tiles(apart) > counts).any():
-            raise BadRecord(f"{shown(key)} adds {NAMES[lacking.argmax()]}; list it in the rack")
+        raise InputError(f"there is a third copy of {NAMES[counts.argmax()]}; the game has two")
     table = [one for one in table if one]
     tiles.require_sets(table)
     opened = facts.get("opened")
     if opened is None and table:
-        raise BadRecord("opened must say whether you have made your initial meld: true or false")
+        raise InputError("opened must say whether you have made your initial meld: true or false")
     if str(opened).lower() not in ("none", *_YES, *_NO):
-        raise BadRecord(f"opened must be true or false, not {shown(str(opened))}")
+        raise InputError(f"opened must be true or false, not {shown(str(opened))}")
     unseen = COPIES * KINDS - int(counts.sum())
     opponents = _opponents(facts.get("opponents"), min(int(rack.sum()), _HAND), unseen)
     return Position(rack, table, str(opened).lower() in _YES, opponents)
@@ -78,9 +77,9 @@ def _opponents(sizes: Any, guess: int, unseen: int) -> list[int]:
         ]
     sizes = sizes if isinstance(sizes, list) else [sizes]
     if not 1 <= len(sizes) <= 3 or not all(type(size) is int and size > 0 for size in sizes):
-        raise BadRecord("opponents must be the sizes of 1 to 3 racks, such as [9, 12]")
+        raise InputError("opponents must be the sizes of 1 to 3 racks, such as [9, 12]")
     if sum(sizes) > unseen:
-        raise BadRecord(f"the opponents hold {sum(sizes)} tiles, but only {unseen} are unseen")
+        raise InputError(f"the opponents hold {sum(sizes)} tiles, but only {unseen} are unseen")
     return sizes
 
 

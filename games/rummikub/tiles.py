@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from zerodojo.base.errors import BadRecord, shown
+from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array
 
 COLOURS, VALUES, COPIES = 4, 13, 2
@@ -24,7 +24,7 @@ def read_tile(name: str) -> int:
     found = re.fullmatch(r"([a-z]+)\s*0?([0-9]*)", name.strip().lower())
     short = _SPELLED_OUT.get(found[1], found[1]) + found[2] if found else ""
     if short not in NAMES:
-        raise BadRecord(f"unknown tile {shown(name)}; a tile is k, b, o or r with 1-13, or j")
+        raise InputError(f"unknown tile {shown(name)}; a tile is k, b, o or r with 1-13, or j")
     return NAMES.index(short)
 
 
@@ -62,4 +62,4 @@ def set_points(tiles: Sequence[int], top: int = VALUES) -> int:
 def require_sets(sets: Sets, top: int = VALUES) -> None:
     for tiles in sets:
         if not set_points(tiles, top):
-            raise BadRecord(f"{shown(' '.join(names_of(tiles)), 60)} is neither a run nor a group")
+            raise InputError(f"{shown(' '.join(names_of(tiles)), 60)} is neither a run nor a group")

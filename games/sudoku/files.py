@@ -1,259 +1,221 @@
-"""Streams the puzzles of a file: lines and grids of text, or in JSON, XML or a table."""
+"""Sudoku's files: a puzzle is a field of a line, all the cells of a line, or a grid."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from string import ascii_uppercase
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.comments import SHEET_ERROR
-from zerodojo.games.notation import Lines, Record
+from zerodojo.games.comments import without_comment
+from zerodojo.games.exact_cover.puzzle import Unsolvable
+from zerodojo.games.notation import Record
 from zerodojo.games.reading import keys
-from zerodojo.games.reading.formats import read_records
-from zerodojo.games.reading.forms import Form
-from zerodojo.games.reading.titles import tokens_of
-from zerodojo.games.sudoku.cells import (
-    BOXES,
-    SIZE_OF_GRID,
-    canonical,
-    completes,
-    is_another_puzzle,
-    is_full,
-    is_mostly_cells,
-    split_cells,
-    symbol_of,
-    wrong_size,
+from zerodojo.games.reading.grids import Grid, Layout, cells_of, find_grids, grid_in, is_trim
+from zerodojo.games.reading.mapper import Mapper, attempt
+from zerodojo.games.reading.rows import Row, is_words, paragraphs, tokens_of
+from zerodojo.games.sudoku.game import sudoku
+from zerodojo.games.sudoku.notation import BLANKS, BOXES, DIGITS, FIELD, SIZE_OF_GRID, canonical
+from zerodojo.games.sudoku.variants import refuse_jigsaw, refuse_variant
+
+_LABEL = re.compile(r".*:\W*|\[.*\]|[^\W\d]\D*\d+\W*|\d\d?\.?")
+"""Such as `Hard:`, `[Puzzle]` or `Grid 02`."""
+_LIKE_A_PUZZLE = re.compile(
+    r"(?i)\br\dc\d ?= ?\d|^\W*#|\{\"|\w\.\.+\w|(?<!\S)[^\s/]{81}|(\b\w\W+){9}"
 )
-from zerodojo.games.sudoku.grids import Grids, record_of
-from zerodojo.games.sudoku.row import WIDEST, Row
-from zerodojo.games.sudoku.rows import SECTION, read_rows
-from zerodojo.games.sudoku.variants import variant_in
-
-_NAMES = (
-    *("puzzle", "puzzles", "quiz", "quizzes", "givens", "clues", "question", "mission", "problem"),
-    *("initial", "original", "unsolved", "start", "sudoku", "sudokus", "grid", "grids", "board"),
-    *("boards", "cells", "matrix", "input"),
-)
-_EXAMPLE = 'rows of digits, or {"puzzle": "53..7...."} with every cell'
-_LABEL = re.compile(r".*:|[^\W\d][^\d]*\d+\W*")
-"""Such as `Hard:` or `Grid 02`."""
-_FEWEST_GIVENS = 17
-_NOT_ROWS = ("columns", "cols", "boxes", "blocks")
+_SKIPPED_SECTIONS = ("[state]", "[pencilmarks]", "[colours]", "[colors]")
+"""In a SadMan file, these hold a game in progress."""
+_LONGEST_ROW, _FEWEST_GIVENS = 32, 17
 
 
-def read_puzzles(lines: Lines) -> Iterator[Record]:
-    """Each puzzle as one line of digits and dots, or the reason that it cannot be read."""
-    return read_records(lines, _FORM)
+class SudokuMapper(Mapper):
+    keys = (
+        *("puzzle", "quiz", "givens", "clues", "question", "mission", "problem", "initial"),
+        *("original", "unsolved", "sudoku", "grid", "board", "cells", "matrix", "input", "data"),
+    )
+    example = 'rows of digits, or {"puzzle": "53..7...."} with every cell'
+
+    def is_title(self, text: str) -> bool:
+        return _is_words(Row(0, text)) and not _could_hold_a_puzzle(text)
+
+    def read_text(self, rows: Iterator[Row]) -> Iterator[Record]:
+        marked = (one for lines in paragraphs(_puzzle_sections(rows)) for one in _marked(lines))
+        has_puzzle, is_answer, last_listed = False, False, -1
+        for item in find_grids(marked, _LAYOUT):
+            found = _puzzles_in(item) if isinstance(item, Row) else [attempt(_of_grid, item.value)]
+            if isinstance(item, Row):
+                if label := re.match(r"\s*[^\W\d]{3}[\w ]*+[:=]" if found else ".+", item.text):
+                    is_answer = keys.is_answer(label[0])
+                # Words directly under a one-line puzzle stand in another one's place.
+                is_label = is_answer or _LABEL.fullmatch(item.text.strip(" ,;\t"))
+                is_listed = last_listed == item.line - 1 and not is_label
+                last_listed = item.line if found else -1
+                if not found and (is_listed or _could_hold_a_puzzle(item.text)):
+                    found = [InputError(f"{shown(item.text.strip())} is not a puzzle")]
+            for puzzle in found:
+                if not (has_puzzle and is_answer and isinstance(puzzle, str) and _is_full(puzzle)):
+                    has_puzzle = True
+                    yield item.line, puzzle
+
+    def resembles(self, value: Any) -> bool:
+        if isinstance(value, list):
+            return self.read_value(value) is not None
+        cells = re.sub(r"[\s,|]|^\d{4}-\d\d-\d\d\b.*", "", str(value)[:1_000])
+        return len(cells) >= len(DIGITS) - 2 and _are_cells(cells)
+
+    def read_value(self, value: Any) -> str | None:
+        if isinstance(value, list):
+            are_small_puzzles = all(re.fullmatch(r"[0-4\W_x]{16}", str(one)) for one in value)
+            grid = None if are_small_puzzles else grid_in(value, _LAYOUT)
+            return _of_grid(grid) if grid else None
+        if started := re.fullmatch(r"version: ?\d+\s+((?:[^|]*\|){243,})\s*", str(value)):
+            # OpenSudoku gives each cell as its value, its notes, and last whether it may be edited.
+            fields, step = started[1].split("|"), started[1].count("|") // 81
+            pairs = zip(fields[::step], fields[step - 1 :: step], strict=False)
+            return canonical([digit if is_editable == "0" else "." for digit, is_editable in pairs])
+        rows = (Row(number, line) for number, line in enumerate(str(value).split("\n")))
+        if len(found := [*self.read_text(rows)]) != 1:
+            raise InputError(f"{shown(str(value))} is not one puzzle")
+        return attempt(str, found[0][1])
+
+    def read_object(self, facts: dict[str, Any]) -> None:
+        for key, value in facts.items():
+            refuse_variant(key, value)
+
+    def read_key(self, facts: dict[str, Any], key: str, line: int) -> list[Record]:
+        """A different puzzle under another of the keys, or in a nested object, is read too."""
+        records, named = super().read_key(facts, key, line), keys.find(facts, self.keys)
+        for name, value in facts.items():
+            is_nested = str(value)[:2].lstrip("[").startswith("{") and not keys.is_answer(name)
+            if name != key and (name in named or is_nested):
+                others = self.read_tree(value, line, is_named=False)
+                records += [one for one in others if _is_another(one[1], records[0][1])]
+        return records
+
+    def read_tree(self, value: Any, line: int, is_named: bool = True) -> list[Record]:
+        """Of a puzzle and its solution, under whatever keys, only the puzzle is read."""
+        records = super().read_tree(value, line, is_named)
+        if len(records) != 2:
+            return records
+        puzzle, other = sorted(records, key=lambda record: _is_full(str(record[1])))
+        is_solved = _is_full(str(other[1])) > _is_full(str(puzzle[1]))
+        return [puzzle] if is_solved and _completes(str(other[1]), str(puzzle[1])) else records
 
 
-def _read_text(lines: Lines) -> Iterator[Record]:
-    """Leaves out the full grids under a label such as `Solution`, and a fault that repeats."""
-    has_puzzle = under_answer = False
-    last_fault = ""
-    for found in _records_and_labels(lines):
-        if isinstance(found, Row):
-            under_answer = keys.is_answer(found.text)
-            continue
-        record = found[1]
-        # The bands of one grid of another size would each be reported.
-        fault = str(record) if isinstance(record, InputError) else ""
-        if fault == last_fault and "a Sudoku here is" in fault:
-            continue
-        if fault or not (has_puzzle and under_answer and is_full(str(record))):
-            has_puzzle = True
-            yield found
-        last_fault = fault
+def _are_cells(cells: Sequence[str]) -> bool:
+    """Mostly digits and blanks, or else letters of one case with blanks among them."""
+    marks = "".join(cell for cell in cells if cell not in BLANKS)
+    if marks.isalpha() and (marks.isupper() or marks.islower()):
+        has_blanks = len(marks) < len(cells) and len(cells) in (*BOXES, *SIZE_OF_GRID)
+        if has_blanks or (len(cells) in BOXES and "".join(sorted(marks)) in ascii_uppercase):
+            return True
+    letters = "A-P" if len(cells) == 25 else "A-Ga-g" if len(cells) > 13 else ""
+    others = re.findall(rf"[^\d{letters}]", marks)
+    slips = len(others) - max(map("".join(others).upper().count, "XO?"))
+    return 4 * len(others) <= len(cells) or 12 * slips <= len(cells)
 
 
-def _records_and_labels(lines: Lines) -> Iterator[Record | Row]:
-    grids, after_gap, last_listed = Grids(), False, -1
-    for order, row in enumerate(read_rows(lines)):
-        number, text, cells = row.line, row.text.strip(), row.cells
-        if row.fault:
-            yield from grids.flush()
-            yield number, row.fault
-        elif row.is_rule:
-            after_gap |= row.is_gap
-        elif (section := SECTION.fullmatch(text)) or row.is_words:
-            in_list = last_listed == number - 1 or grids.is_list_up_to(number - 1)
-            yield from grids.flush()
-            is_label = section or _LABEL.fullmatch(text) or _is_answer_label(text) or not cells
-            if _could_hold_a_puzzle(text) or (in_list and not is_label):
-                yield number, InputError(f"{shown(text)} is not a puzzle")
-            elif cells:
-                yield row
-        elif (
-            (label := _own_label(row))
-            or len(cells) > WIDEST + 2
-            or (last_listed == number - 1 and len(cells) not in BOXES)
-        ):
-            yield from grids.flush()
-            yield from [row._replace(text=label)] if label else ()
-            yield record_of(number, cells)
-            last_listed = number
-        elif len(cells) >= min(BOXES) - 1:
-            yield from grids.add(row._replace(after_gap=after_gap, order=order))
-            after_gap = False
-    yield from grids.flush()
+def _pencilled(row: Row) -> list[str]:
+    """A row that gives each cell's candidates. A cell with only one is a given."""
+    marks = re.findall(r"[^\s|,;\u2502]+", row.text[:200])
+    if len(marks) not in (4, 6, 9) or len("".join(marks)) == len(marks) or row.fields()[9:]:
+        return []
+    candidates = re.compile("".join(f"{digit}?" for digit in DIGITS[: len(marks)]))
+    cells = [mark if len(mark) == 1 else "." for mark in marks]
+    return cells if all(map(candidates.fullmatch, marks)) else []
 
 
-def _own_label(row: Row) -> str:
-    """Such as `Solution:` before a whole grid on the same line."""
-    found = re.match(r"\s*([^\W\d]{3}[\w ]*+)[:=]", row.text) if len(row.cells) >= WIDEST else None
-    is_known = found and (keys.is_answer(found[1]) or keys.rank_of(found[1], _NAMES) is not None)
-    return found[1] if found and is_known else ""
+def _split(row: Row) -> list[str]:
+    return _pencilled(row) or [cell for cell in cells_of(row) if cell not in ("/", "!", "+")]
 
 
-def _is_answer_label(text: str) -> bool:
-    return keys.is_answer(text) and len(text.split()) <= 2
+_LAYOUT = Layout({size: size for size in BOXES}, _are_cells, split=_split)
+
+
+def _puzzle_sections(rows: Iterable[Row]) -> Iterator[Row]:
+    is_skipped = False
+    for row in rows:
+        if re.fullmatch(r"\[[A-Za-z ]{4,}\]", row.text.strip()):
+            is_skipped = row.text.strip().lower() in _SKIPPED_SECTIONS
+        yield from () if is_skipped or row.text.startswith("%") else [row]
+
+
+def _marked(paragraph: list[Row]) -> Iterator[tuple[Row, bool]]:
+    """A line of 16 cells is a whole 4x4, unless the lines around it have higher digits."""
+    lines = [next(iter(_fields(row.text)), None) or _split(row) for row in paragraph]
+    wide = [{*map(str.upper, cells)} - BLANKS for cells in lines if 13 < len(cells) < 19]
+    are_small = 3 * sum(not (one <= set("1234XO?") or one <= set("ABCD")) for one in wide) <= len(
+        wide
+    )
+    for row, cells in zip(paragraph, lines, strict=True):
+        is_small = are_small and (len(cells) == 16 or (isinstance(cells, str) and len(cells) < 19))
+        is_label = row.is_apart and re.fullmatch(r"\d\d?\.?", row.text)
+        is_other = len(cells) > _LONGEST_ROW or is_small or is_label or _is_words(row)
+        yield row, not is_other or (not re.search(r"\w|\.\.", row.text) and is_trim(row))
+
+
+def _is_words(row: Row) -> bool:
+    if _fields(row.text) or not (cells := _split(row)):
+        return False
+    return not _are_cells(cells) or (is_words(row.text) and len(cells) not in (*BOXES, 81))
 
 
 def _could_hold_a_puzzle(words: str) -> bool:
-    if re.search(r"\br\dc\d ?= ?\d", words, re.IGNORECASE) or SHEET_ERROR.search(words):
-        return True
-    tokens = tokens_of(words)
+    tokens = [token for token in tokens_of(words) if not re.fullmatch(r"[^\W\d]+\d\w{0,4}", token)]
     digits = sum(map(str.isdigit, "".join(tokens)))
-    is_spelled_out = sum(len(token) == 1 for token in tokens) >= 2 * WIDEST
-    is_unbroken = any(len(piece) in (81, 256) and "/" not in piece for piece in words.split())
-    return digits >= max(_FEWEST_GIVENS, len(words) // 5) or is_spelled_out or is_unbroken
+    return bool(_LIKE_A_PUZZLE.search(words)) or digits >= max(_FEWEST_GIVENS, len(words) // 5)
 
 
-def _is_cell(value: Any) -> bool:
-    return not isinstance(value, list | dict) and len(_cell(value)) <= 2
+def _fields(text: str) -> list[str]:
+    """The fields that are meant as puzzles, even faulty ones, less their solutions."""
+    # Bars may stand between fields, as well as between rows or boxes.
+    bare = re.sub(r"(?<=[^|]{33})\||\|(?=[^|]{33})|\{\".*", " ", without_comment(text))
+    fields = [
+        one for one in FIELD.findall(bare) if _are_cells(one) and not re.search("[/+|]|^-+$", one)
+    ]
+    # A time stamp or a hash may come first, and be about as long as a 4x4.
+    longest = max(map(len, fields), default=0)
+    lengths = [len(one) for one in fields if len(one) in SIZE_OF_GRID and 2 * len(one) > longest]
+    alike = [field for field in fields if abs(len(field) - max(lengths, default=longest)) <= 2]
+    puzzles = [one for one in alike if not _is_full(one) or len(one) not in lengths] or alike[:1]
+    return puzzles[:1] + [other for other in puzzles[1:] if not _completes(other, puzzles[0])]
 
 
-def _are_mostly_short(cells: list[Any]) -> bool:
-    """A slip in a cell does not make a row something else."""
-    return 4 * sum(map(_is_cell, cells)) >= 3 * len(cells)
+def _puzzles_in(row: Row) -> list[str | InputError]:
+    if fields := _fields(row.text):
+        jigsaws = [attempt(refuse_jigsaw, field) for field in FIELD.findall(row.text)[1:]]
+        return [*filter(None, jigsaws)] or [attempt(canonical, field) for field in fields]
+    cells = _split(row)
+    return [] if _is_words(row) or len(cells) < len(DIGITS) else [attempt(canonical, cells)]
 
 
-def _cell(value: Any) -> str:
-    return "" if value is None or value is False else symbol_of(str(value).strip())
+def _of_grid(grid: Grid) -> str:
+    puzzle = canonical([cell for row in grid.cells for cell in row])
+    # Pencil marks can be left out only where the givens alone settle the solution.
+    if any(map(_pencilled, grid.rows)):
+        game = sudoku(len(grid.cells))
+        with suppress(Unsolvable):
+            if game.solve_exactly(game.parse(puzzle)[None])[0][0] > 1:
+                raise InputError("this puzzle depends on its pencil marks, which are not read")
+    return puzzle
 
 
-def _row(value: Any) -> Sequence[str] | None:
-    """The cells of a value that can only be a grid's row."""
-    if isinstance(value, dict):
-        # XML gives a row as an element, with its cells as text or as children.
-        parts = [one for key, one in value.items() if key == "text" or isinstance(one, list)]
-        return _row(parts[0]) if len(parts) == 1 else None
-    if isinstance(value, list):
-        is_flat = value and not any(isinstance(cell, list | dict) for cell in value)
-        return [*map(_cell, value)] if is_flat and _are_mostly_short(value) else None
-    if not isinstance(value, str):
-        return None
-    is_spaced = len(value) in BOXES and re.fullmatch("[1-9 ]*", value) and len(value) != WIDEST
-    return [*map(str.strip, value)] if is_spaced else split_cells(value)
+def _is_full(cells: str) -> bool:
+    return BLANKS.isdisjoint(cells) and set("xXoO?").isdisjoint(cells)
 
 
-def _rows(value: Any) -> list[Sequence[str]]:
-    """The rows of a list that is one grid, and not a list of puzzles."""
-    rows = [_row(item) for item in value] if isinstance(value, list) else []
-    if len(rows) < 3 or any(row is None or len(row) > 25 for row in rows):
-        return []
-    found = [row for row in rows if row is not None]
-    cells = [cell for row in found for cell in row]
-    are_small_puzzles = len(found[0]) == WIDEST and set(cells).isdisjoint("56789ABCDEFGabcdefg")
-    return found if is_mostly_cells(cells) and not are_small_puzzles else []
+def _completes(later: str, puzzle: str) -> bool:
+    """Whether it is the same puzzle, with at least as much filled in."""
+    pairs = zip(later, puzzle, strict=True)
+    return len(later) == len(puzzle) and all(a == b or not _is_full(b) for a, b in pairs)
 
 
-def _has_cell_objects(value: Any) -> bool:
-    if not isinstance(value, list) or len(value) < min(BOXES):
+def _is_another(other: str | InputError, puzzle: str | InputError) -> bool:
+    """As opposed to its solution, a mask of its givens, or a player's entries."""
+    if not isinstance(other, str) or _is_full(other) or len(set(other)) < 3:
         return False
-    items = value[0] if isinstance(value[0], list) and len(value[0]) == len(value) else value
-    return all(
-        isinstance(item, dict) and item and all(map(_is_small, item.values())) for item in items
-    )
+    pairs = zip(other, str(puzzle), strict=True)
+    return len(other) != len(str(puzzle)) or any(a != b and _is_full(a + b) for a, b in pairs)
 
 
-def _has_keyed_lines(value: Any) -> bool:
-    """As pandas writes a grid, which leaves open whether the outer keys are rows or columns."""
-    return (
-        isinstance(value, dict)
-        and len(value) in BOXES
-        and all(
-            isinstance(line, dict) and len(line) == len(value) and all(map(_is_cell, line.values()))
-            for line in value.values()
-        )
-    )
-
-
-def _is_small(value: Any) -> bool:
-    return isinstance(value, bool) or _is_cell(value) or value == []
-
-
-def _resembles(value: Any) -> bool:
-    if isinstance(value, str | int):
-        text = str(value)
-        cells = split_cells(" ".join(text.split("\n")))
-        is_date = re.match(r"\d{4}-\d\d-\d\d", text) and len(text) not in SIZE_OF_GRID
-        return len(cells) >= WIDEST - 2 and is_mostly_cells(cells) and not is_date
-    is_flat = isinstance(value, list) and len(_row(value) or ()) >= WIDEST - 2
-    return is_flat or bool(_rows(value)) or _has_cell_objects(value)
-
-
-def _text_of(value: Any) -> str | None:
-    if isinstance(value, dict | list) and (puzzle := _beside_its_solution(value)):
-        return puzzle
-    if isinstance(value, str | int):
-        return _from_string(str(value))
-    if _has_cell_objects(value) or _has_keyed_lines(value):
-        raise InputError(f"cells given as objects are not read; write {_EXAMPLE}")
-    if isinstance(value, list) and (cells := _row(value)):
-        return canonical(cells)
-    if not (rows := _rows(value)):
-        return None
-    for number, row in enumerate(rows, 1):
-        if len(row) != len(rows[0]):
-            raise InputError(f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")
-    if len(rows) != len(rows[0]):
-        raise wrong_size(len(rows), len(rows[0]))
-    return canonical([cell for row in rows for cell in row])
-
-
-def _from_string(text: str) -> str:
-    if len(text) in SIZE_OF_GRID and re.fullmatch("[1-9 ]*", text):
-        return canonical(text.replace(" ", "."))
-    records = [record for _, record in _read_text(enumerate(text.split("\n")))]
-    if len(records) != 1:
-        raise InputError(f"{shown(text)} is not one puzzle")
-    if isinstance(records[0], InputError):
-        raise records[0]
-    return records[0]
-
-
-def _beside_its_solution(value: dict[str, Any] | list[Any]) -> str | None:
-    """The puzzle, of a pair that does not say which of the two is the solution."""
-    if isinstance(value, dict) and keys.by_rank(value, _NAMES):
-        return None
-    items = list(value.values() if isinstance(value, dict) else value)
-    pair = [item for item in items if _resembles(item)] if 2 <= len(items) < min(BOXES) else []
-    if len(pair) != 2 or any(isinstance(one, dict | list) and one not in pair for one in items):
-        return None
-    try:
-        puzzle, solution = sorted((_text_of(one) or "" for one in pair), key=is_full)
-    except InputError:
-        return None
-    return puzzle if is_full(solution) and completes(solution, puzzle) else None
-
-
-def _objection(facts: dict[str, Any]) -> str | None:
-    """A variant's givens alone, or a grid's columns, would be solved as another puzzle."""
-    for key, value in facts.items():
-        if variant := variant_in(key, value):
-            return variant
-        name = "".join(keys.words_of(key))
-        if name in _NOT_ROWS and _rows(value) and not keys.by_rank(facts, _NAMES):
-            return f"a grid given by its {name} is not read; write {_EXAMPLE}"
-    return None
-
-
-_FORM = Form(
-    _NAMES,
-    _EXAMPLE,
-    _read_text,
-    _text_of,
-    _resembles,
-    is_unmistakable=True,
-    objection=_objection,
-    is_another=is_another_puzzle,
-)
+MAPPER = SudokuMapper

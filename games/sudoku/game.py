@@ -1,6 +1,6 @@
 """Sudoku's table, levels and notation. Option `cells * digit + cell` writes a digit into a cell."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -17,11 +17,9 @@ from zerodojo.games.exact_cover.puzzle import (
 )
 from zerodojo.games.exact_cover.sizes import JoinedSizes
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import Lines, Pictures, Record
+from zerodojo.games.notation import Pictures
 from zerodojo.games.powers import Symmetries
-from zerodojo.games.reading.forms import MAX_DOCUMENT
-from zerodojo.games.sudoku.cells import BOXES, DIGITS, SIZE_OF_GRID, one_line
-from zerodojo.games.sudoku.files import read_puzzles
+from zerodojo.games.sudoku.notation import BOXES, DIGITS, SIZE_OF_GRID, puzzle_in
 
 _LEVELS = (Level(blank_share=0.4), Level(), Level("locked candidates"), Level("backtracking"))
 _SMALLEST_LEVELS = tuple(Level(blank_share=share) for share in (0.4, 0.55, 0.65, 1.0))
@@ -63,18 +61,12 @@ class Sudoku(ExactCoverPuzzle, Symmetries, PolynomialForm, Pictures):
             return Demand(None, f"r{unit + 1}c{item + 1}")
         return Demand(DIGITS[item], f"{('row', 'column', 'box')[kind - 1]} {unit + 1}")
 
-    def file_line_limit(self) -> int:
-        return MAX_DOCUMENT
-
-    def records(self, lines: Lines) -> Iterator[Record]:
-        return read_puzzles(lines)
-
     def variant_for(self, text: str) -> Game:
         return sudoku(SIZE_OF_GRID[len(text)])
 
     def parse(self, text: str) -> Array:
         """The line's first field that is a grid, row by row. Other fields are ignored."""
-        puzzle = one_line(text)
+        puzzle = puzzle_in(text)
         if len(puzzle) != self.size**2:
             raise InputError(f"a puzzle is {self.size**2} cells, but this has {len(puzzle)}")
         givens = np.frombuffer(puzzle.encode(), np.uint8) == self._symbols[:, None]

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.base.errors import shown
+from zerodojo.base.errors import InputError, shown
 from zerodojo.games.reading import keys
-from zerodojo.games.sudoku.cells import BOXES, SIZE_OF_GRID
+from zerodojo.games.sudoku.notation import BOXES, SIZE_OF_GRID
 
-ONLY_CLASSIC = "but only classic Sudoku is solved"
+_ONLY_CLASSIC = "but only classic Sudoku is solved"
 _KEYS = (
     *("cages", "killercage", "killercages", "jigsaw", "diagonal", "diagonals", "thermometer"),
     *("thermometers", "thermos", "arrow", "arrows", "kropki", "antiknight", "antiking"),
@@ -19,19 +19,23 @@ _REGION_WORDS = frozenset(("region", "regions", "areas", "groups", "zones", "sha
 _NAMES = re.compile(r"^(?:(?:sudoku.?)?x\b|killer|diagonal$|jigsaw|irregular|hyper|windoku|thermo)")
 
 
-def variant_in(key: str, value: Any) -> str | None:
-    """Why this key of an object makes its puzzle a variant."""
-    words, said = keys.words_of(key), str(value).lower() if value else "no"
-    name = "".join(words)
-    is_jigsaw = not _REGION_WORDS.isdisjoint(words) and is_jigsaw_map(re.findall(r"\w", said))
+def refuse_variant(key: str, value: Any) -> None:
+    """If this key of an object makes its puzzle a variant."""
+    words = keys.words_of(key)
+    name, said = "".join(words), str(value).lower() if value else "no"
+    is_jigsaw = not _REGION_WORDS.isdisjoint(words) and _is_jigsaw_map(re.findall(r"\w", said))
     if is_jigsaw or (name in _KEYS and said not in ("no", "false", "0", "none")):
-        return f"{shown(key)} belongs to a variant, {ONLY_CLASSIC}"
+        raise InputError(f"{shown(key)} belongs to a variant, {_ONLY_CLASSIC}")
     if name in ("variant", "type", "rules") and _NAMES.search(said):
-        return f"{shown(str(value))} is a variant, {ONLY_CLASSIC}"
-    return None
+        raise InputError(f"{shown(str(value))} is a variant, {_ONLY_CLASSIC}")
 
 
-def is_jigsaw_map(cells: Sequence[str]) -> bool:
+def refuse_jigsaw(field: str) -> None:
+    if _is_jigsaw_map(field):
+        raise InputError(f"this is a jigsaw, {_ONLY_CLASSIC}")
+
+
+def _is_jigsaw_map(cells: Sequence[str]) -> bool:
     """Whether it gives each cell's region, and those are not the usual boxes."""
     size = SIZE_OF_GRID.get(len(cells), 0)
     # A solution has no digit twice in a row, and a puzzle has more blanks than `size`.

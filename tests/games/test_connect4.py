@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zerodojo import InputError, make_game
+from zerodojo.api.reading import read_entries
 
 GAME = make_game("connect4")
 
@@ -79,5 +80,5 @@ def test_any_text_gives_a_state_or_an_input_error(text):
 def test_full_columns_match_the_published_positions(data):
     for path in (data / "connect4").iterdir():
         lines = path.read_text().splitlines()
-        legal = GAME.legal(np.stack([GAME.parse(line) for line in lines]))
+        legal = GAME.legal(np.stack([entry.state for entry in read_entries(GAME, path)]))
         assert legal.tolist() == [[score != "x" for score in line.split()[1:]] for line in lines]

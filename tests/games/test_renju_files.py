@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zerodojo import InputError, make_game
-from zerodojo.api.reading import read_entries
+from zerodojo.api.reading import Entry, read_entries
 
 RENJU = make_game("renju")
 PSQ = "Piskvorky 15x15, 11:11, 0\n8,8,0\n9,7,120\n7,9,5\nONE.zip\nTWO.zip\n-1\n1,Renju\n"
@@ -124,7 +124,8 @@ def test_what_is_written_reads_back(size, seed, before, suffix):
         moves.append(int(game.opening_moves(states[-1], rng)[0]))
         states.append(game.step(states[-1], np.array(moves[-1:]))[0])
     text = game.format_record(states[before][0], moves[before:], suffix)
-    assert np.array_equal(RENJU.variant_for(text).parse(text), states[-1][0])
+    (entry,) = read_entries(RENJU, text)
+    assert np.array_equal(entry.state, states[-1][0])
 
 
 def test_a_diagram_is_written_as_set_up_stones():
@@ -140,10 +141,12 @@ PIECES = ["(;", ")", "B[hh]", "W[", "]", "SZ[", "AB[aa:", "{", "}", '"black":', 
 
 @given(st.lists(st.sampled_from([*PIECES, ",", "\n", "Piskvorky 9x9", "\\", " "]), max_size=12))
 def test_any_text_gives_positions_or_messages(pieces):
-    for _, record in RENJU.records(iter(enumerate("".join(pieces).split("\n"), 1))):
-        try:
-            if isinstance(record, str):
-                game = RENJU.variant_for(record)
-                assert game.legal(game.parse(record)[None]).any()
-        except InputError as error:
-            assert len(str(error).splitlines()) == 1
+    try:
+        entries = list(read_entries(RENJU, "".join(pieces)))
+    except InputError as error:
+        entries = [Entry("", 0, RENJU, error=error)]
+    for entry in entries:
+        if entry.error:
+            assert len(str(entry.error).splitlines()) == 1
+        else:
+            assert entry.game.legal(entry.state[None]).any()

@@ -5,13 +5,16 @@ import io
 import json
 import random
 import textwrap
-from itertools import zip_longest
+from itertools import chain, islice, repeat, starmap, zip_longest
 
 import pytest
 
 import zerodojo
 from zerodojo import InputError
 from zerodojo.api.game_trees import read_trees
+from zerodojo.games.reading.formats import read_records
+from zerodojo.games.reading.rows import Row
+from zerodojo.games.renju.files import StonesMapper
 
 GAME = "h8 h9 i8 i9 j8 j9 k8 g8"
 OTHER = "h8 i9 h7 i8 h6 i7 h5 h9"
@@ -244,7 +247,7 @@ def test_several_games_in_one_shape_stay_apart(shape):
         (json.dumps([GAME.split(), OTHER.split()]), [GAME, OTHER]),
         ("1. h8 h9\n2. h8 i9\n3. h8 h7", ["h8 h9", "h8 i9", "h8 h7"]),
         ("h8 h9\nh8 i9\nh8 h7", ["h8 h9", "h8 i9", "h8 h7"]),
-        ("h8 h9 i9\nb2 c3 d2\nm12 n13 l13", ["h8 h9 i9", "b2 c3 d2", "m12 n13 l13"]),
+        ("h8 h9 i9\nb2 c3 d2\nm12 n13 h9", ["h8 h9 i9", "b2 c3 d2", "m12 n13 h9"]),
         ("h8 h9 i8 i9\n\nj8 j9 k8 g8", ["h8 h9 i8 i9", "j8 j9 k8 g8"]),
         ("h8\nh8\nh8\nh8\nh8", ["h8"] * 5),
         ("5,5, 6,4\n0,0, 1,-1", ["m3 n4", "h8 i9"]),
@@ -299,18 +302,18 @@ def test_a_stated_turn_is_used(text):
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ("[]", "has no moves"),
-        ("{}", "a position has black and white"),
+        ("[]", "has no position"),
+        ("{}", "no key moves"),
         ("1-0", "has no moves"),
         ("h8 h9 i8 i9\nj8 j9 k8 g8", "one game or several"),
         ("1. h8 h9\n2. i8 i9\n4. k8 g8", "move 5 has the number 4"),
         ("5. j8 6. j9", "move 1 has the number 5"),
-        ("1. h8 h9\n2. i8 i9\nA fine move\n3. j8 j9", "move 5: 'A' is not a point"),
+        ("1. h8 h9\n2. i8 i9\nA fine move\n3. j8 j9", "move 5: 'a' is not a point"),
         ("h8\nh9\ni8\ni\nj8\nj9", "move 4: 'i' is not a point"),
         ("h8\nh9\ni8\nh9\nj8\nj9", "move 4: h9 is taken"),
         ("h8 h9 (i9 g7) i8", "save variations as SGF"),
         ("h8 h9 1-0 i8", "comes after the result"),
-        ("B h8 W h9 W i9", "move 3: i9 is not White's"),
+        ("B h8 W h9 W i9", "move 3 is not White's"),
         ("White to move\nh8 h9", "White is said to move"),
         ("7,7 7,6 6,6", "where they are counted from"),
         ("8,8,0\n9,7,120\n7,9,5", "where they are counted from"),
@@ -318,11 +321,11 @@ def test_a_stated_turn_is_used(text):
         ('{"black": ["h8"], "to_mvoe": "black"}', "is it to_move?"),
         ('{"black": ["h8"], "player": 1}', "must be black or white"),
         ('{"black": ["h8"], "moves": ["i9"]}', "disagree"),
-        ('{"moves": ["h8"], "initialStones": [["B", "a1"]]}', "'initialstones' is not read"),
-        ('{"black": ["h8"], "white_stones_list": ["h9"]}', "is not read"),
+        ('{"moves": ["h8"], "initialStones": [["B", "a1"]]}', "'initialStones' is not read"),
+        ('{"black": ["h8"], "whiteCoordinates": ["h9"]}', "is not read"),
         ("move,black,white\n1,h8,h9\n2,,i9\n3,j8,j9", "moves are missing"),
         ("id,moves\n1,h8,h9", "header"),
-        (labelled(GAME.split()).replace("X", "O"), "say whose turn it is"),
+        (labelled(GAME.split()).replace("X", "O"), "whose turn it is"),
         (labelled(GAME.split()).replace("I J K L M N O", "J K L M N O P"), "no column i"),
         (labelled(GAME.split()).replace("X", "?", 1), "the board has '?'"),
         ("\n".join(map("".join, board(["h8"])[1:])), "has 14 rows"),
@@ -379,9 +382,10 @@ def test_the_database_gives_its_players_and_results():
 
 
 def test_the_database_is_read_a_game_at_a_time():
-    lines = enumerate(RIF.split("\n"), 1)
-    assert next(zerodojo.make_game("renju").records(lines))[0] == 9
-    assert next(lines)[0] < 15
+    start, game = RIF[: RIF.index("<game ")].split("\n"), f"<game><move>{GAME}</move></game>"
+    endless = starmap(Row, enumerate(chain(start, repeat(game)), 1))
+    _, records = read_records(endless, StonesMapper(zerodojo.make_game("renju")))
+    assert [line for line, _ in islice(records, 2)] == [10, 11]
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,15 @@ from hypothesis import strategies as st
 
 from zerodojo import InputError, make_game
 from zerodojo.api.reading import read_entries
-from zerodojo.games.sudoku.files import read_puzzles
+from zerodojo.games.reading.formats import read_records
+from zerodojo.games.reading.rows import Row
+from zerodojo.games.sudoku.files import SudokuMapper
 
 BOXES = {4: (2, 2), 6: (2, 3), 9: (3, 3), 16: (4, 4)}
+
+
+def read_puzzles(lines):
+    return read_records((Row(*line) for line in lines), SudokuMapper(make_game("sudoku")))[1]
 
 
 def read(text):
@@ -147,7 +153,7 @@ def test_a_faulty_grid_is_reported_with_its_line_and_spoils_no_other(spoil, faul
 
 
 @pytest.mark.parametrize("size", [4, 9])
-@pytest.mark.parametrize("junk", ["not a puzzle", "123", "12345678901234", "1" * 80, "4.30021E+77"])
+@pytest.mark.parametrize("junk", ["not a puzzle", "123", "12345678901243", "1" * 80, "4.30021E+77"])
 def test_a_faulty_line_in_a_list_is_reported(size, junk):
     first, second = generate(size, 2)
     text = f"{first}\n{junk}\n{second}"

@@ -14,6 +14,9 @@ from tests.saved_shapes import workbook
 from tests.toy_games import DoubleNim
 from zerodojo import InputError, make_game
 from zerodojo.api.reading import read_entries
+from zerodojo.games.connect4.files import ConnectFourMapper
+from zerodojo.games.reading.formats import read_records
+from zerodojo.games.reading.rows import Row
 
 SUDOKU = make_game("sudoku")
 PUZZLE = "2.3.1.8..........9..5.7..3..97.423......5.2.8.......7.6..9....2........352.1...6."
@@ -98,10 +101,10 @@ def outcomes(name, data):
 @pytest.mark.parametrize(
     "data",
     [
-        "44".encode("utf-16-le"),
-        "4 4\n".encode("utf-16-be"),
+        "# Mine\n44".encode("utf-16-le"),
+        "# Mine\n4 4\n".encode("utf-16-be"),
         "44".encode("utf-32"),
-        b"44\r\n\x1a",
+        b"# plain\r\n" * 20 + b"44\r\n\x1a",
         "Партии клуба\n44".encode("cp1251"),
         "Rätsel für zwei\n4\xa04".encode("cp1252"),
         b"BMW cup\n44",
@@ -143,28 +146,28 @@ def test_a_format_that_is_not_read_is_named_and_gives_no_answers(name, data, mes
         ("connect4", "4453 -1\n4453 2\n1 2\n4 -4 -2 -2 -1 -2 -2 -4", ["4453", "4453", "1", "4"]),
         ("connect4", "1,4\n2,453", ["4", "453"]),
         ("connect4", "1,71717", ["which part"]),
-        ("connect4", "7 l 7 1 7", ["move 2: 'l' is not a column"]),
+        ("connect4", "7 l 7 1 7", ["is not a list of columns"]),
         ("connect4", "3 3 4 0", ["add 1 to each"]),
         ("connect4", "abc4453\n44", ["'abc4453' is not", "44"]),
-        ("connect4", "7\n1\n7", ["7", "1", "7", "write 717"]),
         ("connect4", "id,moves\n1,7,1\n2,#N/A\n3,44", ["3 fields", "'#N/A' is not", "44"]),
         ("connect4", 'moves,note\n44,"open\n55,b', ["quote that starts here"]),
         ("connect4", ".......\n" * 5 + "r.....y", ["say who is to move"]),
         ("connect4", ".......\n" * 5 + "x.....x", ["x has moved out of turn"]),
         ("connect4", ".......\n" * 4 + "x.....o\nx.....o\no to move", ["7171"]),
         ("connect4", ".......\n" * 4 + "x......\no......", ["no game leads"]),
-        ("connect4", "........\n" * 6 + "x......o", ["a board is 6 rows of 7"]),
+        ("connect4", "........\n" * 6 + "x......o", ["7x8, but it must be 6x7"]),
         ("connect4", "id,move1,move2,move3,winner\n1,4,4,5,1\n2,7,1,,2", ["445", "71"]),
-        ("connect4", "move_1,move_2,move_3\n4,,5", ["'?' is not a column"]),
-        ("connect4", '{"move10": 1, "move2": 5, "move1": 4}', ["451"]),
+        ("connect4", "move_1,move_2,move_3\n4,,5", ["is not a list of columns"]),
+        ("connect4", '{"move3": 1, "move2": 5, "move1": 4}', ["451"]),
+        ("connect4", '{"move4": 1, "move2": 5, "move1": 4}', ["is not a list of columns"]),
         ("connect4", CELL_COLUMNS + "0," * 35 + "0,0,0,1,2,0,0,0", ["45"]),
-        ("connect4", '{"moves": "332", "width": 8, "height": 7}', ["8 wide and 7 high"]),
-        ("connect4", '{"moves": "332", "rows": 6, "columns": 7, "inarow": 5}', ["5 in a row"]),
+        ("connect4", '{"moves": "332", "width": 8, "height": 7}', ["7x8, but it must be 6x7"]),
+        ("connect4", '{"moves": "332", "rows": 6, "columns": 7, "inarow": 5}', ["in a row, not 4"]),
         ("connect4", '{"moves": "332", "rows": 6, "cols": 7, "zero_based": false}', ["332"]),
         ("connect4", "# From 0-based to 1-based\n332", ["332"]),
-        ("connect4", "4453 3 2 1 5 6", ["if so, write 445332156"]),
-        ("connect4", "4453 1 2 3\n4453 1 2 3 4 3 2 1", ["4453", "4453"]),
-        ("connect4", "444444 1 1 2 2 1 1", ["444444"]),
+        ("connect4", "4453 3 2 1 5 6", ["write '445332156'"]),
+        ("connect4", "4453 1 2 3\n445 -1 20 3", ["4453", "445"]),
+        ("connect4", "444444 1 1 2 x 2 1 1", ["444444"]),
         ("connect4", "1 4 4\n2 4 4\n1 5 5\n4 4 4", ["144", "244", "155", "444"]),
         ("connect4", "position,move1,move2\n44,3,4", ["44"]),
         ("openspiel:tic_tac_toe", "action1,action2\n4,0", ["4 0"]),
@@ -184,12 +187,12 @@ def test_a_format_that_is_not_read_is_named_and_gives_no_answers(name, data, mes
         ("sudoku", json.dumps({"puzzle": PUZZLE, "turned": OTHER, "clues": MASK}), [PUZZLE]),
         ("sudoku", json.dumps({"puzzle": PUZZLE, "board": "24" + PUZZLE[2:]}), [PUZZLE]),
         ("sudoku", json.dumps({"puzzle": PUZZLE, "input": ".4" + "." * 79}), [PUZZLE]),
-        ("sudoku", json.dumps({"columns": ROWS}), ["by its columns"]),
+        ("sudoku", json.dumps({"columns": ROWS}), ["no key puzzle"]),
         ("sudoku", "123.56...\n" * 10, ["9 cells wide, but has 10 rows"]),
         ("sudoku", "\n".join(["1.3..6.8.A.C\n" * 3] * 4), ["12x12"]),
         ("sudoku", "ABCDEFGHIJKLMNOP.....1234\n" * 25, ["25x25"]),
         ("sudoku", "12 13 23 123 12 13 23 12 456\n" * 9, ["depends on its pencil marks"]),
-        ("sudoku", PUZZLE.replace("9", "0"), ["is 0 a blank here"]),
+        ("sudoku", PUZZLE.replace("9", "0"), [PUZZLE]),
         ("sudoku", f"r1c1=5 r2c2=3\n{PUZZLE}", ["is not a puzzle", PUZZLE]),
         ("sudoku", f'["{PUZZLE}",\n"x"]', [PUZZLE, "item 2"]),
         ("sudoku", f'{{"solution": "{"1" * 81}"}}', ["no key puzzle among 'solution'"]),
@@ -222,7 +225,8 @@ def test_what_is_unclear_is_reported_and_costs_no_other_position(name, text, exp
         ("1,4,4,5\n2,7,1,7\n3,2,3,4", "may be ids, turns or moves"),
         ("Turn;Red;Yellow\n1;4;4\n2;5;3", "a column for each side"),
         ('<!DOCTYPE a [<!ENTITY b "44">]><a><moves>&b;</moves></a>', "declares entities"),
-        ("<a><moves>44</moves>", "XML is not valid"),
+        ("<a><moves>44</moves>", "XML that is damaged"),
+        ("7\n1\n7", "may be ids, turns or moves"),
         ("moves:\n  - 4\n  - 4", "is YAML"),
         ("# columns 0-6\n332", "counts from 0"),
         ('{"moves": [3, 3, 2], "zero_indexed": true}', "counts from 0"),
@@ -243,9 +247,9 @@ def test_a_document_may_be_one_long_line():
     [("", "4453 -1"), ("id,moves", "1,44"), ("", '{"moves": "44"}'), ("[", '{"moves": "44"},')],
 )
 def test_lines_tables_and_json_are_streamed(start, line):
-    lines = enumerate(itertools.chain([start], itertools.repeat(line, 4)), 1)
-    assert len(list(itertools.islice(make_game("connect4").records(lines), 3))) == 3
-    assert len(list(lines)) == 1
+    game, texts = make_game("connect4"), itertools.chain([start], itertools.repeat(line))
+    _, records = read_records(itertools.starmap(Row, enumerate(texts, 1)), ConnectFourMapper(game))
+    assert [text[:2] for _, text in itertools.islice(records, 3)] == ["44"] * 3
 
 
 class Words(DoubleNim):

@@ -1,25 +1,25 @@
 """Reads positions from files as people really save them, and gathers them into batches."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
-from itertools import groupby
+from importlib import import_module
+from importlib.util import find_spec
+from itertools import groupby, islice
 
-import numpy as np
-
-from zerodojo.api.file_lines import Text as Text
-from zerodojo.api.file_lines import name_of, naming_faults, read_parts
-from zerodojo.api.file_lines import read_lines as read_lines
-from zerodojo.base.errors import BadRecord, InputError, shown
+from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import Lines, notation_of
-from zerodojo.games.reading.forms import Stated
-from zerodojo.games.reading.move_lists import records_of
-from zerodojo.games.reading.titles import is_title
+from zerodojo.games.notation import Record, notation_of
+from zerodojo.games.reading.formats import read_records
+from zerodojo.games.reading.loader import Text as Text
+from zerodojo.games.reading.loader import load, name_of, naming_faults
+from zerodojo.games.reading.loader import read_lines as read_lines
+from zerodojo.games.reading.mapper import Mapper
+from zerodojo.games.reading.move_lists import MoveListMapper, overrides
+from zerodojo.games.reading.rows import UnreadFile, plain
 
 BATCH = 256
-_MOST_TITLE_LINES, _MOST_MOVE_NAMES = 5, 5_000
+_MOST_IN_A_ROW, _MOST_AT_THE_START = 3, 200
+"""Faults that are reported one by one, and those after which a file is given up."""
 OnError = Callable[[InputError], object] | None
 
 
@@ -37,80 +37,76 @@ class Entry:
 
 
 def read_entries(game: Game, source: Text) -> Iterator[Entry]:
-    """Streams the positions. Skips blank lines, `#` comments and titles."""
-    name, notation = name_of(source), notation_of(game)
-    titles: list[Entry] = []
-    is_empty = True
+    """Streams the positions. A long run of faults is one, and a file of only faults is refused."""
+    mapper, formats = _mapper_of(game), ["plain text"]
+    faults: list[Entry] = []
+    has_position = False
     with naming_faults(source):
-        for sheet, lines in read_parts(source, notation.file_line_limit(), notation):
-            for entry in _below_titles(game, _entries(game, name, lines), titles):
-                is_empty = False
-                yield _in_sheet(entry, sheet)
-    if is_empty and not titles:
-        raise InputError(f"{name} has no position in it")
-    if is_empty:
-        yield titles[0]
+        for is_faulty, run in groupby(_entries(mapper, source, formats), _is_faulty):
+            if not is_faulty:
+                yield from _summed_up(faults)
+                faults, has_position = [], True
+                yield from run
+            elif has_position:
+                yield from _summed_up(run)
+            elif len(faults := [*islice(run, _MOST_AT_THE_START)]) == _MOST_AT_THE_START:
+                break
+        advice = f"write each position as {mapper.example}"
+        if faults[1:]:
+            cause = f"line {faults[0].line}: {faults[0].error}".partition("; write it as")[0]
+            raise UnreadFile(f"looks like {formats[-1]}, but cannot be read ({cause}); {advice}")
+        if not (faults or has_position):
+            raise UnreadFile(f"has no position in it; {advice}")
+        yield from faults
 
 
-def _entries(game: Game, name: str, lines: Lines) -> Iterator[tuple[Entry, str]]:
-    """Each with its text if that could be a title."""
+def _summed_up(run: Iterable[Entry]) -> list[Entry]:
+    rest = iter(run)
+    faults = [*islice(rest, _MOST_IN_A_ROW)]
+    if more := sum(1 for _ in rest):
+        fault = f"{faults[0].error}; the next {len(faults) + more - 1:,} are faulty too"
+        return [replace(faults[0], error=InputError(fault))]
+    return faults
+
+
+def _is_faulty(entry: Entry) -> bool:
+    """A narrower error, such as that a puzzle has no solution, is of a position that was read."""
+    return type(entry.error) is InputError
+
+
+def _mapper_of(game: Game) -> Mapper:
+    """A built-in game has its own in the `files.py` beside its rules."""
     notation = notation_of(game)
-    for number, record in records_of(notation, lines):
-        if isinstance(record, InputError):
-            yield Entry(name, number, game, error=record), ""
-            continue
-        text = str(record)
-        variant = notation_of(notation.variant_for(text))
-        try:
-            entry = Entry(name, number, variant, variant.parse(text), text=text)
-        except InputError as error:
-            entry = Entry(name, number, variant, error=error)
-        yield entry, text if type(entry.error) is InputError and type(record) is not Stated else ""
+    for package in (kind.__module__.rpartition(".")[0] for kind in type(game).__mro__):
+        if package.startswith("zerodojo.games.") and find_spec(f"{package}.files"):
+            return import_module(f"{package}.files").MAPPER(notation)
+    return MoveListMapper(notation)
 
 
-def _below_titles(
-    game: Game, entries: Iterator[tuple[Entry, str]], titles: list[Entry]
-) -> Iterator[Entry]:
-    """Sets the first lines aside in `titles`, unless they are like moves or like what follows."""
-    held: list[tuple[Entry, str]] = []
-    for entry, text in entries:
-        if text and len(held) < _MOST_TITLE_LINES and is_title(text, _move_names(game)):
-            held.append((entry, text))
-            titles.append(entry)
-            continue
-        yield from (one for one, words in held if _are_alike(words, entry.text))
-        yield entry
-        yield from (one for one, _ in entries)
+def _entries(mapper: Mapper, source: Text, formats: list[str]) -> Iterator[Entry]:
+    """Adds the format of each sheet, or of the text, to `formats`."""
+    for sheet, rows in load(source, mapper.line_limit, mapper):
+        if overrides(mapper.game, "records"):
+            records = mapper.game.records((row.line, plain(row.text)) for row in rows)
+        else:
+            name, records = read_records(mapper.screened(rows), mapper)
+            formats.append(name)
+        for record in records:
+            entry = _entry(mapper.game, name_of(source), record)
+            if sheet and _is_faulty(entry):
+                entry = replace(entry, error=InputError(f"sheet {shown(sheet)}: {entry.error}"))
+            yield entry
 
 
-def _move_names(game: Game) -> set[str]:
-    notation, moves = notation_of(game), range(min(game.actions, _MOST_MOVE_NAMES))
-    names = set()
-    # A game need not have a name for a move that is never legal, nor a position called `-`.
-    with suppress(ValueError, LookupError):
-        for move in moves:
-            names.add(notation.move_name(move).lower())
-    with suppress(ValueError, LookupError):
-        start = notation.parse("-")
-        for move in np.flatnonzero(game.legal(start[None])[0])[:_MOST_MOVE_NAMES].tolist():
-            names.add(notation.move_text(start, move).lower())
-    return names
-
-
-def _are_alike(title: str, position: str) -> bool:
-    """Most of the title's letters come in that order in the position."""
-    first, second = ("".join(text[:500].lower().split()) for text in (title, position))
-    blocks = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
-    return not position.startswith(("{", "(")) and 3 * sum(
-        block.size for block in blocks if block.size > 1
-    ) >= 2 * len(first)
-
-
-def _in_sheet(entry: Entry, sheet: str) -> Entry:
-    """Only a plain fault is reworded, as the kind of any other decides how it is answered."""
-    if sheet and type(entry.error) in (InputError, BadRecord):
-        return replace(entry, error=InputError(f"sheet {shown(sheet)}: {entry.error}"))
-    return entry
+def _entry(game: Game, source: str, record: Record) -> Entry:
+    line, text = record
+    if isinstance(text, InputError):
+        return Entry(source, line, game, error=text)
+    variant = notation_of(notation_of(game).variant_for(text))
+    try:
+        return Entry(source, line, variant, variant.parse(text), text=text)
+    except InputError as error:
+        return Entry(source, line, variant, error=error)
 
 
 def in_batches(

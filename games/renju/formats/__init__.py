@@ -1,1 +1,1 @@
-"""The files in which people keep games of Renju and Gomoku. `records` tells them apart."""
+"""The forms in which people keep games of Renju and Gomoku. `files.py` chooses among them."""

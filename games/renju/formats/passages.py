@@ -1,265 +1,115 @@
-"""Finds the games in loose text: which lines belong together, and what is said beside them."""
+"""Which lines of moves are one game. A line is a game, unless the lines show that they go on."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-from zerodojo.base.errors import BadRecord, InputError
-from zerodojo.games.comments import is_comment
-from zerodojo.games.notation import MAX_LINE, Lines, Record, is_content
-from zerodojo.games.renju.formats import diagrams, headings, move_lists, offsets, wrapping
-from zerodojo.games.renju.formats.move_lists import MOVES, Token, colour_of, number_of
-from zerodojo.games.renju.notation import GameRecord
+from zerodojo.base.errors import InputError
+from zerodojo.games.reading.rows import LONGEST_PARAGRAPH, Row, Value, paragraphs
+from zerodojo.games.renju.formats import move_lists
+from zerodojo.games.renju.formats.move_lists import MOVES, OFFSETS, SIGNED
 
-_MOST_LINES = 2_000
-"""That are held back, until it is known what they belong to."""
+_DOUBT = (
+    "these lines may be one game or several; put a game on one line or number its moves,"
+    " or put a blank line between games"
+)
+_SHORTEST_COLUMN = 5
 
 
-@dataclass
 class _Passage:
-    start: int
-    lines: list[str]
-    kind: str
-    """heading, board, numbers, words or moves; or the doubt whether lines are one game."""
-    is_apart: bool
-    """Whether a blank line comes before it."""
-    tokens: list[Token] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.moves = [token.text.lower() for token in self.tokens if token.kind in MOVES]
-        self.numbers = [number_of(token) for token in self.tokens if token.kind == "number"]
-        self.colours = [colour_of(token) for token in self.tokens if token.kind == "colour"]
-        self.results = [token for token in self.tokens if token.kind == "result"]
+    def __init__(self, row: Row) -> None:
+        self.row, self.lines = row, [row.text]
+        self.tokens = move_lists.tokens_of(row.text)
+        self.moves = [token.text for token in self.tokens if token.kind in MOVES]
+        self.numbers = [token.value for token in self.tokens if token.kind == "number"]
+        self.colours = [token.value for token in self.tokens if token.kind == "colour"]
 
     def take(self, other: "_Passage") -> None:
-        self.lines += other.lines
-        if other.kind == "moves":
-            self.tokens += other.tokens
-            self.moves += other.moves
-            self.numbers += other.numbers
-            self.colours += other.colours
-            self.results += other.results
+        for name in ("lines", "tokens", "moves", "numbers", "colours"):
+            getattr(self, name).extend(getattr(other, name))
 
 
-def split(lines: Lines) -> Iterator[Record]:
-    return _with_headings(_below_titles(_unwrapped(_joined(_classified(lines)))))
+def games_in(rows: Iterable[Row]) -> Iterator[Value]:
+    """The text of each game."""
+    for is_offsets, run in groupby(rows, lambda row: bool(OFFSETS.fullmatch(row.text))):
+        for paragraph in paragraphs(run) if is_offsets else _runs(_joined(map(_Passage, run))):
+            yield from _openings(paragraph) if is_offsets else _bare_games(paragraph)
 
 
-def read(text: str, size: int) -> GameRecord:
-    """One game, with its headings."""
-    said: dict[str, str] = {}
-    body = []
-    for line in text.split("\n"):
-        heading = headings.said_in(line)
-        said |= heading
-        body += [line] * (not heading and bool(line))
-    size = headings.size_in(said, size)
-    if any(map(diagrams.is_row, body)):
-        return headings.completed(diagrams.read(body), said, is_drawn=True)
-    if said and not body:
-        raise BadRecord("the headings have no moves with them")
-    reader = offsets if offsets.NUMBERS.fullmatch(" ".join(body)) else move_lists
-    return headings.completed(reader.read("\n".join(body), size), said)
+def _openings(rows: list[Row]) -> Iterator[Value]:
+    if rows[1:] and all(len(move_lists.numbers_in(row.text)) < 4 for row in rows):
+        yield Value(rows[0].line, InputError(move_lists.UNKNOWN_ORIGIN))
+        return
+    # One signed opening shows that all of them are counted from the centre.
+    sign = "+" * any(SIGNED.match(row.text) for row in rows)
+    for row in rows:
+        text = row.text if SIGNED.match(row.text) else sign + row.text.lstrip(" \t,;\"'[(")
+        yield Value(row.line, text)
 
 
-def _classified(lines: Lines) -> Iterator[_Passage]:
-    is_apart = True
-    for number, saved in lines:
-        if len(saved) > MAX_LINE:
-            raise InputError(f"line {number}: longer than {MAX_LINE:,} characters")
-        # A spreadsheet quotes or indents a comment, which would leave a game of no moves.
-        line = bare if is_comment(bare := saved.lstrip(' \t,;"')) else saved
-        if not is_comment(line) and (diagrams.is_frame(line) or diagrams.is_row(line)):
-            yield _Passage(number, [line], "board", is_apart)
-        elif not is_content(line):
-            is_apart |= not is_comment(line) or not move_lists.points_in(line)
-            continue
-        elif headings.said_in(line):
-            yield _Passage(number, [line.strip()], "heading", is_apart)
-        elif offsets.NUMBERS.fullmatch(line):
-            yield _Passage(number, [line.strip()], "numbers", is_apart)
+def _joined(lines: Iterable[_Passage]) -> Iterator[_Passage]:
+    game = None
+    for line in lines:
+        if game and len(game.lines) < LONGEST_PARAGRAPH and _goes_on(game, line):
+            game.take(line)
         else:
-            tokens = move_lists.tokens_of(line)
-            is_words = re.search(r"[^\W\d]{3}", line) and not (
-                any(token.kind in MOVES for token in tokens)
-                or [token.kind for token in tokens] in (["result"], ["colour"])
-            )
-            yield _Passage(
-                number, [line.strip()], "words" if is_words else "moves", is_apart, tokens
-            )
-        is_apart = False
+            yield from [game] if game else ()
+            game = line
+    yield from [game] if game else ()
 
 
-def _joined(passages: Iterable[_Passage]) -> Iterator[_Passage]:
-    """Joins the lines that show that they go on. Words amid a game's moves become part of it."""
-    game: _Passage | None = None
-    between: list[_Passage] = []
-    for passage in passages:
-        is_amid = game and game.kind == "moves" and len(between) < _MOST_LINES
-        if is_amid and passage.kind in ("words", "heading"):
-            between.append(passage)
-            continue
-        if game and len(game.lines) < _MOST_LINES and _goes_on(game, passage, bool(between)):
-            for one in (*between, passage):
-                game.take(one)
-        else:
-            yield from filter(_is_something, [game, *between] if game else [])
-            after_ruler = bool(game and not _is_something(game))
-            game = replace(passage, is_apart=passage.is_apart or after_ruler)
-        between = []
-    yield from filter(_is_something, [game, *between] if game else [])
-
-
-def _is_something(passage: _Passage) -> bool:
-    return passage.kind != "board" or diagrams.has_a_board(passage.lines)
-
-
-def _goes_on(game: _Passage, line: _Passage, is_interrupted: bool) -> bool:
-    if game.kind == "board":
-        return line.kind == "board" and not (line.is_apart and _is_whole(game.lines))
-    if (game.kind, line.kind) != ("moves", "moves"):
-        return game.kind == line.kind == "numbers" and not line.is_apart
-    if game.results or not game.tokens or not line.tokens:
+def _goes_on(game: _Passage, line: _Passage) -> bool:
+    """Whether the line has the game's result, or its next numbers or colours."""
+    kinds = [token.kind for token in line.tokens]
+    if not (game.tokens and kinds) or game.tokens[-1].kind == "result":
         return False
-    if line.tokens == line.results:
-        return True
+    if kinds == ["result"] or line.moves[:1] == game.moves[:1] != []:
+        return kinds == ["result"]
+    if game.numbers and line.numbers:
+        # A single number at the start of each line may count the moves, or the games.
+        step, count = line.numbers[0] - game.numbers[0], len(game.moves)
+        counts_moves = count <= 2 or game.numbers[1:] or step in (count, count / 2)
+        return bool(step > 0 and counts_moves) or (step == 0 and count == 1)
     if game.numbers:
-        return _goes_on_by_number(game, line, is_interrupted or line.is_apart)
-    if game.tokens[0].kind != "colour" or line.numbers:
-        return False
-    if line.tokens[0].kind != "colour":
-        return not line.is_apart and game.tokens[-1].kind == "colour"
-    is_next_move = len(line.moves) == len(line.colours) and line.moves[:1] != game.moves[:1]
-    return colour_of(line.tokens[0]) not in game.colours or (is_next_move and not line.is_apart)
+        return not line.row.is_apart and (len(game.numbers) > 1 or len(line.moves) < 2)
+    is_coloured = game.tokens[0].kind == kinds[0] == "colour"
+    return is_coloured and (not line.row.is_apart or line.colours[0] not in game.colours)
 
 
-def _is_whole(rows: Sequence[str]) -> bool:
-    """Or else the blank line is one of double spacing."""
-    try:
-        diagrams.read(rows)
-    except InputError:
-        return len(rows) > 24
-    return True
-
-
-def _goes_on_by_number(game: _Passage, line: _Passage, is_apart: bool) -> bool:
-    """A number at the start of each line may count the moves, or the games."""
-    before, after = game.numbers, line.numbers
-    count = len(game.moves)
-    if game.tokens[-1].kind == "number" and not game.tokens[-1].text.isdigit():
-        return True
-    if not after:
-        is_again = line.moves[:1] == game.moves[:1]
-        return not is_apart and not is_again and (len(before) > 1 or len(line.moves) < 2)
-    if after[0] <= before[0] and not (after[0] == before[-1] and count == 1):
-        return False
-    if len(before) > 1 or len(after) > 1 or line.tokens[0].kind != "number":
-        return True
-    if line.moves[:1] == game.moves[:1]:
-        return False
-    is_short = count <= 2 and len(line.moves) <= 2
-    return is_short or (count > 2 and after[0] - before[0] in (count, count / 2))
-
-
-def _unwrapped(passages: Iterable[_Passage]) -> Iterator[_Passage]:
-    """Lines of bare moves show only by their moves whether they are one game."""
+def _runs(passages: Iterable[_Passage]) -> Iterator[list[_Passage]]:
+    """Neighbouring lines of bare moves. A blank line parts them, unless each move has one."""
     run: list[_Passage] = []
     for passage in passages:
-        is_bare = passage.kind == "moves" and not (passage.numbers or passage.colours)
-        if run and not (is_bare and _extends(run, passage)):
-            yield from _games_in(run)
+        pair = (*run[-1:], passage)
+        is_spaced = all(len(one.moves) == 1 and one.row.is_apart for one in pair)
+        are_bare = all(one.tokens and not (one.numbers or one.colours) for one in pair)
+        is_over = run and (
+            (run[-1].tokens[-1:] and run[-1].tokens[-1].kind == "result")
+            or len(run) == LONGEST_PARAGRAPH
+        )
+        if run and (is_over or not are_bare or (passage.row.is_apart and not is_spaced)):
+            yield run
             run = []
-        if is_bare:
-            run.append(passage)
-        else:
-            yield passage
-    yield from _games_in(run)
+        run.append(passage)
+    yield run
 
 
-def _extends(run: Sequence[_Passage], line: _Passage) -> bool:
-    is_full = len(run) >= _MOST_LINES // 2 and line.moves[:1] == run[0].moves[:1]
-    if is_full or len(run) >= _MOST_LINES or run[-1].results or not line.tokens:
-        return False
-    is_spaced = all(one.is_apart and len(one.moves) == 1 for one in (line, *run[1:][-1:]))
-    return not line.is_apart or (is_spaced and len(run[0].moves) == 1)
-
-
-def _games_in(run: list[_Passage]) -> Iterator[_Passage]:
-    is_spaced = len(run) > 1 and run[1].is_apart
-    counts = wrapping.lines_of_games([one.moves for one in run], is_spaced)
-    if counts is None:
-        yield replace(run[0], kind="doubt")
-        return
-    lines = iter(run)
-    for count in counts:
-        game, *rest = islice(lines, count)
-        for one in rest:
-            game.take(one)
-        yield game
-
-
-def _below_titles(passages: Iterator[_Passage]) -> Iterator[_Passage]:
-    """Several words above the first game are a title, unless there is a point among them."""
-    head: list[_Passage] = []
-    for passage in islice(passages, _MOST_LINES):
-        head.append(passage)
-        if passage.kind not in ("words", "heading"):
-            head = [one for one in head if one.kind != "words" or not _is_title(one.lines[0])]
-            break
-    yield from head
-    yield from passages
-
-
-def _is_title(line: str) -> bool:
-    is_prose = " " in line and 3 * sum(map(str.isalpha, line)) > len(line)
-    return is_prose and line[0].isalpha() and not move_lists.points_in(line)
-
-
-def _with_headings(passages: Iterable[_Passage]) -> Iterator[Record]:
-    """Headings go with the next game, unless they close one that had none. A size holds on."""
-    size: list[str] = []
-    before: list[_Passage] = []
-    game: _Passage | None = None
-    is_open = has_begun = False
-    for passage in passages:
-        said = headings.said_in(passage.lines[0]) if passage.kind == "heading" else {}
-        is_closing = is_open or said.keys() <= {"result"}
-        if game and said and "name" not in said and not passage.is_apart and is_closing:
-            before.append(passage)
-            continue
-        if game:
-            yield from _records(game, size, before)
-            game, before, has_begun = None, [], True
-        if said:
-            before = [*before[-_MOST_LINES:], passage]
-            size = [f"Size: {said['size']}"] if "size" in said else size
-        elif passage.kind == "words":
-            yield passage.start, passage.lines[0]
-        else:
-            keys = (headings.said_in(one.lines[0]).keys() for one in before)
-            game, is_open = passage, all(key <= {"name", "size", "first"} for key in keys)
-    if game:
-        yield from _records(game, size, before)
-    elif has_begun and (lost := [one for one in before if _names_a_turn(one)]):
-        yield lost[0].start, BadRecord("no position follows this; put it before its position")
-
-
-def _names_a_turn(heading: _Passage) -> bool:
-    return "to_move" in headings.said_in(heading.lines[0])
-
-
-def _records(game: _Passage, size: list[str], said: list[_Passage]) -> Iterator[Record]:
-    above = [*size, *(one.lines[0] for one in said)]
-    if game.kind == "doubt":
-        yield game.start, BadRecord(wrapping.DOUBT)
-    elif game.kind != "numbers":
-        yield game.start, "\n".join([*above, *game.lines])
-    elif game.lines[1:] and all(len(offsets.numbers_in(line)) < 4 for line in game.lines):
-        yield game.start, BadRecord(offsets.UNKNOWN_ORIGIN)
-    else:
-        # One signed opening shows that all of them are counted from the centre.
-        sign = "+" * any(map(offsets.is_signed, game.lines))
-        for number, line in enumerate(game.lines, game.start):
-            signed = line if offsets.is_signed(line) else re.sub(r"(?=\d)", sign, line, count=1)
-            yield number, "\n".join([*above, signed])
+def _bare_games(lines: list[_Passage]) -> Iterator[Value]:
+    """A long column of single moves or of pairs is one game. Other lines are a game each, but are
+    refused if they could as well be one: if no point comes twice before the first comes again."""
+    games: list[list[_Passage]] = []
+    for line in lines:
+        games += [[]] * (line.moves[:1] == lines[0].moves[:1])
+        games[-1].append(line)
+    longer = [[line.moves for line in game] for game in games if game[1:]]
+    points = [[move for moves in game for move in moves if move[-1].isdigit()] for game in longer]
+    are_distinct = all(len(set(one)) == len(one) for one in points)
+    widest = max((len(line.moves) for line in lines), default=0)
+    is_long = longer and min(map(len, longer)) >= _SHORTEST_COLUMN
+    if not (is_long and (widest == 1 or (widest == 2 and are_distinct))):
+        is_whole = all(line.moves for line in lines) and not all(one.row.is_apart for one in lines)
+        if longer and are_distinct and is_whole:
+            yield Value(lines[0].row.line, InputError(_DOUBT))
+            return
+        games = [[line] for line in lines]
+    for game in games:
+        yield Value(game[0].row.line, "\n".join(text for line in game for text in line.lines))

@@ -1,13 +1,17 @@
 """SGF's brackets, nodes and properties, apart from what they mean. Nothing here recurses."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from zerodojo.base.errors import BadRecord, shown
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.reading.rows import Row, UnreadFile, Value
 from zerodojo.games.trees import RecordNode
 
 GAME_START = re.compile(r"\(\s*(?:;|[A-Z]{1,2}\[)")
+ROOT_WITH_CHARSET = re.compile(rb"(?=\(\s*;(?:\s*[A-Za-z]+\s*(?:\[[^\]]*+\]\s*)++)*?\s*CA\s*\[)")
 MOVES = ("B", "W")
+MAX_SIZE, _LARGEST_GAME, _LONGEST_LINE = 16_000_000, 3_000_000, 50_000
+_LOST_MOVES = re.compile(r"[A-Z]\[|\b[a-t]\d\d?[\s,;-]*[a-t]\d", re.IGNORECASE)
 _NAME = r"[A-Za-z][A-Za-z0-9]*+"
 # Real comments hold brackets that are not escaped, so a value ends only where SGF can go on.
 _GOES_ON = rf"\s*+(?:[;()\[]|{_NAME}\s*+\[|\Z)"
@@ -19,13 +23,43 @@ _STRAY = re.compile(r"(\\.)|\]", re.DOTALL)
 _SWALLOWED = re.compile(r"(?<!\\)\][^\]]*?(?<![A-Za-z])A?[BW]\[(?:[a-z]{2})?(?:\]|\Z)")
 
 
-def game_end(text: str, start: int) -> int:
+def too_large() -> UnreadFile:
+    return UnreadFile(f"is SGF of over {MAX_SIZE:,} characters; split it")
+
+
+def split_games(rows: Iterable[Row]) -> Iterator[Value]:
+    """The text of each game. Words between games are passed over, but moves are not."""
+    texts, size, line = [], 0, 0
+    for row in rows:
+        texts.append(row.text)
+        if (size := size + len(row.text) + 1) > MAX_SIZE:
+            raise too_large()
+        line = line or row.line
+    text, end = "\n".join(texts), 0
+    while end < len(text):
+        start = found.start() if (found := GAME_START.search(text, end)) else len(text)
+        if lost := _LOST_MOVES.search(text, end, start):
+            fault = InputError(f"{shown(text[lost.start() : start])} is outside of any SGF game")
+            yield Value(line + text.count("\n", end, lost.start()), fault)
+        line, end = line + text.count("\n", end, start), _game_end(text, start)
+        yield from [Value(line, text[start:end])] if found else ()
+        line += text.count("\n", start, end)
+
+
+def _game_end(text: str, start: int) -> int:
     """Just past the bracket that closes the one at `start`, or else the end of the text."""
-    depth = 0
-    for token in _TOKEN.finditer(text, start):
-        depth += (token["mark"] == "(") - (token["mark"] == ")")
-        if not depth:
+    forks, depth = list[int](), 0
+    for count, token in enumerate(_TOKEN.finditer(text, start)):
+        if token["mark"] == "(":
+            forks.append(depth)
+        depth = forks.pop() if token["mark"] == ")" else depth + 1
+        if not forks:
             return token.end()
+        if depth > _LONGEST_LINE or count > _LARGEST_GAME:
+            limits = (
+                f"{_LARGEST_GAME:,} nodes, properties and values, or {_LONGEST_LINE:,} in a line"
+            )
+            raise UnreadFile(f"has an SGF game of over {limits}")
     return len(text)
 
 
@@ -38,7 +72,7 @@ def parse(text: str) -> RecordNode:
         if token["cut"] is not None:
             break
         if token["junk"] or (token["value"] and not name):
-            raise BadRecord(f"the SGF game is damaged at {shown(text[token.start() :])}")
+            raise InputError(f"the SGF game is damaged at {shown(text[token.start() :])}")
         if token["value"]:
             node.properties.setdefault(name, []).append(_tidied(token["value"][1:-1]))
         elif token["name"]:
@@ -61,7 +95,7 @@ def parse(text: str) -> RecordNode:
             if not (node is root and is_open and not root.properties):
                 node.children.append(node := RecordNode())
             name, is_open = "", True
-    raise BadRecord(f"the SGF game is cut short at {shown(text.rstrip()[-20:])}")
+    raise InputError(f"the SGF game is cut short at {shown(text.rstrip()[-20:])}")
 
 
 def _tidied(value: str) -> str:
@@ -69,7 +103,7 @@ def _tidied(value: str) -> str:
     if "]" not in value:
         return value
     if _SWALLOWED.search(value):
-        raise BadRecord(f"the SGF game is damaged at {shown(value[value.index(']') :])}")
+        raise InputError(f"the SGF game is damaged at {shown(value[value.index(']') :])}")
     return _STRAY.sub(lambda found: found[1] or "\\]", value)
 
 

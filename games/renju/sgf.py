@@ -1,14 +1,13 @@
 """What SGF's properties mean on a board of stones."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import product
 from unicodedata import normalize
 
-from zerodojo.base.errors import BadRecord, shown
-from zerodojo.games.notation import Record
-from zerodojo.games.renju.formats import sgf_syntax
-from zerodojo.games.renju.formats.sgf_syntax import GAME_START, MOVES
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.reading import sgf as syntax
+from zerodojo.games.reading.sgf import MOVES
 from zerodojo.games.renju.notation import GameRecord, board_size, colour_to_move
 from zerodojo.games.stones import Point
 from zerodojo.games.trees import FACTS, RecordNode, unescaped
@@ -16,30 +15,12 @@ from zerodojo.games.trees import FACTS, RecordNode, unescaped
 _RENJU_TYPES = ("1", "4", "5")
 _SET_UP = {"AB": 0, "AW": 1, "AE": None}
 _SIGNS = {"CR": "\u25cb", "MA": "\u2715", "SQ": "\u25a1", "TR": "\u25b3"}
-_LOST_MOVES = re.compile(r"[A-Z]\[|\b[a-t]\d\d?[\s,;-]*[a-t]\d", re.IGNORECASE)
-
-
-def split(text: str, first_line: int) -> Iterator[Record]:
-    """The games of a collection. Words between them are passed over, but moves are not."""
-    end, line = 0, first_line
-    while True:
-        found = GAME_START.search(text, end)
-        start = found.start() if found else len(text)
-        if lost := _LOST_MOVES.search(text, end, start):
-            place, cause = line + text.count("\n", end, lost.start()), text[lost.start() : start]
-            yield place, BadRecord(f"{shown(cause.strip())} is outside of any SGF game")
-        if not found:
-            return
-        line += text.count("\n", end, start)
-        end = sgf_syntax.game_end(text, start)
-        yield line, text[start:end]
-        line += text.count("\n", start, end)
 
 
 def size_of(root: RecordNode, size: int) -> int:
     """`size` is for a game that does not give its own."""
     if (kind := _first(root, "GM") or "4") not in _RENJU_TYPES:
-        raise BadRecord(f"the SGF is of another game: GM is {shown(kind)}")
+        raise InputError(f"the SGF is of another game: GM is {shown(kind)}")
     columns, _, rows = (_first(root, "SZ") or str(size)).partition(":")
     return board_size(*(normalize("NFKC", side) for side in (columns, rows or columns)))
 
@@ -71,7 +52,7 @@ def set_up(node: RecordNode, size: int, stones: Mapping[Point, int], turn: int) 
     """
     board: dict[Point, int | None] = dict(stones)
     for name in filter(_SET_UP.__contains__, node.properties):
-        for value in filter(str.strip, node.properties[name]):
+        for value in filter(str.strip, dict.fromkeys(node.properties[name])):
             board |= dict.fromkeys(_rectangle(value, size), _SET_UP[name])
     black, white = (tuple(point for point in board if board[point] == own) for own in (0, 1))
     by_itself = turn if stones else colour_to_move(black, white)
@@ -128,7 +109,7 @@ def move_node(colour: int, point: Point | None, size: int) -> RecordNode:
 def write(root: RecordNode) -> str:
     """Whatever the file was in when it was read, it is written in UTF-8."""
     root.set_text("CA", "UTF-8")
-    return sgf_syntax.write(root)
+    return syntax.write(root)
 
 
 def _value(point: Point, size: int) -> str:
@@ -137,7 +118,7 @@ def _value(point: Point, size: int) -> str:
 
 def _point(value: str, size: int) -> Point:
     if not re.fullmatch("[a-zA-Z]{2}", value):
-        raise BadRecord(f"{shown(value)} is not an SGF point")
+        raise InputError(f"{shown(value)} is not an SGF point")
     column, from_top = (ord(letter) - ord("a") for letter in value.lower())
     return Point(column, size - 1 - from_top)
 

@@ -1,0 +1,81 @@
+"""The records of Piskvork (`.psq`) and of Yixin-Board (`.pos` and `.sav`)."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import PurePath
+
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.reading.mapper import attempt
+from zerodojo.games.reading.rows import Row, UnreadFile, Value
+from zerodojo.games.renju.formats.move_lists import OFFSETS, numbers_in
+from zerodojo.games.renju.notation import USUAL_SIZE, GameRecord, board_size, text_of
+from zerodojo.games.stones import Point
+
+PSQ = re.compile(r"""[\s,;"']*piskvork\w*\s*(\d+)\s*x\s*(\d+)""", re.IGNORECASE)
+_MOVE = re.compile(r"(-?\d{1,9})[\s,;]+(-?\d{1,9})(?:[\s,;]+-?\d+)?")
+_ANOTHER_FORMAT = re.compile(r"[;(][BW]\[|^\W*(?:\d+\W+)?[a-t]\d+\W*[a-t]\d+\b|^\{", re.IGNORECASE)
+_MOST_LINES = 1_000
+_RENLIB = "a RenLib library (.lib)"
+_SIGNATURES = {b"\xffRenLib": _RENLIB, b"\x04\x22\x4d\x18": "an engine's packed database (.db)"}
+_SUFFIXES = {".lib": _RENLIB, ".bdt": "a RenjuBase database (.bdt)", ".wzq": "a .wzq record"}
+
+
+def text_of_binary(data: bytes, name: str) -> str | None:
+    """A `.pos` is a count, and then for each move 15 times its column plus its row from the top."""
+    suffix, is_text = PurePath(name).suffix.lower(), re.fullmatch(rb"[\t\r\n -~]*", data)
+    # It has no signature, so text must not pass for it.
+    fits = data and data[0] == len(data) - 1 == len(set(data[1:])) and max(data) < USUAL_SIZE**2
+    if fits and (suffix == ".pos" or not is_text):
+        points = (Point(one // USUAL_SIZE, USUAL_SIZE - 1 - one % USUAL_SIZE) for one in data[1:])
+        return text_of(GameRecord(USUAL_SIZE, tuple(points)))
+    kinds = [kind for start, kind in _SIGNATURES.items() if data.startswith(start)]
+    if kind := next(iter(kinds), None if is_text and suffix == ".lib" else _SUFFIXES.get(suffix)):
+        raise UnreadFile(f"is {kind}, which is not read; save the game as SGF, or copy its moves")
+    if suffix == ".pos" and not is_text and not data.startswith((b"\xef\xbb", b"\xff\xfe")):
+        raise UnreadFile("is a damaged .pos: that is a count, and then a byte for each move")
+    return None
+
+
+def read_psq(rows: Iterator[Row]) -> Iterator[Value]:
+    """Each has a heading, then `x,y,ms` from 1 with y from the top, then names and a result."""
+    game = [next(rows)]
+    for row in rows:
+        if PSQ.match(row.text):
+            yield Value(game[0].line, attempt(_psq_game, game))
+            game = []
+        game.append(row)
+        if len(game) > _MOST_LINES:
+            raise UnreadFile(f"has a .psq game of over {_MOST_LINES:,} lines")
+    yield Value(game[0].line, attempt(_psq_game, game))
+
+
+def _psq_game(rows: list[Row]) -> GameRecord:
+    heading, *lines = (row.text.replace('"', "").strip(" \t,;") for row in rows)
+    size, matches = board_size(*PSQ.findall(heading)[0]), [*map(_MOVE.fullmatch, lines)]
+    count = max((number for number, move in enumerate(matches, 1) if move), default=0)
+    if count < len(lines) and re.match(r"\d+\s*,\s*(\d|$)|\w+,\w+,\d+$", lines[count]):
+        count += 1
+    moves = []
+    for number, move in enumerate(matches[:count], 1):
+        if not move:
+            raise InputError(f"move {number}: {shown(lines[number - 1])} is not x,y,time")
+        moves.append(Point(int(move[1]) - 1, size - int(move[2])))
+    for line in filter(_ANOTHER_FORMAT.search, lines[count:]):
+        raise InputError(f"{shown(line)} follows the .psq game; give it a file of its own")
+    # They are in the order of the seats, which need not be that of the colours.
+    names = [line for line in lines[count : count + 2] if not re.match(r"-?\d+(,|$)", line)]
+    return GameRecord(size, tuple(moves), facts={"about": " against ".join(names)})
+
+
+def read_sav(rows: Iterator[Row]) -> Iterator[Value]:
+    """The height, the width and the number of moves, and then `row column` from the top left."""
+    lines = ((row.line, row.text.strip(' \t,;"')) for row in rows)
+    for start, height in lines:
+        width, count, *_ = [line for _, line in islice(lines, 2)] + ["", ""]
+        moves = islice(lines, int(count)) if re.fullmatch("[0-9]{1,3}", count) else ()
+        pairs = [numbers_in(line) for _, line in moves if OFFSETS.fullmatch(line)]
+        if str(len(pairs)) != count or any(len(pair) != 2 for pair in pairs):
+            raise UnreadFile(f"is a Yixin .sav whose game in line {start} is damaged or cut short")
+        size = board_size(width, height)
+        yield Value(start, GameRecord(size, tuple(Point(x, size - 1 - y) for y, x in pairs)))
