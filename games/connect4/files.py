@@ -101,7 +101,8 @@ def _said_in(text: str) -> Said:
 def _is_drawn(row: Row) -> bool:
     cells = cells_of(row) if len(row.text) < 200 and not row.is_empty else []
     is_row = len(cells) >= COLUMNS - 1 or (len(cells) > 0 and "|" in row.text)
-    return is_row and len(cells[0]) < 3 and are_discs(cells[1:])
+    is_game = re.match(r"\s*[1-7]{2,}(?![^\s,;])", row.text)
+    return is_row and not is_game and are_discs(cells[1:])
 
 
 def _marked(paragraph: list[Row]) -> Iterator[tuple[Row, bool]]:

@@ -51,7 +51,7 @@ class SudokuMapper(Mapper):
                 is_listed = last_listed == item.line - 1 and not is_label
                 last_listed = item.line if found else -1
                 if not found and (is_listed or _could_hold_a_puzzle(item.text)):
-                    found = [InputError(f"{shown(item.text.strip())} is not a puzzle")]
+                    yield item.line, InputError(f"{shown(item.text.strip())} is not a puzzle")
             for puzzle in found:
                 if not (has_puzzle and is_answer and isinstance(puzzle, str) and _is_full(puzzle)):
                     has_puzzle = True

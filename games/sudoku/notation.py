@@ -18,9 +18,10 @@ FIELD = re.compile(r"""[^\s,;:"'#=\[\]{}()<>]{13,}""")
 
 
 def puzzle_in(text: str) -> str:
-    """The line's first field that is a grid, or else all of it."""
-    fields = [field for field in FIELD.findall(text) if len(field) in SIZE_OF_GRID]
-    return canonical(fields[0] if fields else re.sub(r"[\s,;|/]", "", without_comment(text)))
+    """The line's first field that is about as long as its longest, or else all of it."""
+    fields = FIELD.findall(text := without_comment(text))
+    grids = [field for field in fields if 4 * len(field) > 3 * max(map(len, fields))]
+    return canonical(grids[0] if grids else re.sub(r"[\s,;|/]", "", text))
 
 
 def canonical(cells: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from scipy.optimize import least_squares
 from zerodojo.games.exact_cover.descent import Descent
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
-from zerodojo.games.sudoku.cells import BOXES
+from zerodojo.games.sudoku.notation import BOXES
 
 _MOST_EVALUATIONS = 100
 

@@ -278,6 +278,7 @@ def test_lines_are_read_as_the_games_that_they_are(text, games):
         "Gomoku 19x19\n\nh8 s19",
         '{"boardSize": 19, "moves": "h8 s19"}',
         '{"size": 19, "games": ["h8 s19"]}',
+        '{"defaultSettings": {"size": 19}, "puzzles": [{"stones": "H8S19"}]}',
         '[GameType "60,19"]\n1. h8 s19',
         "19\n19\n2\n11 7\n0 18",
     ],

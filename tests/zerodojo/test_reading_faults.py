@@ -56,7 +56,7 @@ def test_what_may_be_more_columns_is_no_score(line):
 
 
 def test_the_other_lines_show_that_a_number_is_a_score():
-    assert read("connect4", "4453 2\n445 -1\n1 2") == (["4453", "445", "1"], [])
+    assert read("connect4", "4453 2\n11223 -1\n1 2") == (["4453", "11223", "1"], [])
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,9 @@ def views_in(given: dict[str, Any]) -> dict[str, Any]:
         if board := grid_in(value := given[key], boards.LAYOUT):
             views.setdefault("board", board)
         elif isinstance(value, str | list) and not are_games(value):
-            is_sure = keys.find([key], MOVES) and not str(value).isdigit()
-            views = {"moves": value} | views if is_sure or points_in(str(value)) else views
+            is_sure = keys.find([key], (*MOVES, "stones")) and not str(value).isdigit()
+            if is_sure or len(points_in(str(value))) > 1:
+                views.setdefault("moves", value)
     has_game = bool(views)
     for colour in COLOURS:
         for key in keys.find(given, (colour, f"{colour}stone", f"{colour}move")):
@@ -67,6 +68,8 @@ def said_in(given: dict[str, Any]) -> dict[str, str]:
             # `turn` may be a move's number, and `player` a name.
             is_side = text.lower() in (*_SIDES, *"xo", *_NUMBERED) or name == "tomove"
             said |= {fact: text} if is_side and value is not None else {}
+        elif isinstance(value, dict) and re.search("board|settings|config", name):
+            said = {key: text for key, text in said_in(value).items() if key == "size"} | said
         elif fact == "size" and value:
             said[fact] = text if said.get(fact, text) == text else f"{said[fact]}x{text}"
         elif fact and isinstance(value, str):

@@ -1,7 +1,7 @@
 """Which lines of moves are one game. A line is a game, unless the lines show that they go on."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.reading.rows import LONGEST_PARAGRAPH, Row, Value, paragraphs
@@ -31,8 +31,10 @@ class _Passage:
 def games_in(rows: Iterable[Row]) -> Iterator[Value]:
     """The text of each game."""
     for is_offsets, run in groupby(rows, lambda row: bool(OFFSETS.fullmatch(row.text))):
-        for paragraph in paragraphs(run) if is_offsets else _runs(_joined(map(_Passage, run))):
-            yield from _openings(paragraph) if is_offsets else _bare_games(paragraph)
+        if is_offsets:
+            yield from chain.from_iterable(map(_openings, paragraphs(run)))
+        else:
+            yield from chain.from_iterable(map(_bare_games, _runs(_joined(map(_Passage, run)))))
 
 
 def _openings(rows: list[Row]) -> Iterator[Value]:
