@@ -153,14 +153,15 @@ def games_by_move(rows: Iterable[Value | Row], columns: list[str]) -> Iterator[V
         cells = (
             {key: cell_of(cell or "") for key, cell in row.items()} if isinstance(row, dict) else {}
         )
-        game = next((cells[key] for key in keys.find(cells, ("game", "id"))), last[0])
+        game = next((cells[key] for key in cells if "game" in keys.words_of(key)), last[0])
         counts = [
             cells[key]
             for key in keys.find(cells, _COUNTERS)
             if re.fullmatch("[0-9]{1,6}", cells[key])
         ]
         count = int(counts[0]) if counts else last[1]
-        if moves and (game != last[0] or count < last[1] or len(moves) > LONGEST_PARAGRAPH):
+        is_new = count < last[1] or (game != last[0] and count < 2)
+        if moves and (is_new or len(moves) > LONGEST_PARAGRAPH):
             yield Value(start, " ".join(moves))
             moves = []
         start, last = start if moves else line, (game, count)
