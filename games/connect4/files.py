@@ -21,7 +21,9 @@ from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words, paragr
 
 _LAYOUT = Layout({COLUMNS: ROWS}, are_discs, is_sparse=True)
 _MOVER_KEYS = ("tomove", "toplay", "turn", "nextplayer", "player", "mark", "next")
-_MOVER = re.compile(r"(?i)\W*(?:player )?(\S+?)(?:'s turn| to move| to play)\W*")
+_MOVER = re.compile(
+    r"(?i)\W*(?:player )?(\S+?)(?:'s turn| to move| to play)\W*|\W*(?:to.move|turn|next)\W+(\w+)\W*"
+)
 _LABEL = re.compile(r"(?i)\W*(game|position|board|puzzle) ?#?\d\d?\W*")
 _FROM_ZERO = re.compile(
     r"""(?i)(?<![a-z\d])(0|zero)[-_ ]?(based|indexed)(?!["']?\s*[:=]\s*["']?(false|no|0)| to 1)"""
@@ -94,14 +96,14 @@ class ConnectFourMapper(Mapper):
 
 def _said_in(text: str) -> Said:
     if mover := _MOVER.fullmatch(text[:100]):
-        return {"to_move": disc_of(mover[1])}
+        return {"to_move": disc_of(mover[1] or mover[2])}
     return {"name": text} if _LABEL.fullmatch(text[:100]) else {}
 
 
 def _is_drawn(row: Row) -> bool:
     cells = cells_of(row) if len(row.text) < 200 and not row.is_empty else []
     is_row = len(cells) >= COLUMNS - 1 or (len(cells) > 0 and "|" in row.text)
-    is_game = re.match(r"\s*[1-7]{2,}(?![^\s,;])", row.text)
+    is_game = re.match(r"\s*([1-7]{2,}(?![^\s,;])|([1-7]-){3})", row.text)
     return is_row and not is_game and are_discs(cells[1:])
 
 

@@ -14,13 +14,13 @@ from zerodojo.games.reading.xml_values import content_of
 
 _BARS = str.maketrans("\u2502\u2503\u2506\u250a\u2551", "|||||", "\ufe0f")
 _AROUND = re.compile(
-    r"(?i)^\s*(r(ow)? ?\w\d?\b[:,;\t]?|\w\w?[):]\s|>+\s|[\w :]+= *(?=\[))|[a-z.]{5,9}\((?=\[)"
-    r"|(?<=[\]}])[ ,;)]*$"
+    r"(?i)^\s*(r(ow)? ?\w\d?\b[:,;\t]?|\w\w?[):]\s|\d\. (?=\S{9}$)|>+\s|[\w :]+= *(?=\[))"
+    r"|[a-z.]{5,9}\((?=\[)|(?<=[\]}])[ ,;)]*$"
 )
 """Such as `Row 1:`, `board =`, `array(`, and the comma after a row in a program."""
 _NUMBER = re.compile(r"-?\d\d?(\.0*)?|\d\.\d+[eE]\+0[01]")
-_NOTHING = re.compile(r"(?i)^(null|none|nan|na|<na>|empty)$")
-_RULE = re.compile(r"""[-+=|*:~_,;"\[\]{}()\s\u2500-\u257f]*|\W{0,3}(-----|===)\W*""")
+_NOTHING = re.compile(r"(?i)^(null|none|false|nan|na|<na>|empty)$")
+_RULE = re.compile(r"""[-+=|*:~!_,;"\[\]{}()\s\u2500-\u257f]*|\W{0,3}(-----|===)\W*""")
 _MOST_HELD = 200
 Table = list[list[str]]
 

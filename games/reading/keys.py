@@ -31,7 +31,7 @@ def words_of(key: str) -> tuple[str, ...]:
 
 @lru_cache(4096)
 def name_of(key: str) -> str:
-    words = ("moves",) if words_of(key) == ("move", "list") else words_of(key)
+    words = words_of(re.sub("(?i)^moves?.?(list|history|sequence|played)$", "moves", key))
     return "".join(word for word in words if not _FILLERS.fullmatch(word)) or "".join(words[-1:])
 
 

@@ -60,7 +60,8 @@ class Mapper(ABC):
 
     def is_header(self, headings: list[str]) -> bool:
         facts = keys.with_numbered_joined(dict.fromkeys(headings), self.keys)
-        return bool(keys.find(facts, (*self.keys, *keys.MOVE)))
+        # One `column` holds single moves, but `Col 1`, `Col 2` and so on stand above a grid.
+        return bool(keys.find(facts, self.keys)) or len(keys.find(facts, keys.MOVE)) == 1
 
     def is_own_notation(self, text: str) -> bool:
         """Whether a line is a position as it stands, whatever format it looks like."""

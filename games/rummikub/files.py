@@ -16,13 +16,23 @@ from zerodojo.games.rummikub.position import EXAMPLE
 from zerodojo.games.rummikub.tiles import JOKER, NAMES, count_tiles, read_tile
 
 _NAMES = {
-    "rack": ("rack", "hand", "tray", "racktiles", "handtiles", "playerrack", "playerhand", "tiles"),
+    "rack": (
+        "rack",
+        "hand",
+        "tray",
+        "racktiles",
+        "handtiles",
+        "playerrack",
+        "playertiles",
+        "tiles",
+    ),
     "table": ("table", "board", "tablesets", "tabletiles", "melds", "sets"),
     "opened": ("opened", "open", "melded", "initialmeld", "initialmelddone", "initialmeldmade"),
-    "opponents": ("opponent", "others", "rivals", "otherracks", "opponentracks", "opponenttiles"),
+    "opponents": ("opponent", "others", "rivals", "otherracks"),
 }
 _TILE = re.compile(r"\b(?:[kbor]|black|blue|orange|yellow|red) ?\d\d?\b", re.IGNORECASE)
 _TILE_KEYS = ("colour", "color", "suit", "c", "number", "value", "num", "rank", "n")
+_RACK_SIZES = re.compile("opponents?(racks?|hands?|tiles?)(sizes?|counts?)?")
 _JOKERS = re.compile("(numberof|num|n|rack|hand)?jokers?(count|inrack|onrack|inhand)?")
 
 
@@ -65,6 +75,9 @@ class RummikubMapper(Mapper):
 def _keys_of(fact: str, given: dict[str, Any]) -> list[str]:
     """A `board` may be just a number in a tournament."""
     found = keys.find(given, _NAMES[fact])
+    found += [
+        key for key in given if fact == "opponents" and _RACK_SIZES.fullmatch(keys.name_of(key))
+    ]
     is_tiles = fact in ("rack", "table")
     return [key for key in found if not is_tiles or not str(given[key]).isdigit() or key == fact]
 

@@ -185,7 +185,8 @@ def _puzzles_in(row: Row) -> list[str | InputError]:
     if fields := _fields(row.text):
         jigsaws = [attempt(refuse_jigsaw, field) for field in FIELD.findall(row.text)[1:]]
         return [*filter(None, jigsaws)] or [attempt(canonical, field) for field in fields]
-    cells = _split(row)
+    # A delimiter after the last cell is not one more blank.
+    cells = _split(row)[:81] if _split(row)[81:] == [""] else _split(row)
     return [] if _is_words(row) or len(cells) < len(DIGITS) else [attempt(canonical, cells)]
 
 

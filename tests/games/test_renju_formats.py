@@ -279,6 +279,7 @@ def test_lines_are_read_as_the_games_that_they_are(text, games):
         '{"boardSize": 19, "moves": "h8 s19"}',
         '{"size": 19, "games": ["h8 s19"]}',
         '{"defaultSettings": {"size": 19}, "puzzles": [{"stones": "H8S19"}]}',
+        '{"board": "19x19", "moves": "h8 s19"}',
         '[GameType "60,19"]\n1. h8 s19',
         "19\n19\n2\n11 7\n0 18",
     ],
@@ -292,7 +293,7 @@ def test_a_stated_size_is_used(text):
     ["White: i9\nBlack: h8\nWhite to move", "To move: W\n" + labelled(["h8", "i9"])]
     + [
         f'{{"black": ["h8"], "white": ["i9"], {turn}}}'
-        for turn in ('"turn": "W"', '"blackToMove": false')
+        for turn in ('"turn": "W"', '"side": 2', '"activePlayer": "white"', '"blackToMove": false')
     ]
     + ["black,white,next\nh8,i9,white"],
 )

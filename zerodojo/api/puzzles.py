@@ -23,6 +23,7 @@ from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
 from zerodojo.games.game import Array
 
 
+@takes_consent
 def solve(
     game: GameName,
     puzzle: str | Position,
@@ -33,6 +34,7 @@ def solve(
     steps: bool = False,
     time_limit: float = 1.0,
     seed: int = 0,
+    trust: bool = False,
     **options: Any,
 ) -> Solution:
     """Solve one puzzle, with the options of `solve_all`. Only methods that move have `steps`."""

@@ -13,7 +13,7 @@ from zerodojo.games.trees import FACTS
 _NAMES = {
     **{key: key.replace("_", "") for key in FACTS},
     "size": "size boardsize gridsize sz sidelength width height boardwidth boardheight dimension",
-    "to_move": "tomove toplay turn next nextplayer nexttomove sidetomove playertomove whoseturn",
+    "to_move": "tomove toplay turn next nextplayer nextturn nexttomove sidetomove playertomove stm",
     **{colour: f"{colour} {colour}player player{colour} {colour}name" for colour in COLOURS},
     **{f"{colour}_rank": f"{colour}rank {colour}elo" for colour in COLOURS},
     **{"place": "place site", "rule": "rule rules", "event": "event tournament"},

@@ -14,9 +14,21 @@ from zerodojo.games.renju.formats.move_lists import points_in
 from zerodojo.games.renju.notation import COLOURS, EXAMPLE, GameRecord, points_of
 from zerodojo.games.stones import Point
 
-MOVES = ("moves", "history", "movehistory", "record", "sgf")
-NAMES = (*MOVES, "sequence", "position", "pos", "game", "stones", "opening", "board", "grid")
+MOVES = ("moves", "history", "record", "sgf")
+NAMES = (
+    *MOVES,
+    "sequence",
+    "position",
+    "pos",
+    "game",
+    "stones",
+    "opening",
+    "board",
+    "grid",
+    "diagram",
+)
 """Those after `MOVES` hold a game or a board if they look like one, and else anything."""
+_TURN = re.compile("(active)?(player|side|colou?r)|mover|whoseturn")
 _SIDES = (*COLOURS, "b", "w")
 _NUMBERED = {"0": "black", "1": "black", "2": "white", "-1": "white"}
 _COUNTERS = ("ply", "move", "moveno", "movenumber", "turn", "step", "n", "no", "nr", "number", "")
@@ -58,9 +70,8 @@ def said_in(given: dict[str, Any]) -> dict[str, str]:
     said: dict[str, str] = {}
     for key, value in given.items():
         name, text = keys.name_of(key), str(value).strip("[] ")
-        fact = (
-            "to_move" if name in ("player", "side", "color", "colour") else headings.KEYS.get(name)
-        )
+        fact = "to_move" if _TURN.fullmatch(name) else headings.KEYS.get(name)
+        fact = "size" if name == "board" and re.fullmatch(r"\d\d?( ?x ?\d+)?", text) else fact
         if side := re.fullmatch("(black|white)s?(tomove|toplay|turn)", name):
             is_black = (side[1] == "black") == (text.lower() in ("true", "1"))
             said["to_move"] = COLOURS[not is_black]

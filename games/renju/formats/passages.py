@@ -108,8 +108,8 @@ def _bare_games(lines: list[_Passage]) -> Iterator[Value]:
     widest = max((len(line.moves) for line in lines), default=0)
     is_long = longer and min(map(len, longer)) >= _SHORTEST_COLUMN
     if not (is_long and (widest == 1 or (widest == 2 and are_distinct))):
-        is_whole = all(line.moves for line in lines) and not all(one.row.is_apart for one in lines)
-        if longer and are_distinct and is_whole:
+        have_no_words = all(token.kind != "other" for line in lines for token in line.tokens)
+        if longer and are_distinct and have_no_words and not lines[1].row.is_apart:
             yield Value(lines[0].row.line, InputError(_DOUBT))
             return
         games = [[line] for line in lines]
