@@ -6,7 +6,7 @@ import pytest
 import redis
 
 from tests.cluster_nodes import wait_for_pool
-from tests.runs import COUNTING_CALLBACK, SMALL
+from tests.runs import COUNTING_CALLBACK, SMALL, injected
 from tests.support import ROOT, wait_for
 from zerodojo.run.folder import RunFolder
 from zerodojo.store.backend import StoreAddress
@@ -104,3 +104,24 @@ def test_a_wrong_token_is_refused(start, nodes, redis_server):
     cluster = "cluster=attach", f"cluster.address={nodes.address}", f"replay.url={redis_server.url}"
     run = start("train", *SMALL, *cluster, env=nodes.env | {"RAY_AUTH_TOKEN": "wrong"}).finish(2)
     assert "cannot be joined" in run.err.splitlines()[-1]
+
+
+@pytest.fixture
+def noting_nodes(request, tmp_path):
+    """Each learner notes the interface that gloo is to use."""
+    code = f"""
+        import os, sys
+        def note(event, arguments):
+            if event == "os.putenv" and arguments[0] == b"GLOO_SOCKET_IFNAME":
+                open(f"{tmp_path}/gloo-{{os.getpid()}}", "wb").write(arguments[1])
+        sys.addaudithook(note)
+    """
+    request.node.node_env = injected(tmp_path, code) | {"RAY_worker_niceness": "0"}
+
+
+@pytest.mark.slow
+def test_learners_on_a_cluster_use_the_interface_of_their_nodes(noting_nodes, attach, tmp_path):
+    run = attach("run", "learner.workers=2", "stop.steps=20")
+    run.wait_for_more("steps", 1, seconds=300)
+    assert run.finish().summary()["steps"] == 20
+    assert [file.read_text()[:2] for file in tmp_path.glob("gloo-*")] == ["lo", "lo"]

@@ -50,3 +50,13 @@ def test_a_header_with_no_checksum_is_checked_as_far_as_it_can_be(refused, tmp_p
     file.write_bytes(file.read_bytes().replace(*change, 1))
     message = refused("resume", "run")
     assert "no checkpoint is usable" in message and "run.from_model=" in message
+
+
+@pytest.mark.parametrize("name", ["state.json", "summary.json", "metrics.jsonl", "curves.json"])
+def test_a_file_that_is_nested_too_deeply_counts_as_damaged(cli, tmp_path, name):
+    shutil.copytree(ROOT / "tests/released/format1", tmp_path / "run")
+    (tmp_path / "run" / name).write_text("[" * 100_000 + "\n")
+    assert cli("report", "run").status == 0
+    status, _, err = cli("clean", "run")
+    assert status == 0 or err.endswith(f"{name} is damaged\n")
+    assert name != "state.json" or status == 2

@@ -80,6 +80,8 @@ def test_a_write_waits_out_a_failover_on_a_new_connection(redis_server, admin, s
 
 @pytest.mark.parametrize("has_slots", [False, True])
 def test_redis_cluster_is_refused_by_name(redis_program, tmp_path, has_slots):
+    if b" v=6." in subprocess.check_output([redis_program, "--version"]):
+        pytest.skip("the set-up needs Redis 7")
     with (
         socket.create_server(("127.0.0.1", 0)) as one,
         socket.create_server(("127.0.0.1", 0)) as two,

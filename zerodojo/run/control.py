@@ -16,6 +16,7 @@ from zerodojo.run import copies
 from zerodojo.run.config.loading import stored_url
 from zerodojo.run.folder import LOG_FILE, RunFolder
 from zerodojo.run.store_host import give_up
+from zerodojo.run.tracking.terminal import say
 from zerodojo.run.trust import require_no_links
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
@@ -100,10 +101,12 @@ def clean(path: Path) -> None:
     with folder.locked():
         state = folder.read_state()
         if state and copies.is_copy(folder, state):
-            # What it has in a shared Redis is the original's.
             copies.part(folder, state)
             folder.write_state(state)
         elif state and (url := stored_url(folder)):
+            if url:
+                say(f"{path} is a copy of a run's folder, so the original's replay stays in Redis.")
+        elif state and url:
             store = Store(StoreAddress("redis", url, state.run_id), give_up)
             store.erase()
             store.close()

@@ -112,7 +112,7 @@ class RunFolder:
             yield
 
     def _runs_elsewhere(self) -> bool:
-        with suppress(OSError, ValueError, AttributeError):
+        with suppress(OSError, ValueError, AttributeError, RecursionError):
             if json.loads(self.summary.read_bytes()).get("status") == "running":
                 return locks.is_being_written(self.live)
         return False
@@ -133,11 +133,13 @@ class RunFolder:
         try:
             data = json.loads(self.state_file.read_bytes())
             if (found := data.pop("format")) > _STATE_FORMAT:
-                raise InputError(f"{self.state_file}: format {found} needs a newer zerodojo")
+                raise NewerFormat(f"{self.state_file}: format {found} needs a newer zerodojo")
             data["duration"] = Duration(**data.pop("budget"))
             data["curriculum"] = CurriculumState(**data["curriculum"])
             return RunState(**data)
-        except (OSError, json.JSONDecodeError, UnicodeError, AttributeError, KeyError, TypeError):
+        except NewerFormat:
+            raise
+        except (OSError, ValueError, AttributeError, KeyError, TypeError, RecursionError):
             raise InputError(f"{self.state_file} is damaged") from None
 
     def mark_failed(self, error: str, trace: str) -> None:

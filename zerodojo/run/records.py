@@ -78,7 +78,7 @@ def _read_json(path: Path, version: int) -> dict[str, Any]:
         found = int(data["format"])
     except FileNotFoundError:
         return {}
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{path} is damaged") from None
     if found > version:
         raise InputError(f"{path}: format {found} needs a newer zerodojo")

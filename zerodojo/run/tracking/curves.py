@@ -89,7 +89,7 @@ class Curves:
 
     def _load(self, path: Path, log: IO[bytes]) -> None:
         """A cache that is damaged, or is of another log, is ignored."""
-        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
             cache = json.loads(path.read_bytes())
             if (cache["format"], cache["crc32"]) == (FORMAT, _checksum(log, cache["offset"])):
                 self._points = {

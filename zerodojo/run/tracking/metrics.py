@@ -96,7 +96,7 @@ def is_rollback(row: Row) -> bool:
 
 def parse_row(line: bytes) -> Row | None:
     """None for a line that is not whole."""
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         if isinstance(row := json.loads(line), dict) and "seconds" in row:
             return row
     return None

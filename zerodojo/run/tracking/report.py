@@ -18,7 +18,7 @@ _FACTS = ("status", "seconds", "steps", "episodes", "positions", "cluster", "rep
 def write_report(folder: RunFolder) -> None:
     """Build the page from the folder's metrics, summary and config."""
     metrics, summary = Curves.of(folder).pairs(), dict[str, Any]()
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, RecursionError):
         summary = json.loads(folder.summary.read_bytes())
     page = Page(f"{summary.get('game', 'zerodojo')}: {folder.path.resolve().name}")
     page.text(" · ".join(_fact(key, summary[key]) for key in _FACTS if key in summary))
