@@ -48,7 +48,7 @@ def test_copies_on_a_shared_redis_part_ways_each_with_its_replay(
     shutil.copytree("a", "b")
     shutil.copytree("a", "backup", copy_function=shutil.copy)
     os.rename("a", "moved")
-    assert cli("clean", "backup").status == 0
+    assert "the original's replay stays" in cli("clean", "backup").err
     resume(cli, "moved")
     assert (run_id("moved"), stored_ids()) == (first_id, {first_id})
     assert games("b") == first

@@ -99,11 +99,10 @@ def clean(path: Path) -> None:
     folder = RunFolder(path)
     folder.require_run()
     with folder.locked():
-        state = folder.read_state()
+        state, url = folder.read_state(), stored_url(folder)
         if state and copies.is_copy(folder, state):
             copies.part(folder, state)
             folder.write_state(state)
-        elif state and (url := stored_url(folder)):
             if url:
                 say(f"{path} is a copy of a run's folder, so the original's replay stays in Redis.")
         elif state and url:

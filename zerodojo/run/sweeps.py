@@ -73,10 +73,10 @@ class Sweep:
             with suppress(_Interrupted), explained():
                 hydra.multirun(None, cast(Any, self._launch), [], with_log_configuration=False)
         except Exception as error:
-            if str(error).startswith("No trials are completed"):
+            frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+            if any(frame.f_code.co_name == "best_trial" for frame in frames):
                 raise RunFailed("every run of the search has failed") from None
-            frames = traceback.walk_tb(error.__traceback__)
-            if any(frame.f_globals.get("__name__") == _STORAGE for frame, _ in frames):
+            if any(frame.f_globals.get("__name__") == _STORAGE for frame in frames):
                 cause = without_password(one_line(error.__cause__ or error, 1_000))[:200]
                 raise InputError(f"hydra.sweeper.storage cannot be used: {cause}") from None
             raise
