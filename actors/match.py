@@ -10,7 +10,6 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from zerodojo.actors.intervals import Z_95 as Z_95
 from zerodojo.actors.intervals import Outcome, Sample
 from zerodojo.actors.openings import Opening, random_openings
 from zerodojo.actors.players import Player, SearchPlayer
