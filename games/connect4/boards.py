@@ -35,9 +35,7 @@ def moves_to(rows: Sequence[Sequence[str]], mover: str | None = None) -> str:
     stacks = tuple(tuple(filter(None, column)) for column in columns)
     for number, (column, stack) in enumerate(zip(columns, stacks, strict=True), 1):
         if column[: len(stack)] != stack:
-            raise InputError(
-                f"a disc floats in column {number} of this board; put its top row first"
-            )
+            raise InputError(f"a disc floats in column {number}; put the board's top row first")
     discs = [disc for stack in stacks for disc in stack]
     if not discs:
         return "-"
@@ -60,9 +58,7 @@ def _last_and_next(discs: list[str], mover: str | None) -> tuple[str, str]:
     if lead:
         return more, fewer
     if not mover and pair[0] not in _USUAL_STARTERS:
-        raise InputError(
-            f"say who is to move on this board, as in '{pair[0]} to move', or {_ADVICE}"
-        )
+        raise InputError(f"say who is to move, as in '{pair[0]} to move', or {_ADVICE}")
     return pair if mover == pair[1] else pair[::-1]
 
 

@@ -30,6 +30,7 @@ _FROM_ZERO = re.compile(
     r"""|index[_ ]?base["']?\s*[:=]\s*0|\bcol(umn)?s (are )?\(?0(-|\.\.| to )6\b"""
 )
 _SIDES = re.compile(r"(?i)\W*(\w+[,;\t])?((red|yellow|black|white|p(layer)? ?[12])\W*){2}")
+_SCORES = [str(score) for score in range(1, 22)]
 _AS_ONE_FIELD = "write each game without separators, as in 4453"
 
 
@@ -74,11 +75,7 @@ class ConnectFourMapper(Mapper):
         return "".join(tokens) if is_spaced else columns_in(str(value) or "-")
 
     def read_object(self, facts: dict[str, Any]) -> str | None:
-        said = {
-            keys.name_of(key): str(value)
-            for key, value in facts.items()
-            if type(value) in (int, str)
-        }
+        said = {keys.name_of(key): str(value) for key, value in facts.items()}
         # Either side alone may count something else, such as a table's rows.
         for wide, high in (("width", "height"), ("columns", "rows"), ("cols", "rows")):
             size = f"{said.get(high)}x{said.get(wide)}"
@@ -117,17 +114,15 @@ def _marked(paragraph: list[Row]) -> Iterator[tuple[Row, bool]]:
 
 def _games(rows: Iterable[Row]) -> Iterator[Value]:
     """The lines of a list share their layout, which shows what one of them alone may not."""
-    scored: set[int] = set()
+    scored: set[int] = set()  # The numbers of fields of the lines that plainly have a score.
     for paragraph in paragraphs(_with_their_other_lines(rows)):
         lines = [tokens_in(row.text) for row in paragraph]
-        # The numbers of fields of the lines whose second field can only be a score.
-        scored |= {
-            len(one) for one in lines if notation.has_scores(one) and not are_columns(one[1])
-        }
+        plain = (one for one in lines if notation.has_scores(one) and not are_columns(one[1]))
+        scored.update(map(len, plain))
         has_ids = _has_ids(lines)
         for row, (first, *rest) in zip(paragraph, lines, strict=True):
-            is_scored = len(rest) + 1 in scored and len(rest[0]) < 3 and (first[1:] or not rest[1:])
-            text = rest[0] if has_ids else first if is_scored else row.text
+            is_scored = len(rest) + 1 in scored and (first[1:] or not rest[1:])
+            text = rest[0] if has_ids else first if is_scored and rest[0] in _SCORES else row.text
             yield Value(row.line, attempt(columns_in, text))
 
 

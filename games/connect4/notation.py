@@ -10,7 +10,7 @@ from zerodojo.games.connect4.bitboard import COLUMNS
 MOVE_NUMBER = re.compile(r"(?<![^\s,;])(\d{1,4})(?:[.):]+(?=\s)|\.(?=[1-7]\b))")
 _LABEL = re.compile(r"(?i)^\s*(?:(?:game|position|puzzle|moves?)\b[ #]*\w*\s*[:=]|\S*[?&]pos=)")
 _LINK = re.compile(r"(?<=\b[1-7]) ?(?:->|-) ?(?=[1-7]\b)(?<! -)")
-_SCORE = re.compile(r"[-+]?[\d.]+%?|[x-]|[01]-[01]|1/2-1/2")
+_SCORE = re.compile(r"[-+]?[\d.]*\d%?|[x-]|[01]-[01]|1/2-1/2")
 
 
 def tokens_in(text: str) -> list[str]:
@@ -49,7 +49,7 @@ def columns_in(text: str) -> str:
         is_from_0 = re.fullmatch("[1-6]*0[0-6]*", "".join(tokens))
         advice = "; add 1 to each if they count from 0" if is_from_0 else ""
         raise InputError(f"{shown(text.strip())} is not a list of columns 1-7{advice}")
-    has_more = re.search(r"^[1-7]+(?!\S)|\b[1-7]{3}", " ".join(rest))
+    has_more = re.search(r"^[1-7]+[.!?]*(?!\S)|\b[1-7]{3}", " ".join(rest))
     # The second of two may be the first move's score.
     if has_more or (len(tokens) == 2 and tokens[1] in "12"):
         advice = f"write {shown(''.join(filter(are_columns, tokens)))}, or head its column 'moves'"

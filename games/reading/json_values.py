@@ -52,9 +52,8 @@ def _pieces(rows: Iterator[Row]) -> Iterator[list[Row]]:
             piece, depth = [], 0
         while found := _VALUE_START.search(text, at) if not depth else re.match("", text):
             start = found.start()
-            depth, at = (
-                _scan(text, start, depth) if depth or text[start] in "[{" else (0, len(text))
-            )
+            is_value = depth or text[start] in "[{"
+            depth, at = _scan(text, start, depth) if is_value else (0, len(text))
             if (size := size * bool(piece) + at - start) > MAX_DOCUMENT:
                 raise UnreadFile(f"has a JSON value of over {MAX_DOCUMENT:,} characters; split it")
             piece.append(row._replace(text=text[start:at]))

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
@@ -37,15 +38,9 @@ def name_of(key: str) -> str:
 
 def find(keys: Iterable[str], names: tuple[str, ...]) -> list[str]:
     """The keys that are one of `names` or its plural, in the order of the names."""
-    ranks = _ranks(names)
-    return sorted(
-        (key for key in keys if name_of(key) in ranks), key=lambda key: ranks[name_of(key)]
-    )
-
-
-@cache
-def _ranks(names: tuple[str, ...]) -> dict[str, int]:
-    return {name + end: at for at, name in enumerate(names) for end in ("", "s", "zes")}
+    ranks = {name + end: at for at, name in enumerate(names) for end in ("", "s", "zes")}
+    found = {key: ranks[name_of(key)] for key in keys if name_of(key) in ranks}
+    return sorted(found, key=found.__getitem__)
 
 
 def is_answer(key: str) -> bool:
@@ -79,9 +74,8 @@ def with_numbered_joined(facts: dict[str, Any], names: tuple[str, ...]) -> dict[
     others = {key: facts[key] for key in facts if not _NUMBERED.fullmatch(key)}
     if len(found) < 2 or find(others, names):
         return facts
-    items = [
-        facts[found[at][0]] if at in found else "?" for at in range(min(found), max(found) + 1)
-    ]
+    places = range(min(found), max(found) + 1)
+    items = [facts[found[at][0]] if at in found else "?" for at in places]
     # A game may end before the columns do.
     while items and items[-1] is None and not found[min(found)][1]:
         items.pop()
@@ -90,12 +84,7 @@ def with_numbered_joined(facts: dict[str, Any], names: tuple[str, ...]) -> dict[
 
 def misspelling(keys: Iterable[str], missing: tuple[str, ...]) -> InputError | None:
     """A near miss is not read, since `movies` is one of `moves`. Nor is it passed over."""
-    for key in keys:
-        for name in _near(key[:60].lower(), missing):
+    for key in filterfalse(is_fact, keys):
+        for name in get_close_matches(key[:60].lower(), missing, 1, 0.8):
             return InputError(f"{shown(key)} is not a key; is it {name}?")
     return None
-
-
-@lru_cache(4096)
-def _near(key: str, names: tuple[str, ...]) -> list[str]:
-    return get_close_matches(key, names, 1, 0.8)

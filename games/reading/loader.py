@@ -96,10 +96,8 @@ def _encoding_of(data: bytes) -> str | None:
     """None if it is not text. Editors save as Unicode and leave a declaration as it was."""
     declared = (name := _DECLARED.search(data)) and lookup_encoding(name[1].decode())
     candidates = (*_UNICODE, *([declared] if declared else _WINDOWS))
-    found = chardet.detect(
-        data, include_encodings=candidates, no_match_encoding=declared or "utf-8"
-    )
-    return found["encoding"]
+    usual = declared or "utf-8"
+    return chardet.detect(data, include_encodings=candidates, no_match_encoding=usual)["encoding"]
 
 
 def _sheets_of(file: IO[bytes], start: bytes, name: str) -> Iterator[tuple[str, Iterator[Row]]]:
@@ -118,9 +116,8 @@ def _sheets_of(file: IO[bytes], start: bytes, name: str) -> Iterator[tuple[str, 
 def _rows(file: IO[str], longest: int) -> Iterator[Row]:
     lines = enumerate(iter(lambda: file.readline(longest + 2), ""), 1)
     # Files that were joined carry a byte order mark each; DOS ends one with Ctrl-Z.
-    for row in limited(
-        (Row(at, line.rstrip("\n\x1a").lstrip("\ufeff")) for at, line in lines), longest
-    ):
+    rows = (Row(number, line.rstrip("\n\x1a").lstrip("\ufeff")) for number, line in lines)
+    for row in limited(rows, longest):
         if "\0" in row.text:
             raise UnreadFile(f"is not a text file in line {row.line}; save it as UTF-8")
         yield row

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, takewhile
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
@@ -10,6 +10,7 @@ from zerodojo.games.notation import MAX_LINE, Notation, Record
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.pgn import PgnGame
 from zerodojo.games.reading.rows import MAX_DOCUMENT, Row, UnreadFile, Value, is_words, limited
+from zerodojo.games.reading.sgf import GAME_START
 from zerodojo.games.reading.xml_values import content_of
 
 _MOST_TITLES = 20
@@ -58,6 +59,10 @@ class Mapper(ABC):
         """A line with the game's moves or cells in it is none, so that a slip is reported."""
         return is_words(text) and not self.resembles(text)
 
+    def is_slip(self, title: str, position: str) -> bool:
+        """Whether what looks like a title is too like the first position to be one."""
+        return False
+
     def is_header(self, headings: list[str]) -> bool:
         facts = keys.with_numbered_joined(dict.fromkeys(headings), self.keys)
         # One `column` holds single moves, but `Col 1`, `Col 2` and so on stand above a grid.
@@ -88,12 +93,12 @@ class Mapper(ABC):
                 yield from self.read_tree(value, line) or [(line, self._absence(value))]
 
     def _untitled(self, rows: Iterator[Row]) -> Iterator[Row]:
-        empty: list[Row] = []
-        for row in islice(rows, _MOST_TITLES):
-            if not row.is_empty and not self.is_title(row.text):
-                return chain(empty, [row], rows)
-            empty = [*empty, row] if row.is_empty else []
-        return chain(empty, rows)
+        head = [*islice(rows, _MOST_TITLES)]
+        titles = [*takewhile(lambda row: row.is_empty or self.is_title(row.text), head)]
+        first = "".join(row.text for row in head[len(titles) :][:1])
+        # The empty rows under the last title may be a grid's own.
+        end = max((at for at, row in enumerate(titles, 1) if not row.is_empty), default=0)
+        return chain((row for row in head[:end] if self.is_slip(row.text, first)), head[end:], rows)
 
     def read_tree(self, value: Any, line: int, is_named: bool = True) -> list[Record]:
         """The positions at any depth. `is_named` where the value is known to hold some."""
@@ -102,7 +107,8 @@ class Mapper(ABC):
             return self._in_object(value, line, is_named)
         read = self.read_pgn if isinstance(value, PgnGame) else self.read_value
         is_position = value is not None and (is_named or attempt(self.resembles, value))
-        if is_position and isinstance(value, str) and len(value) > MAX_LINE and value[0] != "(":
+        is_long = isinstance(value, str) and len(value) > MAX_LINE
+        if is_position and is_long and not ("SGF" in self.formats and GAME_START.match(value)):
             return [(line, InputError(f"a position has at most {MAX_LINE:,} characters"))]
         if is_position and (text := attempt(read, value)) is not None:
             return [(line, text)]
@@ -112,10 +118,8 @@ class Mapper(ABC):
         # Where one item has a position, each other item must have one too.
         for number, part in enumerate(parts if any(parts) else (), 1):
             for at, record in part or [(line, self._absence(items[number - 1]))]:
-                has_no_place = isinstance(record, InputError) and at == line and len(items) > 1
-                records.append(
-                    (at, InputError(f"item {number}: {record}") if has_no_place else record)
-                )
+                is_lost = isinstance(record, InputError) and at == line and len(items) > 1
+                records.append((at, InputError(f"item {number}: {record}") if is_lost else record))
         return records
 
     def _in_object(self, given: dict[str, Any], line: int, is_named: bool) -> list[Record]:

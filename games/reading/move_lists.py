@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -60,7 +60,11 @@ class MoveListMapper(Mapper):
             return False
         words = [token.lower() for token in tokens_of(text) if not token.isdigit()]
         moves = sum(bool(get_close_matches(word, self._names, 1, 0.8)) for word in words)
-        return 2 * moves < len(words) and (moves < 2 or 4 * moves < len(words))
+        return not moves or len(words) > moves * (2 if moves == 1 else 4)
+
+    def is_slip(self, title: str, position: str) -> bool:
+        blocks = SequenceMatcher(None, title, position[:500], False).get_matching_blocks()
+        return 3 * sum(block.size for block in blocks if block.size > 1) >= 2 * len(title)
 
     def _parses(self, text: str) -> bool:
         try:

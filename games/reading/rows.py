@@ -48,7 +48,9 @@ class Row(NamedTuple):
         if self.cells is not None:
             return self.cells
         delimiter = delimiter or max("\t;,", key=self.text.count)
-        text = self.text.strip().strip("|") if delimiter == "|" else self.text
+        text = re.sub(
+            "[\r\n]", " ", self.text.strip().strip("|") if delimiter == "|" else self.text
+        )
         fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
         return [field.strip() for field in fields]
 
@@ -107,8 +109,5 @@ def is_words(text: str) -> bool:
         return False
     tokens = [token for token in tokens_of(text) if not (len(token) == 2 and token.isalpha())]
     words = sum(_WORD.fullmatch(token) is not None for token in tokens)
-    return (
-        len(tokens) <= 2 * words + 1
-        if words
-        else not tokens and bool(re.search(r"\d\d[-/.:]\d", text))
-    )
+    is_date = not tokens and _DATE_OR_ADDRESS.search(text) is not None
+    return is_date or (words > 0 and len(tokens) <= 2 * words + 1)

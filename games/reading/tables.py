@@ -5,20 +5,19 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.json_values import decode
 from zerodojo.games.reading.rows import Row, Value
 
+_NUMBER = re.compile(r"(\W*\d){3}|.*\d{4}")
 RULE = re.compile(r"(?=.*\|)[-:|+= ]{3,}")
 """The line under the header of a Markdown table."""
 
-
-class Header(NamedTuple):
-    delimiter: str
-    headings: list[str]
+Header = tuple[str, list[str]]
+"""The delimiter and the headings."""
 
 
 def header_of(row: Row, below: Row, has_key: Callable[[list[str]], bool]) -> Header | None:
@@ -26,13 +25,13 @@ def header_of(row: Row, below: Row, has_key: Callable[[list[str]], bool]) -> Hea
     for delimiter in "\t;,|":
         headings, fields = row.fields(delimiter), below.fields(delimiter)
         named = [heading for heading in headings if heading]
-        if len(named) < 2 - (headings[:1] == [""] and len(headings) == 2) or not has_key(named):
-            continue
-        if any(re.match(r"(\W*\d){3}|.*\d{4}", heading) for heading in named):
+        # pandas gives the column of row numbers no heading.
+        are_several = len(named) > 1 or headings == ["", *named]
+        if not are_several or not has_key(named) or any(map(_NUMBER.match, named)):
             continue
         fits = len(fields) == len(headings) and not any(fields[headings.index(named[-1]) + 1 :])
         if fits or below.text.count('"') % 2 or (keys.is_fact(named[0]) and len(fields) > 1):
-            return Header(delimiter, headings)
+            return delimiter, headings
     return None
 
 

@@ -16,23 +16,12 @@ from zerodojo.games.reading.mapper import Mapper, attempt
 from zerodojo.games.reading.pgn import PgnGame
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words
 from zerodojo.games.reading.sgf import GAME_START, MAX_SIZE
-from zerodojo.games.renju.formats import (
-    boards,
-    headings,
-    move_lists,
-    objects,
-    passages,
-    programs,
-    rif,
-)
+from zerodojo.games.renju.formats import boards, headings, move_lists, objects, passages, programs
 from zerodojo.games.renju.formats.headings import said_in
 from zerodojo.games.renju.formats.move_lists import points_in
 from zerodojo.games.renju.notation import COLOURS, EXAMPLE, SIZES, GameRecord, text_of
 from zerodojo.games.renju.recorded import RecordedStones
 
-_PROTOCOL = re.compile(
-    r"\s*(?:START \d+( \d+)?|BOARD|SWAP2BOARD|yxboard)\s*\n(?:\d+,\d|[A-Z]{3}|yx)"
-)
 _OTHER_SIDE = {"black": "white", "black_rank": "white_rank", "B": "W"}
 _OTHER_SIDE |= {other: one for one, other in _OTHER_SIDE.items()}
 
@@ -41,7 +30,7 @@ class StonesMapper(Mapper):
     keys = ("moves", "games", "position", "opening", "puzzle")
     example = f"h8 i9 g7, as SGF, or as {EXAMPLE}"
     formats = ("JSON", "XML", "PGN", "SGF")
-    xml_items, line_limit = rif.ITEMS, MAX_SIZE
+    xml_items, line_limit = programs.RIF_ITEMS, MAX_SIZE
 
     def __init__(self, game: RecordedStones) -> None:
         super().__init__(game)
@@ -53,7 +42,7 @@ class StonesMapper(Mapper):
         return programs.text_of_binary(data, name)
 
     def is_title(self, text: str) -> bool:
-        is_format = programs.PSQ.match(text) or re.match(r"START \d|BOARD$|(?i:\W*pass\b)", text)
+        is_format = programs.PSQ.match(text) or re.match(r"(?i)\W*(pass\b|row\W+col)", text)
         is_game = is_format or points_in(text) or said_in(text) or boards.is_drawn(Row(0, text))
         return is_words(text) and not is_game
 
@@ -66,10 +55,8 @@ class StonesMapper(Mapper):
         head = [*islice(rows, 30)]
         rows, filled = chain(head, rows), [row for row in head if not row.is_empty]
         start = [row.text.strip(' \t,;"') for row in filled[:2]]
-        if _PROTOCOL.match("\n".join(start)):
-            raise UnreadFile("has commands of the Gomocup protocol, which are for zerodojo engine")
         if re.fullmatch(r"(?i)(\w+\W)?(x\W+y|row\W+col\w*)\b.*", "".join(start[:1])):
-            raise UnreadFile(f"has {move_lists.UNKNOWN_ORIGIN}")
+            raise UnreadFile(f"is not read, as {move_lists.UNKNOWN_ORIGIN}")
         is_sav = len(start) == 2 and all(side in map(str, SIZES) for side in start)
         if is_sav or programs.PSQ.match("".join(start[:1])):
             read = programs.read_sav if is_sav else programs.read_psq
@@ -115,7 +102,7 @@ class StonesMapper(Mapper):
 
     def joined(self, items: Iterator[Any], name: str) -> Iterator[Value | Row]:
         if name == "XML":
-            return rif.games_in(items)
+            return programs.read_rif(items)
         head = [*islice(items, 1)] if name == "a table" else []
         columns = head and isinstance(head[0][1], dict) and objects.move_columns(head[0][1])
         return objects.games_by_move(chain(head, items), columns) if columns else chain(head, items)

@@ -16,23 +16,13 @@ from zerodojo.games.rummikub.position import EXAMPLE
 from zerodojo.games.rummikub.tiles import JOKER, NAMES, count_tiles, read_tile
 
 _NAMES = {
-    "rack": (
-        "rack",
-        "hand",
-        "tray",
-        "racktiles",
-        "handtiles",
-        "playerrack",
-        "playertiles",
-        "tiles",
-    ),
-    "table": ("table", "board", "tablesets", "tabletiles", "melds", "sets"),
-    "opened": ("opened", "open", "melded", "initialmeld", "initialmelddone", "initialmeldmade"),
-    "opponents": ("opponent", "others", "rivals", "otherracks"),
+    "rack": "(player)?(rack|hand|tray)(tiles)?|(player)?tiles",
+    "table": "(table|board)(sets|tiles|melds)?|melds|sets",
+    "opened": "open(ed)?|melded|(made)?initialmeld(done|made|completed)?",
+    "opponents": "(opponent|other|rival)s?(racks?|hands?|tiles?|players)?(sizes?|counts?)?",
 }
 _TILE = re.compile(r"\b(?:[kbor]|black|blue|orange|yellow|red) ?\d\d?\b", re.IGNORECASE)
 _TILE_KEYS = ("colour", "color", "suit", "c", "number", "value", "num", "rank", "n")
-_RACK_SIZES = re.compile("opponents?(racks?|hands?|tiles?)(sizes?|counts?)?")
 _JOKERS = re.compile("(numberof|num|n|rack|hand)?jokers?(count|inrack|onrack|inhand)?")
 
 
@@ -66,20 +56,16 @@ class RummikubMapper(Mapper):
         for key in unknown:
             _refuse_if_needed(key, given[key], facts)
             if (lacking := count_tiles(_tiles_apart(key, given[key])) > tiles).any():
-                raise InputError(
-                    f"{shown(key)} adds {NAMES[lacking.argmax()]}; list it in the rack"
-                )
+                raise InputError(f"{shown(key)} adds {NAMES[lacking.argmax()]}; put it in rack")
         return json.dumps(facts | {"table": sets})
 
 
 def _keys_of(fact: str, given: dict[str, Any]) -> list[str]:
     """A `board` may be just a number in a tournament."""
-    found = keys.find(given, _NAMES[fact])
-    found += [
-        key for key in given if fact == "opponents" and _RACK_SIZES.fullmatch(keys.name_of(key))
-    ]
+    found = [key for key in given if re.fullmatch(_NAMES[fact], keys.name_of(key))]
     is_tiles = fact in ("rack", "table")
-    return [key for key in found if not is_tiles or not str(given[key]).isdigit() or key == fact]
+    found = [key for key in found if key == fact or not (is_tiles and str(given[key]).isdigit())]
+    return sorted(found, key=lambda key: (keys.name_of(key) != fact, keys.name_of(key) == "tiles"))
 
 
 def _value_of(fact: str, names: list[str], given: dict[str, Any]) -> Any:
@@ -107,9 +93,8 @@ def _tiles_apart(key: str, value: Any) -> list[int]:
         return [JOKER] * {"true": 1, "yes": 1, "1": 1, "2": 2}.get(count, 0)
     if not {"drawn", "drew", "picked"}.isdisjoint(keys.words_of(key)):
         with suppress(InputError):
-            return [
-                *map(read_tile, _tile_names([value] if isinstance(value, dict) else value, key))
-            ]
+            names = _tile_names([value] if isinstance(value, dict) else value, key)
+            return [*map(read_tile, names)]
     return []
 
 

@@ -16,7 +16,7 @@ from zerodojo.games.reading.mapper import Mapper, attempt
 from zerodojo.games.reading.rows import Row, is_words, paragraphs, tokens_of
 from zerodojo.games.sudoku.game import sudoku
 from zerodojo.games.sudoku.notation import BLANKS, BOXES, DIGITS, FIELD, SIZE_OF_GRID, canonical
-from zerodojo.games.sudoku.variants import refuse_jigsaw, refuse_variant
+from zerodojo.games.sudoku.variants import ONLY_CLASSIC, is_jigsaw_map, refuse_variant
 
 _LABEL = re.compile(r".*:\W*|\[.*\]|[^\W\d]\D*\d+\W*|\d\d?\.?")
 """Such as `Hard:`, `[Puzzle]` or `Grid 02`."""
@@ -183,8 +183,9 @@ def _fields(text: str) -> list[str]:
 
 def _puzzles_in(row: Row) -> list[str | InputError]:
     if fields := _fields(row.text):
-        jigsaws = [attempt(refuse_jigsaw, field) for field in FIELD.findall(row.text)[1:]]
-        return [*filter(None, jigsaws)] or [attempt(canonical, field) for field in fields]
+        if any(map(is_jigsaw_map, FIELD.findall(row.text)[1:])):
+            return [InputError(f"this is a jigsaw, {ONLY_CLASSIC}")]
+        return [attempt(canonical, field) for field in fields]
     # A delimiter after the last cell is not one more blank.
     cells = _split(row)[:81] if _split(row)[81:] == [""] else _split(row)
     return [] if _is_words(row) or len(cells) < len(DIGITS) else [attempt(canonical, cells)]

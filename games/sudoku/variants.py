@@ -10,7 +10,7 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.reading import keys
 from zerodojo.games.sudoku.notation import BOXES, SIZE_OF_GRID
 
-_ONLY_CLASSIC = "but only classic Sudoku is solved"
+ONLY_CLASSIC = "but only classic Sudoku is solved"
 _KEYS = (
     *("cages", "killercage", "killercages", "jigsaw", "diagonal", "diagonals", "thermometer"),
     *("thermometers", "thermos", "arrow", "arrows", "kropki", "antiknight", "antiking"),
@@ -23,19 +23,14 @@ def refuse_variant(key: str, value: Any) -> None:
     """If this key of an object makes its puzzle a variant."""
     words = keys.words_of(key)
     name, said = "".join(words), str(value).lower() if value else "no"
-    is_jigsaw = not _REGION_WORDS.isdisjoint(words) and _is_jigsaw_map(re.findall(r"\w", said))
+    is_jigsaw = not _REGION_WORDS.isdisjoint(words) and is_jigsaw_map(re.findall(r"\w", said))
     if is_jigsaw or (name in _KEYS and said not in ("no", "false", "0", "none")):
-        raise InputError(f"{shown(key)} belongs to a variant, {_ONLY_CLASSIC}")
+        raise InputError(f"{shown(key)} belongs to a variant, {ONLY_CLASSIC}")
     if name in ("variant", "type", "rules") and _NAMES.search(said):
-        raise InputError(f"{shown(str(value))} is a variant, {_ONLY_CLASSIC}")
+        raise InputError(f"{shown(str(value))} is a variant, {ONLY_CLASSIC}")
 
 
-def refuse_jigsaw(field: str) -> None:
-    if _is_jigsaw_map(field):
-        raise InputError(f"this is a jigsaw, {_ONLY_CLASSIC}")
-
-
-def _is_jigsaw_map(cells: Sequence[str]) -> bool:
+def is_jigsaw_map(cells: Sequence[str]) -> bool:
     """Whether it gives each cell's region, and those are not the usual boxes."""
     size = SIZE_OF_GRID.get(len(cells), 0)
     # A solution has no digit twice in a row, and a puzzle has more blanks than `size`.

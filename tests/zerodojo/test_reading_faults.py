@@ -7,6 +7,7 @@ import re
 import zipfile
 from string import ascii_lowercase, ascii_uppercase
 
+import numpy as np
 import pytest
 
 import zerodojo
@@ -49,7 +50,7 @@ def test_a_stray_separator_never_cuts_a_connect_four_game_short(seed):
             assert (moves in found) != bool(errors), text
 
 
-@pytest.mark.parametrize("line", ["44 5 3", "445321 677", "44 5 3 2 1 6 7 7", "4453 2", "44 53 -1"])
+@pytest.mark.parametrize("line", ["44 5 3", "445321 677", "44 5 3 2 1 6 7 7", "4453 2", "44 53."])
 def test_what_may_be_more_columns_is_no_score(line):
     assert "which part" in refusal("connect4", line)
     assert read("connect4", f"{line}\n{line}")[0] == []
@@ -222,6 +223,43 @@ def test_words_need_no_spaces_but_a_number_among_others_is_not_split():
     assert states(Words(), "singledouble") == states(Words(), "single double")
     pytest.importorskip("pyspiel")
     assert "not a legal move" in refusal("openspiel:tic_tac_toe", "4 10")
+
+
+class Piles(Words):
+    def parse(self, text):
+        if not (found := re.fullmatch(r"heap (\d) player (\d)", text)):
+            raise InputError("not a heap")
+        return np.array([*map(int, found.groups())])
+
+
+def test_a_slip_in_an_own_notation_is_no_title():
+    first, second = states(Piles(), "My games\nheap 5 playr 0\nheap 4 player 1")
+    assert (str(first), second) == ("not a heap", [4, 1])
+
+
+PIECES = [*'[]{}(),;:"|\n\r\t 019.-x#<>', "h8", "44", "Cr", "r7", "\n\n", PUZZLE[:9] + "\n", SMALL]
+KEYS = ["moves", "board", "puzzle", "rack", "table", "black", "size", "side", "then", "move", "1"]
+
+
+def random_value(rng, depth=0):
+    kind = rng.randrange(5 if depth < 3 else 3)
+    if kind < 2:
+        return "".join(rng.choices(PIECES, k=rng.randrange(4 if kind else 30)))
+    if kind == 2:
+        return rng.choice([None, True, 0, 1, 4, 15, -1, 2.5, 1e999, 10**30])
+    items = [random_value(rng, depth + 1) for _ in range(rng.choice([0, 1, 2, 4]))]
+    return items if kind == 3 else dict(zip(rng.sample(KEYS, len(items)), items, strict=True))
+
+
+@pytest.mark.parametrize("name", [*GAMES, OTHELLO])
+@pytest.mark.parametrize("seed", range(1))
+def test_any_text_or_value_gives_positions_or_short_messages(name, seed):
+    game, rng = make_game(name), random.Random(seed)
+    for _ in range(300):
+        value = random_value(rng)
+        found, errors = read(game, value if isinstance(value, str) else json.dumps(value))
+        assert found or errors
+        assert all(len(error) < 400 and "\n" not in error for error in errors), value
 
 
 def puzzle_of(size, seed=0):

@@ -26,11 +26,8 @@ def _are_marks(cells: list[str]) -> bool:
     """With a slip or a row's number among them."""
     filled = [cell.lower() for cell in cells if cell]
     others = sum(cell not in _MARKS for cell in filled)
-    return (
-        len(cells) >= SIZES[0] - 2
-        and others <= 1 + (len(filled) - others) // 6
-        and max(map(len, cells)) < 6
-    )
+    is_row = len(cells) >= SIZES[0] - 2 and max(map(len, cells)) < 6
+    return is_row and others <= 1 + (len(filled) - others) // 6
 
 
 LAYOUT = Layout({size: size for size in SIZES}, _are_marks, is_sparse=True, split=split)

@@ -61,18 +61,14 @@ def size_in(said: Mapping[str, str], otherwise: int) -> int:
 def completed(record: GameRecord, said: Mapping[str, str], is_drawn: bool = False) -> GameRecord:
     """With what was said beside it. A drawing's marks do not say which side is Black."""
     if size_in(said, record.size) != record.size:
-        raise InputError(
-            f"the board is {record.size} wide, but its size is given as {said['size']}"
-        )
+        raise InputError(f"the board is {record.size} wide, and not {shown(said['size'])}")
     black, white, first = record.black, record.white, record.first
     if is_drawn and said.get("first") == "o":
         black, white = white, black
     turn = _colour_in(said["to_move"], said.get("first", "x")) if said.get("to_move") else None
     if record.moves and not (black or white):
         if turn not in (None, len(record.moves) % 2):
-            raise InputError(
-                f"{COLOURS[turn or 0].title()} is said to move, but not after these moves"
-            )
+            raise InputError(f"{COLOURS[turn or 0].title()} is said to move, but has just moved")
     elif turn is None and is_drawn and len(black) - len(white) not in (0, 1):
         raise InputError("the stones do not show whose turn it is; add such as: White to move")
     else:

@@ -153,10 +153,8 @@ def _without_choices(tokens: list[Token]) -> list[Token]:
 
 def _check_numbers(tokens: Sequence[Token]) -> None:
     """They count the moves or the pairs of moves, from 1 or 0. A single one may number the game."""
-    made = accumulate(token.kind in MOVES for token in tokens)
-    numbered = [
-        (at, one.value) for one, at in zip(tokens, made, strict=True) if one.kind == "number"
-    ]
+    counted = zip(accumulate(token.kind in MOVES for token in tokens), tokens, strict=True)
+    numbered = [(at, token.value) for at, token in counted if token.kind == "number"]
     if tokens[-1].text.isdigit():
         raise InputError(f"{shown(tokens[-1].text)} is not a point such as h8")
     if numbered and not any(at for at, _ in numbered[:2]):

@@ -15,22 +15,12 @@ from zerodojo.games.renju.notation import COLOURS, EXAMPLE, GameRecord, points_o
 from zerodojo.games.stones import Point
 
 MOVES = ("moves", "history", "record", "sgf")
-NAMES = (
-    *MOVES,
-    "sequence",
-    "position",
-    "pos",
-    "game",
-    "stones",
-    "opening",
-    "board",
-    "grid",
-    "diagram",
-)
+NAMES = (*MOVES, "sequence", "position", "game", "stones", "opening", "board", "grid", "diagram")
 """Those after `MOVES` hold a game or a board if they look like one, and else anything."""
 _TURN = re.compile("(active)?(player|side|colou?r)|mover|whoseturn")
 _SIDES = (*COLOURS, "b", "w")
 _NUMBERED = {"0": "black", "1": "black", "2": "white", "-1": "white"}
+_COUNT = re.compile("[0-9]{1,6}")
 _COUNTERS = ("ply", "move", "moveno", "movenumber", "turn", "step", "n", "no", "nr", "number", "")
 
 
@@ -59,9 +49,8 @@ def are_games(value: Any) -> bool:
     if not isinstance(value, list) or grid_in(value, boards.LAYOUT):
         return False
     texts = [str(item) for item in value]
-    has_views = any(
-        keys.find(one, (*MOVES, "board", *COLOURS)) for one in value if isinstance(one, dict)
-    )
+    objects = (item for item in value if isinstance(item, dict))
+    has_views = any(keys.find(item, (*MOVES, "board", *COLOURS)) for item in objects)
     return has_views or any(points_in(one)[1:] or "(;" in one or "[[" in one for one in texts)
 
 
@@ -94,13 +83,11 @@ def read(given: dict[str, Any], said: dict[str, str], size: int) -> GameRecord:
     _refuse_unread(given, {*views, *said})
     records = [move_lists.read(_text_of(views["moves"]), size)] if "moves" in views else []
     if views.keys() & COLOURS:
-        black, white = (_stones_of(views.get(colour, []), colour) for colour in COLOURS)
-        records.append(GameRecord(size, (), black, white))
+        placed = [_stones_of(views.get(colour, []), colour) for colour in COLOURS]
+        records.append(GameRecord(size, (), placed[0], placed[1]))
     records += [boards.read(views["board"])] if "board" in views else []
-    stones = [
-        ({*one.black, *one.moves[::2]} - {None}, {*one.white, *one.moves[1::2]} - {None})
-        for one in records
-    ]
+    sides = [({*one.black, *one.moves[::2]}, {*one.white, *one.moves[1::2]}) for one in records]
+    stones = [(black - {None}, white - {None}) for black, white in sides]
     if any(one != stones[0] for one in stones):
         raise InputError("its moves, stones or board disagree; give just one of them")
     said = {key: text for key, text in said.items() if key not in views}
@@ -121,9 +108,8 @@ def _refuse_unread(given: dict[str, Any], parts: set[str]) -> None:
         is_start = "moves" in parts and re.match("(?i)first.?(pl|col)|initial|start|setup", key)
         side = re.match("(?i)(black|white)(?!.*(forbid|foul))", key)
         is_lost = side and parts.isdisjoint((side[1].lower(), "moves", "board"))
-        if (is_start or is_lost) and (
-            str(value).lower() in ("w", "white") or points_in(str(value))
-        ):
+        text = str(value).lower()
+        if (is_start or is_lost) and (text in ("w", "white") or points_in(text)):
             raise InputError(f"{shown(key)} is not read; write the position as {EXAMPLE}")
 
 
@@ -161,15 +147,10 @@ def games_by_move(rows: Iterable[Value | Row], columns: list[str]) -> Iterator[V
     """Each game as a list of moves, with the numbers and colours for its reader to check."""
     start, moves, last = 0, list[str](), ("", 0)
     for line, row, *_ in rows:
-        cells = (
-            {key: cell_of(cell or "") for key, cell in row.items()} if isinstance(row, dict) else {}
-        )
+        given = row if isinstance(row, dict) else {}
+        cells = {key: cell_of(cell or "") for key, cell in given.items()}
         game = next((cells[key] for key in cells if "game" in keys.words_of(key)), last[0])
-        counts = [
-            cells[key]
-            for key in keys.find(cells, _COUNTERS)
-            if re.fullmatch("[0-9]{1,6}", cells[key])
-        ]
+        counts = [cells[key] for key in keys.find(cells, _COUNTERS) if _COUNT.fullmatch(cells[key])]
         count = int(counts[0]) if counts else last[1]
         is_new = count < last[1] or (game != last[0] and count < 2)
         if moves and (is_new or len(moves) > LONGEST_PARAGRAPH):

@@ -84,10 +84,8 @@ def _runs(passages: Iterable[_Passage]) -> Iterator[list[_Passage]]:
         pair = (*run[-1:], passage)
         is_spaced = all(len(one.moves) == 1 and one.row.is_apart for one in pair)
         are_bare = all(one.tokens and not (one.numbers or one.colours) for one in pair)
-        is_over = run and (
-            (run[-1].tokens[-1:] and run[-1].tokens[-1].kind == "result")
-            or len(run) == LONGEST_PARAGRAPH
-        )
+        is_over = any(token.kind == "result" for one in run[-1:] for token in one.tokens)
+        is_over |= len(run) == LONGEST_PARAGRAPH
         if run and (is_over or not are_bare or (passage.row.is_apart and not is_spaced)):
             yield run
             run = []

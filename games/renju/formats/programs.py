@@ -1,13 +1,16 @@
-"""The records of Piskvork (`.psq`) and of Yixin-Board (`.pos` and `.sav`)."""
+"""The records of Piskvork (`.psq`), Yixin-Board (`.pos` and `.sav`) and RenjuNet (`.rif`)."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import PurePath
+from typing import Any
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.reading.mapper import attempt
 from zerodojo.games.reading.rows import Row, UnreadFile, Value
+from zerodojo.games.reading.xml_values import content_of
 from zerodojo.games.renju.formats.move_lists import OFFSETS, numbers_in
 from zerodojo.games.renju.notation import USUAL_SIZE, GameRecord, board_size, text_of
 from zerodojo.games.stones import Point
@@ -19,6 +22,10 @@ _MOST_LINES = 1_000
 _RENLIB = "a RenLib library (.lib)"
 _SIGNATURES = {b"\xffRenLib": _RENLIB, b"\x04\x22\x4d\x18": "an engine's packed database (.db)"}
 _SUFFIXES = {".lib": _RENLIB, ".bdt": "a RenjuBase database (.bdt)", ".wzq": "a .wzq record"}
+RIF_ITEMS = ("game", "move", "player", "tournament", "rule", "opening", "city", "country")
+_RESULTS = {"1": "B+", "0": "W+", "0.5": "0"}
+_NOTES = {"swap": "Swaps", "alt": "Other fifth moves offered"}
+_Tables = dict[str, dict[str, dict[str, Any]]]
 
 
 def text_of_binary(data: bytes, name: str) -> str | None:
@@ -79,3 +86,46 @@ def read_sav(rows: Iterator[Row]) -> Iterator[Value]:
             raise UnreadFile(f"is a Yixin .sav whose game in line {start} is damaged or cut short")
         size = board_size(width, height)
         yield Value(start, GameRecord(size, tuple(Point(x, size - 1 - y) for y, x in pairs)))
+
+
+def read_rif(elements: Iterable[Value]) -> Iterator[Value]:
+    """Tables of players, tournaments and rules come first. Each game becomes an object."""
+    tables: _Tables = defaultdict(dict)
+    for line, item in elements:
+        ((tag, element),) = item.items()
+        if tag == "game":
+            yield Value(line, _rif_game(element if isinstance(element, dict) else {}, tables))
+        elif tag == "move" or tag not in (*RIF_ITEMS, "database", "games"):
+            advice = "give RenjuNet's RIF database, or save the game as SGF"
+            raise UnreadFile(f"is XML with {shown(tag)} outside of any game; {advice}")
+        elif isinstance(element, dict):
+            tables[tag][str(element.get("id"))] = element
+
+
+def _rif_game(game: dict[str, Any], tables: _Tables) -> dict[str, Any] | InputError:
+    if not isinstance(moves := content_of(game.get("move")), str):
+        return InputError("a game of a RIF database has one <move>, which lists all of its moves")
+
+    def row(table: str, key: str) -> dict[str, Any]:
+        return tables[table].get(str(game.get(key)), {})
+
+    def name(colour: str) -> str:
+        return " ".join(str(row("player", colour).get(part, "")) for part in ("name", "surname"))
+
+    tournament = row("tournament", "tournament")
+    notes = [f"{words}: {game[key]}" for key, words in _NOTES.items() if game.get(key)]
+    return {
+        "moves": moves,
+        "size": USUAL_SIZE,
+        "black_player": name("black"),
+        "white_player": name("white"),
+        "result": _RESULTS.get(str(game.get("bresult")), game.get("bresult")),
+        "event": tournament.get("name"),
+        "date": tournament.get("start") or tournament.get("year"),
+        "place": tables["city"].get(str(tournament.get("city")), {}).get("name"),
+        "round": game.get("round"),
+        "rule": row("rule", "rule").get("name"),
+        "opening": row("opening", "opening").get("name"),
+        "source": game.get("id") and f"RenjuNet game {game['id']}",
+        "about": "\n".join([*notes, str(game.get("info", ""))]),
+    }
