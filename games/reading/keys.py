@@ -20,6 +20,7 @@ _FACTS = re.compile(
     "|date|time|created|updated|source|author|comment|note|url|seed|version"
 )
 _NUMBERED = re.compile(r"(?i)(?:move|action|ply|(cell|pos))[ _]?([0-9]{1,3})")
+_near_misses = lru_cache(4096)(get_close_matches)
 MOVE = ("move", "action", "column", "col")
 """The keys of a single move."""
 
@@ -43,11 +44,13 @@ def find(keys: Iterable[str], names: tuple[str, ...]) -> list[str]:
     return sorted(found, key=found.__getitem__)
 
 
+@lru_cache(4096)
 def is_answer(key: str) -> bool:
     """Such as `solution`: it may look like a position, but was not asked about."""
     return any(map(_ANSWERS.fullmatch, words_of(key)))
 
 
+@lru_cache(4096)
 def is_fact(key: str) -> bool:
     """Such as an id or a date, which is no position even if it looks like one."""
     return any(map(_FACTS.fullmatch, words_of(key)))
@@ -85,6 +88,6 @@ def with_numbered_joined(facts: dict[str, Any], names: tuple[str, ...]) -> dict[
 def misspelling(keys: Iterable[str], missing: tuple[str, ...]) -> InputError | None:
     """A near miss is not read, since `movies` is one of `moves`. Nor is it passed over."""
     for key in filterfalse(is_fact, keys):
-        for name in get_close_matches(key[:60].lower(), missing, 1, 0.8):
+        for name in _near_misses(key[:60].lower(), missing, 1, 0.8):
             return InputError(f"{shown(key)} is not a key; is it {name}?")
     return None

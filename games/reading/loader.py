@@ -76,7 +76,7 @@ def load(
         elif sgf.ROOT_WITH_CHARSET.search(start):
             games = sgf.ROOT_WITH_CHARSET.split(file.read(sgf.MAX_SIZE + 1))
             if file.read(1):
-                raise sgf.too_large()
+                raise UnreadFile(sgf.TOO_LARGE)
             # Each game of a collection declares its own encoding.
             text = "".join(game.decode(_encoding_of(game) or "ascii") for game in games)
             yield "", _rows(io.StringIO(text, newline=None), longest)

@@ -20,15 +20,17 @@ class PgnGame(NamedTuple):
     def moves(self) -> list[str]:
         """The main line, less numbers, comments, annotations and the result."""
         kept, depth = [], 0
-        for token in re.findall(
-            r"[()]|[^\s()]+", _RESULT.sub("", _NO_MOVE.sub(" ", self.movetext))
-        ):
+        for token in re.findall(r"[()]|[^\s()]+", _bare(self.movetext)):
             depth += token == "("
             kept += [token] * (depth <= 0)
             depth -= token == ")"
         if depth:
             raise InputError("a variation's brackets do not match")
         return kept
+
+
+def _bare(movetext: str) -> str:
+    return _RESULT.sub("", _NO_MOVE.sub(" ", movetext))
 
 
 def split_games(rows: Iterable[Row]) -> Iterator[Value]:
@@ -48,9 +50,8 @@ def split_games(rows: Iterable[Row]) -> Iterator[Value]:
 
 
 def _game(line: int, tags: dict[str, str], moves: list[str]) -> Value:
-    game = PgnGame(tags, "\n".join(moves))
     if "FEN" in tags:
         return Value(line, InputError("a record that starts from a FEN is not read"))
-    if not _RESULT.sub("", _NO_MOVE.sub(" ", game.movetext)).strip():
+    if not _bare(movetext := "\n".join(moves)).strip():
         return Value(line, InputError("the record has tags, but no moves; save it with its moves"))
-    return Value(line, game)
+    return Value(line, PgnGame(tags, movetext))

@@ -11,6 +11,7 @@ GAME_START = re.compile(r"\(\s*(?:;|[A-Z]{1,2}\[)")
 ROOT_WITH_CHARSET = re.compile(rb"(?=\(\s*;(?:\s*[A-Za-z]+\s*(?:\[[^\]]*+\]\s*)++)*?\s*CA\s*\[)")
 MOVES = ("B", "W")
 MAX_SIZE, _LARGEST_GAME, _LONGEST_LINE = 16_000_000, 3_000_000, 50_000
+TOO_LARGE = f"is SGF of over {MAX_SIZE:,} characters; split it"
 _LOST_MOVES = re.compile(r"[A-Z]\[|\b[a-t]\d\d?[\s,;-]*[a-t]\d", re.IGNORECASE)
 _NAME = r"[A-Za-z][A-Za-z0-9]*+"
 # Real comments hold brackets that are not escaped, so a value ends only where SGF can go on.
@@ -23,17 +24,13 @@ _STRAY = re.compile(r"(\\.)|\]", re.DOTALL)
 _SWALLOWED = re.compile(r"(?<!\\)\][^\]]*?(?<![A-Za-z])A?[BW]\[(?:[a-z]{2})?(?:\]|\Z)")
 
 
-def too_large() -> UnreadFile:
-    return UnreadFile(f"is SGF of over {MAX_SIZE:,} characters; split it")
-
-
 def split_games(rows: Iterable[Row]) -> Iterator[Value]:
     """The text of each game. Words between games are passed over, but moves are not."""
     texts, size, line = [], 0, 0
     for row in rows:
         texts.append(row.text)
         if (size := size + len(row.text) + 1) > MAX_SIZE:
-            raise too_large()
+            raise UnreadFile(TOO_LARGE)
         line = line or row.line
     text, end = "\n".join(texts), 0
     while end < len(text):
@@ -56,10 +53,7 @@ def _game_end(text: str, start: int) -> int:
         if not forks:
             return token.end()
         if depth > _LONGEST_LINE or count > _LARGEST_GAME:
-            limits = (
-                f"{_LARGEST_GAME:,} nodes, properties and values, or {_LONGEST_LINE:,} in a line"
-            )
-            raise UnreadFile(f"has an SGF game of over {limits}")
+            raise UnreadFile("has an SGF game with too many nodes or too long a variation")
     return len(text)
 
 

@@ -46,7 +46,10 @@ class RummikubMapper(Mapper):
             if any(_keys_of("table", one) and not _keys_of("rack", one) for one in (given, *inner)):
                 raise InputError(f"the rack and the table must be in one object, as in {EXAMPLE}")
             return None
-        facts = {fact: _value_of(fact, names, given) for fact, names in found.items() if names}
+        facts = {fact: given[names[0]] for fact, names in found.items() if names}
+        for fact, other in ((fact, other) for fact in facts for other in found[fact][1:]):
+            if given[other] not in (facts[fact], [], None, "") and keys.name_of(other) != "tiles":
+                raise InputError(f"{shown(other)} and another key both give the {fact}; keep one")
         facts["rack"] = _tile_names(facts["rack"], "rack")
         sets = [_tile_names(one, "a set of the table") for one in _sets_in(facts.get("table"))]
         tiles = count_tiles(read_tile(name) for names in (facts["rack"], *sets) for name in names)
@@ -66,14 +69,6 @@ def _keys_of(fact: str, given: dict[str, Any]) -> list[str]:
     is_tiles = fact in ("rack", "table")
     found = [key for key in found if key == fact or not (is_tiles and str(given[key]).isdigit())]
     return sorted(found, key=lambda key: (keys.name_of(key) != fact, keys.name_of(key) == "tiles"))
-
-
-def _value_of(fact: str, names: list[str], given: dict[str, Any]) -> Any:
-    first, *others = names
-    for other in others:
-        if given[other] not in (given[first], [], None, "") and keys.name_of(other) != "tiles":
-            raise InputError(f"both {shown(first)} and {shown(other)} give the {fact}; keep one")
-    return given[first]
 
 
 def _refuse_if_needed(key: str, value: Any, facts: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
@@ -13,7 +14,7 @@ from zerodojo.games.notation import Record
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.grids import Grid, Layout, cells_of, find_grids, grid_in, is_trim
 from zerodojo.games.reading.mapper import Mapper, attempt
-from zerodojo.games.reading.rows import Row, is_words, paragraphs, tokens_of
+from zerodojo.games.reading.rows import LONGEST_PARAGRAPH, Row, is_words, paragraphs, tokens_of
 from zerodojo.games.sudoku.game import sudoku
 from zerodojo.games.sudoku.notation import BLANKS, BOXES, DIGITS, FIELD, SIZE_OF_GRID, canonical
 from zerodojo.games.sudoku.variants import ONLY_CLASSIC, is_jigsaw_map, refuse_variant
@@ -166,6 +167,7 @@ def _could_hold_a_puzzle(words: str) -> bool:
     return bool(_LIKE_A_PUZZLE.search(words)) or digits >= max(_FEWEST_GIVENS, len(words) // 5)
 
 
+@lru_cache(LONGEST_PARAGRAPH)
 def _fields(text: str) -> list[str]:
     """The fields that are meant as puzzles, even faulty ones, less their solutions."""
     # Bars may stand between fields, as well as between rows or boxes.

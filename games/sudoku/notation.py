@@ -28,10 +28,6 @@ def canonical(cells: Sequence[str]) -> str:
     """A whole grid as digits and dots."""
     size = isqrt(len(cells))
     if len(cells) not in SIZE_OF_GRID:
-        if size > min(BOXES) and size * size == len(cells):
-            raise InputError(
-                f"this grid is {size}x{size}, but it must be 4x4 or 6x6 or 9x9 or 16x16"
-            )
         raise InputError(f"a puzzle is 16, 36, 81 or 256 cells, but this has {len(cells)}")
     symbols = cells.upper() if isinstance(cells, str) else [cell.upper() for cell in cells]
     digits = _digits_of(symbols, size)

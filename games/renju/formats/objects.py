@@ -126,9 +126,9 @@ def _text_of(moves: Any) -> str:
     return " ".join([*(word for word in words if word in _SIDES), *points])
 
 
-def _stones_of(value: Any, key: str) -> tuple[Point, ...]:
+def _stones_of(value: str | list[Any], key: str) -> tuple[Point, ...]:
     names = re.findall(r"[a-zA-Z]-?\d+|[^\s,;]+", value) if isinstance(value, str) else value
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+    if not all(isinstance(name, str) for name in names):
         raise InputError(f'{key} must be a list of points, such as ["h8", "i9"]')
     return tuple(filter(None, points_of(names)))
 
