@@ -129,7 +129,9 @@ class Mapper(ABC):
         named = sorted(keys.find(facts, self.keys), key=lambda key: self._is_an_id(facts[key]))
         if named and not self._is_an_id(facts[named[0]]):
             return self.read_key(facts, named[0], line)
-        if is_named and (inner := _unwrapped(given)) is not given:
+        # pandas writes a column as an object, with the row numbers as its keys.
+        inner = [*facts.values()] if "".join(facts).isdigit() else content_of(given)
+        if is_named and inner is not given:
             return self.read_tree(inner, line)
         others = [key for key in facts if key not in named and keys.may_hold(key, facts[key])]
         found = [record for key in others for record in self.read_tree(facts[key], line, False)]
@@ -165,8 +167,3 @@ def attempt(read: Callable[[Any], Any], value: Any) -> Any:
         raise
     except InputError as error:
         return error
-
-
-def _unwrapped(facts: dict[str, Any]) -> Any:
-    """pandas writes a column as an object, with the row numbers as its keys."""
-    return [*facts.values()] if facts and all(map(str.isdigit, facts)) else content_of(facts)

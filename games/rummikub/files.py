@@ -47,7 +47,7 @@ class RummikubMapper(Mapper):
                 raise InputError(f"the rack and the table must be in one object, as in {EXAMPLE}")
             return None
         facts = {fact: given[names[0]] for fact, names in found.items() if names}
-        for fact, other in ((fact, other) for fact in facts for other in found[fact][1:]):
+        for fact, other in ((name, key) for name in facts for key in found[name][1:]):
             if given[other] not in (facts[fact], [], None, "") and keys.name_of(other) != "tiles":
                 raise InputError(f"{shown(other)} and another key both give the {fact}; keep one")
         facts["rack"] = _tile_names(facts["rack"], "rack")

@@ -63,9 +63,12 @@ def completed(record: GameRecord, said: Mapping[str, str], is_drawn: bool = Fals
     if size_in(said, record.size) != record.size:
         raise InputError(f"the board is {record.size} wide, and not {shown(said['size'])}")
     black, white, first = record.black, record.white, record.first
-    if is_drawn and said.get("first") == "o":
+    is_x_white = said.get("first") == "o"
+    if is_drawn and is_x_white:
         black, white = white, black
-    turn = _colour_in(said["to_move"], said.get("first", "x")) if said.get("to_move") else None
+    sides = {"black": 0, "b": 0, "white": 1, "w": 1, "x": int(is_x_white), "o": int(not is_x_white)}
+    if (turn := sides.get(side := said.get("to_move", "").strip().lower())) is None and side:
+        raise InputError(f"to_move must be black or white, not {shown(side)}")
     if record.moves and not (black or white):
         if turn not in (None, len(record.moves) % 2):
             raise InputError(f"{COLOURS[turn or 0].title()} is said to move, but has just moved")
@@ -79,12 +82,3 @@ def completed(record: GameRecord, said: Mapping[str, str], is_drawn: bool = Fals
     if facts.get("result") and not (record.moves or black or white):
         raise InputError("the record has a result, but no moves")
     return replace(record, black=black, white=white, first=first, facts={**record.facts, **facts})
-
-
-def _colour_in(text: str, first: str) -> int:
-    name = text.strip().lower()
-    if name in ("x", "o"):
-        return int(name != first)
-    if name not in (*COLOURS, "b", "w"):
-        raise InputError(f"to_move must be black or white, not {shown(name)}")
-    return int(name[0] == "w")
