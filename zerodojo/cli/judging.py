@@ -52,6 +52,8 @@ def show_match(a: str, b: str, result: MatchResult, as_json: bool) -> None:
     figures |= figures.pop("details")
     for forfeit in figures.get("forfeits", ()):
         print("{side} forfeits game {game}: {reason}".format(**forfeit), file=sys.stderr)
+    if sides := " and ".join(figures.get("stand_ins", ())):
+        print(f"In the openings, the shipped model acted for {sides}.", file=sys.stderr)
     cpu = " and ".join(f"{1000 * one:,.1f}" for one in figures["cpu_seconds_per_move"].values())
     text = (
         f"{a} against {b}: {result.wins} wins, {result.draws} draws,"

@@ -14,6 +14,7 @@ from zerodojo.base.plugins import Plugin
 from zerodojo.run import trust
 
 _MOST_CONFIG_MB, _DEEPEST_CONFIG = 1, 20
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def short_name(name: str) -> str:
@@ -54,12 +55,12 @@ def read_config(path: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, yaml.YAMLError):
         if path.is_file() and path.stat().st_size <= _MOST_CONFIG_MB * 2**20:
             text, depth = path.read_text(encoding="utf-8-sig"), 0
-            for event in yaml.parse(text, yaml.SafeLoader):
+            for event in yaml.parse(text, _LOADER):
                 depth += isinstance(event, yaml.CollectionStartEvent)
                 depth -= isinstance(event, yaml.CollectionEndEvent)
                 if depth > _DEEPEST_CONFIG or isinstance(event, yaml.AliasEvent):
                     raise ValueError
-            if isinstance(data := yaml.safe_load(text), dict):
+            if isinstance(data := yaml.load(text, _LOADER), dict):
                 return data
     raise InputError(f"{path} is missing or damaged")
 

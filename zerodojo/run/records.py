@@ -2,14 +2,12 @@
 
 import json
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from zerodojo.base.errors import InputError
 from zerodojo.run import folder
+from zerodojo.run.own_code import read_config
 from zerodojo.run.tracking import live
 from zerodojo.run.tracking.curves import Curves
 from zerodojo.run.tracking.metrics import read_rows
@@ -25,12 +23,7 @@ class RunRecords:
     @property
     def config(self) -> dict[str, Any]:
         """`config.yaml`."""
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        with suppress(OSError, UnicodeError, yaml.YAMLError):
-            config = yaml.load(self._folder.config.read_text(encoding="utf-8-sig"), loader)
-            if isinstance(config, dict):
-                return config
-        raise InputError(f"{self._folder.config} is missing or damaged")
+        return read_config(self._folder.config)
 
     @property
     def summary(self) -> dict[str, Any]:
