@@ -140,6 +140,8 @@ def test_what_needs_no_code_or_names_its_own_runs_none(sent, made, cli, refused)
         status, _, err = cli(*command)
         assert status == 0, err
     assert "network code" in refused("match", "nim.py", sent, "random")
+    (sent / "model.safetensors").unlink()
+    assert "No such file" in refused("match", "nim.py", sent, "random")
     assert not (sent / "replay").exists()
     assert not Path("ran").exists()
 

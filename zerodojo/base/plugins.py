@@ -43,8 +43,11 @@ def registered_names(kind: str) -> list[str]:
 
 
 def is_plugin(kind: str, name: str) -> bool:
-    """Where a player is named, a folder with a model is a model, whatever else it holds."""
-    if kind == "player" and os.path.lexists(os.path.expanduser(f"{name}/model.safetensors")):
+    """Where a player is named, a run or a model's folder is a model, whatever else it holds."""
+    folder = Path(os.path.expanduser(name))
+    if kind == "player" and (
+        os.path.lexists(folder / "model.safetensors") or sources.is_run(folder)
+    ):
         return False
     return names_code(name) or name in registered_names(kind)
 

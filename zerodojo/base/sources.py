@@ -38,7 +38,7 @@ def is_run(folder: Path) -> bool:
     """Whether zerodojo, and not a person, wrote its `config.yaml`."""
     marks = folder / ".lock", folder / "state.json", folder / "model.safetensors"
     config = folder / "config.yaml"
-    return config.is_file() and (any(map(Path.is_file, marks)) or has_format(config))
+    return os.path.isfile(config) and (any(map(os.path.isfile, marks)) or has_format(config))
 
 
 def has_format(config: Path) -> bool:
