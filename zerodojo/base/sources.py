@@ -1,6 +1,7 @@
 """Reads a user's code: a file or a folder, and the modules beside it that it imports."""
 
 import ast
+import os
 import re
 import sys
 from collections.abc import Iterator
