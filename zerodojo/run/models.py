@@ -53,7 +53,8 @@ def load_model(
         if any_params and code and model.game == game.name:
             rules = own_game(code, model.rules.params)
         model.require_for(rules)
-        if model.game == game.name and not model.rules.behaviour and (copy := runs_game(model)):
+        has_learnt_it = model.game == game.name and model.info.get("steps")
+        if has_learnt_it and not model.rules.behaviour and (copy := runs_game(model)):
             behaviour = behaviour_of_copy(copy, model.rules.params, code)
             model = replace(model, rules=replace(model.rules, behaviour=behaviour))
             model.require_for(rules)
@@ -73,7 +74,9 @@ def behaviour_of_copy(copy: Plugin, params: Mapping[str, Any], other: Plugin | N
     """For a run that recorded none. The copy need not run if the `other` code is the same."""
     if other and bare(other.files) == bare(copy.files) and copy.member in ("", other.member):
         return None
-    return fingerprint(own_game(trusted(copy), params), copy)
+    with naming("its game's code differs from yours, and both must be played to compare them"):
+        trusted(copy)
+    return fingerprint(own_game(copy, params), copy)
 
 
 def shipped_file(game: Game, kind: str = "") -> Path:
