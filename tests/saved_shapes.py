@@ -159,6 +159,7 @@ def sudoku_shapes(solve):
         "csv with axes": grids(lambda one: table(with_axes(one))),
         "csv with axes and gaps": grids(lambda one: table(with_axes(one, 1), ";"), ""),
         "csv with a header": grids(lambda one: table([range(len(one)), *one])),
+        "csv with exponents": grids(lambda one: table([f"{c:.1E}" for c in row] for row in one)),
         "csv with nan": grids(table, "nan"),
         "csv with a margin": grids(lambda one: table([["", "", *row, ""] for row in one])),
         "grid in a field": lambda ones: table(

@@ -18,7 +18,7 @@ _AROUND = re.compile(
     r"|[a-z.]{5,9}\((?=\[)|(?<=[\]}])[ ,;)]*$"
 )
 """Such as `Row 1:`, `board =`, `array(`, and the comma after a row in a program."""
-_NUMBER = re.compile(r"-?\d\d?(\.0*)?|\d\.\d+[eE]\+0[01]")
+_NUMBER = re.compile(r"-?\d\d?(\.0*)?|\d(\.\d+)?[eE]\+0[01]")
 _NOTHING = re.compile(r"(?i)^(null|none|false|nan|na|<na>|empty)$")
 _RULE = re.compile(r"""[-+=|*:~!_,;"\[\]{}()\s\u2500-\u257f]*|\W{0,3}(-----|===)\W*""")
 _MOST_HELD = 200
