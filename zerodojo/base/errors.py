@@ -15,10 +15,6 @@ class InputError(ValueError):
         return re.sub(r"(\S{100})\S{400,}(\S{60})", r"\1...\2", super().__str__())
 
 
-class BadRecord(InputError):
-    """What is plainly meant as a position has a fault, and so must not pass for a title."""
-
-
 class NewerFormat(InputError):
     """A file is whole, but a later zerodojo wrote it."""
 
