@@ -65,7 +65,7 @@ def check_command(name, *arguments):
         check_run(tuple(lines))
     elif name == "check-game":
         assert zerodojo.check_game(given["game"], games=4) == []
-    elif given.get("game", game_names()[0]) not in game_names():
+    elif (given.get("game") or game_names()[0]) not in game_names():
         make_game(given["game"])
 
 
