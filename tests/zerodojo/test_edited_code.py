@@ -110,6 +110,7 @@ def test_repeating_a_run_takes_its_own_copy(old):
     assert (config.game.source, config.seed) == (str(old.resolve() / "game.py"), 5)
 
 
+@pytest.mark.slow
 def test_a_run_keeps_its_reward_function_and_notices_an_edit(cli, refused):
     Path("paying.py").write_text(PAY)
     puzzle = f"game={ROOT / 'examples' / 'queens.py'}", *QUICK, "replay.min_positions=20"

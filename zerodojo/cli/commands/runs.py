@@ -157,8 +157,8 @@ def compare(
     games: Annotated[int, typer.Option(min=0, max=100_000, help="For each pair of models.")] = 100,
     simulations: SimulationsOrDefault = None,
     seconds: SecondsOnOneCore = None,
-    game: Annotated[
-        str | None, typer.Option(help="Play by this FILE.py, and by no run's own copy.")
+    rules: Annotated[
+        str | None, typer.Option("--game", help="Play by this FILE.py, and by no run's own copy.")
     ] = None,
     out: OutPage = None,
     seed: Seed = 0,
@@ -170,6 +170,6 @@ def compare(
     from zerodojo.cli.judging import show_comparison
 
     found = zerodojo.compare(
-        *runs, games=games, simulations=simulations, seconds=seconds, out=out, seed=seed, game=game
+        *runs, games=games, simulations=simulations, seconds=seconds, out=out, seed=seed, game=rules
     )
     show_comparison(found, as_json)
