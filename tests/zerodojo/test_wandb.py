@@ -97,8 +97,8 @@ def test_a_run_that_cannot_reach_wandb_goes_on_offline(start, listens):
 @pytest.mark.slow
 def test_wandb_agent_drives_the_sweep_of_the_docs(tmp_path):
     server, programs = WandbStandIn(), Path(sys.executable).parent
-    page = (ROOT / "docs/wandb.md").read_text()
-    server.sweep = yaml.safe_load(re.search("```yaml\n(.*?)```", page, re.DOTALL)[1])
+    page = (ROOT / "docs/experiments.md").read_text()
+    server.sweep = yaml.safe_load(re.search("# sweep.yaml\n(.*?)```", page, re.DOTALL)[1])
     server.sweep["command"][-1:-1] = [*QUICK, "evaluation.final_games=2", "run.dir=run"]
     values = {"learner.learning_rate": {"value": 0.00123456789}, "net.width": {"value": 32}}
     server.commands = [{"type": "run", "run_id": "given1", "program": "", "args": values}]
