@@ -12,6 +12,7 @@ from zerodojo.api.options import options_as_flags
 from zerodojo.base.arguments import refusing_past_limits
 from zerodojo.base.checks import check_argument
 from zerodojo.base.errors import InputError, RunFailed
+from zerodojo.base.machine import collect_garbage_seldom
 from zerodojo.cli.commands import games, puzzles, runs, serving
 
 app = typer.Typer(
@@ -42,6 +43,7 @@ def _options(
 
 
 def main() -> None:
+    collect_garbage_seldom()
     status, message = 1, ""
     try:
         with options_as_flags(), refusing_past_limits():

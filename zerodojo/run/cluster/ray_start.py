@@ -13,6 +13,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
+from unittest.mock import DEFAULT, patch
+from typing import Any
 
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
@@ -28,6 +30,10 @@ _QUIET = {
 }
 # Despite its name, on every system this is what keeps Ray on loopback.
 _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+_UNUSED: dict[str, Any] = dict.fromkeys(
+    ("start_api_server", "start_monitor", "start_log_monitor"), DEFAULT
+)
+"""Processes that a local run never needs, and that would take two CPU-seconds of its start."""
 _LONGEST_TEMP_DIR = 40
 """Ray's socket paths must fit in 107 bytes."""
 _RAY_TOKEN = secrets.token_hex(32)
@@ -93,7 +99,7 @@ def _local() -> Iterator[None]:
     }
     sweeper = Sweeper(home)
     try:
-        with _environment(private):
+        with _environment(private), patch.multiple(ray._private.node.Node, **_UNUSED):
             ray.init(
                 address="local",
                 num_cpus=min(usable_cores(), int(ray._private.utils.get_num_cpus())),
