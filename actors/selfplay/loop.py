@@ -21,8 +21,6 @@ from zerodojo.actors.search.tree import NO_NODE, Forest, back_up, room_of
 from zerodojo.actors.search.trees import FIRST_OUTCOMES
 from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Steps
 from zerodojo.base.jit import (
-    clear_row,
-    copy_row,
     prefetch,
     random_below,
     random_uniform,
@@ -35,6 +33,8 @@ from zerodojo.games.game import CHANCE, NO_MOVE, Array
 from zerodojo.games.rules.rows import (
     RULES,
     awaits_chance,
+    clear_rewards,
+    copy_state,
     draw_outcome,
     encode,
     forced_move,
@@ -159,8 +159,8 @@ def _select(game: int, table: Table, forest: Forest, rule: SelectionPolicy) -> i
         leaf, own = add_leaf(forest, game, parent, slot), edges[nodes[parent].first :]
         if needs_more(nodes[parent], own, slot, parent == 0):
             table.tracks[game].crowded = parent
-        copy_row(states[parent, : RULES.row_size], states[leaf])
-        clear_row(rewards)
+        copy_state(states[parent], states[leaf])
+        clear_rewards(rewards)
         done = play(states[leaf], own[slot].move, rewards, paid, scratch)
         if plan.follow_forced and not done:
             done = play_forced(states[leaf], rewards, paid, scratch)
@@ -188,8 +188,9 @@ def _ask(game: int, table: Table, forest: Forest, leaf: int) -> bool:
     if table.plan[0].narrow:
         count = prune_moves(state, table.found[at], count, table.scratch[at])
     if 0 < count <= table.moves.shape[1]:
-        copy_row(state[: RULES.row_size], table.leaves[game])
-        copy_row(table.found[at, :count], table.moves[game])
+        copy_state(state, table.leaves[game])
+        for slot in range(count):
+            table.moves[game, slot] = table.found[at, slot]
         table.tracks[game].leaf, table.counts[game] = leaf, count
         table.counters[game, LEAVES] += 1
     else:
@@ -240,8 +241,8 @@ def _move(game: int, table: Table, forest: Forest, steps: Steps, rule: Selection
             return _plant(game, table, forest)
         move, kind = table.found[at, random_below(seed, count)], RANDOM if count > 1 else FORCED
 
-    copy_row(state, steps.states[row])
-    clear_row(steps.rewards[row])
+    copy_state(state, steps.states[row])
+    clear_rewards(steps.rewards[row])
     steps.moves[row], steps.kinds[row], table.phases[game] = move, kind, ENDLESS_CHANCE
     for _ in range(MOST_THROWS):
         track.ended = play(state, move, steps.rewards[row], table.rewards[at, 1], scratch)
@@ -278,7 +279,7 @@ def _plant(game: int, table: Table, forest: Forest) -> int:
     root.noise_seed = scrambled(np.uint64(seed[0]), np.uint64(0))
     root.chance_seed = scrambled(np.uint64(seed[0]), np.uint64(1))
     root.size, root.edges, table.phases[game] = 1, 0, SEARCHING
-    copy_row(table.positions[game], table.states[game, 0])
+    copy_state(table.positions[game], table.states[game, 0])
     node = forest.nodes[game, 0]
     open_leaf(node, table.rewards[0, 0, :0], False, plan.bounded)
     node.parent, node.visits, node.player = NO_NODE, 0, player_of(table.positions[game])

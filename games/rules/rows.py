@@ -16,6 +16,19 @@ RULES: Any = None
 
 
 @inlined_kernel
+def copy_state(row: Array, target: Array) -> None:
+    """With a length that the compiler knows, this and the next are a few instructions."""
+    for index in range(RULES.row_size):
+        target[index] = row[index]
+
+
+@inlined_kernel
+def clear_rewards(rewards: Array) -> None:
+    for player in range(RULES.players):
+        rewards[player] = 0
+
+
+@inlined_kernel
 def player_of(row: Array) -> Any:
     return np.int64(RULES.player(row[: RULES.state_size]))
 
@@ -47,7 +60,7 @@ def forced_move(row: Array, scratch: Array) -> Any:
 @inlined_kernel
 def play(row: Array, move: int, rewards: Array, paid: Array, scratch: Array) -> bool:
     """Adds to `rewards`; true at the end. `paid` [players] is working room."""
-    clear_row(paid)
+    clear_rewards(paid)
     done = bool(RULES.play(row[: RULES.state_size], np.int64(move), paid, scratch))
     for player in range(RULES.players):
         rewards[player] += paid[player]

@@ -14,7 +14,6 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 from unittest.mock import DEFAULT, patch
-from typing import Any
 
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
