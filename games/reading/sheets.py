@@ -17,6 +17,9 @@ from zerodojo.games.reading.rows import Row, UnreadFile
 SPREADSHEETS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
 MAX_BYTES, MAX_UNPACKED_BYTES, MAX_CELLS = 10 * 2**20, 100 * 2**20, 2_000_000
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
+_HAS_VALUE = re.compile(rb"[^<]*(office:|table:formula)")
+_REPEATS = re.compile(rb"-repeated\s*=\s*.(\d{1,30})")
+_SPACES = re.compile(rb"text:c\s*=\s*.(\d{1,30})")
 _EXACT = 10**15
 """A spreadsheet rounds any larger number, and so has lost digits of it."""
 
@@ -48,6 +51,8 @@ def _unpacks_too_large(data: io.BytesIO) -> bool:
     archive = zipfile.ZipFile(data)
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         return True
+    if "content.xml" in archive.namelist():
+        return _repeats_too_much(archive.read("content.xml"))
     for name in (name for name in archive.namelist() if "worksheets/" in name):
         cells = _FILLED_CELL.findall(archive.read(name)) or [(b"A", b"1")]
         column = max({letters for letters, _ in cells}, key=lambda letters: (len(letters), letters))
@@ -55,6 +60,28 @@ def _unpacks_too_large(data: io.BytesIO) -> bool:
         if width * max(int(row) for _, row in cells) > MAX_CELLS:
             return True
     return False
+
+
+def _repeats_too_much(content: bytes) -> bool:
+    """OpenDocument counts repeated rows, cells and spaces. The library expands all its sheets."""
+    cells = size = 0
+    for sheet in re.split(rb"<table:table[\s>]", content):
+        rows = last_row = last_column = 0
+        for row in sheet.split(b"<table:table-row")[1:]:
+            tag, *in_row = re.split(rb"<table:(?:covered-)?table-cell", row)
+            rows, columns = rows + (height := _repeats(tag)), 0
+            for cell in in_row:
+                columns += (width := _repeats(cell))
+                # Empty cells are repeated up to the sheet's far corner, and cost nothing.
+                if _HAS_VALUE.match(cell):
+                    last_row, last_column = rows, max(last_column, columns)
+                    size += height * width * (len(cell) + sum(map(int, _SPACES.findall(cell))))
+        cells += last_row * last_column
+    return cells > MAX_CELLS or size > MAX_UNPACKED_BYTES
+
+
+def _repeats(element: bytes) -> int:
+    return int(found[1]) if (found := _REPEATS.search(element)) else 1
 
 
 def _row(number: int, values: list[Any]) -> Row:

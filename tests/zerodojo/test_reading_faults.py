@@ -124,6 +124,28 @@ def sheet_with_a_far_cell():
     return data.getvalue()
 
 
+def open_document(rows=1, columns=1, text="4453", gap=1):
+    """With the empty cells that LibreOffice writes after the last."""
+    empty = '<table:table-cell table:number-columns-repeated="16000"/></table:table-row>'
+    row = '<table:table-row table:number-rows-repeated="{}">'
+    content = (
+        f'<office:document-content><table:table table:name="A">{row.format(gap)}{empty}'
+        f'{row.format(rows)}<table:table-cell table:number-columns-repeated="{columns}"'
+        f' office:value-type="string"><text:p>{text}</text:p></table:table-cell>{empty}'
+        f"{row.format(10**6)}{empty}</table:table></office:document-content>"
+    )
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        file.writestr("content.xml", content)
+    return data.getvalue()
+
+
+def test_the_empty_cells_of_an_open_document_count_for_nothing():
+    positions, messages = read("connect4", open_document(rows=3))
+    assert (len(positions), messages) == (3, [])
+
+
 PAST_A_LIMIT = {
     "lists": ("[" * 100_000, "nests more than 30"),
     "objects": ('{"a":' * 100_000, "nests more than 30"),
@@ -134,6 +156,10 @@ PAST_A_LIMIT = {
     "a field": ('id,moves,rack,puzzle\n1,"' + ("a" * 999 + "\n") * 200, "not closed|cannot be"),
     "a record": ('[Event "?"]\n' + ("a" * 999 + "\n") * 200, "over 100,000|is PGN"),
     "a sheet": (sheet_with_a_far_cell(), "too large a spreadsheet"),
+    "repeated cells": (open_document(9_000, 9_000), "too large a spreadsheet"),
+    "repeated gaps": (open_document(1, 300, gap=10**5), "too large a spreadsheet"),
+    "repeated text": (open_document(900, 900, "4" * 10**5), "too large a spreadsheet"),
+    "repeated spaces": (open_document(text='<text:s text:c="2000000000"/>'), "too large a spread"),
 }
 
 
