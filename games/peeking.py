@@ -18,7 +18,7 @@ from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.moves import offer_at_random, random_moves
 from zerodojo.games.notation import notation_of
 from zerodojo.games.powers import ImperfectInformation
-from zerodojo.games.splicing import Tape
+from zerodojo.games.splicing import Tape, seeding
 
 _STARTS, _PAIRS, _SECONDS_TO_DEAL = (8, 64, 512, 4_096), 32, 0.04
 _TAPES, _SPLICES_A_TAPE, _SECONDS_TO_SPLICE = 4, 128, 0.4
@@ -92,9 +92,14 @@ def _by_splicing(game: Game, level: int, rng: np.random.Generator) -> list[_Pair
 def _on_one_tape(game: Game, level: int, rng: np.random.Generator) -> list[_Pair]:
     """The splices that change no look add up, so later starts differ in more that is hidden."""
     tape, pairs = Tape(rng), list[_Pair]()
+    names, seeds = getattr(game.reset, "__globals__", {}), set[int]()
+    with seeding(names, seeds.add):
+        game.reset(level, 1, rng)
 
     def deal() -> tuple[Array, Transition]:
-        start = game.reset(level, 1, dealer := tape.rewound())
+        # A seed that comes again is a constant of the game, and no luck.
+        with seeding(names, lambda seed: None if seed in seeds else tape):
+            start = game.reset(level, 1, dealer := tape.rewound())
         return start, settle(game, standing(game, start), dealer)
 
     def keeps() -> bool:

@@ -5,12 +5,21 @@ Here every state comes from the game's own `reset`, and so is one that it can re
 """
 
 import ctypes
+import random
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from ctypes import CFUNCTYPE, c_double, c_uint32, c_uint64, c_void_p
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 _WORDS = 2**14
+_LEAST_SEED = 2**16
+"""A smaller one may number a stock of puzzles, which the game may cache."""
+_DEFAULT_RNG, _START_RANDOM = np.random.default_rng, random.Random.__init__
+_replacing = threading.Lock()
 _Word, _HalfWord, _Share = (CFUNCTYPE(kind, c_void_p) for kind in (c_uint64, c_uint32, c_double))
 _address_in = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -61,6 +70,48 @@ class Tape(np.random.PCG64):
             if not keeps():
                 self.words[span] = before
             yield
+
+
+@contextmanager
+def seeding(names: dict[str, Any], tape_for: Callable[[int], Tape | None]) -> Iterator[None]:
+    """In this thread, `default_rng(SEED)` and `random.Random(SEED)` read the seed's tape, if any.
+
+    A board and dice that come from one seed could not otherwise be varied apart. `names` are the
+    globals of the code, which may have imported `default_rng`.
+    """
+    thread = threading.get_ident()
+
+    def tape_of(seed: object) -> Tape | None:
+        if isinstance(seed, int | np.integer) and thread == threading.get_ident():
+            return tape_for(int(seed)) if seed >= _LEAST_SEED else None
+        return None
+
+    def default_rng(seed: Any = None) -> np.random.Generator:
+        return _DEFAULT_RNG(tape_of(seed) or seed)
+
+    def start(self: random.Random, x: Any = None) -> None:
+        _START_RANDOM(self, x)
+        if tape := tape_of(x):
+            rng = np.random.Generator(tape)
+            vars(self).update(random=rng.random, getrandbits=partial(_random_bits, rng))
+
+    with _replacing:
+        places = [one for one in (vars(np.random), names) if one.get("default_rng") is _DEFAULT_RNG]
+
+        def use(maker: Any, starter: Any) -> None:
+            random.Random.__init__ = starter  # type: ignore[method-assign]
+            for place in places:
+                place["default_rng"] = maker
+
+        try:
+            use(default_rng, start)
+            yield
+        finally:
+            use(_DEFAULT_RNG, _START_RANDOM)
+
+
+def _random_bits(rng: np.random.Generator, count: int) -> int:
+    return int.from_bytes(rng.bytes(-(-count // 8))) >> (-count % 8)
 
 
 def _changes(length: int, rng: np.random.Generator) -> Iterator[tuple[int, list[int]]]:

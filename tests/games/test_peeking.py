@@ -1,5 +1,7 @@
 """Games that hide their dice are refused, and honest ones that resemble them are not."""
 
+import random
+
 import numba
 import numpy as np
 import pytest
@@ -93,6 +95,22 @@ class Cached(Coins):
         return states
 
 
+class Seeded(Coins):
+    """Its coins are those of one seed. Honestly so if that is always the same."""
+
+    def __init__(self, seed=None):
+        super().__init__()
+        self._seed = seed
+
+    def reset(self, level, count, rng):
+        states = super().reset(level, count, rng)
+        for state in states:
+            dealer = np.random.default_rng(self._seed or rng.integers(2**31))
+            state[1:5] = dealer.integers(2, size=4)
+            state[5:] = (rng if self._seed else dealer).integers(2, size=30)
+        return states
+
+
 class Compiled(zerodojo.Rules):
     """A state is the turn, a coin, a board, and where the board has its largest number."""
 
@@ -136,6 +154,11 @@ def from_a_deck(rng, shape):
     return rng.permuted(np.tile(np.arange(shape[1]), (shape[0], 1)), axis=1) % 2
 
 
+def by_the_standard_library(rng, shape):
+    dealers = [random.Random(int(seed)) for seed in rng.integers(10**6, size=shape[0])]
+    return np.array([[dealer.randint(0, 1) for _ in range(shape[1])] for dealer in dealers])
+
+
 def amid_the_board(rng, shape):
     return np.roll(rng.integers(2, size=shape), shape[1] // 2, axis=1)
 
@@ -150,6 +173,8 @@ DISHONEST = {
     "from a seed": Coins(
         4, lambda rng, n: np.random.default_rng(rng.integers(9**9)).random(n) < 0.5
     ),
+    "from the seed of the board": Seeded(),
+    "by the standard library": Coins(30, by_the_standard_library),
     "by a child generator": Coins(30, lambda rng, shape: rng.spawn(1)[0].integers(2, size=shape)),
     "at one level": AtTheTopLevel(),
     "left out of resample": Undeclared(),
@@ -164,7 +189,9 @@ def test_hidden_dice_are_found(game):
 
 
 @pytest.mark.parametrize(
-    "game", [Cached(), Declared(), Compiled(False)], ids=lambda one: type(one).__name__
+    "game",
+    [Cached(), Declared(), Compiled(False), Seeded(20240101)],
+    ids=lambda one: type(one).__name__,
 )
 def test_a_cache_or_a_declared_secret_is_no_peeking(game):
     assert [find_peeking(game, seed) for seed in range(3)] == [None] * 3
