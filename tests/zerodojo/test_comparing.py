@@ -123,6 +123,20 @@ def test_compare_groups_seeds_and_names_what_differs(cli, sweep, one_core):
     assert "Each setting has one seed" in out
 
 
+def test_a_copy_of_a_run_is_no_further_seed(cli, sweep, one_core):
+    shutil.copytree(sweep / "0", "copy")
+    out = cli("compare", sweep / "0", "copy", sweep / "2", *FEW[:-1]).out
+    assert "Each setting has one seed" in out
+
+
+def test_a_damaged_pool_is_kept(cli, sweep):
+    (shutil.copytree(sweep / "2", Path("run")) / "pool" / "ratings.json").write_text("{")
+    members = {file.name: file.read_bytes() for file in Path("run").glob("pool/step-*")}
+    assert "It is kept as run/pool.damaged-1" in cli("resume", "run", "stop.steps=1").err
+    kept = {file.name: file.read_bytes() for file in Path("run").glob("pool.damaged-1/step-*")}
+    assert (kept, len(kept)) == (members, 4)
+
+
 @pytest.mark.parametrize(
     ("means", "error", "phrase"),
     [
@@ -138,7 +152,7 @@ def test_compare_groups_seeds_and_names_what_differs(cli, sweep, one_core):
 def test_a_lead_must_beat_the_noise_of_games_and_of_seeds(means, error, phrase):
     found = Ratings(np.array(means, float), error**2 * np.eye(4))
     _, (sentence,) = comparing._judge(
-        [{"name": "a"}, {"name": "b"}], [[0, 1], [2, 3]], "elo", found
+        [{"name": "a"}, {"name": "b"}], [[0, 1], [2, 3]], "elo", found, range(4)
     )
     assert phrase in sentence
 

@@ -1,8 +1,9 @@
 """`compare`: which of some runs' settings is better, and whether that is more than noise."""
 
+import hashlib
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
@@ -38,6 +39,7 @@ from zerodojo.run.config.schema import GameSettings
 from zerodojo.run.config.stored import read_stored, stored_game
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
+from zerodojo.run.model_files import read_model
 from zerodojo.run.records import RunRecords
 from zerodojo.run.tracking.terminal import in_figures, say
 from zerodojo.run.trust import is_trusted
@@ -108,7 +110,7 @@ def compare(
         budget = budget_of(simulations, seconds, default=DEFAULT_SIMULATIONS * needs_search(rules))
         measure, found = _measure(rules, chosen, records, games, budget, seed)
         members = [[records.index(run) for run in group.runs] for group in groups]
-        rows, verdict = _judge(rows, members, measure, found)
+        rows, verdict = _judge(rows, members, measure, found, [*map(_weights_of, records)])
         notes = verdict + notes
     result = Comparison(rows, notes, path)
     write_atomically(path, _page(result, groups).to_bytes())
@@ -153,6 +155,11 @@ def _facts(group: Group) -> dict[str, Any]:
     }
 
 
+def _weights_of(run: RunRecords) -> bytes:
+    weights = read_model(run.path).weights
+    return hashlib.sha256(b"".join(weights[name].tobytes() for name in sorted(weights))).digest()
+
+
 def _measure(
     game: Game,
     settings: GameSettings,
@@ -184,9 +191,16 @@ def _measure(
 
 
 def _judge(
-    rows: list[dict[str, Any]], members: list[list[int]], measure: str, found: Ratings
+    rows: list[dict[str, Any]],
+    members: list[list[int]],
+    measure: str,
+    found: Ratings,
+    weights: Sequence[Hashable],
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """The best group against each other one. A gap must beat the noise of games and of seeds."""
+    each = [found.means[runs].round(4).tolist() for runs in members]
+    # A copy of a run, or a repeat with its seed, is no further seed.
+    members = [[*{weights[run]: run for run in runs}.values()] for runs in members]
     values = [found.means[runs] for runs in members]
     freedom = sum(len(runs) - 1 for runs in members)
     spread = math.sqrt(sum(np.square(one - one.mean()).sum() for one in values) / max(1, freedom))
@@ -197,11 +211,7 @@ def _judge(
         row, runs, mean = rows[index], members[index], float(values[index].mean())
         of_games = found.lead(runs, everyone if measure == "elo" else ())[1]
         margin = max(of_games, of_a_seed / math.sqrt(len(runs)))
-        row |= {
-            "measure": measure,
-            "value": round(mean, 4),
-            "values": values[index].round(4).tolist(),
-        }
+        row |= {"measure": measure, "value": round(mean, 4), "values": each[index]}
         row["interval"] = _ends(mean, margin)
         if index != best:
             gap, of_games = found.lead(members[best], runs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,10 @@ def restore_pool(store: Store, folder: RunFolder, say: Callable[[str], None]) ->
         for data in members.values():
             StoredModel.from_bytes(data)
     except (InputError, OSError, ValueError, LookupError, TypeError):
-        say(f"{folder.pool} cannot be read, so the rating starts again from the first weights.")
+        # The next save would delete the members that are whole.
+        names = (folder.pool.with_suffix(f".damaged-{number}") for number in count(1))
+        kept = folder.pool.rename(next(name for name in names if not name.exists()))
+        say(f"{folder.pool} cannot be read, so the rating starts again. It is kept as {kept}.")
         return
     store.put_pool(record, members, ())
 
