@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.chance import first_turns, step_and_throw
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import CODE, PARAMS, Array, Game
 from zerodojo.games.moves import offer_at_random
 from zerodojo.games.powers import Goal
 
@@ -57,16 +58,34 @@ def fingerprint(game: Game, code: Plugin | None, rewards: Rewards | None = None)
 def matches(recorded: str, game: Game, code: Plugin | None, rewards: Rewards | None = None) -> bool:
     """Equal code needs only the first batch, which shows a change in the data that it reads."""
     syntax, *digests = recorded.split() or [""]
-    if code and code.files and code.syntax == syntax:
-        digests = digests[:1]
     played = _digests(game, rewards)
+    if digests and code and code.files and code.syntax == syntax:
+        return digests[0] == next(played) or _differs_by_process(game)
     return all(one == next(played, None) for one in digests)
 
 
+def _differs_by_process(game: Game) -> bool:
+    """As with a map that is drawn unseeded on import. A fingerprint then shows nothing."""
+    from loky import ProcessPoolExecutor  # noqa: PLC0415 - only a likely refusal needs it
+
+    if not hasattr(game, CODE):
+        return False
+    here = _batch(game, 0, None)
+    with ProcessPoolExecutor(1, env={"PYTHONSAFEPATH": "1"}) as pool:
+        return bool(
+            pool.submit(_first_batch, vars(game)[CODE], vars(game)[PARAMS]).result() != here
+        )
+
+
+def _first_batch(code: Plugin, params: dict[str, Any]) -> tuple[str, int]:
+    return _batch(code.make(Game, params=params), 0, None)  # type: ignore[type-abstract]
+
+
 def agree(one: str | None, other: str | None) -> bool:
-    """Of two fingerprints, as far as both go."""
-    pairs = zip((one or "").split()[1:], (other or "").split()[1:], strict=False)
-    return all(first == second for first, second in pairs)
+    """Of two fingerprints, as far as both go. Those of equal code are left to `matches`."""
+    pairs = zip((one or "").split(), (other or "").split(), strict=False)
+    alike = [first == second for first, second in pairs]
+    return all(alike[:1]) or all(alike[1:])
 
 
 def _digests(game: Game, rewards: Rewards | None) -> Iterator[str]:

@@ -16,6 +16,8 @@ MAX_PLAYERS = 4
 NO_MOVE = -1
 CHANCE = -1
 """What `to_move` gives where dice are to be thrown."""
+CODE, PARAMS, BEHAVIOUR = "_zerodojo_code", "_zerodojo_params", "_zerodojo_behaviour"
+"""The attributes in which an own game carries its code, its arguments and its run's fingerprint."""
 
 
 class MoveLists(NamedTuple):

@@ -9,9 +9,8 @@ from typing import Any
 
 from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.base.plugins import Plugin
-from zerodojo.games.game import Game
+from zerodojo.games.game import CODE, PARAMS, Game
 from zerodojo.games.rules.game import Rules
-from zerodojo.games.rules_record import CODE, PARAMS
 
 _NEEDED = ("name", "players", "actions", "max_steps", "observation_shape")
 _WORDS = {"true": True, "false": False, "null": None}

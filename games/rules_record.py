@@ -6,11 +6,8 @@ from typing import Any
 
 from zerodojo.base.errors import InputError, one_line
 from zerodojo.games.behaviour import matches
-from zerodojo.games.game import Game
+from zerodojo.games.game import BEHAVIOUR, CODE, PARAMS, Game
 from zerodojo.games.powers import Scorings
-
-CODE, PARAMS, BEHAVIOUR = "_zerodojo_code", "_zerodojo_params", "_zerodojo_behaviour"
-"""The attributes in which an own game carries its code, its arguments and its run's fingerprint."""
 
 
 class OtherRules(InputError):

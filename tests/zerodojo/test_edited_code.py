@@ -15,7 +15,7 @@ from tests.support import ROOT
 from tests.toy_nim import NIM
 from tests.zerodojo.test_trust import FEW, QUICK, configure
 from zerodojo.games import behaviour
-from zerodojo.games.rules_record import CODE
+from zerodojo.games.game import CODE, PARAMS
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.model_files import read_model
@@ -167,3 +167,19 @@ def test_numbas_cache_follows_an_edit_of_any_file_of_a_folder(tmp_path, monkeypa
         (folder / "sizes.py").write_text(f"SIZE = {size}\n")
         assert int(subprocess.check_output([sys.executable, "-c", code])) == size
     assert not (folder / "__pycache__").exists()
+
+
+@pytest.mark.parametrize("is_unseeded", [True, False])
+def test_equal_code_that_plays_differently_is_refused_unless_it_does_so_by_luck(
+    tmp_path, is_unseeded
+):
+    (data := tmp_path / "stake").write_text("0.5")
+    stake = "np.random.rand()" if is_unseeded else f"float(np.loadtxt({str(data)!r}))"
+    made = f"    def __init__(self): self.stake = {stake}\n    def reset"
+    text = NIM.replace("    def reset", made).replace("signs * done", "self.stake * signs * done")
+    (file := tmp_path / "nim.py").write_text(text)
+    game = zerodojo.make_game(file)
+    recorded = behaviour.fingerprint(game, code := getattr(game, CODE))
+    data.write_text("0.25")
+    vars(later := type(game)()).update({CODE: code, PARAMS: {}})
+    assert behaviour.matches(recorded, later, code) == is_unseeded

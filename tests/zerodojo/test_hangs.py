@@ -10,6 +10,7 @@ from tests.runs import SMALL_BUT_THE_NET
 from tests.support import wait_for
 from zerodojo.base.errors import RunFailed
 from zerodojo.run.config.schema import RunSettings
+from zerodojo.run.hangs.stuck import Patience
 from zerodojo.run.watchdog import Watchdog
 
 slow = pytest.mark.slow
@@ -190,3 +191,40 @@ def test_a_run_that_ends_in_an_unusual_stall_has_failed(usual, fails):
             watchdog.require_no_stall()
     else:
         assert watchdog.require_no_stall() is None
+
+
+def hanging_game(folder, how="python"):
+    (folder / "hang").touch()
+    return written(folder, CODE, how, part="game", how=how, caught="Exception")
+
+
+def test_the_check_before_a_run_has_the_runs_patience(start, tmp_path):
+    line = hanging_game(tmp_path)
+    run = start(*RUN, *MLP, "game=mine.py", "run.stall_seconds=1").finish(1)
+    assert f"mine.py, line {line}: maybe_hang has not returned for 3 s" in run.err
+
+
+def test_the_check_of_a_game_gives_a_hang_as_its_fault(tmp_path, monkeypatch):
+    line = hanging_game(tmp_path)
+    monkeypatch.setattr("zerodojo.api.checking.IN_A_CHECK", Patience(0.5, 60, False))
+    place = f"{tmp_path / 'mine.py'}, line {line}"
+    fault = f"{place}: maybe_hang has not returned for 2 s, and is taken to hang"
+    assert zerodojo.check_game(tmp_path / "mine.py") == [fault]
+
+
+def test_an_interrupt_names_the_line(start, tmp_path):
+    code = CODE.replace("time.sleep(100)", "print('hung', file=os.sys.stderr); time.sleep(100)")
+    line = written(tmp_path, code, "python", part="game", how="python", caught="Exception")
+    (tmp_path / "hang").touch()
+    run = start("match", "mine.py", "random", "random")
+    run.wait_to_say("hung")
+    run.process.send_signal(signal.SIGINT)
+    assert run.finish(130).err.endswith(f"Interrupted at mine.py, line {line}.\n")
+
+
+@slow
+@pytest.mark.parametrize(("how", "status"), [("python", 1), ("gil", -signal.SIGALRM)])
+def test_check_game_ends_by_itself(start, tmp_path, how, status):
+    line = hanging_game(tmp_path, how)
+    run = start("check-game", "mine.py").finish(status)
+    assert f".py, line {line}: maybe_hang has not returned for 60 s" in run.out + run.err

@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 
 from zerodojo.base.checks import require_extra
+from zerodojo.base.errors import RunFailed
 from zerodojo.base.plugins import defined_at
 from zerodojo.games.conformance import faults_of_rules, peeking_in
 from zerodojo.games.game import Game
@@ -11,6 +12,8 @@ from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.registry import make_game
 from zerodojo.games.rules.faults import explain
 from zerodojo.games.rules.game import Rules
+from zerodojo.run.hangs.guards import guarding_calls
+from zerodojo.run.hangs.stuck import IN_A_CHECK
 
 
 def check_game(
@@ -20,10 +23,14 @@ def check_game(
 
     With `gpu`, it also compiles the game's self-play for CUDA, which needs no GPU.
     """
-    game = make_game(game)
     if gpu:
         require_extra("gpu", "check-game --gpu", "numba_cuda")
-    faults = faults_of_rules(game, games, seed) or peeking_in(game, seed)
+    try:
+        with guarding_calls(IN_A_CHECK):
+            game = make_game(game)
+            faults = faults_of_rules(game, games, seed) or peeking_in(game, seed)
+    except RunFailed as hang:
+        return [str(hang)]
     return [fault] if gpu and not faults and (fault := _fault_on_a_gpu(game)) else faults
 
 

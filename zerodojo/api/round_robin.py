@@ -5,6 +5,7 @@ import signal
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
+from contextlib import nullcontext
 from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,8 +25,10 @@ from zerodojo.base.machine import usable_cores
 from zerodojo.base.plugins import own_fault
 from zerodojo.base.timing import Every
 from zerodojo.base.wording import listed
-from zerodojo.games.game import Game
+from zerodojo.games.game import CODE, Game
 from zerodojo.games.peeking import refuse_peeking
+from zerodojo.run.hangs.guards import guarding_calls
+from zerodojo.run.hangs.stuck import IN_PLAY
 from zerodojo.run.tracking.terminal import say
 
 _NEIGHBOURS = 6
@@ -136,7 +139,7 @@ def _carry_out(
     )
     try:
         futures = {
-            pool.submit(_play, maker, (field[part.first], field[part.second]), part): part
+            pool.submit(_play_in_worker, maker, (field[part.first], field[part.second]), part): part
             for part in parts
         }
         for future in as_completed(futures):
@@ -150,6 +153,12 @@ def _carry_out(
 def _start_worker(safe_path: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ[_SAFE_PATH] = safe_path  # For the engines that it starts.
+
+
+def _play_in_worker(maker: Callable[[], Game], sides: Sequence[Side], part: _Part) -> _Played:
+    is_own = hasattr(maker(), CODE)
+    with guarding_calls(IN_PLAY, is_our_process=True) if is_own else nullcontext():
+        return _play(maker, sides, part)
 
 
 def _play(maker: Callable[[], Game], sides: Sequence[Side], part: _Part) -> _Played:

@@ -19,7 +19,7 @@ from zerodojo.run import control, folder, launch
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.overrides import as_override
 from zerodojo.run.config.schema import Config, RunSettings
-from zerodojo.run.hangs.guards import guarding_driver
+from zerodojo.run.hangs.guards import guarding_calls, patience_of
 from zerodojo.run.head_start import HeadStart
 from zerodojo.run.records import RunRecords
 from zerodojo.run.sweeps import Sweep
@@ -191,12 +191,12 @@ def resume_here(path: Path, overrides: Sequence[str]) -> Row:
 def _as_a_command() -> AbstractContextManager[None]:
     """A user's code may hang in its check, before there is a driver or anything to save."""
     control.hide_passwords()
-    return guarding_driver(RunSettings(), save=lambda _: None)
+    return guarding_calls(patience_of(RunSettings()), is_our_process=True)
 
 
 def start(request: Request) -> Started:
     """`train_here` in a process that outlives this one."""
-    with guarding_driver(RunSettings()):
+    with guarding_calls(patience_of(RunSettings())):
         planned = _plan(request)
     path = planned.folder if isinstance(planned, Sweep) else Path(str(planned.run.dir))
     with composing:

@@ -3,9 +3,11 @@
 import errno
 import os
 import sys
-from typing import Annotated
+from contextlib import AbstractContextManager, nullcontext
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import zerodojo
 from zerodojo.api.options import options_as_flags
@@ -15,7 +17,38 @@ from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.base.machine import collect_garbage_seldom
 from zerodojo.cli.commands import games, puzzles, runs, serving
 
+_PLAYING = "analyze", "check-game", "compare", "eval", "generate", "match", "solve", "tournament"
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            with _watching(*sys.argv[1:]):
+                return super().invoke(ctx)
+        except KeyboardInterrupt as interrupt:
+            from zerodojo.base.plugins import own_place
+
+            if place := own_place(interrupt):
+                print(f"Interrupted at {place}.", file=sys.stderr)
+            raise
+
+
+def _watching(command: str = "", *arguments: str) -> AbstractContextManager[None]:
+    """For a hang in a user's game. A run watches by its own settings."""
+    if command not in _PLAYING or {"-h", "--help"} & {*arguments}:
+        return nullcontext()
+    from zerodojo.games.registry import game_names
+
+    if {*game_names()} & {*arguments}:
+        return nullcontext()
+    from zerodojo.run.hangs.guards import guarding_calls
+    from zerodojo.run.hangs.stuck import IN_PLAY
+
+    return guarding_calls(IN_PLAY, is_our_process=True)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Self-play training for games and puzzles.",
     add_completion=False,
     pretty_exceptions_enable=False,

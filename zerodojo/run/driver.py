@@ -19,7 +19,7 @@ from zerodojo.run.config.schema import Config
 from zerodojo.run.curriculum import Curriculum
 from zerodojo.run.files import write_atomically, write_json
 from zerodojo.run.folder import FORMAT, RunFolder, RunState
-from zerodojo.run.hangs.guards import guarding_driver
+from zerodojo.run.hangs.guards import guarding_driver, patience_of
 from zerodojo.run.own_code import short_name
 from zerodojo.run.pool_files import save_pool
 from zerodojo.run.provenance import provenance
@@ -90,7 +90,8 @@ class Driver:
         )
         callbacks.attach(self._folder.path, self._write_row)
         try:
-            with guarding_driver(self._config.run, self._fail_for_good, self._folder.path):
+            patience = patience_of(self._config.run)
+            with guarding_driver(patience, self._fail_for_good, self._folder.path):
                 self._train(stop)
                 self._conclude(stop)
         except BaseException as error:

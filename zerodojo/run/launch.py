@@ -41,6 +41,7 @@ from zerodojo.run.driver import Driver
 from zerodojo.run.files import write_atomically
 from zerodojo.run.fixed_models import fixed_models, keep_model
 from zerodojo.run.folder import RunFolder, RunState
+from zerodojo.run.hangs.guards import guarding_calls, patience_of
 from zerodojo.run.head_start import HeadStart
 from zerodojo.run.models import load_model, shipped_file
 from zerodojo.run.own_code import edited_original, keep_copy, short_name
@@ -81,10 +82,12 @@ def plan(overrides: Sequence[str], head_start: HeadStart | None = None) -> Confi
     check_replay_source(config)
     if head_start and _is_own_code(config) and config.run.from_model is None:
         head_start.begin(config)  # The check compiles other kernels than the run's.
-    # Rules with a fault would train without complaint, and learn nothing.
-    games = _CHECKED_COMPILED_GAMES if isinstance(game, Rules) else _CHECKED_GAMES
-    if _is_own_code(config) and (faults := faults_of_rules(game, games) or peeking_in(game)):
-        raise InputError(f"{game.name} fails check-game: {faults[0]}")
+    if _is_own_code(config):
+        # Rules with a fault would train without complaint, and learn nothing.
+        games = _CHECKED_COMPILED_GAMES if isinstance(game, Rules) else _CHECKED_GAMES
+        with guarding_calls(patience_of(config.run)):
+            if faults := faults_of_rules(game, games) or peeking_in(game):
+                raise InputError(f"{game.name} fails check-game: {faults[0]}")
     if config.run.from_model is not None:
         config = _with_inherited_net(config, overrides)
     _try_own_network(config)
@@ -170,7 +173,8 @@ def resume(path: Path, overrides: Sequence[str]) -> Row:
                 say(f"{original} has been edited; the run goes on with its own copy, {code.path}.")
         state = state or RunState(_duration(config, Counters()))
         config.run.dir = str(path)
-        refuse_peeking(config.game.make())
+        with guarding_calls(patience_of(config.run)):
+            refuse_peeking(config.game.make())
         _try_own_network(config)
         fixed_models(config.game.make(), config.evaluation.opponents)
         checkpoint = folder.newest_checkpoint(say)

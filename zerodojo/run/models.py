@@ -13,11 +13,10 @@ from zerodojo.base.plugins import Plugin, PluginError
 from zerodojo.base.sources import bare
 from zerodojo.games.behaviour import fingerprint
 from zerodojo.games.chance import first_turns
-from zerodojo.games.game import Game
+from zerodojo.games.game import CODE, Game
 from zerodojo.games.own import own_game
 from zerodojo.games.powers import Scorings, policy_size
 from zerodojo.games.registry import game_names
-from zerodojo.games.rules_record import CODE
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run.model_files import (

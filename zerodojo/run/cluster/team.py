@@ -10,10 +10,9 @@ from zerodojo.actors.searches import GREEDY
 from zerodojo.actors.worker import WorkerJob
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
-from zerodojo.games.game import Game
+from zerodojo.games.game import BEHAVIOUR, Game
 from zerodojo.games.own import own_game
 from zerodojo.games.registry import game_names
-from zerodojo.games.rules_record import BEHAVIOUR
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.settings import has_board
 from zerodojo.learner.settings import LearnerJob

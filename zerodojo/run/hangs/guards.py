@@ -1,10 +1,11 @@
-"""What a worker and a driver each do about a hang in their own process."""
+"""What a worker, a driver and a command each do about a hang in their own process."""
 
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from zerodojo.store.store import Store
 _INTERRUPT = signal.SIGVTALRM
 """A user's code may well use SIGALRM itself."""
 _INTERRUPTS = 3
+_is_our_process = ContextVar("is_our_process", default=False)
 
 
 class _Interrupt(BaseException):
@@ -40,8 +42,19 @@ def guarding_worker(patience: Patience, address: StoreAddress) -> AbstractContex
 
 
 @contextmanager
+def guarding_calls(patience: Patience, is_our_process: bool = False) -> Iterator[None]:
+    """Where there is nothing to save. A guard within this one may end the process if this may."""
+    token = _is_our_process.set(is_our_process or _is_our_process.get())
+    try:
+        with guarding_driver(patience, (lambda _: None) if _is_our_process.get() else None):
+            yield
+    finally:
+        _is_our_process.reset(token)
+
+
+@contextmanager
 def guarding_driver(
-    settings: RunSettings,
+    patience: Patience,
     save: Callable[[RunFailed], None] | None = None,
     folder: Path | None = None,
 ) -> Iterator[None]:
@@ -71,7 +84,7 @@ def guarding_driver(
     earlier = signal.signal(_INTERRUPT, interrupt) if is_main else None
     recipient = {"folder": folder and str(folder.absolute())} if save else None
     try:
-        with watching(patience_of(settings), tell, recipient):
+        with watching(patience, tell, recipient):
             yield
     except _Interrupt:
         raise failures[0] from None

@@ -1,10 +1,11 @@
 """How long a call may take, and what is said of one that takes longer."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 _STALLS, _STALLS_OF_SLOW_PARTS = 3, 10
-_SLOW_PARTS = "actors/evaluator.py", "run/callbacks.py", "base/plugins.py"
+_SLOW_PARTS = "actors/evaluator.py", "named_players.py", "run/callbacks.py", "base/plugins.py"
 """A player may think, a callback upload and a constructor load for longer than a move may take."""
 Tell = Callable[..., None]
 """Takes an event as `Store.add_event` does: `stuck`, `notice` or `failure`."""
@@ -13,6 +14,8 @@ Tell = Callable[..., None]
 class Patience(NamedTuple):
     stall_seconds: float
     give_up_seconds: float
+    is_a_runs: bool = True
+    """Only a run has settings by which a user could ask for more."""
 
     def limit(self, files: Sequence[str]) -> float:
         """For a call with these files on its stack."""
@@ -20,8 +23,14 @@ class Patience(NamedTuple):
         if "<frozen importlib._bootstrap>" in files:
             return self.give_up_seconds
         is_slow = any(file.endswith(_SLOW_PARTS) for file in files)
+        if is_slow and not self.is_a_runs:
+            return self.give_up_seconds
         stalls = _STALLS_OF_SLOW_PARTS if is_slow else _STALLS
         return min(stalls * self.stall_seconds, self.give_up_seconds)
+
+
+IN_A_CHECK, IN_PLAY = Patience(20, 300, False), Patience(60, math.inf, False)
+"""A check's calls are for few positions. In play, a player may think for as long as it likes."""
 
 
 class Stuck(NamedTuple):
@@ -36,9 +45,8 @@ class Stuck(NamedTuple):
         call = f"{self.place}: {self.function} has not returned"
         if self.seconds >= self.limit:
             key = "give_up_minutes" if self.limit == patience.give_up_seconds else "stall_seconds"
-            text = (
-                f"{call} for {self.seconds} s, and is taken to hang; if it is slow, raise run.{key}"
-            )
+            remedy = f"; if it is slow, raise run.{key}" * patience.is_a_runs
+            text = f"{call} for {self.seconds} s, and is taken to hang{remedy}"
             tell("failure", text=text, notes=[self.stack])
         elif 0 <= self.seconds - patience.stall_seconds < 1:
             tell("notice", text=f"Stuck for {self.seconds} s at {call}.")
