@@ -54,6 +54,7 @@ def test_a_model_is_saved_over_no_file_but_a_saved_model():
     model = zerodojo.load("a")
     for _ in range(2):
         model.save("saved.safetensors")
+        model.save("a/best.safetensors")
     for path in ("puzzle.txt", "b/model.safetensors", zerodojo.Run("b").checkpoints[0]):
         with pytest.raises(zerodojo.InputError, match="replace it with force"):
             model.save(path)

@@ -15,7 +15,7 @@ from zerodojo.games.game import Game
 from zerodojo.games.powers import Scorings
 from zerodojo.games.registry import game_names, make_game, takes_params
 from zerodojo.learner.nets.backend import Backend
-from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.model import MODEL_FILE, StoredModel
 from zerodojo.run.files import write_atomically
 from zerodojo.run.model_files import (
     ModelName,
@@ -79,7 +79,9 @@ class Model:
     @takes_consent
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Without `force`, it replaces only a model file that is not a run's."""
-        require_free(file := Path(path).expanduser(), None if run_of(file) else "model")
+        run = run_of(file := Path(path).expanduser())
+        is_runs = run and (file.name == MODEL_FILE or file.absolute().parent != run)
+        require_free(file, None if is_runs else "model")
         write_atomically(file, self.to_bytes())
 
     def __repr__(self) -> str:

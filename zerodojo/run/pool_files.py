@@ -43,7 +43,7 @@ def restore_pool(store: Store, folder: RunFolder, say: Callable[[str], None]) ->
         members = {steps: _file(folder, steps).read_bytes() for steps in pool.steps}
         for data in members.values():
             StoredModel.from_bytes(data)
-    except (InputError, OSError, ValueError, LookupError, TypeError):
+    except (InputError, OSError, ValueError, LookupError, TypeError, RecursionError):
         # The next save would delete the members that are whole.
         names = (folder.pool.with_suffix(f".damaged-{number}") for number in count(1))
         kept = folder.pool.rename(next(name for name in names if not name.exists()))
