@@ -12,8 +12,9 @@ LINKS := $(addprefix zerodojo/,actors conf games learner)
 train: $(READY)
 	$(BIN)/zerodojo train game=sudoku stop.minutes=2 $(ARGS)
 
+# A third worker fills the time that the others wait for a server or for each other's kernels.
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 test-slow: $(READY)
 	$(BIN)/pytest -m slow $(ARGS)

@@ -1,4 +1,5 @@
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -11,6 +12,8 @@ from zerodojo.run.redis_server import RedisServer, find_server
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 
+# A worker soon holds millions of objects, which the collector would keep going through.
+gc.set_threshold(20_000)
 # The tests keep every core busy, and most of their runs need few of the kernels.
 os.environ["ZERODOJO_COMPILE_AHEAD"] = "0"
 # The code of the tests' runs must not become trusted for the user.

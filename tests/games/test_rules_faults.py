@@ -141,12 +141,14 @@ def test_train_refuses_an_index_out_of_bounds(tmp_path):
     assert place in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_plain_numpy_works_on_a_cpu(tmp_path):
     plain = "planes[1] = (np.arange(12) < state[0])[:9].reshape(3, 3)"
     game = zerodojo.make_game(edited(tmp_path, PLANES, plain, "planes")[0])
     assert game.observe(game.parse("2 1")[None])[0, 1].tolist() == [[1, 1, 1], [1, 0, 0], [0] * 3]
 
 
+@pytest.mark.slow
 def test_the_check_for_a_gpu_names_a_line_that_makes_an_array(tmp_path):
     pytest.importorskip("numba_cuda")
     path, place = edited(tmp_path, "rewards[1 -", "rewards[np.ones(2, np.int8)[0] -", "rewards")

@@ -173,7 +173,9 @@ def test_no_tile_is_lost_and_every_offer_passes_the_check_of_a_persons_turn(play
         state, rewards, done = game.step(laid[None], np.array([own_move]))
         pool = count_tiles(state[0, rules.POOL :][: state[0, rules.POOL_SIZE]])
         assert (pool + count_sets(table) + game.racks(state)[0].sum(axis=0) == 2).all()
-    assert sorted(rewards[0].tolist())[-1] >= 0
+    left = game.racks(state)[0] @ np.array([*FACE_VALUES[:JOKER], 30])
+    lowest = left == left.min()
+    assert rewards[0].tolist() == np.where(lowest, lowest.sum() == 1, -1).tolist()
 
 
 @pytest.mark.parametrize(("own", "reward"), [("k13 r13", 1), ("k13 r13 b4", 0), ("j k1", -1)])

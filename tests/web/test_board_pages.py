@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 import zerodojo
@@ -71,6 +72,7 @@ def test_renju_marks_and_refuses_a_forbidden_point_and_saves_its_record(visit):
     fits_a_phone(page)
 
 
+@pytest.mark.slow
 def test_gomoku_is_played_from_either_side_and_allows_the_fork(visit):
     page = visit("/gomoku")
     says(page, "Your move, as Black")

@@ -256,6 +256,7 @@ def test_runs_are_compared_rated_and_exported_as_by_the_commands(visit, server, 
     assert page.locator("img[onerror]").count() == 0
 
 
+@pytest.mark.slow
 def test_a_long_job_holds_up_no_tab_can_be_cancelled_and_ends_with_the_server(visit, server):
     """The last test, as it stops the server."""
     page = visit("/run?name=row")

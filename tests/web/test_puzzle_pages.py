@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 import zerodojo
@@ -76,6 +77,7 @@ def test_a_sudoku_is_filled_in_by_keyboard_with_conflicts_hints_and_undo(visit):
     says(page, "Solved")
 
 
+@pytest.mark.slow
 def test_the_viewer_steps_through_a_solution_and_exports_it(visit):
     page = visit("/sudoku")
     paste(page, "Paste or upload", EXPERT)
@@ -233,6 +235,7 @@ def test_an_empty_paste_gets_a_prompt(visit):
     expect(page.locator(".dialog .fault")).to_be_empty()
 
 
+@pytest.mark.slow
 def test_figures_are_typed_in_and_marked_by_touch(browser, server):
     options = {"has_touch": True, "viewport": {"width": 360, "height": 700}}
     with browser.new_context(base_url=server.url, **options) as phone:

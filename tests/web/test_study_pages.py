@@ -215,6 +215,7 @@ def test_swap2_is_played_against_the_agent(visit):
     says(page, "Black played")
 
 
+@pytest.mark.slow
 def test_soosorv_is_played_step_by_step_and_its_choices_are_saved(visit):
     page = visit("/renju")
     says(page, "Your move")

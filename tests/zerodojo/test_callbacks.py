@@ -104,6 +104,7 @@ def test_a_class_an_entry_point_and_a_module_in_the_working_folder(cli, tmp_path
     assert run.config["run"]["callbacks"] == ["mine", *(f"callbacks/three.py:{x}" for x in "AC")]
 
 
+@pytest.mark.slow
 def test_the_example_stops_a_run_that_python_started(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "examples" / "stop_when_strong.py", tmp_path)

@@ -112,7 +112,9 @@ def test_compare_groups_seeds_and_names_what_differs(cli, sweep, one_core):
     groups = {group["name"]: group for group in found["groups"]}
     assert groups["stop.steps=120"]["runs"] == [str(sweep / "2"), str(sweep / "3")]
     assert groups["stop.steps=2"]["settings"] == {"stop.steps": 2}
-    assert found["groups"][1]["behind"] >= 0
+    best, other = found["groups"]
+    assert other["behind"] == pytest.approx(best["value"] - other["value"], abs=0.01)
+    assert "behind" not in best
     page = (sweep / "compare.html").read_text()
     assert ("Policy loss" in page, found["verdict"][0] in page, "<b>" in page) == (
         True,
@@ -157,6 +159,7 @@ def test_a_lead_must_beat_the_noise_of_games_and_of_seeds(means, error, phrase):
     assert phrase in sentence
 
 
+@pytest.mark.slow
 def test_puzzles_are_compared_by_their_solve_rates_and_other_games_not_at_all(cli, sweep, tmp_path):
     puzzle = *SMALL_BUT_THE_NET, *INLINE, "game=sudoku", "game.size=6", "stop.steps=1"
     puzzle += "replay.min_positions=10", "learner.learning_rate=1e-6"

@@ -69,6 +69,7 @@ def test_a_cancelled_evaluation_ends_at_the_next_move(scores, monkeypatch):
     assert clock.seconds == 0
 
 
+@pytest.mark.slow
 def test_a_slow_evaluation_reports_is_cut_short_and_leaves_the_run_its_time(
     cli, tmp_path, monkeypatch
 ):

@@ -98,6 +98,7 @@ def test_the_users_files_win_over_packaged_ones_and_may_extend_them(shown):
 @pytest.mark.parametrize(
     "start", ["", "defaults: [config, _self_]", "defaults: [{game: gomoku}, _self_]"]
 )
+@pytest.mark.slow
 def test_a_primary_config_of_ones_own(shown, start):
     write("conf/base.yaml", f"{start}\nstop: {{minutes: .inf}}")
     typed = "game=renju", "search=puct"
@@ -232,6 +233,7 @@ def test_a_search_goes_on_after_failed_runs_and_keeps_them_in_its_storage(cli):
     assert (best["net.width"], best["stop.minutes"]) == (16, 9)
 
 
+@pytest.mark.slow
 def test_a_search_with_no_result_or_no_storage_says_so(cli, refused):
     never = "stop.minutes=0.001", "replay.min_positions=5000", "replay.min_window=5000"
     status, _, err = cli(

@@ -165,6 +165,7 @@ def test_a_run_killed_at_any_moment_resumes_and_leaves_no_orphan(start, tmp_path
     ],
     ids=["full", "evicts", "emptied"],
 )
+@pytest.mark.slow
 def test_a_redis_that_cannot_keep_the_replay_ends_the_run_with_the_cause(
     start, refused, redis_server, command, message
 ):

@@ -35,6 +35,7 @@ def test_the_schedule_of_a_run_with_no_end_falls_with_the_root_of_the_steps():
     assert endless.spent(10**9, 1e9) == 0
 
 
+@pytest.mark.slow
 def test_a_run_with_no_end_keeps_checkpoints_for_good_and_resumes_with_none(cli, tmp_path):
     (tmp_path / "enough.py").write_text(
         "import zerodojo\n"
@@ -142,6 +143,7 @@ def test_a_run_saves_when_its_terminal_is_closed(tmp_path):
     assert (summary["status"], summary["steps"] >= seen) == ("interrupted", True)
 
 
+@pytest.mark.slow
 def test_under_nohup_a_hang_up_does_not_stop_the_run(start):
     run = start(*INLINE, prefix=["nohup"])
     run.wait_for_more("steps", 1)

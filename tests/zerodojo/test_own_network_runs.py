@@ -30,6 +30,7 @@ class Mine(zerodojo.Network):
 """
 
 
+@pytest.mark.slow
 def test_a_run_keeps_the_examples_file_and_parameters(cli, refused, tmp_path):
     assert len(EXAMPLE.read_text().splitlines()) < 50
     shutil.copy(EXAMPLE, tmp_path / "my net.py")

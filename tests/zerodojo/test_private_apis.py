@@ -65,6 +65,8 @@ affinity = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy
 assert "_spill_on_unavailable" in inspect.signature(affinity).parameters
 assert '"_temp_dir"' in inspect.getsource(ray.init)
 assert ray._private.utils.get_num_cpus() >= 1
+for name in ("start_api_server", "start_monitor", "start_log_monitor"):
+    assert callable(getattr(ray._private.node.Node, name))
 assert "_global_node.kill_all_processes(" in inspect.getsource(ray.shutdown)
 """
 

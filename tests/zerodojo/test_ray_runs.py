@@ -135,6 +135,7 @@ def test_two_learner_workers_train_through_ray_train_on_loopback(start, tmp_path
     assert run.family() == []
 
 
+@pytest.mark.slow
 def test_a_detached_run_outlives_its_command_and_stop_saves_it(start, cli, refused):
     inline = "cluster=inline", "run.dir=run", "learner.checkpoint_seconds=1000"
     launcher = start("train", "--detach", *SMALL, *inline, "--json").finish()

@@ -14,7 +14,7 @@ from zerodojo.api.options import options_as_flags
 from zerodojo.base.arguments import refusing_past_limits
 from zerodojo.base.checks import check_argument
 from zerodojo.base.errors import InputError, RunFailed
-from zerodojo.base.machine import collect_garbage_seldom
+from zerodojo.base.machine import collect_seldom_at_start
 from zerodojo.cli.commands import games, puzzles, runs, serving
 
 _PLAYING = "analyze", "check-game", "compare", "eval", "generate", "match", "solve", "tournament"
@@ -76,7 +76,7 @@ def _options(
 
 
 def main() -> None:
-    collect_garbage_seldom()
+    collect_seldom_at_start()
     status, message = 1, ""
     try:
         with options_as_flags(), refusing_past_limits():

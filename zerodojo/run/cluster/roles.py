@@ -15,7 +15,7 @@ from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.base.compiling import COMPILING
 from zerodojo.base.errors import NotForGpu
 from zerodojo.base.faults import blamed
-from zerodojo.base.machine import collect_garbage_seldom
+from zerodojo.base.machine import collect_seldom_at_start
 from zerodojo.run import rehearsal
 from zerodojo.run.cluster.capacity import Needs
 from zerodojo.run.cluster.team import Jobs
@@ -66,7 +66,7 @@ class ServerRole:
 @contextmanager
 def _working_as(who: str, jobs: Jobs, part: str = "", *passed: type[Exception]) -> Iterator[None]:
     """Names the process in its faults. Tells the driver if it hangs, or compiles for that part."""
-    collect_garbage_seldom()
+    collect_seldom_at_start()
     store = cache(lambda: Store(jobs.store))
 
     def tell(kernels: int) -> None:
