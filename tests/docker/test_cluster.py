@@ -145,6 +145,15 @@ def test_a_detached_run_follows_the_workers_shares_them_and_outlives_down(cluste
     assert cluster.latest("long", "replay/positions") > 1000
 
 
+def test_an_own_game_needs_no_trust_after_the_containers_are_replaced(cluster):
+    shutil.copy(ROOT / "examples" / "dots_and_boxes.py", cluster.folder / "runs" / "mine.py")
+    cluster.train("own", "game=runs/mine.py", "stop.steps=5")
+    cluster.compose("down", "--timeout=1")
+    cluster.scale(1)
+    cluster.on_head("zerodojo", "resume", "runs/own", "stop.steps=5")
+    assert cluster.summary("own")["steps"] == 10
+
+
 def test_the_same_image_joins_from_another_network(cluster):
     """A network of the test's own stands for the LAN, and a container on it for another machine."""
     lan, guest = f"{cluster.name}-lan", f"{cluster.name}-guest"
