@@ -2,6 +2,7 @@ import atexit
 import gc
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -14,6 +15,9 @@ from zerodojo.store.store import Store
 
 # A worker soon holds millions of objects, which the collector would keep going through.
 gc.set_threshold(20_000)
+# In the background or under nohup these are ignored, and the tests' commands would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 # The tests keep every core busy, and most of their runs need few of the kernels.
 os.environ["ZERODOJO_COMPILE_AHEAD"] = "0"
 # The code of the tests' runs must not become trusted for the user.

@@ -84,6 +84,7 @@ def test_the_shipped_convolutions(name):
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_networks_of_own_games(name, settings, input_name):
     check(game := make_game(name), noisy(game, settings), input_name)
 

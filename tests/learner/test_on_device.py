@@ -29,6 +29,7 @@ from zerodojo.store.store import Orders
 
 CONNECT4 = make_game("connect4")
 GAMES = {"connect4": CONNECT4, "renju": make_game("renju", 11, 9)}
+NAMES = [pytest.param(name, marks=[pytest.mark.slow] * (name == "renju")) for name in GAMES]
 CONV, MLP = NetSettings("conv", 2, 16, 16, max_pooling=True), NetSettings("mlp", policy_head=True)
 STEPS = RUNS_TO_RECORD + 4
 
@@ -65,7 +66,7 @@ def assert_alike(one, other, tolerance=0.05):
 
 
 @pytest.mark.parametrize("net", [CONV, MLP], ids=lambda net: net.kind)
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", NAMES)
 def test_a_batch_built_on_the_device_gives_the_hosts_losses_and_gradients(name, net, device):
     game, rng = GAMES[name], np.random.default_rng(0)
     orders = Orders(game.levels, [1 / game.levels] * game.levels)
@@ -91,7 +92,7 @@ def test_a_batch_built_on_the_device_gives_the_hosts_losses_and_gradients(name, 
         np.testing.assert_allclose(found, expected, atol=1e-4, rtol=1e-3)
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", NAMES)
 def test_the_kernels_compile_for_a_gpu(name):
     pytest.importorskip("numba_cuda")
     game = GAMES[name]

@@ -129,6 +129,7 @@ def test_figures_are_dragged_or_typed_and_keep_to_a_partial_given(visit):
     fits_a_phone(page)
 
 
+@pytest.mark.slow
 def test_pencil_marks_are_made_by_hand_or_automatically_and_undone(visit):
     page = open_puzzle(visit("/sudoku"), X_WING)
     cell(page, "r1c1").click()
@@ -189,6 +190,7 @@ def test_a_hint_teaches_an_x_wing_in_stages_on_a_phone(visit):
     reads(page, "r7c4", "2")
 
 
+@pytest.mark.slow
 def test_a_puzzle_is_typed_in_checked_and_played(visit):
     page = visit("/sudoku")
     button(page, "Type one in").click()

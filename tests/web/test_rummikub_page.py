@@ -48,6 +48,7 @@ def test_a_turn_is_checked_before_it_ends_and_the_agent_answers(visit):
     fits_a_phone(page)
 
 
+@pytest.mark.slow
 def test_a_real_position_is_entered_and_gets_its_best_play(visit):
     page = visit("/rummikub")
     says(page, "Your turn")

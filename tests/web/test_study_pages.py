@@ -102,6 +102,7 @@ def test_a_record_is_stepped_through_and_extended_and_loses_nothing(visit):
     fits_a_phone(page)
 
 
+@pytest.mark.slow
 def test_a_pass_and_a_foul_are_shown_and_a_link_holds_them(visit):
     page = visit("/renju?moves=h8_h8")
     expect(page.get_by_text("The link holds no position: move 2: h8 is taken")).to_be_visible()

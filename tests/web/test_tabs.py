@@ -1,8 +1,11 @@
 """The last of these tests, as its search goes on until the server stops, which it must survive."""
 
+import pytest
+
 from tests.web.using import button, choose, has_stones, says, spot
 
 
+@pytest.mark.slow
 def test_two_tabs_share_no_game_and_a_long_search_holds_up_neither(visit):
     slow, quick = visit("/gomoku"), visit("/connect4")
     other = visit("/connect4")

@@ -198,6 +198,7 @@ def test_a_model_cannot_name_a_file_to_run(tmp_path):
         Library(tmp_path).keep_upload("model", data)
 
 
+@pytest.mark.slow
 def test_train_works_inside_an_event_loop_and_an_interrupt_saves(tmp_path, monkeypatch, capsys):
     """A notebook runs its cells in a loop, and its stop button raises KeyboardInterrupt."""
     monkeypatch.chdir(tmp_path)

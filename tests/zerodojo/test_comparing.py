@@ -41,6 +41,7 @@ def one_core(monkeypatch):
     monkeypatch.setattr(round_robin, "usable_cores", lambda: 1)
 
 
+@pytest.mark.slow
 def test_a_tournament_ranks_models_budgets_and_baselines_alike_on_any_cores(cli, monkeypatch):
     players = "random", "shipped@0", "rollouts@20", "shipped@32", ROOT / "examples/lookahead.py"
     monkeypatch.setattr(round_robin, "usable_cores", lambda: 2)

@@ -57,6 +57,7 @@ def test_cfg_prints_what_a_run_would_save_and_writes_nothing(shown, cli, tmp_pat
 
 
 @pytest.mark.parametrize("place", ["experiment", "conf/experiment", "mine/experiment"])
+@pytest.mark.slow
 def test_an_experiment_equals_its_overrides_and_the_command_line_wins(shown, place):
     write(f"{place}/wide.yaml", WIDE)
     options = ["--config-dir", "mine"] * place.startswith("mine") + ["+experiment=wide"]

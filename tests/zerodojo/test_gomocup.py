@@ -98,6 +98,7 @@ def test_white_may_win_with_six_in_renju(talk):
 
 
 @pytest.mark.parametrize("kind", ["sparse", "conv"])
+@pytest.mark.slow
 def test_one_model_of_either_network_plays_every_size_and_rule_against_the_clock(cli, kind):
     model = untrained_model(make_game("renju"), NetSettings(kind, blocks=1, width=16))
     Path("model").write_bytes(model.to_bytes())

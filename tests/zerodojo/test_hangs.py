@@ -198,6 +198,7 @@ def hanging_game(folder, how="python"):
     return written(folder, CODE, how, part="game", how=how, caught="Exception")
 
 
+@pytest.mark.slow
 def test_the_check_before_a_run_has_the_runs_patience(start, tmp_path):
     line = hanging_game(tmp_path)
     run = start(*RUN, *MLP, "game=mine.py", "run.stall_seconds=1").finish(1)
