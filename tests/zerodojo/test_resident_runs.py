@@ -107,7 +107,7 @@ CARDS_THAT_PLAY_NOTHING = """
 def test_a_gpu_that_plays_unlike_the_cpu_becomes_an_inference_server(tmp_path, request):
     request.node.node_env = injected(tmp_path, CARDS_THAT_PLAY_NOTHING)
     request.getfixturevalue("nodes").add(cpus=1, gpus=1)
-    options = "inference.backend=torch-cuda", "learner.device=cpu", "stop.steps=200"
+    options = "net=conv", "inference.backend=torch-cuda", "learner.device=cpu", "stop.steps=200"
     run = request.getfixturevalue("attach")("run", *options).finish()
     assert "through an inference server, as connect4 does not play on the GPU itself" in run.err
     assert "its rules differ" in run.err
