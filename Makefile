@@ -20,7 +20,7 @@ test-slow: $(READY)
 	$(BIN)/pytest -m slow $(ARGS)
 
 test-gpu: $(READY)
-	$(BIN)/pytest -m cuda tests/actors tests/learner tests/zerodojo/test_gpu_presets.py $(ARGS)
+	$(BIN)/pytest -m cuda tests/actors tests/learner tests/zerodojo/run/config/test_gpu_presets.py $(ARGS)
 
 test-cluster: $(READY)
 	$(BIN)/pytest -m docker $(ARGS)

@@ -13,6 +13,7 @@ from zerodojo.run.redis_server import RedisServer, find_server
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 
+pytest_plugins = ["tests.commands"]
 # A worker soon holds millions of objects, which the collector would keep going through.
 gc.set_threshold(20_000)
 # In the background or under nohup these are ignored, and the tests' commands would inherit that.

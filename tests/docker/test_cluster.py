@@ -11,7 +11,7 @@ import redis
 
 from tests.runs import SMALL
 from tests.support import ROOT, json_lines, need, wait_for
-from tests.web.serving import ask, free_port
+from tests.zerodojo.web.serving import ask, free_port
 from zerodojo.run.tracking.metrics import read_rows
 
 pytestmark = pytest.mark.docker
