@@ -1,0 +1,80 @@
+"""Brings what earlier releases stored into today's form. No other module knows the older forms.
+
+Each function takes plain data of any release, and gives today's. A key that was added later needs
+no migration, as its default is what the earlier release did.
+"""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Facts = dict[str, Any]
+Weights = dict[str, NDArray[Any]]
+
+OLD_RUN_FIELDS = ("checkpoint",)
+"""Of the store's hash `run`. They are deleted at a start."""
+_LOOPBACK = re.compile(r"(rediss?://([^/?#]*@)?)?(localhost|127\.0\.0\.1)(:\d+)?(/\d*)?")
+_LEAST_RUN_SECONDS = 0.1
+
+
+def config(stored: Facts) -> Facts:
+    """A run's `config.yaml`."""
+    net = stored.get("net")
+    return stored | {"net": _net(net)} if isinstance(net, dict) else stored
+
+
+def model(weights: Weights, facts: Facts) -> tuple[Weights, Facts]:
+    """A model file's arrays and facts."""
+    return _flat_policy(facts["game"], weights), {"rules": {}} | facts | {"net": _net(facts["net"])}
+
+
+def checkpoint(groups: dict[str, Weights], facts: Facts) -> tuple[dict[str, Weights], Facts]:
+    """`groups` has the `weights`, their `average` and the `optimizer`."""
+    weights, facts = model(groups["weights"], facts)
+    if weights is not groups["weights"]:
+        average = _flat_policy(facts["game"], groups["average"])
+        groups = {"weights": weights, "average": average, "optimizer": {}}
+    return groups, facts
+
+
+def _net(settings: Facts) -> Facts:
+    return settings
+
+
+def _flat_policy(game: str, weights: Weights) -> Weights:
+    """A convolutional network for OpenSpiel's 2048 took each move's logit from a column's sum.
+
+    The last layer of a flat policy can hold that sum, so the outputs stay as they were.
+    """
+    is_2048 = str(game).partition("(")[0] == "openspiel:2048"
+    if not is_2048 or "moves.weight" in weights or "cells.weight" not in weights:
+        return weights
+    planes, side = 8, 4
+    cells = {key: weights[key].repeat(planes, axis=0) for key in ("cells.weight", "cells.bias")}
+    sums = np.zeros((side, planes, side, side), np.float32)
+    sums[:, 0] = np.eye(side)[:, None]
+    moves = {"moves.weight": sums.reshape(side, -1), "moves.bias": np.zeros(side, np.float32)}
+    return weights | cells | moves
+
+
+def openspiel_states(rows: NDArray[Any], replay: Callable[[NDArray[Any]], Any]) -> list[Any]:
+    """Format 1 stored the moves so far, each plus one. `replay` turns moves into a state."""
+    return [replay(row[row > 0] - 1) for row in rows]
+
+
+def needs_no_trust(config_format: int, key: str, place: str) -> bool:
+    """Nothing was remembered for a run of format 1, and a server on this machine is the user's."""
+    is_server = key in ("replay.url", "cluster.address")
+    return config_format == 1 and is_server and bool(_LOOPBACK.fullmatch(place))
+
+
+def is_unmarked_copy(lock: Path, state: Path, trained_seconds: float) -> bool:
+    """Format 1 did not record its folder's identity.
+
+    A run makes its lock before all its training, and a copy gets it after.
+    """
+    return state.stat().st_mtime < lock.stat().st_ctime + max(_LEAST_RUN_SECONDS, trained_seconds)
