@@ -1,8 +1,7 @@
-# Defaults are in the settings classes. The game's file tunes them, and a chosen group has the last word.
+# Defaults are in the settings classes. The game's file tunes them, and each later group beats it.
 defaults:
-  - zerodojo_schema
   - _self_
-  - game: ???
+  - game: null
   - net: null
   - search: null
   - mode: null
@@ -10,4 +9,4 @@ defaults:
   - reward: null
   - curriculum: null
   - replay: null
-  - cluster: local
+  - cluster: null

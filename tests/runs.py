@@ -17,7 +17,8 @@ from zerodojo.run.sweeps import Sweep
 from zerodojo.run.tracking.metrics import read_rows
 
 SMALL = (
-    "game=connect4",
+    "game=connect4_conv",
+    "net=conv",
     "net.blocks=1",
     "net.width=16",
     "actors.games=64",
@@ -32,7 +33,10 @@ SMALL = (
     "evaluation.final_games=0",
     "wandb.mode=disabled",
 )
-SMALL_BUT_THE_NET = tuple(one for one in SMALL if not one.startswith(("net.", "inference.")))
+SMALL_BUT_THE_NET = (
+    "game=connect4",
+    *(one for one in SMALL if not one.startswith(("game", "net", "inference"))),
+)
 COUNTING_CALLBACK = """
 import numpy, zerodojo
 

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /game/conv/connect4
+  - connect4_conv
   - _self_
 net:
   blocks: 6

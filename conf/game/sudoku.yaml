@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - conv/sudoku
+  - sudoku_constraint
   - _self_
 net:
   blocks: 2

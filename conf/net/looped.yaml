@@ -1,4 +1,5 @@
 kind: constraint
 blocks: 2
 width: 32
+head_width: 16
 loops: 6

@@ -1,2 +1,4 @@
 kind: sparse
-loops: 0
+blocks: 1
+width: 64
+head_width: 64

@@ -13,7 +13,7 @@ from pathlib import Path
 from zerodojo.base import consent
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.run import copies
-from zerodojo.run.config.loading import stored_url
+from zerodojo.run.config.stored import stored_url
 from zerodojo.run.folder import LOG_FILE, RunFolder
 from zerodojo.run.store_host import give_up
 from zerodojo.run.tracking.terminal import say

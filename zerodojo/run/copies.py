@@ -5,6 +5,7 @@ A run's id names its keys in a shared Redis, and its W&B run. A copy has the sam
 
 from contextlib import closing
 
+from zerodojo.base import migrations
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.run.config.schema import Config
 from zerodojo.run.folder import RunFolder, RunState, new_run_id
@@ -15,8 +16,6 @@ from zerodojo.run.tracking.terminal import say
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 
-_LEAST_RUN_SECONDS = 0.1
-
 
 def is_copy(folder: RunFolder, state: RunState) -> bool:
     """A move to another disk counts as one, as nothing shows whether the original is gone."""
@@ -25,9 +24,8 @@ def is_copy(folder: RunFolder, state: RunState) -> bool:
     inode, locked_at = _birthmarks(folder)
     if state.birthmarks:
         return inode != state.birthmarks[0] and locked_at != state.birthmarks[1]
-    # Format 1 has none. A run makes its lock before all its training, and a copy gets it after.
-    trained = max(_LEAST_RUN_SECONDS, RunRecords(folder.path).summary.get("seconds", 0))
-    return folder.state_file.stat().st_mtime < locked_at / 1e9 + trained
+    trained = RunRecords(folder.path).summary.get("seconds", 0)
+    return migrations.is_unmarked_copy(folder.path / LOCK_FILE, folder.state_file, trained)
 
 
 def settle(

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -26,15 +25,15 @@ from zerodojo.run import trust
 from zerodojo.run.callbacks import Callbacks, find_callbacks
 from zerodojo.run.cluster.ray_start import ray_session
 from zerodojo.run.cluster.team import Team, make_jobs
-from zerodojo.run.config.loading import (
+from zerodojo.run.config.loading import load_config, load_saved_config
+from zerodojo.run.config.schema import DEFAULT_MINUTES, Config
+from zerodojo.run.config.stored import (
+    STARTING_POINTS,
     cluster_replay_url,
-    load_config,
-    load_saved_config,
+    code_of,
+    places_of,
     public_config,
 )
-from zerodojo.run.config.overrides import as_data_override, as_override
-from zerodojo.run.config.schema import DEFAULT_MINUTES, Config
-from zerodojo.run.config.stored import STARTING_POINTS, code_of, places_of
 from zerodojo.run.control import report_start
 from zerodojo.run.copies import settle
 from zerodojo.run.driver import Driver
@@ -43,7 +42,7 @@ from zerodojo.run.fixed_models import fixed_models, keep_model
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.hangs.guards import guarding_calls, patience_of
 from zerodojo.run.head_start import HeadStart
-from zerodojo.run.models import load_model, shipped_file
+from zerodojo.run.models import load_model
 from zerodojo.run.own_code import edited_original, keep_copy, short_name
 from zerodojo.run.pool_files import restore_pool
 from zerodojo.run.signals import shielding_children
@@ -89,7 +88,7 @@ def plan(overrides: Sequence[str], head_start: HeadStart | None = None) -> Confi
             if faults := faults_of_rules(game, games) or peeking_in(game):
                 raise InputError(f"{game.name} fails check-game: {faults[0]}")
     if config.run.from_model is not None:
-        config = _with_inherited_net(config, overrides)
+        _starting_model(config)
     _try_own_network(config)
     return config
 
@@ -98,31 +97,8 @@ def _is_own_code(config: Config) -> bool:
     return config.game.source != OPENSPIEL and config.game.name not in game_names()
 
 
-def _with_inherited_net(config: Config, overrides: Sequence[str]) -> Config:
-    """A run that starts from a model has that model's network."""
-    model = _starting_model(config)
-    inherited = [
-        as_data_override(f"net.{key}", value)
-        for key, value in asdict(model.net).items()
-        if key not in ("source", "params")
-    ]
-    lines = [as_override("net", model.code.name)] if model.code else inherited
-    named = any(text.startswith("net=") for text in overrides) and config.net.kind != model.net.kind
-    if not named:
-        config = load_config([*lines, *overrides], model.net.params)
-    if replace(config.net, source=None) != model.net:
-        fixed = (
-            f"net.params={model.net.params}" if model.code else " ".join(inherited).replace("'", "")
-        )
-        raise InputError(f"run.from_model fixes the network: {fixed}")
-    return config
-
-
 def _starting_model(config: Config) -> StoredModel:
     game, name = config.game.make(), config.run.from_model
-    kind = "looped" if config.net.loops else config.net.kind
-    if name == "shipped" and (file := shipped_file(game, kind)) != shipped_file(game):
-        name = str(file)
     model = load_model(game, name, must_fit=True, any_params=True, net=config.net.source)
     return model.rescored(game)
 

@@ -108,6 +108,6 @@ def checked_network(game: Game, model: StoredModel, name: ModelName) -> Backend:
 def _untrained(game: Game) -> StoredModel:
     """The network that `train` gives the game by default, with random weights."""
     from zerodojo.learner.nets.build import untrained_model  # noqa: PLC0415 - torch is slow to load
-    from zerodojo.run.config.loading import default_net  # noqa: PLC0415
+    from zerodojo.run.config.presets import default_net  # noqa: PLC0415
 
     return untrained_model(game, default_net(game))

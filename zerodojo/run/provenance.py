@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import zerodojo
-from zerodojo.run.config.loading import public_config
 from zerodojo.run.config.schema import Config
+from zerodojo.run.config.stored import public_config
 
 _PATHS = (
     *(("run", "from_model"), ("run", "from_replay")),

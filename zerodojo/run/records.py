@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from zerodojo.base import migrations
 from zerodojo.base.errors import InputError
 from zerodojo.run import folder
 from zerodojo.run.own_code import read_config
@@ -23,7 +24,7 @@ class RunRecords:
     @property
     def config(self) -> dict[str, Any]:
         """`config.yaml`."""
-        return read_config(self._folder.config)
+        return migrations.config(read_config(self._folder.config))
 
     @property
     def summary(self) -> dict[str, Any]:

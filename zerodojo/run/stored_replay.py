@@ -12,9 +12,8 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.game import Game
 from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.checkpoint import Checkpoint
-from zerodojo.run.config.loading import stored_url
 from zerodojo.run.config.schema import Config
-from zerodojo.run.config.stored import read_stored, stored_game
+from zerodojo.run.config.stored import read_stored, stored_game, stored_url
 from zerodojo.run.copies import is_copy
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.models import behaviour_of_copy

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /game/conv/sudoku
+  - /game/sudoku_constraint
   - _self_
 net:
   blocks: 8

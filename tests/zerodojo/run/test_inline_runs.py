@@ -37,7 +37,12 @@ def newest(folder):
     [
         ("net=conv", "inference.backend=auto"),
         ("search=puct", "search.simulations=8", "inference.backend=auto"),
-        ("game=sudoku", "curriculum.window=20", "replay.samples_per_position=1"),
+        (
+            "game=sudoku_constraint",
+            "net=constraint",
+            "curriculum.window=20",
+            "replay.samples_per_position=1",
+        ),
     ],
     ids=["conv-gumbel", "sparse-puct", "sudoku"],
 )
@@ -59,7 +64,13 @@ def test_a_short_connect_four_run_beats_the_untrained_network(cli):
 
 
 def test_a_short_sudoku_run_beats_the_untrained_network_and_keeps_its_level(cli):
-    sudoku = "game=sudoku", "net.blocks=4", "curriculum.window=20", "evaluation.final_games=30"
+    sudoku = (
+        "game=sudoku_constraint",
+        "net=constraint",
+        "net.blocks=4",
+        "curriculum.window=20",
+        "evaluation.final_games=30",
+    )
     summary = run(cli, "train", *SQLITE, *sudoku, "stop.steps=200")
     before, after = (
         summary["strength"][stage]["level_2"]["score"] for stage in ("before", "after")
@@ -159,7 +170,14 @@ def test_the_evaluator_reports_during_the_run_against_earlier_weights(cli, tmp_p
         assert low <= score <= high
 
 
-PUZZLE = (*SQLITE, "game=sudoku", "game.size=4", "net.blocks=2", "curriculum.window=20")
+PUZZLE = (
+    *SQLITE,
+    "game=sudoku_constraint",
+    "net=constraint",
+    "game.size=4",
+    "net.blocks=2",
+    "curriculum.window=20",
+)
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,10 @@ def test_a_game_of_chance_for_one_player_is_learned(cli):
 
 
 def test_a_puzzle_from_a_table_is_trained_generated_and_solved(cli, tmp_path):
-    assert cli("train", f"game={QUEENS}", *QUICK, "replay.min_positions=20").status == 0
+    assert (
+        cli("train", f"game={QUEENS}", *QUICK, "net=constraint", "replay.min_positions=20").status
+        == 0
+    )
     puzzles = cli("generate", QUEENS, "--level", 3, "--count", 3).out
     (tmp_path / "puzzles.txt").write_text(puzzles)
     found = cli("solve", QUEENS, "puzzles.txt", "--model", "run", "--json").out.splitlines()

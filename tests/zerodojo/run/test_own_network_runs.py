@@ -9,7 +9,8 @@ import pytest
 import zerodojo
 from tests.runs import SMALL_BUT_THE_NET, swept_runs
 from tests.support import ROOT
-from zerodojo.run.config.loading import default_net, load_config
+from zerodojo.run.config.loading import load_config
+from zerodojo.run.config.presets import default_net
 from zerodojo.run.launch import plan_run
 from zerodojo.run.model_files import read_model
 
@@ -172,6 +173,6 @@ def test_the_mlp_is_the_default_with_no_board_and_dqn_keeps_its_own_for_puzzles(
     config = load_config([nim])
     assert (config.net.kind, config.net) == ("mlp", default_net(config.game.make()))
     assert load_config([nim, "net=sparse"]).net.kind == "sparse"
-    assert load_config([nim, "net.max_pooling=true"]).net.kind == "conv"
+    assert load_config([nim, "net=conv"]).net.kind == "conv"
     assert load_config([nim, "algo=dqn"]).net.policy_head
     assert load_config(["game=sudoku", "algo=dqn", "net=mlp"]).net.is_baseline

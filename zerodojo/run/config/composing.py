@@ -13,7 +13,7 @@ from hydra.core.default_element import ResultDefault
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
 from hydra.plugins.config_source import ConfigResult
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 from packaging.version import Version
 
@@ -32,14 +32,10 @@ class Loader(ConfigLoaderImpl):
             path.prepend("zerodojo", presets, anchor="schema")
         super().__init__(path)
 
-    def compose_job(self, name: str, overrides: list[str]) -> DictConfig:
-        """Without Hydra's own settings, which would take most of the time."""
-        parsed, repo = self._parse_overrides_and_create_caching_repo(name, overrides)
-        found = create_defaults_list(repo, name, parsed, prepend_hydra=False, skip_missing=False)
-        config = self._compose_config_from_defaults_list(found.defaults, repo)
-        OmegaConf.set_struct(config, True)
-        self._apply_overrides_to_config(found.config_overrides, config)
-        return config
+    def compose_file(self, name: str) -> DictConfig:
+        """With its defaults, but without Hydra's own settings, which take most of the time."""
+        found = create_defaults_list(self.repository, name, [], False, skip_missing=False)
+        return self._compose_config_from_defaults_list(found.defaults, self.repository)
 
     def _load_single_config(self, default: ResultDefault, repo: IConfigRepository) -> ConfigResult:
         """Hydra would check each file against whatever the user has stored under the same name."""

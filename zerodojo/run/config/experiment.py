@@ -27,22 +27,15 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.base.sources import has_format, is_run
 from zerodojo.games.registry import OPENSPIEL
 from zerodojo.run.config.composing import Loader, explained
-from zerodojo.run.config.loading import load_config, public_config
-from zerodojo.run.config.overrides import (
-    CONF,
-    GROUPS,
-    as_data,
-    as_override,
-    flatten,
-    is_preset,
-    parse_override,
-)
+from zerodojo.run.config.loading import load_config
+from zerodojo.run.config.overrides import as_data, as_override, flatten, parse_override
+from zerodojo.run.config.presets import CONF, GROUPS, is_preset
 from zerodojo.run.config.schema import Config
-from zerodojo.run.config.stored import repeating
+from zerodojo.run.config.stored import public_config, repeating
 
 LAUNCHER = "hydra_plugins.zerodojo.Launcher"
 INFO_TOPICS = "all", "config", "defaults", "defaults-tree", "plugins", "searchpath"
-_BASES = "config", "zerodojo"
+_BASE = "config"
 _CHOSEN, _TYPED = "_chosen_", "given"
 _SECTIONS = {*GROUPS, *vars(Config()), "hydra"}
 _SEARCH_PATH = "hydra.searchpath"
@@ -81,13 +74,12 @@ class _PresetNames(FileConfigSource):
         return ConfigResult(self.provider, self.full_path(), OmegaConf.create(content), header)
 
     @staticmethod
-    def _content(config_path: str) -> dict[str, Any] | None:
+    def _content(config_path: str) -> Any:
         path = config_path.removesuffix(".yaml")
         group, _, name = path.partition("/")
-        if path in _BASES:
-            return {"defaults": ["_self_", *({group: None} for group in GROUPS)]}
-        if path == "zerodojo_schema":
-            return {}
+        if path == "zerodojo":
+            # A user's own `config` hides ours, and can name it so.
+            return OmegaConf.load(CONF / f"{_BASE}.yaml")
         if path == "hydra/launcher/basic":
             return {"hydra": {"launcher": {"_target_": LAUNCHER, "n_jobs": 1}}}
         if group in GROUPS and name and (name == _TYPED or is_preset(group, name)):
@@ -106,14 +98,14 @@ class Experiment(Loader):
     ) -> None:
         self.overrides = [parse_override(text) for text in overrides]
         folder = _users_folder(config_dir, config_name, self.overrides)
-        self.config_name = (config_name or _BASES[0]).removesuffix(".yaml")
+        self.config_name = (config_name or _BASE).removesuffix(".yaml")
         self.flags = [f"--config-dir={folder}"] * bool(folder)
         self.flags += [f"--config-name={config_name}"] * bool(config_name)
         """The options that make the same experiment in another process."""
         self._stored = folder and _stored_config(Path(folder), self.config_name)
         if self._stored:
             # Hydra would take any file in a run's folder as an order, and never sees it.
-            folder, self.config_name = None, _BASES[0]
+            folder, self.config_name = None, _BASE
         self._has_files = bool(folder or (config_name and not self._stored))
         for source in (_UsersFiles, _PresetNames):
             SourcesRegistry.instance().register(source)

@@ -27,7 +27,6 @@ from zerodojo.run.curriculum import CurriculumSettings
 from zerodojo.run.own_code import require_distinct, short_name
 
 FORMAT = 2
-"""A config of format 1 lacks some keys, and reads with their defaults."""
 DEFAULT_MINUTES = 10.0
 _MOST_TREE_BYTES = 8 * 2**30
 
@@ -226,9 +225,10 @@ class Config:
         if self.net.kind == "own" and self.net_code() is None:
             raise InputError("name a network of your own as net=FILE.py")
         if self.inference.backend not in (backends := ["auto", *backends_of(self.net)]):
+            has_conv = self.net.kind == "sparse" and self.inference.backend.startswith("onnx")
             raise InputError(
                 f"this network does not run in inference.backend={self.inference.backend};"
-                f" choose one of {', '.join(backends)}"
+                f" choose one of {', '.join(backends)}" + ", or add net=conv" * has_conv
             )
         if self.actors.device == "cuda" and (needs := self._why_not_resident()):
             raise InputError(f"actors.device=cuda needs {needs}")

@@ -1,35 +1,59 @@
-"""Reads the config that a run has stored. It is data, and may come from anyone."""
+"""Writes and reads the config that a run stores. It is data, and may come from anyone."""
 
+import math
 import os
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 
 from zerodojo.actors.named_players import split_simulations
+from zerodojo.base import migrations
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.plugins import Plugin, is_plugin
 from zerodojo.games.registry import OPENSPIEL
 from zerodojo.run import trust
 from zerodojo.run.config.composing import explained
-from zerodojo.run.config.overrides import as_data, as_data_override, as_override, flatten
+from zerodojo.run.config.overrides import as_data, as_override, checked_key, flatten
+from zerodojo.run.config.presets import is_idle
 from zerodojo.run.config.schema import FORMAT, Config, GameSettings
-from zerodojo.run.own_code import found_in_run, read_config, short_name
+from zerodojo.run.folder import RunFolder
+from zerodojo.run.own_code import found_in_run, read_config, relative_to_run, short_name
 from zerodojo.store.urls import without_password
 
 STARTING_POINTS = "run.from_model", "run.from_replay"
 _OF_ONE_RUN = "format", "game.behaviour", "reward.behaviour", "run.code", "run.dir", "wandb.id"
-_LOOPBACK = re.compile(r"(rediss?://([^/?#]*@)?)?(localhost|127\.0\.0\.1)(:\d+)?(/\d*)?")
+
+
+def public_config(config: Config) -> dict[str, Any]:
+    """The config as plain data that is safe to show, and to move with its run folder."""
+    data: dict[str, Any] = asdict(config) | {"format": FORMAT}
+    data["run"]["callbacks"] = relative_to_run(config.run.callbacks, config.run.dir)
+    data["evaluation"]["opponents"] = relative_to_run(config.evaluation.opponents, config.run.dir)
+    if config.net.source:
+        (data["net"]["source"],) = relative_to_run([config.net.source], config.run.dir)
+    if function := config.reward.function:
+        (data["reward"]["function"],) = relative_to_run([function], config.run.dir)
+    if config.game.file:
+        data["game"]["source"] = Path(config.game.file).name
+    if config.stop.minutes == math.inf:
+        # JSON has no such number.
+        data["stop"]["minutes"] = "inf"
+    if config.replay.url:
+        data["replay"]["url"] = without_password(config.replay.url)
+    return data
+
+
+def structured(data: dict[str, Any]) -> DictConfig:
+    """No interpolation in it is resolved."""
+    return cast(DictConfig, OmegaConf.merge(OmegaConf.structured(Config), as_data(data)))
 
 
 def config_from(data: dict[str, Any]) -> Config:
-    """No interpolation in it is resolved."""
     with explained():
-        merged = OmegaConf.merge(OmegaConf.structured(Config), as_data(data))
-        return cast(Config, OmegaConf.to_object(merged))
+        return cast(Config, OmegaConf.to_object(structured(data)))
 
 
 def read_stored(path: Path) -> Config:
@@ -41,7 +65,7 @@ def read_stored(path: Path) -> Config:
         raise InputError(f"{path}: format {saved['format']} needs a newer zerodojo")
     if "defaults" in saved or "hydra" in saved:
         raise InputError(f"{path} is a run's config, so it can have no defaults or hydra section")
-    config, run = config_from(saved), path.parent
+    config, run = config_from(migrations.config(saved)), path.parent
     config.run.callbacks = found_in_run(config.run.callbacks, run)
     config.evaluation.opponents = found_in_run(config.evaluation.opponents, run)
     if config.net.source:
@@ -71,15 +95,31 @@ def require_trusted(config: Config, path: Path, unused: Collection[str], adopt: 
 
 
 def require_place(config: Config, path: Path, key: str, place: str) -> None:
-    # Nothing was remembered for a run of format 1, and a server on this machine is no stranger's.
-    if (
-        config.format == 1
-        and key in ("replay.url", "cluster.address")
-        and _LOOPBACK.fullmatch(place)
-    ):
-        return
-    name = without_password(place) if key == "replay.url" else place
-    trust.require(f"{path.parent} would use {key}={shown(name, 100)}", key, place)
+    if not migrations.needs_no_trust(config.format, key, place):
+        name = without_password(place) if key == "replay.url" else place
+        trust.require(f"{path.parent} would use {key}={shown(name, 100)}", key, place)
+
+
+def stored_url(folder: RunFolder) -> str | None:
+    """The shared Redis of a run, if it has one."""
+    config = read_stored(folder.config)
+    if url := folder.read_replay_url():
+        require_place(config, folder.config, "replay.url", url)
+    return url or usual_url(config)
+
+
+def usual_url(config: Config) -> str | None:
+    is_attached = config.cluster.kind == "attach" and config.replay.backend != "sqlite"
+    return cluster_replay_url() if is_attached else None
+
+
+def cluster_replay_url() -> str | None:
+    """The Redis that comes with this node's cluster, as in the compose file."""
+    path = os.environ.get("ZERODOJO_REPLAY_URL_FILE")
+    try:
+        return Path(path).read_text().strip() if path else None
+    except OSError as error:
+        raise InputError(f"ZERODOJO_REPLAY_URL_FILE {path}: {error.strerror}") from None
 
 
 def code_of(config: Config, unused: Collection[str] = ()) -> Iterator[Plugin]:
@@ -131,7 +171,9 @@ def repeating(path: Path, typed: Collection[str]) -> list[str]:
     game = f"{OPENSPIEL}:{name}" if source == OPENSPIEL else source or name
     lines = [as_override("game", game)] * ("game" not in typed)
     return lines + [
-        as_data_override(key, value)
+        as_override(checked_key(key), as_data(value))
         for key, value in settings.items()
-        if key not in named and not key.startswith(_OF_ONE_RUN)
+        if key not in named
+        and not key.startswith(_OF_ONE_RUN)
+        and not is_idle(config.net, key, value)
     ]

@@ -1,4 +1,7 @@
+from dataclasses import asdict
+
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -8,14 +11,63 @@ from tests.toy_games import DoubleNim
 from zerodojo import InputError, make_game
 from zerodojo.games.registry import game_names
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.run.config.loading import default_net, load_config, public_config
+from zerodojo.run.config.experiment import Experiment
+from zerodojo.run.config.loading import load_config, load_saved_config
+from zerodojo.run.config.overrides import flatten
+from zerodojo.run.config.presets import default_net, network_name, preset_names
+from zerodojo.run.config.stored import public_config
 
 ROW = ROOT / "examples" / "in_a_row"
+
+
+OWN_GAMES = ROW, ROOT / "examples" / "pig.py", ROOT / "tests" / "released" / "games" / "queens.py"
+
+
+def changes(before, after):
+    old, new = (flatten(asdict(load_config(lines.split()))) for lines in (before, after))
+    return {key for key in new if old.get(key) != new[key]}
 
 
 @pytest.mark.parametrize("name", game_names())
 def test_each_game_has_a_tuned_file(name):
     assert load_config([f"game={name}"]).game.name == name
+
+
+@pytest.mark.parametrize(
+    "game",
+    [*(name for name in preset_names("game") if name != "openspiel"), *OWN_GAMES, "openspiel:pig"],
+    ids=lambda game: str(game)[-17:],
+)
+def test_naming_the_defaults_changes_nothing(game):
+    config = load_config([f"game={game}"])
+    defaults = {
+        "net": network_name(config.net),
+        "search": config.search.kind,
+        "mode": "hybrid" if config.search.follow_forced else "pure",
+        "algo": config.algo.kind,
+        "reward": "shaped" if config.reward.shaped else "outcome",
+        "curriculum": config.curriculum.mode,
+        "replay": "prioritized" if config.replay.alpha else "uniform",
+        "cluster": config.cluster.kind,
+    }
+    assert load_config([f"game={game}", *(f"{x}={y}" for x, y in defaults.items())]) == config
+    assert load_config([f"game={game}", f"net.kind={config.net.kind}"]) == config
+
+
+@pytest.mark.parametrize(
+    ("game", "net"),
+    [
+        *(("sudoku", net) for net in ("constraint", "conv")),
+        *(("connect4", net) for net in ("conv", "mlp", ROOT / "examples" / "transformer.py")),
+        ("renju_conv inference.backend=auto", "sparse"),
+    ],
+    ids=lambda name: str(name)[-14:],
+)
+def test_another_network_changes_only_itself_and_how_it_is_trained(game, net):
+    changed = changes(f"game={game}", f"game={game} net={net}")
+    others = {key for key in changed if not key.startswith("net.")}
+    assert others < changed
+    assert others <= {"learner.learning_rate", "learner.batch_size", "replay.augment"}
 
 
 @pytest.mark.parametrize(
@@ -130,27 +182,38 @@ def test_each_game_has_a_larger_preset_for_a_gpu(name):
 
 
 @pytest.mark.parametrize(
-    ("overrides", "kind"),
+    ("overrides", "fix"),
     [
-        ("game=renju", "sparse"),
-        ("game=renju net.planes=4", "conv"),
-        ("game=connect4 inference.backend=onnx-int8", "conv"),
-        ("game=connect4 learner.half_width_steps=100", "conv"),
-        (f"game={ROW}", "sparse"),
-        (f"game={ROW} net.max_pooling=true", "conv"),
-        (f"game={ROW}(rows=19,columns=19) net.width=256", "conv"),
+        ("game=renju net.planes=4", "net=conv"),
+        ("game=connect4 inference.backend=onnx-int8", "net=conv"),
+        ("game=connect4 learner.half_width_steps=100", "net=conv"),
+        ("game=gomoku net.dense_activation=elu", "net=conv"),
+        (f"game={ROW} net.max_pooling=true", "net=conv"),
+        (f"game={ROW}(rows=19,columns=19) net.width=256", "net=conv"),
+        ("game=sudoku net.attention_heads=2", "net=constraint"),
+        ("game=connect4_conv learner.table_rate_factor=2 inference.backend=auto", "net=sparse"),
     ],
     ids=lambda text: text[-30:],
 )
-def test_a_command_that_the_table_network_cannot_serve_gets_conv(overrides, kind):
-    assert load_config(overrides.split()).net.kind == kind
+def test_what_the_network_lacks_is_refused_with_a_fix_that_works(overrides, fix):
+    with pytest.raises(InputError, match=f"{fix}$"):
+        load_config(overrides.split())
+    assert f"net={network_name(load_config([*overrides.split(), fix]).net)}" == fix
 
 
-def test_a_table_that_is_too_large_is_refused_only_where_it_was_asked_for():
+def test_a_stored_config_may_have_keys_that_its_network_lacks(tmp_path):
+    stored = public_config(load_config(["game=connect4", "net=mlp"]))
+    stored["net"]["head_width"], stored["learner"]["half_width_steps"] = 16, 8000
+    (path := tmp_path / "config.yaml").write_text(yaml.safe_dump(stored))
+    assert load_saved_config(path, ["net=mlp", "game=connect4"], None).net.head_width == 16
+    assert load_config(Experiment([], tmp_path).plain()).net.kind == "mlp"
+    with pytest.raises(InputError, match=r"net=mlp has no learner\.half_width_steps"):
+        load_saved_config(path, ["learner.half_width_steps=5"], None)
+
+
+def test_a_game_too_large_for_a_table_has_conv_as_its_default():
     huge = type("Huge", (DoubleNim,), {"observation_shape": (3, 40, 40)})()
     assert default_net(huge) == NetSettings("conv")
-    with pytest.raises(InputError, match=r"lower net\.width, or use net=conv"):
-        load_config([f"game={ROW}(rows=19,columns=19)", "net.width=256", "net=sparse"])
 
 
 def test_a_cluster_node_supplies_defaults_that_an_override_beats(monkeypatch, tmp_path):
@@ -186,10 +249,7 @@ def test_a_stored_setting_of_the_wrong_type_is_refused(damage):
 
 
 @pytest.mark.parametrize("name", ["connect4", "renju", "gomoku"])
-@pytest.mark.parametrize(
-    "override", ["net=conv", "net.planes=2", "net.max_pooling=true", "inference.backend=onnx-int8"]
-)
-def test_what_only_a_convolution_has_brings_its_preset_in_place_of_the_table(name, override):
-    table, conv = load_config([f"game={name}"]), load_config([f"game={name}", override])
+def test_a_preset_has_the_tuning_for_the_convolutional_network(name):
+    table, conv = load_config([f"game={name}"]), load_config([f"game={name}_conv"])
     assert (table.net.kind, conv.net.kind, conv.game.name) == ("sparse", "conv", name)
     assert conv.learner.batch_size < table.learner.batch_size

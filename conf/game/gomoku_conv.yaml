@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /game/conv/renju
+  - renju_conv
   - _self_
 game:
   name: gomoku

@@ -1,4 +1,0 @@
-# @package _global_
-defaults:
-  - /game/conv/openspiel
-  - /game/parts/dice
