@@ -4,11 +4,10 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from zerodojo.base import container
+from zerodojo.base import container, migrations
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.nets.migration import upgraded
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.quantising import quantised
@@ -76,11 +75,9 @@ class Checkpoint:
             for path, array in arrays.items():
                 group, _, name = path.partition("/")
                 groups[group][name] = array
-            if (weights := upgraded(facts["game"], groups["weights"])) is not groups["weights"]:
-                average = upgraded(facts["game"], groups["average"])
-                groups = {"weights": weights, "average": average, "optimizer": {}}
+            groups, facts = migrations.checkpoint(groups, facts)
             counters = facts["counters"] | {"intake": Intake(**facts["counters"]["intake"])}
-            net, rules = NetSettings(**facts["net"]), RulesRecord(**facts.get("rules", {}))
+            net, rules = NetSettings(**facts["net"]), RulesRecord(**facts["rules"])
             return cls(facts["game"], net, Counters(**counters), rules=rules, **groups)
         except (KeyError, TypeError):
             raise InputError("the checkpoint's header is damaged") from None

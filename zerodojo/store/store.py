@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from zerodojo.base import migrations
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
 from zerodojo.store.backend import Backend, OnOutage, StoreAddress, StoreError, keep_waiting
@@ -53,6 +54,8 @@ class Progress:
     hold_actors: bool = False
     steps: int = 0
     seconds: float = 0.0
+    cores: int = 0
+    """Those that it has taken from the actors for now. So many of them rest."""
 
 
 @dataclass(frozen=True)
@@ -262,9 +265,8 @@ class Store:
 
     def forget_last_start(self) -> None:
         """Clear what the processes of an earlier start told each other. The replay stays."""
-        # Earlier versions kept the whole checkpoint under "checkpoint".
-        told = "progress", "weights_version", "weights", "checkpoint", "checkpoint_pieces"
-        self._backend.delete("run", told)
+        told = "progress", "weights_version", "weights", "checkpoint_pieces"
+        self._backend.delete("run", (*told, *migrations.OLD_RUN_FIELDS))
         self._backend.erase(["servers"])
         while self.take_events():
             pass
