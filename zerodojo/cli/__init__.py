@@ -1,1 +1,1 @@
-"""The `zerodojo` command."""
+"""The `zerodojo` command. Each command imports what it needs, so that `--help` is quick."""

@@ -3,11 +3,9 @@
 import errno
 import os
 import sys
-from contextlib import AbstractContextManager, nullcontext
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperGroup
 
 import zerodojo
 from zerodojo.api.options import options_as_flags
@@ -15,64 +13,20 @@ from zerodojo.base.arguments import refusing_past_limits
 from zerodojo.base.checks import check_argument
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.base.machine import collect_seldom_at_start
-from zerodojo.cli.commands import games, puzzles, runs, serving
-
-_PLAYING = "analyze", "check-game", "compare", "eval", "generate", "match", "solve", "tournament"
-
-
-class _Commands(TyperGroup):
-    def invoke(self, ctx: Any) -> Any:
-        try:
-            with _watching(*sys.argv[1:]):
-                return super().invoke(ctx)
-        except KeyboardInterrupt as interrupt:
-            from zerodojo.base.plugins import own_place
-
-            if place := own_place(interrupt):
-                print(f"Interrupted at {place}.", file=sys.stderr)
-            raise
+from zerodojo.cli import games, play, puzzles, runs  # noqa: F401 - each adds its commands
+from zerodojo.cli.command import app
 
 
-def _watching(command: str = "", *arguments: str) -> AbstractContextManager[None]:
-    """For a hang in a user's game. A run watches by its own settings."""
-    if command not in _PLAYING or {"-h", "--help"} & {*arguments}:
-        return nullcontext()
-    from zerodojo.games.registry import game_names
-
-    if {*game_names()} & {*arguments}:
-        return nullcontext()
-    from zerodojo.run.hangs.guards import guarding_calls
-    from zerodojo.run.hangs.stuck import IN_PLAY
-
-    return guarding_calls(IN_PLAY, is_our_process=True)
-
-
-app = typer.Typer(
-    cls=_Commands,
-    help="Self-play training for games and puzzles.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-for group in (runs, puzzles, games, serving):
-    app.add_typer(group.app)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
+@app.callback(invoke_without_command=True)
+def _options(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
         print(f"zerodojo {zerodojo.__version__}")
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
+    if not context.invoked_subcommand:
+        context.fail("Missing command.")
 
 
 def main() -> None:

@@ -1,30 +1,50 @@
-"""`play`: a game in the terminal, against a player or, for a puzzle, with its hints."""
+"""The commands that play move by move: against a person, or for an engine's manager."""
 
+import io
+import os
 import sys
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
-from zerodojo.api.playing import Table
+from typer import Option
+
+import zerodojo
 from zerodojo.base.errors import InputError
-from zerodojo.base.plugins import PluginError
-from zerodojo.games.game import CHANCE
+from zerodojo.cli.command import GameName, command
+
+if TYPE_CHECKING:
+    from zerodojo.api.playing import Table
+
+_GAME = "level size rule opening_rule players"
 
 
-def play(table: Table, rounds: int) -> None:
-    for number in range(1, rounds + 1):
-        if number > 1:
-            table.next_round()
-        if not _play_round(table):
-            return
-        if rounds > 1:
-            own, *others = (f"{total:+,g}" for total in table.totals)
-            rivals = f", zerodojo {' and '.join(others)}" * bool(others)
-            print(f"After round {number} of {rounds}: you {own}{rivals}.")
+@command(f"player model simulations seconds second {_GAME} save seed trust force")
+def play(
+    game: GameName,
+    rounds: Annotated[int, Option(min=1, max=1_000, help="Keep the score over these.")] = 1,
+    **options: Any,
+) -> None:
+    """Play in the terminal, by default against 600 simulations."""
+    from zerodojo.api.playing import Table
+
+    with closing(Table(game, **options)) as table:
+        for number in range(1, rounds + 1):
+            if number > 1:
+                table.next_round()
+            if not _play_round(table):
+                return
+            if rounds > 1:
+                own, *others = (f"{total:+,g}" for total in table.totals)
+                rivals = f", zerodojo {' and '.join(others)}" * bool(others)
+                print(f"After round {number} of {rounds}: you {own}{rivals}.")
 
 
-def _play_round(table: Table) -> bool:
+def _play_round(table: "Table") -> bool:
     """False if the person leaves."""
     is_told = is_open = False
     while not table.position.over:
-        if table.position.to_move == CHANCE:
+        if table.position.to_move == zerodojo.CHANCE:
             print(f"Chance gives {table.throw()}")
             continue
         if not is_told:
@@ -48,8 +68,10 @@ def _play_round(table: Table) -> bool:
     return True
 
 
-def _take_turn(table: Table) -> bool:
+def _take_turn(table: "Table") -> bool:
     """Ask until something is played or undone. False if the person leaves."""
+    from zerodojo.base.plugins import PluginError
+
     position, opening = table.position, table.opening
     while table.position is position and table.opening is opening:
         print("> ", end="", flush=True)
@@ -69,3 +91,23 @@ def _take_turn(table: Table) -> bool:
         except InputError as error:
             print(f"{error}.")
     return True
+
+
+@command("player model threads trust")
+def engine(
+    seconds: Annotated[float, Option(min=0, max=3600, help="A move, until a limit is set.")] = 1.0,
+    **options: Any,
+) -> None:
+    """Play five in a row for a Gomocup manager or Yixin-Board, on standard input and output."""
+    from zerodojo.api.playing import gomocup_engine
+    from zerodojo.interop.process import read_lines
+
+    lines = sys.stdin
+    if isinstance(lines, io.TextIOWrapper):
+        # Python aborts if it exits while a thread waits on its own standard input.
+        lines = open(lines.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
+    served = gomocup_engine(options["player"], seconds, options.get("threads"))
+    served.serve(read_lines(lines), partial(print, flush=True))
+    if served.is_preparing and lines is not sys.stdin:
+        # Python would wait for the compiler's thread. The kernels so far are on disk.
+        os._exit(0)
