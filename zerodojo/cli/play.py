@@ -14,7 +14,9 @@ from zerodojo.base.errors import InputError
 from zerodojo.cli.command import GameName, command
 
 if TYPE_CHECKING:
+    from zerodojo.api.players import Who
     from zerodojo.api.playing import Table
+    from zerodojo.interop.gomocup.yixin import YixinEngine
 
 _GAME = "level size rule opening_rule players"
 
@@ -99,7 +101,6 @@ def engine(
     **options: Any,
 ) -> None:
     """Play five in a row for a Gomocup manager or Yixin-Board, on standard input and output."""
-    from zerodojo.api.playing import gomocup_engine
     from zerodojo.interop.process import read_lines
 
     lines = sys.stdin
@@ -108,6 +109,23 @@ def engine(
         lines = open(lines.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
     served = gomocup_engine(options["player"], seconds, options.get("threads"))
     served.serve(read_lines(lines), partial(print, flush=True))
-    if served.is_preparing and lines is not sys.stdin:
+    if served.loader.is_busy and lines is not sys.stdin:
         # Python would wait for the compiler's thread. The kernels so far are on disk.
         os._exit(0)
+
+
+def gomocup_engine(who: "Who", seconds: float, threads: int | None) -> "YixinEngine":
+    from numpy.random import default_rng
+
+    from zerodojo.api.players import budget_of, load_negotiator, load_player
+    from zerodojo.interop.gomocup.loader import PlayerLoader
+    from zerodojo.interop.gomocup.yixin import YixinEngine
+
+    return YixinEngine(
+        PlayerLoader(
+            lambda game, budget: load_player(game, who, budget, default_rng([0])), threads
+        ),
+        # With no seed, or each game of a tournament would have the same opening.
+        lambda game, player: load_negotiator(game, who, budget_of(None), default_rng(), player),
+        seconds,
+    )

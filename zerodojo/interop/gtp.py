@@ -14,7 +14,7 @@ from zerodojo.games.game import Array, Game
 from zerodojo.games.notation import notation_of
 from zerodojo.games.powers import Chance
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.interop.process import START_SECONDS, EnginePlayer
+from zerodojo.interop.process import START_SECONDS, EnginePlayer, forfeiting
 
 _COLOURS = ("black", "white")
 _VERTEX = re.compile(r"[a-hj-z](\d{1,2})", re.IGNORECASE)
@@ -57,10 +57,8 @@ class GtpPlayer(EnginePlayer):
         answer = self._demand(f"genmove {colour}")
         if answer.lower() == "resign":
             raise Forfeit("resign", "it resigns")
-        try:
+        with forfeiting("foul"):
             move = self._game.parse_move(state, answer)
-        except InputError as error:
-            raise Forfeit("foul", str(error)) from None
         self._note(move)
         return move
 

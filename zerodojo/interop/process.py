@@ -44,6 +44,15 @@ def read_lines(stream: IO[str]) -> Iterator[str]:
             yield text
 
 
+@contextmanager
+def forfeiting(kind: str) -> Iterator[None]:
+    """An engine's answer that we refuse costs it the game."""
+    try:
+        yield
+    except InputError as error:
+        raise Forfeit(kind, str(error)) from None
+
+
 class EnginePlayer(ABC):
     """It plays one game at a time. An engine that has forfeited a game is started again."""
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import zerodojo
-from zerodojo.api.playing import gomocup_engine
+from zerodojo.cli.play import gomocup_engine
 from zerodojo.interop.gomocup.limits import Limits
 
 pytestmark = pytest.mark.usefixtures("patient_engine")
@@ -27,7 +27,7 @@ def engine():
 @pytest.fixture
 def talk(engine):
     def run(typed):
-        answers, engine._brain.limits = [], Limits(0)
+        answers, engine.limits, engine.blocked = [], Limits(0), set()
         engine.serve(filter(None, typed.splitlines()), answers.append)
         return answers
 
@@ -144,21 +144,21 @@ def test_a_thought_with_hours_to_go_ends_when_told(stop):
 
 def test_a_stop_ends_a_plain_search_and_belongs_to_the_question_before_it(engine, talk):
     assert re.fullmatch(POINT, talk(f"START 15\n{HOURS}TURN 7,7\nyxstop")[-1])
-    assert engine._brain.prepare(15).result().player.search.unspent > 90_000
+    assert engine.loader.wait(bool).search.unspent > 90_000
     typed = f"START 15\n{HOURS}INFO max_node 100\nyxnbest 1\nyxnbest 1\nyxstop"
     nodes = [int(number) for number in re.findall(r" of (\d+)", " ".join(talk(typed)))]
     assert nodes == [100, 1]
 
 
 def test_the_time_that_is_told_just_before_start_holds():
-    limits = Limits(1e6)
+    limits = Limits(1_000)
     limits.set("timeout_match", "150000")
     limits.set("time_left", "15000")
     limits.new_game()
-    assert limits.time_left == 15_000
+    assert limits["time_left"] == 15_000
     limits.spend(1)
     limits.new_game()
-    assert limits.time_left == 150_000
+    assert limits["time_left"] == 150_000
 
 
 @pytest.mark.parametrize(
@@ -176,8 +176,8 @@ def test_swap2board(talk, stones, answer):
 
 
 def test_swap2board_answers_even_stones_with_two_more_at_times(engine, talk):
-    talk(QUICK)
-    engine._brain.prepare(15).result().negotiator._rng, sizes = np.random.default_rng(0), set()
+    talk(QUICK + block("SWAP2BOARD", ""))
+    engine._negotiator_of[1]._rng, sizes = np.random.default_rng(0), set()
     for _ in range(16):
         stones = talk(QUICK + block("SWAP2BOARD", ""))[-1]
         answer = talk(QUICK + block("SWAP2BOARD", stones))[-1]

@@ -110,7 +110,7 @@ def test_one_model_of_either_network_plays_every_size_and_rule_against_the_clock
 
 
 def test_the_clock_keeps_within_the_turn_and_never_spends_the_match():
-    limits = Limits(1000)
+    limits = Limits(1)
     assert 0.8 < limits.seconds_for_move() < 0.95
     limits.set("timeout_match", "3000")
     spent = 0

@@ -1,122 +1,243 @@
-"""`engine`: answers a Gomocup manager or Yixin-Board. A command that is refused changes nothing."""
+"""Our engine, as a Gomocup manager sees it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 import zerodojo
+from zerodojo.actors.negotiators import Negotiator
+from zerodojo.actors.players import Player, SearchPlayer
 from zerodojo.base.errors import InputError, shown
+from zerodojo.games.game import Array, Game
+from zerodojo.games.opening_rules import BLACK, COLOURS, SWAP2, TWO, Negotiation
+from zerodojo.games.renju.game import FiveInARow
 from zerodojo.games.renju.notation import board_size
-from zerodojo.interop.gomocup import opening_commands, yixin
-from zerodojo.interop.gomocup.board import ToldBoard
-from zerodojo.interop.gomocup.brain import Brain, Makers, NotReady
-from zerodojo.interop.gomocup.inbox import Ended, Inbox, command_of
+from zerodojo.games.stones import Point
+from zerodojo.interop.gomocup.board import ManagerBoard
+from zerodojo.interop.gomocup.fallback import fallback_move
 from zerodojo.interop.gomocup.limits import Limits
-from zerodojo.interop.gomocup.session import Handler, Session
-from zerodojo.interop.gomocup.thinking import reply
+from zerodojo.interop.gomocup.loader import PlayerLoader, StillCompiling, five_in_a_row
+from zerodojo.interop.serving import CommandQueue, split_word
+
+FIRST_OF_TWO = 0.4
+"""The share of the time for a search that another may follow."""
+_FALLBACK_SECONDS = 0.15
+"""Kept for a move without the kernels, which shares the interpreter with the compiler."""
+_FALLBACK_OPENING = Point(1, 1), Point(2, 2), Point(1, 3)
+"""In a corner, where Black's extra stone is worth little."""
+_MOST_BLOCK_LINES = 1_000
 
 
-class Engine:
-    def __init__(self, makers: Makers, seconds: float, threads: int | None = None) -> None:
-        """`seconds` a move hold until the manager sets a limit."""
-        self._brain = Brain(makers, Limits(1000 * seconds), threads)
+class GomocupEngine:
+    """A command is the method `do_WORD`, or `think_WORD` if it searches and so runs the clock.
+
+    It takes the rest of its line, and gives any answer. One that is refused changes nothing.
+    """
+
+    def __init__(
+        self, loader: PlayerLoader, negotiator: Callable[[Game, Player], Negotiator], seconds: float
+    ) -> None:
+        self.loader, self._make_negotiator, self.limits = loader, negotiator, Limits(seconds)
+        self._negotiator_of: tuple[Player, Negotiator] | None = None
+        self.blocked: set[str] = set()
+        """The points `x,y` that the manager has ruled out as our move."""
+
+    @cached_property
+    def board(self) -> ManagerBoard:
+        raise InputError("START must come first")
 
     @property
-    def is_preparing(self) -> bool:
-        return self._brain.is_preparing
+    def game(self) -> FiveInARow:
+        return five_in_a_row(self.board.size, self.limits.rule)
 
-    def serve(self, commands: Iterator[str], say: Callable[[str], None]) -> None:
-        """Until END, or the end of the input. Another thread reads `commands`."""
-        brain, inbox = self._brain, Inbox(commands, _QUESTIONS)
-        brain.must_answer = lambda: inbox.wants_an_answer(brain.asked_at)
-        brain.is_halted = lambda: inbox.halts(brain.asked_at)
-        session = Session(brain, inbox, say)
-        with suppress(Ended):
-            while True:
-                if (answer := _answer(session, inbox.line())) is not None:
-                    session.say(answer)
+    def serve(self, lines: Iterator[str], write: Callable[[str], None]) -> None:
+        """Until END, or the end of the lines, which another thread reads."""
+        questions = [name.removeprefix("think_") for name in dir(self) if name.startswith("think_")]
+        self.commands, self._write = (
+            CommandQueue(lines, questions, ("stop", "yxstop"), "end"),
+            write,
+        )
+        with suppress(EOFError):
+            while line := self.commands.line():
+                try:
+                    answer = self.answer(line)
+                except InputError as error:
+                    answer = f"ERROR {error}"
+                if answer:
+                    self.say(answer)
+
+    def answer(self, line: str) -> str | None:
+        word, text = split_word(line)
+        self._asked_at = time.monotonic()
+        if think := getattr(self, f"think_{word}", None):
+            answer = think(text)
+            self.limits.spend(time.monotonic() - self._asked_at)
+            return answer
+        if do := getattr(self, f"do_{word}", None):
+            return do(text)
+        return f"UNKNOWN command {shown(line[: len(word)])}"
+
+    def say(self, line: str) -> None:
+        self._write(line.encode("ascii", "backslashreplace").decode())
+
+    def block(self) -> list[str]:
+        """The lines up to DONE. Read them before anything can be refused."""
+        lines: list[str] = []
+        while (line := self.commands.line()).lower() != "done":
+            lines += [line] * (len(lines) <= _MOST_BLOCK_LINES)
+        if len(lines) > _MOST_BLOCK_LINES:
+            raise InputError(f"there are more than {_MOST_BLOCK_LINES:,} lines before DONE")
+        return lines
+
+    def do_about(self, _: str) -> str:
+        return f'name="zerodojo", version="{zerodojo.__version__}", author="the zerodojo project"'
+
+    def do_start(self, text: str) -> str:
+        """Yixin-Board gives both sides, and does so before each position."""
+        columns, *rows = text.replace(",", " ").split() or [""]
+        self.loader.begin(size := board_size(columns, " ".join(rows) or columns), self.limits)
+        with suppress(StillCompiling):
+            self.loader.wait(is_late=lambda: True)
+        self.board = ManagerBoard(size)
+        self.limits.new_game()
+        return "OK"
+
+    do_rectstart = do_start
+
+    def do_restart(self, _: str) -> str:
+        return self.do_start(str(self.board.size))
+
+    def do_info(self, text: str) -> None:
+        key, value = split_word(text)
+        self.limits.set(key, value)
+        if key == "rule":
+            with suppress(InputError):  # There is no board yet.
+                self.loader.begin(self.board.size, self.limits)
+
+    def do_play(self, text: str) -> str:
+        return self._place(self.board, self.board.point(text))
+
+    def do_takeback(self, text: str) -> str:
+        self.board = self.board.without(self.board.point(text))
+        return "OK"
+
+    def think_begin(self, _: str) -> str:
+        if self.board.stones:
+            raise InputError("BEGIN needs an empty board")
+        return self.reply(self.board)
+
+    def think_turn(self, text: str) -> str:
+        return self.reply(self.board.with_stone(self.board.point(text), False).for_our_move())
+
+    def think_board(self, _: str) -> str:
+        lines = self.block()
+        return self.reply(self.board.from_lines(lines).for_our_move())
+
+    def think_swap2board(self, _: str) -> str:
+        points = self.read_points()
+        check_count(points, 0, 3, 5)
+        try:
+            self.player()
+        except StillCompiling:
+            if points:  # White is to move, and may always go on.
+                return self.reply(self.board.from_moves(points, has_black=False))
+            self.board = self.board.from_moves(_FALLBACK_OPENING, has_black=True)
+        else:
+            opening = self.opening(SWAP2, points)
+            choice = self.action(opening, FIRST_OF_TWO) if points else None
+            if choice == COLOURS[BLACK]:
+                self.board = self.board.from_moves(points, has_black=True)
+                return "SWAP"
+            if choice in COLOURS:
+                return self.reply(self.board.from_moves(points, has_black=False))
+            self.place_stones(opening.after(TWO) if choice else opening)
+        return " ".join(map(self.board.name, [*self.board.stones][len(points) :]))
+
+    def seconds_left(self) -> float:
+        """For the command in hand."""
+        return max(0.0, self.limits.seconds_for_move() - (time.monotonic() - self._asked_at))
+
+    def must_answer(self) -> bool:
+        return self.commands.must_answer(self._asked_at)
+
+    def player(self, share: float = 1.0) -> Player:
+        """Set for a search that takes this share of the time that is left."""
+        self.limits.check()
+        was_ready = self.loader.begin(self.board.size, self.limits).done()
+        try:
+            player = self.loader.wait(self._is_late)
+        finally:
+            # INFO has no answer, so each move is refused for as long as the limit cannot be kept.
+            self.loader.check_memory(self.limits["max_memory"])
+        if not (self.limits.is_timed or was_ready):
+            self._asked_at = time.monotonic()
+        if isinstance(player, SearchPlayer):
+            player.seconds, player.must_answer = share * self.seconds_left(), self.must_answer
+        return player
+
+    def _is_late(self) -> bool:
+        is_out_of_time = self.limits.is_timed and self.seconds_left() < _FALLBACK_SECONDS
+        return is_out_of_time or self.commands.is_stopped(self._asked_at)
+
+    def reply(self, board: ManagerBoard, ranked: int = 0) -> str:
+        """Our move on this board, which becomes the engine's. `ranked` is for `choose`."""
+        try:
+            player = self.player()
+        except StillCompiling:
+            point = fallback_move(board, self.limits.rule, self.blocked)
+            self.say(
+                "MESSAGE zerodojo is compiling for its first start, so this move had no search"
+            )
+        else:
+            point = self.game.point_of(self.choose(player, self.unfinished(board), ranked))
+        return self._place(board, point)
+
+    def choose(self, player: Player, state: Array, ranked: int) -> int:
+        return player.choose(state[None]).moves[0]
+
+    def unfinished(self, board: ManagerBoard) -> Array:
+        if not self.game.legal((state := board.state(self.game))[None]).any():
+            raise InputError("the game is over")
+        return state
+
+    def _place(self, board: ManagerBoard, point: Point) -> str:
+        self.board = board.with_stone(point, True)
+        return board.name(point)
+
+    def read_points(self) -> list[Point]:
+        """Some managers add an owner to each, as in BOARD, although the order says it all."""
+        places = [
+            line.rpartition(",")[0] if line.count(",") == 2 else line for line in self.block()
+        ]
+        return list(self.board.from_moves(map(self.board.point, places), has_black=True).stones)
+
+    def opening(self, rule: str, points: Sequence[Point]) -> Negotiation:
+        """The opening so far, with each choice taken so that the next stone may follow."""
+        opening = Negotiation.start(self.game, rule)
+        for point in points:
+            if opening.kind == "choice":
+                opening = opening.after(TWO if rule == SWAP2 else "stay")
+            opening = opening.after(opening.name_of(opening.game.move_of(point)))
+        return opening
+
+    def action(self, opening: Negotiation, share: float = 1.0) -> str:
+        player = self.player(share)
+        if not self._negotiator_of or self._negotiator_of[0] is not player:
+            self._negotiator_of = player, self._make_negotiator(self.game, player)
+        return self._negotiator_of[1].action(opening)
+
+    def place_stones(self, opening: Negotiation) -> None:
+        """Those that are due, for the side that holds Black."""
+        while opening.kind == "stone":
+            opening = opening.after(self.action(opening))
+        self.board = self.board.from_moves(map(self.game.point_of, opening.moves), has_black=True)
 
 
-def _answer(session: Session, line: str) -> str | None:
-    brain, (word, text) = session.brain, command_of(line)
-    if (handler := _QUESTIONS.get(word) or _COMMANDS.get(word)) is None:
-        return f"UNKNOWN command {shown(line.split()[0])}"
-    brain.asked_at = time.monotonic()
-    try:
-        answer = handler(session, text)
-    except InputError as error:
-        return f"ERROR {error}"
-    except NotReady:
-        return "ERROR the engine is still compiling, as this is its first start"
-    if word in _QUESTIONS:
-        brain.limits.spend(time.monotonic() - brain.asked_at)
-    return answer
+def check_count(points: Sequence[Point], *counts: int) -> None:
+    if len(points) not in counts:
+        wanted = " or ".join(map(str, counts))
+        raise InputError(f"this step needs {wanted} stones, not {len(points)}")
 
 
-def _start(session: Session, text: str) -> str:
-    """Yixin-Board gives both sides, and does so before each position."""
-    columns, *rows = text.replace(",", " ").split() or [""]
-    size = board_size(columns, " ".join(rows) or columns)
-    with suppress(NotReady):
-        session.brain.ready(size, is_late=lambda: True)
-    session.board = ToldBoard(size)
-    session.brain.limits.new_game()
-    return "OK"
-
-
-def _inform(session: Session, text: str) -> None:
-    key, value = command_of(text)
-    session.brain.limits.set(key.lower(), value)
-    if key == "RULE":
-        with suppress(InputError):  # There is no board yet.
-            session.brain.prepare(session.board.size)
-
-
-def _begin(session: Session, _text: str) -> str:
-    if session.board.stones:
-        raise InputError("BEGIN needs an empty board")
-    return reply(session, session.board.for_our_move())
-
-
-def _turn(session: Session, text: str) -> str:
-    board = session.board
-    return reply(session, board.with_stone(board.point(text), False).for_our_move())
-
-
-def _board(session: Session, _text: str) -> str:
-    lines = session.inbox.block()
-    return reply(session, session.board.from_lines(lines).for_our_move())
-
-
-def _play(session: Session, text: str) -> str:
-    session.board = session.board.with_stone(point := session.board.point(text), True)
-    return session.board.name(point)
-
-
-def _take_back(session: Session, text: str) -> str:
-    session.board = session.board.without(session.board.point(text))
-    return "OK"
-
-
-def _about(_session: Session, _text: str) -> str:
-    return f'name="zerodojo", version="{zerodojo.__version__}", author="the zerodojo project"'
-
-
-_QUESTIONS: dict[str, Handler] = {
-    "BEGIN": _begin,
-    "TURN": _turn,
-    "BOARD": _board,
-    **opening_commands.QUESTIONS,
-    **yixin.QUESTIONS,
-}
-"""The commands that make the engine think, and so run its clock."""
-_COMMANDS: dict[str, Handler] = {
-    "START": _start,
-    "RECTSTART": _start,
-    "RESTART": lambda session, _: _start(session, str(session.board.size)),
-    "INFO": _inform,
-    "PLAY": _play,
-    "TAKEBACK": _take_back,
-    "ABOUT": _about,
-    **yixin.COMMANDS,
-}
+Engine = GomocupEngine  # FORWARD

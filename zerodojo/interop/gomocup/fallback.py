@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.stones import Point
-from zerodojo.interop.gomocup.board import ToldBoard
+from zerodojo.interop.gomocup.board import ManagerBoard
 
 _DIRECTIONS = (0, 1), (1, 0), (1, 1), (1, -1)
 _STONE, _EMPTY, _BLOCKED = "x", ".", "o"
@@ -26,7 +26,7 @@ class _Outlook(NamedTuple):
     worth: int
 
 
-def stopgap_move(board: ToldBoard, rule: str, blocked: Container[str]) -> Point:
+def fallback_move(board: ManagerBoard, rule: str, blocked: Container[str]) -> Point:
     """It wins if it can, else stops a five, else makes or stops an open four, else builds."""
     middle = (board.size - 1) / 2
 
@@ -43,7 +43,7 @@ def stopgap_move(board: ToldBoard, rule: str, blocked: Container[str]) -> Point:
     return max(free, key=rank)
 
 
-def _outlook(board: ToldBoard, point: Point, side: bool, rule: str) -> _Outlook:
+def _outlook(board: ManagerBoard, point: Point, side: bool, rule: str) -> _Outlook:
     """A three that only looks open also counts, so a point that it calls no foul is legal."""
     has_fouls = rule == "renju" and side == board.has_black
     wins = is_long = is_open_four = False
@@ -68,7 +68,7 @@ def _outlook(board: ToldBoard, point: Point, side: bool, rule: str) -> _Outlook:
     return _Outlook(wins, False, is_open_four or fours > 1, worth)
 
 
-def _lines(board: ToldBoard, point: Point, side: bool) -> Iterator[str]:
+def _lines(board: ManagerBoard, point: Point, side: bool) -> Iterator[str]:
     """The four through this point, with a stone on it."""
     marks, inside = {side: _STONE, not side: _BLOCKED, None: _EMPTY}, range(board.size)
     stones: dict[tuple[int, int], bool] = {**board.stones, point: side}  # type: ignore[dict-item]
