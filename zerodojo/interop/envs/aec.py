@@ -8,16 +8,14 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils import OrderEnforcingWrapper
 
-from zerodojo.base.checks import check_choice
-from zerodojo.base.errors import InputError, shown
+from zerodojo.base.errors import InputError
 from zerodojo.games.chance import paid_first_turns, step_and_throw
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import offer_at_random
-from zerodojo.games.notation import notation_of
 from zerodojo.games.powers import CandidateMoves, ImperfectInformation
 from zerodojo.games.registry import make_game
+from zerodojo.interop.envs import GameEnv
 
-_MODES = ("ansi", "human")
 Observation = dict[str, Array]
 
 
@@ -25,7 +23,7 @@ def make_aec_env(
     game: str | PathLike[str] | Game, render_mode: str | None = None
 ) -> AECEnv[str, Observation, int | None]:
     """A game, or its name or path, as a PettingZoo AEC environment."""
-    return OrderEnforcingWrapper(_GameEnv(make_game(game), render_mode))
+    return OrderEnforcingWrapper(_TurnsEnv(make_game(game), render_mode))
 
 
 def _bounds(name: str, array: Array) -> tuple[float, float]:
@@ -34,17 +32,15 @@ def _bounds(name: str, array: Array) -> tuple[float, float]:
     return 0, 1 if name == "action_mask" else 255
 
 
-class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
+class _TurnsEnv(GameEnv, AECEnv):  # type: ignore[misc]  # PettingZoo has no types
     """An illegal move ends the game, with -1 for its player, as in PettingZoo's own board games."""
 
     def __init__(self, game: Game, render_mode: str | None) -> None:
-        super().__init__()
         if game.players == 1:
             raise InputError(f"{game.name} has one player; see make_gym_env for Gymnasium")
-        if render_mode is not None:
-            check_choice("render_mode", render_mode, _MODES)
-        self._game, self.render_mode, self._rng = game, render_mode, np.random.default_rng()
-        self.metadata = {"name": f"{game.name}_v0", "render_modes": list(_MODES)}
+        super().__init__(game, render_mode)
+        self._rng = np.random.default_rng()
+        self.metadata = self.metadata | {"name": f"{game.name}_v0"}
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self.reset()
         parts = {
@@ -93,9 +89,7 @@ class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        if action is None or not 0 <= action < game.actions:
-            raise InputError(f"an action is 0 to {game.actions - 1}, not {shown(str(action))}")
-        if game.legal(self._state)[0, action]:
+        if self._is_legal(action):
             state, rewards, done = step_and_throw(game, self._state, np.array([action]), self._rng)
             rewards, self._owed = rewards + self._owed, 0 * self._owed
             self.rewards, ended = dict(zip(self.agents, rewards[0].tolist(), strict=True)), done[0]
@@ -109,12 +103,6 @@ class _GameEnv(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
         self.truncations = dict.fromkeys(self.agents, not ended and self._steps >= game.max_steps)
         if self.render_mode == "human":
             self.render()
-
-    def render(self) -> str | None:
-        text = notation_of(self._game).draw(self._state[0])
-        if self.render_mode == "human":
-            print(text, end="\n\n")
-        return text if self.render_mode == "ansi" else None
 
     def close(self) -> None:
         """It holds nothing that needs releasing."""
