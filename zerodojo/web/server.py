@@ -39,7 +39,11 @@ def serve(
     *,
     trust: bool = False,
 ) -> None:
-    token, library = _given_token(), _library(runs, games)
+    token, library = _given_token(), Library(runs)
+    if games:
+        from zerodojo.api.tabletop.games import own_games  # noqa: PLC0415 - the API is slow to load
+
+        library = Library(runs, own_games(games))
     with _listen(host, port) as listener:
         address = ip_address(listener.getsockname()[0])
         shown = "localhost" if address.is_unspecified else host
@@ -53,17 +57,11 @@ def serve(
             timeout_graceful_shutdown=1,
         )
         print(f"zerodojo is at {url}\nCtrl-C ends it; runs go on.", file=sys.stderr, flush=True)
-        if browser and sys.stderr.isatty() and _has_desktop():
+        # With no desktop, Python would start a text browser in this very terminal.
+        has_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+        if browser and sys.stderr.isatty() and has_desktop:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         _run(uvicorn.Server(config), listener)
-
-
-def _library(runs: Path, games: Sequence[str]) -> Library:
-    if not games:
-        return Library(runs)
-    from zerodojo.api.tabletop.games import own_games  # noqa: PLC0415 - the API is slow to load
-
-    return Library(runs, own_games(games))
 
 
 def _run(server: uvicorn.Server, listener: socket.socket) -> None:
@@ -121,8 +119,3 @@ def _given_token() -> str | None:
     if token is not None and len(token) < _SHORTEST_TOKEN:
         raise zerodojo.InputError(f"the web token must have at least {_SHORTEST_TOKEN} characters")
     return token
-
-
-def _has_desktop() -> bool:
-    """With none, Python would start a text browser in this very terminal."""
-    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())

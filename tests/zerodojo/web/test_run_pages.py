@@ -10,11 +10,10 @@ from tests.zerodojo.web.using import button, choose, download, fits_a_phone, say
 from zerodojo.charts.runs import curves_of_one
 from zerodojo.run.config.loading import load_config, public_config
 from zerodojo.run.config.schema import RunSettings
-from zerodojo.run.tracking.live import LiveStatus
-from zerodojo.run.tracking.metrics import append_row
+from zerodojo.run.tracking.metrics import LiveStatus, append_row
 from zerodojo.run.watchdog import Watchdog
 from zerodojo.web.library import Library
-from zerodojo.web.overrides import checked
+from zerodojo.web.training.forms import checked
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -37,7 +36,7 @@ def test_a_run_is_started_watched_stopped_resumed_played_and_compared(visit, ser
     assert not (server.runs / "tiny").exists()
     page.get_by_label("Seed").fill("7")
     choose(page, "Network", "Table network")
-    extra = [*SMALL[1:], "inference.backend=numba", "replay.backend=sqlite"]
+    extra = [*SMALL[1:], "net=sparse", "inference.backend=numba", "replay.backend=sqlite"]
     page.get_by_label("Extra overrides").fill(" ".join(extra))
     button(page, "Start").click()
 

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,10 +28,8 @@ class Request(NamedTuple):
     kind: str
     """`compare`, `tournament` or `export`."""
     options: dict[str, Any]
-    suffix: str
-    labels: Mapping[str, str] = {}
+    labels: dict[str, str]
     """What the page calls the paths in `options`."""
-    note: str = ""
 
     def relabelled(self, text: str) -> str:
         paths = "|".join(map(re.escape, sorted(self.labels, key=len, reverse=True)))
@@ -39,30 +37,26 @@ class Request(NamedTuple):
 
 
 class Job:
-    def __init__(self, run: str, request: Request, folder: Path) -> None:
-        self.id, self.request, self.folder = secrets.token_hex(8), request, folder
-        self.file = folder / f"result{request.suffix}"
-        self.download_name = f"{run.replace('/', '-')}-{request.kind}{request.suffix}"
+    def __init__(self, run: str, request: Request) -> None:
+        suffix = ".onnx" if request.kind == "export" else ".html"
+        self.id, self.request, self.started = secrets.token_hex(8), request, time.monotonic()
+        self.file = Path(tempfile.mkdtemp(prefix="job-"), f"result{suffix}")
+        self.download_name = f"{run.replace('/', '-')}-{request.kind}{suffix}"
         self.progress: tuple[float | None, str] = None, ""
         self.answer: dict[str, Any] | None = None
         """None while it runs. A job that has failed has an `error`."""
-        self._started, self._ending, answer = time.monotonic(), "", folder / "answer.json"
+        self._ending = ""
         self._process = subprocess.Popen(
             # -P: a user's `random.py` in the working folder must not hide the library's.
-            [sys.executable, "-P", "-m", "zerodojo.web.training.worker"],
+            [sys.executable, "-P", "-m", "zerodojo.web.training.worker", request.kind, self.file],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=os.environ | {"TMPDIR": str(folder)},
+            env=os.environ | {"TMPDIR": str(self.file.parent)},
             start_new_session=True,
         )
-        asked = {"kind": request.kind, "options": request.options | {"trust": is_given("trust")}}
-        line = json.dumps(asked | {"out": str(self.file), "answer": str(answer)})
-        threading.Thread(target=self._follow, args=(line, answer), daemon=True).start()
-
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._started
+        options = request.options | {"trust": is_given("trust")}
+        threading.Thread(target=self._follow, args=(options,), daemon=True).start()
 
     def cancel(self, why: str = "it was cancelled") -> None:
         """SIGTERM comes first, as it lets the pool of a tournament remove its semaphores."""
@@ -75,12 +69,12 @@ class Job:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, number)
 
-    def _follow(self, line: str, answer: Path) -> None:
+    def _follow(self, options: dict[str, Any]) -> None:
         late = f"it was ended after {MOST_MINUTES} minutes; the command has no such limit"
         clock, last = _after(60 * MOST_MINUTES, self.cancel, late), ""
         with suppress(BrokenPipeError), self._process as process:
             assert process.stdin and process.stdout
-            process.stdin.write(f"{line}\n".encode())
+            process.stdin.write(f"{json.dumps(options)}\n".encode())
             process.stdin.flush()
             for said in process.stdout:
                 last = said.decode(errors="replace").strip()[:300] or last
@@ -91,26 +85,20 @@ class Job:
             process.wait()
         clock.cancel()
         try:
-            self.answer = json.loads(answer.read_bytes())
+            self.answer = json.loads(self.file.with_suffix(".json").read_bytes())
         except (OSError, ValueError):
             self.answer = {"error": self._ending or f"its process died: {last or 'no cause given'}"}
 
 
-class Jobs:
-    """The newest of each kind for each run. They are the server's, so every tab sees them."""
-
-    def __init__(self) -> None:
-        self._jobs: dict[tuple[str, str], Job] = {}
-
-    def of(self, run: str, kind: str) -> Job | None:
-        return self._jobs.get((run, kind))
+class Jobs(dict[tuple[str, str], Job]):
+    """The newest for each run and kind. They are the server's, so every tab sees them."""
 
     def finished(self, wanted: str) -> Job | None:
-        done = (job for job in list(self._jobs.values()) if job.answer and job.file.is_file())
+        done = (job for job in list(self.values()) if job.answer and job.file.is_file())
         return next((job for job in done if job.id == wanted), None)
 
     def start(self, run: str, request: Request) -> None:
-        running = [key for key, job in self._jobs.items() if job.answer is None]
+        running = [key for key, job in self.items() if job.answer is None]
         if (run, request.kind) in running:
             raise zerodojo.InputError("that is already under way")
         if len(running) >= MOST_AT_ONCE:
@@ -119,13 +107,13 @@ class Jobs:
                 f"at most {MOST_AT_ONCE} jobs run at a time; wait for {others}, or cancel one"
             )
         self._forget((run, request.kind))
-        self._jobs[run, request.kind] = Job(run, request, Path(tempfile.mkdtemp(prefix="job-")))
-        for key in [key for key, job in self._jobs.items() if job.answer][:-MOST_KEPT]:
+        self[run, request.kind] = Job(run, request)
+        for key in [key for key, job in self.items() if job.answer][:-MOST_KEPT]:
             self._forget(key)
 
     def _forget(self, key: tuple[str, str]) -> None:
-        if job := self._jobs.pop(key, None):
-            shutil.rmtree(job.folder, ignore_errors=True)
+        if job := self.pop(key, None):
+            shutil.rmtree(job.file.parent, ignore_errors=True)
 
 
 def _after(seconds: float, action: Callable[[Any], None], argument: object) -> threading.Timer:

@@ -4,19 +4,17 @@ from typing import Any
 
 from nicegui import html, ui
 
-from zerodojo.charts.lines import PENS, Curve
-from zerodojo.charts.runs import curves_side_by_side
+from zerodojo.charts.lines import PENS
+from zerodojo.charts.runs import Charts, curves_side_by_side
 from zerodojo.web import shell
 from zerodojo.web.guard import MOST_MODEL_BYTES
 from zerodojo.web.inputs import upload_button
 from zerodojo.web.library import Library
-from zerodojo.web.training.curves import Curves
-from zerodojo.web.training.facts import describe, run_address
-from zerodojo.web.training.forms import StartForm
-from zerodojo.web.training.models import ModelList
+from zerodojo.web.training import widgets
+from zerodojo.web.training.forms import start_form
 from zerodojo.web.work import complain, refusals_to, think
 
-POLL_SECONDS = 2.0
+_NO_UPLOADS = "A model that you upload can be played like any other."
 _COLUMNS = ("name", "game", "status", "time", "steps", "level", "strength")
 _ON_A_PHONE = ("name", "status")
 _NAME_CELL = '<q-td :props="props"><a :href="props.row.address">{{ props.value }}</a></q-td>'
@@ -28,11 +26,11 @@ _STATUS_CELL = """<q-td :props="props">
 class RunsPage:
     def __init__(self, library: Library) -> None:
         self._library, self._is_first_look = library, True
-        form = StartForm(library)
+        form = start_form(library)
         with shell.row().classes("heading"):
             shell.text("h1", "Runs")
             shell.button("Start a run", "add", form.open, main=True)
-        self._fault = ui.label().classes("fault").props("role=alert")
+        self._fault = widgets.fault_line()
         self._table = ui.table(
             columns=[_column(name) for name in _COLUMNS],
             rows=[],
@@ -45,14 +43,12 @@ class RunsPage:
         self._table.add_slot("body-cell-name", _NAME_CELL)
         self._table.add_slot("body-cell-status", _STATUS_CELL)
         ui.label(f"Tick up to {PENS} runs to compare them.").classes("note")
-        self._curves = Curves()
+        self._charts = widgets.ChartGrid()
         with shell.panel("Uploaded models"):
-            self._uploads = ModelList(
-                library, "A model that you upload can be played like any other."
-            )
+            self._uploads = widgets.Redrawn(widgets.draw_models).classes("models")
             with html.div():
                 upload_button("Upload a model", MOST_MODEL_BYTES, self._keep, complain)
-        ui.timer(POLL_SECONDS, self._refresh)
+        ui.timer(widgets.POLL_SECONDS, self._refresh)
 
     def _ticked(self) -> list[str]:
         return [str(row.get("name")) for row in self._table.selected][:PENS]
@@ -66,20 +62,20 @@ class RunsPage:
                 self._is_first_look = False
                 self._table.props(remove="loading")
                 self._table.selected = [r for r in rows if r.get("game") == rows[0].get("game")][:2]
-            self._uploads.show(await think(self._library.uploads))
+            self._uploads.show(self._library, await think(self._library.uploads), _NO_UPLOADS)
             ticked = self._ticked()
             curves = await think(self._compare, ticked)
             if ticked == self._ticked():
-                self._curves.show(curves, ticked)
+                self._charts.show(curves, ticked)
             self._fault.set_text("")
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
-            {"name": name, "address": run_address(name)} | describe(run)
+            {"name": name, "address": widgets.run_address(name)} | widgets.describe(run)
             for name, run in self._library.runs().items()
         ]
 
-    def _compare(self, names: list[str]) -> dict[str, list[Curve]]:
+    def _compare(self, names: list[str]) -> Charts:
         runs = self._library.runs()
         return curves_side_by_side({name: [runs[name].curves] for name in names if name in runs})
 

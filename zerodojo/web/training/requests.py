@@ -5,11 +5,15 @@ from math import comb
 from typing import Any, NamedTuple
 
 import zerodojo
+from zerodojo.base.errors import InputError
 from zerodojo.web.catalog import GAMES
 from zerodojo.web.library import Library, game_of
 from zerodojo.web.training.jobs import Request
 
 MOST_PLAYERS, MOST_GAMES_A_PAIR, MOST_GAMES, MOST_SIMULATIONS = 12, 1_000, 20_000, 3_000
+_NOT_SERVED = (
+    "The app runs the code of a game only if it was started with it: zerodojo serve --game FILE.py"
+)
 
 
 class Choices(NamedTuple):
@@ -37,11 +41,7 @@ class Requests:
         rivals = {name: name for name in having if name != self._name}
         models = {name: one.label for name, one in library.models_of(self._name, run).items()}
         if not library.has_page(game):
-            refusal = (
-                "The app runs the code of a game only if it was started with it:"
-                " zerodojo serve --game FILE.py"
-            )
-            return Choices(rivals, {}, models, refusal)
+            return Choices(rivals, {}, models, _NOT_SERVED)
         own = library.own_games.get(game)
         rules = own.rules if own else zerodojo.make_game(game)
         if rules.players == 1:
@@ -56,10 +56,9 @@ class Requests:
         _require_among(rivals, choices.rivals, 1, MOST_PLAYERS - 1, "other runs")
         runs = {str(self._library.sealed_run(name).path): name for name in (self._name, *rivals)}
         options: dict[str, Any] = {"runs": list(runs), "games": 0}
-        if choices.refusal:
-            return Request("compare", options, ".html", runs, "Their models have not played.")
-        options |= _budget(games, simulations, len(runs)) | {"game": self._game()["game"]}
-        return Request("compare", options, ".html", runs)
+        if not choices.refusal:
+            options |= _budget(games, simulations, len(runs)) | {"game": self._game()["game"]}
+        return Request("compare", options, runs)
 
     def tournament(self, players: Sequence[str] | None, games: Any, simulations: Any) -> Request:
         """With no `players`, of the run's own checkpoints."""
@@ -67,25 +66,25 @@ class Requests:
         options, run = self._game(), library.sealed_run(self._name)
         if players is None:
             options |= _budget(games, simulations, MOST_PLAYERS) | {"entrants": [str(run.path)]}
-            return Request("tournament", options, ".html", {f"{run.path}/": ""})
+            return Request("tournament", options, {f"{run.path}/": ""})
         _require_among(players, labels, 2, MOST_PLAYERS, "players")
         stored = library.models()
         entrants = {str(stored[one].path) if one in stored else one: one for one in players}
         options |= _budget(games, simulations, len(entrants)) | {"entrants": list(entrants)}
         named = {path: labels[name] for path, name in entrants.items() if name in stored}
-        return Request("tournament", options, ".html", named)
+        return Request("tournament", options, named)
 
     def export(self, model: str | None) -> Request:
         _require_among([model] if model else [], self.choices().models, 1, 1, "model")
         path = str(self._library.stored(str(model)).path)
-        return Request("export", self._game() | {"model": path}, ".onnx", {path: str(model)})
+        return Request("export", self._game() | {"model": path}, {path: str(model)})
 
     def _game(self) -> dict[str, Any]:
         run = self._library.run(self._name)
         if own := self._library.own_games.get(game := game_of(run)):
             return {"game": own.source}
         if game not in GAMES:
-            raise zerodojo.InputError(self.choices().refusal)
+            raise InputError(_NOT_SERVED)
         settings = run.config["game"]
         return {"game": game} | {key: settings.get(key) for key in ("size", "rule", "players")}
 
@@ -94,20 +93,16 @@ def _require_among(
     names: Sequence[str], known: dict[str, str], fewest: int, most: int, what: str
 ) -> None:
     if not fewest <= len(names) <= most:
-        raise zerodojo.InputError(
-            f"choose {fewest} to {most} {what}" if most > 1 else f"choose a {what}"
-        )
+        raise InputError(f"choose {fewest} to {most} {what}" if most > 1 else f"choose a {what}")
     if gone := [name for name in names if name not in known]:
-        raise zerodojo.InputError(f"{gone[0][:80]!r} is no longer there")
+        raise InputError(f"{gone[0][:80]!r} is no longer there")
 
 
 def _budget(games: Any, simulations: Any, players: int) -> dict[str, int]:
     """Simulations that are left out are the command's default."""
     budget = {"games": _whole("games a pair", games, 1, MOST_GAMES_A_PAIR)}
     if (total := budget["games"] * comb(players, 2)) > MOST_GAMES:
-        raise zerodojo.InputError(
-            f"that could be {total:,} games, and the app plays at most {MOST_GAMES:,}"
-        )
+        raise InputError(f"that could be {total:,} games, and the app plays at most {MOST_GAMES:,}")
     if simulations is not None:
         budget["simulations"] = _whole("simulations", simulations, 0, MOST_SIMULATIONS)
     return budget
@@ -115,5 +110,5 @@ def _budget(games: Any, simulations: Any, players: int) -> dict[str, int]:
 
 def _whole(what: str, value: Any, least: int, most: int) -> int:
     if not isinstance(value, int | float) or not least <= value <= most or value % 1:
-        raise zerodojo.InputError(f"{what} must be a whole number from {least} to {most:,}")
+        raise InputError(f"{what} must be a whole number from {least} to {most:,}")
     return int(value)

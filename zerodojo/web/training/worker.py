@@ -1,7 +1,7 @@
-"""The process of one job. It reads a request as a line of JSON, and writes the answer to a file.
+"""The process of one job. Its arguments are the kind of job and the file to make.
 
-It says what a command would on standard error, and ends when its input closes, so that it never
-outlives the server.
+It reads the options as a line of JSON, and writes what the page shows beside that file. It ends
+when its input closes, so that it never outlives the server.
 """
 
 import json
@@ -34,13 +34,9 @@ def _tournament(out: Path, game: str, entrants: list[str], **options: Any) -> di
     timed = [row for row in rows if "seconds" in row]
     for row in timed:
         row["player"] = f"step {row['steps']:,}"
-    return {
-        "tables": [standings_table(rows)],
-        "notes": ["The mean rating of these players is 0."],
-        "ratings": [
-            (round(row["seconds"] / 60, 3), row["elo"], *row["elo_interval"]) for row in timed
-        ],
-    }
+    ratings = [(round(row["seconds"] / 60, 3), row["elo"], *row["elo_interval"]) for row in timed]
+    notes = ["The mean rating of these players is 0."]
+    return {"tables": [standings_table(rows)], "notes": notes, "ratings": ratings}
 
 
 def _export(out: Path, game: str, model: str, **options: Any) -> dict[str, Any]:
@@ -57,16 +53,16 @@ def _end_with_the_server() -> None:
 
 
 def main() -> None:
-    request = json.loads(sys.stdin.readline())
+    kind, out, options = sys.argv[1], Path(sys.argv[2]), json.loads(sys.stdin.readline())
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     os.nice(_NICENESS)
-    work: Any = {"compare": _compare, "tournament": _tournament, "export": _export}[request["kind"]]
+    work: Any = {"compare": _compare, "tournament": _tournament, "export": _export}[kind]
     try:
         with faults_named():
-            answer = work(Path(request["out"]), **request["options"])
+            answer = work(out, **options)
     except (zerodojo.InputError, zerodojo.RunFailed) as error:
         answer = {"error": str(error)}
-    Path(request["answer"]).write_text(json.dumps(answer))
+    out.with_suffix(".json").write_text(json.dumps(answer))
 
 
 if __name__ == "__main__":

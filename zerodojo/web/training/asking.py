@@ -1,0 +1,2 @@
+# FORWARD
+from zerodojo.web.training.requests import Requests as Requests
