@@ -12,7 +12,7 @@ Metrics = Mapping[str, Sequence[tuple[float, float]]]
 """As `Run.curves` gives them."""
 Charts = dict[str, list[Curve]]
 """By title."""
-_STRENGTH = {
+STRENGTH = {
     "rating/": "Elo over the first weights",
     "strength/vs_": "Score against each opponent",
     "strength/level_": "Solve rate by level",
@@ -48,9 +48,9 @@ def curves_of_one(metrics: Metrics) -> Charts:
         title: [
             _curve(label(key), key, metrics)
             for key in metrics
-            if key.startswith(prefix) and (prefix in _STRENGTH or _changes([metrics], key))
+            if key.startswith(prefix) and (prefix in STRENGTH or _changes([metrics], key))
         ]
-        for prefix, title in (_STRENGTH | _TRAINING).items()
+        for prefix, title in (STRENGTH | _TRAINING).items()
     }
     return {title: curves for title, curves in found.items() if curves}
 
@@ -77,10 +77,6 @@ def curves_side_by_side(groups: Mapping[str, Sequence[Metrics]]) -> Charts:
         for key, title in titles.items()
     }
     return {title: curves for title, curves in found.items() if curves}
-
-
-def is_of_strength(title: str) -> bool:
-    return title in _STRENGTH.values()
 
 
 def label(key: str) -> str:

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 from unittest.mock import ANY
 
 import numpy as np
@@ -11,6 +12,8 @@ from tests.support import ROOT, json_lines
 from zerodojo import make_game
 from zerodojo.base import container
 from zerodojo.games.registry import game_names
+from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.run.models import load_model
 
 
@@ -45,13 +48,19 @@ def test_the_shipped_model_solves_expert_puzzles(cli, puzzles, method):
 
 
 def test_a_plain_network_is_called_once_a_move_and_a_looped_one_counts_its_loops(cli, puzzles):
-    plain = ROOT / "zerodojo/shipped/constraint/sudoku.safetensors"
-    for options in (("--model", plain, "--loops", 9), ("--loops", 1)):
-        found = solve(cli, "--method", "net", *options)
-        spare = [one["puzzle"].count(".") - one["evaluations"] for one in found if one["solution"]]
-        assert min(spare, default=0) >= 0
-        assert plain not in options or set(spare) == {0}
-    assert {one["evaluations"] % 8 for one in solve(cli, "--method", "net")} == {0}
+    def counts(*options):
+        found = solve(cli, "--method", "net", "--steps", *options)
+        assert len(found) == len(puzzles)
+        return np.array([(len(one["steps"]), one["evaluations"]) for one in found]).T
+
+    plain = untrained_model(make_game("sudoku"), NetSettings("constraint", blocks=1, width=8))
+    Path("plain").write_bytes(plain.to_bytes())
+    moves, calls = counts("--model", "plain", "--loops", 9)
+    assert (moves > 0).all() and calls.tolist() == moves.tolist()
+    moves, loops = counts("--loops", 3)
+    assert ((loops >= 3) & (loops <= 3 * moves) & (loops % 3 == 0)).all()
+    _, loops = counts()
+    assert ((loops >= 8) & (loops % 8 == 0)).all()
 
 
 @pytest.mark.parametrize("options", [("net", "--model", "untrained"), ("logic",)])

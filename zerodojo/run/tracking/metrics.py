@@ -1,17 +1,20 @@
-"""Turns the workers' reports into rows of metrics, and keeps `metrics.jsonl`."""
+"""Turns the workers' reports into rows of metrics, and keeps `metrics.jsonl` and `live.json`."""
 
 import json
 import math
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-FORMAT = 1
+from zerodojo.run.files import write_expendable
+
+FORMAT = LIVE_FORMAT = 1
 Row = dict[str, Any]
 PROGRESS_KEYS = "steps", "seconds", "episodes", "positions", "weights_version", "level"
-ROLLBACK = "rollback"
+_ROLLBACK, _MOST_SAMPLES = "rollback", 8
 
 _RATIOS = {
     "loss/policy": ("policy", "steps"),
@@ -60,6 +63,26 @@ class Meter:
         }
 
 
+class LiveStatus:
+    """What a run is doing at this moment, for whoever watches it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._actors: dict[int, Row] = {}
+
+    def forget(self) -> None:
+        """What an earlier start left is no longer true."""
+        self._path.unlink(missing_ok=True)
+
+    def hear_actor(self, event: dict[str, Any]) -> None:
+        keys = ["backend", "weights_version", *["sample"] * (event["index"] < _MOST_SAMPLES)]
+        self._actors[event["index"]] = {key: event[key] for key in keys}
+
+    def write(self, facts: Row, health: Sequence[str]) -> None:
+        actors = [{"health": one} | self._actors.get(index, {}) for index, one in enumerate(health)]
+        write_expendable(self._path, {"format": LIVE_FORMAT, **facts, "actors": actors})
+
+
 def strength_row(strength: dict[str, dict[str, Any]]) -> Row:
     row = {}
     for name, figures in strength.items():
@@ -86,12 +109,12 @@ def append_row(path: Path, row: Row) -> None:
 
 def append_rollback(path: Path, steps: int, seconds: float) -> None:
     """Voids the rows so far that are past `steps`, whose training has been undone."""
-    append_row(path, {"steps": steps, "seconds": round(seconds, 1), ROLLBACK: True})
+    append_row(path, {"steps": steps, "seconds": round(seconds, 1), _ROLLBACK: True})
 
 
 def is_rollback(row: Row) -> bool:
     """A callback's figure of the same name is a number."""
-    return row.get(ROLLBACK) is True
+    return row.get(_ROLLBACK) is True
 
 
 def parse_row(line: bytes) -> Row | None:

@@ -15,6 +15,11 @@ from rich.text import Text
 from zerodojo.run.tracking.metrics import Row
 
 _SPEED = "speed/positions_per_second"
+_PARTS: dict[str, RenderableType | None] = {"run": None, "status": None}
+"""The lines that are drawn again in place. Two threads write them into the one view."""
+_CONSOLE = Console(stderr=True)
+_LIVE = Live(console=_CONSOLE, auto_refresh=False, transient=True, redirect_stdout=False)
+_DRAWING = threading.Lock()
 
 
 def say(message: str) -> None:
@@ -27,46 +32,21 @@ def is_terminal() -> bool:
     return sys.stderr.isatty()
 
 
-class _Screen:
-    """The lines that are drawn again in place. Two threads write them, and rich allows one view."""
-
-    def __init__(self) -> None:
-        self._parts: dict[str, RenderableType | None] = {"run": None, "status": None}
-        self._live: Live | None = None
-        self._lock = threading.Lock()
-
-    def show(self, part: str, lines: RenderableType | None) -> None:
-        # After a hang-up there is no terminal, and the run has yet to save.
-        with self._lock, suppress(OSError):
-            self._parts[part] = lines
-            if shown := [one for one in self._parts.values() if one]:
-                if not self._live:
-                    console = Console(stderr=True)
-                    self._live = Live(console=console, auto_refresh=False, redirect_stdout=False)
-                    self._live.start()
-                self._live.update(Group(*shown), refresh=True)
-            else:
-                self._stop(None)
-
-    def leave(self, part: str) -> None:
-        """Its last lines stay on the terminal."""
-        with self._lock, suppress(OSError):
-            last, self._parts[part] = self._parts[part], None
-            self._stop(last)
-
-    def _stop(self, last: RenderableType | None) -> None:
-        if live := self._live:
-            self._live, live.transient = None, last is None
-            live.update(last or "")
-            live.stop()
-
-
-_SCREEN = _Screen()
+def _redraw(part: str, lines: RenderableType | None) -> None:
+    # After a hang-up there is no terminal, and the run has yet to save.
+    with _DRAWING, suppress(OSError):
+        _PARTS[part] = lines
+        _LIVE.update(Group(*filter(None, _PARTS.values())))
+        if any(_PARTS.values()):
+            _LIVE.start()
+            _LIVE.refresh()
+        else:
+            _LIVE.stop()
 
 
 def show_status(text: str) -> None:
     """One line under a run's live view, until it is given no text."""
-    _SCREEN.show("status", Text(text, "dim", no_wrap=True) if text else None)
+    _redraw("status", Text(text, "dim", no_wrap=True) if text else None)
 
 
 def describe_strength(figures: Mapping[str, Any]) -> str:
@@ -107,7 +87,7 @@ class TerminalView:
             bar = Table.grid(padding=(0, 2))
             if spent is not None:
                 bar.add_row(ProgressBar(1, spent, width=50), f"{spent:.0%}")
-            _SCREEN.show("run", Group(bar, table))
+            _redraw("run", Group(bar, table))
 
     def show_row(self, spent: float | None, row: Row) -> None:
         # Episodes come in bursts, so a short interval may have none; the last speed then stands.
@@ -127,7 +107,11 @@ class TerminalView:
             say(f"strength {f'at step {steps:,}' if steps else 'before training'}: {parts}")
 
     def close(self) -> None:
-        _SCREEN.leave("run")
+        """Its last lines stay on the terminal."""
+        if last := _PARTS["run"]:
+            _redraw("run", None)
+            with suppress(OSError):
+                _CONSOLE.print(last)
 
     def _facts(self, row: Row) -> dict[str, str]:
         minutes, seconds = divmod(int(row.get("seconds", 0)), 60)

@@ -7,8 +7,8 @@ from playwright.sync_api import sync_playwright
 from tests.runs import SMALL
 from tests.support import ROOT, need
 from zerodojo.charts.runs import ends_of
-from zerodojo.run.tracking.diagnosis import SYMPTOMS, diagnose
 from zerodojo.run.tracking.metrics import append_row, read_rows
+from zerodojo.run.tracking.report import ADVICE, symptoms
 from zerodojo.run.tracking.terminal import TerminalView
 
 
@@ -85,13 +85,13 @@ FLAT, RISING = [0.5, 0.5, 0.55], [0.5, 0.7, 0.9]
     ],
 )
 def test_the_report_names_what_holds_a_run_back(series, cause):
-    found = diagnose(curves(**series), {"steps": 9_000, "actors": 2, "top_level": 3})
-    assert [one.cause[: len(cause or "")] for one in found] == [cause] * bool(cause)
+    found = symptoms(curves(**series), {"steps": 9_000, "actors": 2, "top_level": 3})
+    assert [ADVICE[name][0][: len(cause or "")] for name, _ in found] == [cause] * bool(cause)
 
 
 def test_its_advice_is_that_of_the_manual():
     page = re.sub(r"\[(.*?)]\(.*?\)", r"\1", (ROOT / "docs/not-learning.md").read_text())
-    assert [advice for advice in SYMPTOMS.values() if " | ".join(advice) not in page] == []
+    assert [advice for advice in ADVICE.values() if " | ".join(advice) not in page] == []
 
 
 def test_the_terminal_says_what_is_happening_before_the_first_step(capsys):
