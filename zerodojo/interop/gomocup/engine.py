@@ -26,6 +26,7 @@ _FALLBACK_SECONDS = 0.15
 """Kept for a move without the kernels, which shares the interpreter with the compiler."""
 _FALLBACK_OPENING = Point(1, 1), Point(2, 2), Point(1, 3)
 """In a corner, where Black's extra stone is worth little."""
+_NO_SEARCH = "MESSAGE zerodojo is compiling for its first start, so this move had no search"
 _MOST_BLOCK_LINES = 1_000
 
 
@@ -54,10 +55,8 @@ class GomocupEngine:
     def serve(self, lines: Iterator[str], write: Callable[[str], None]) -> None:
         """Until END, or the end of the lines, which another thread reads."""
         questions = [name.removeprefix("think_") for name in dir(self) if name.startswith("think_")]
-        self.commands, self._write = (
-            CommandQueue(lines, questions, ("stop", "yxstop"), "end"),
-            write,
-        )
+        self.commands = CommandQueue(lines, questions, ("stop", "yxstop"), "end")
+        self._write = write
         with suppress(EOFError):
             while line := self.commands.line():
                 try:
@@ -186,9 +185,7 @@ class GomocupEngine:
             player = self.player()
         except StillCompiling:
             point = fallback_move(board, self.limits.rule, self.blocked)
-            self.say(
-                "MESSAGE zerodojo is compiling for its first start, so this move had no search"
-            )
+            self.say(_NO_SEARCH)
         else:
             point = self.game.point_of(self.choose(player, self.unfinished(board), ranked))
         return self._place(board, point)
@@ -207,9 +204,7 @@ class GomocupEngine:
 
     def read_points(self) -> list[Point]:
         """Some managers add an owner to each, as in BOARD, although the order says it all."""
-        places = [
-            line.rpartition(",")[0] if line.count(",") == 2 else line for line in self.block()
-        ]
+        places = [at.rpartition(",")[0] if at.count(",") == 2 else at for at in self.block()]
         return list(self.board.from_moves(map(self.board.point, places), has_black=True).stones)
 
     def opening(self, rule: str, points: Sequence[Point]) -> Negotiation:
