@@ -9,7 +9,7 @@ import torch
 from tests.support import ROOT
 from zerodojo.base.plugins import Plugin
 from zerodojo.learner.duration import Duration
-from zerodojo.learner.nets.base import to_tensors
+from zerodojo.learner.nets.network import to_tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings, LearnerJob, LearnerSettings

@@ -67,3 +67,18 @@ class Counting(Plain):
     def forward(self, observations):
         self.calls += 1
         return super().forward(observations * min(1.0, self.calls / 10))
+
+
+class Predicting(Plain):
+    """It names its results, and its layers are named as a base class might name its methods."""
+
+    def __init__(self, game):
+        super().__init__(game, 32)
+        self.shape = game.auxiliary_planes, *game.observation_shape[1:]
+        self.encode, self.observe, self.export = nn.Flatten(), nn.Tanh(), nn.Identity()
+        self.predict = nn.Linear(32, torch.Size(self.shape).numel())
+
+    def forward(self, observations):
+        logits, values = self.answer(x := self.stem(self.encode(observations)))
+        planes = self.export(self.predict(self.observe(x))).unflatten(1, self.shape)
+        return {"logits": logits, "values": values, "auxiliary": planes}

@@ -24,7 +24,7 @@ _CHECKED_STATES, _TOLERANCE = 16, 0.005
 
 def standalone_onnx(game: Game, model: StoredModel) -> bytes:
     if model.net.is_baseline:
-        raise InputError(f"net={model.net.kind} of DQN has no policy, and cannot be exported")
+        raise InputError("DQN's mlp or table has no policy, and cannot be exported")
     game = model.rules.as_recorded(game)
     made = _of_own_network(game, model) if model.code else _of_built_in(game, model)
     facts = {"game": game.name, "typical_points": typical_points(game), "model": model.info}

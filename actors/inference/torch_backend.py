@@ -14,10 +14,10 @@ from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device, Work
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.backend import Backend
-from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, to_tensors
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.devices import pick_device
 from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors, predict, to_tensors
 from zerodojo.learner.nets.settings import observer
 
 _MOST_GRAPHS = 64
@@ -40,8 +40,8 @@ class TorchBackend(Backend):
         )
         self._game, self._code = game, model.code
         self._net = self._build()
-        self._spare: Net | None = None
-        self._net.adopt(model.weights)
+        self._spare: Network | None = None
+        self._net.adopt_weights(model.weights)
         self.is_half = on_gpu = device == "cuda"
         self._device, self._turn = Cuda() if on_gpu else Device(), threading.Lock()
         # With a row for each legal move or each site, no shape comes twice. A user's code may
@@ -54,7 +54,7 @@ class TorchBackend(Backend):
         """Take new weights in place, which keeps the graphs valid."""
         # The slow copy from the host goes to a spare network, so that no thread waits for it.
         self._spare = self._spare or self._build()
-        self._spare.adopt(model.weights)
+        self._spare.adopt_weights(model.weights)
         with self._turn:
             self._net.load_state_dict(self._spare.stored_tensors(), strict=False)
 
@@ -66,7 +66,7 @@ class TorchBackend(Backend):
     def in_fp32(self, observations: Array) -> tuple[Array, Array]:
         """Without padding or graphs, so it checks those too."""
         with self._turn, torch.no_grad():
-            outputs = self._net(to_tensors(self._net.encode(observations), self._place))
+            outputs = predict(self._net, observations)
             return outputs.logits.cpu().numpy(), outputs.values.cpu().numpy()
 
     def on_planes(self, planes: Tensor, margins: Tensor | None) -> tuple[Tensor, Tensor]:
@@ -81,7 +81,7 @@ class TorchBackend(Backend):
             outputs = self._run(arrays)
             return outputs.logits[:count].cpu().numpy(), outputs.values[:count].cpu().numpy()
 
-    def _build(self) -> Net:
+    def _build(self) -> Network:
         return build_net(self._game, self.net, code=self._code).to(self._place).eval()
 
     def _run(self, arrays: Arrays) -> Outputs:

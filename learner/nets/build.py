@@ -1,42 +1,26 @@
-"""Makes torch networks from settings and from models."""
+"""Makes torch networks from their settings."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 import torch
 
+from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.nets.base import Net
-from zerodojo.learner.nets.baselines import AfterstateMlp, QTable
 from zerodojo.learner.nets.constraint import ConstraintResNet
 from zerodojo.learner.nets.conv import ConvResNet
 from zerodojo.learner.nets.looped.compiled import CompiledLoopedNet
 from zerodojo.learner.nets.looped.network import LoopedConstraintNet
-from zerodojo.learner.nets.mlp import Mlp
-from zerodojo.learner.nets.model import StoredModel
-from zerodojo.learner.nets.network import Network, WrappedNetwork
-from zerodojo.learner.nets.settings import NetSettings, observer
+from zerodojo.learner.nets.mlp import Mlp, QTable, ValueMlp
+from zerodojo.learner.nets.model import StoredModel, quantised
+from zerodojo.learner.nets.network import Network, predict, sample_observations
+from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.compiled import CompiledSparseResNet
 from zerodojo.learner.nets.sparse.network import SparseResNet
-from zerodojo.learner.nets.sparse.quantising import quantised
 from zerodojo.learner.nets.tiles import TileResNet
-
-_KINDS: dict[str, Callable[[Any, NetSettings], Net]] = {
-    "constraint": ConstraintResNet,
-    "conv": ConvResNet,
-    "mlp": AfterstateMlp,
-    "sparse": SparseResNet,
-    "table": QTable,
-    "tiles": TileResNet,
-}
-_IN_NUMBA: dict[Any, Any] = {
-    SparseResNet: CompiledSparseResNet,
-    LoopedConstraintNet: CompiledLoopedNet,
-}
 
 
 def build_net(
@@ -45,32 +29,59 @@ def build_net(
     seed: int = 0,
     in_numba: bool = False,
     code: Plugin | None = None,
-) -> Net:
-    """A network with random weights that depend on `seed` alone.
+) -> Network:
+    """A network with random weights that depend on `seed` alone. `code` is that of a user's.
 
     `in_numba` picks the form with kernels of its own for a CPU, where a network has one.
-    `code` is that of an own network.
     """
+    looped = CompiledLoopedNet if in_numba else LoopedConstraintNet
+    classes: dict[str, Any] = {
+        "constraint": looped if settings.loops else ConstraintResNet,
+        "conv": ConvResNet,
+        "mlp": Mlp,
+        "sparse": CompiledSparseResNet if in_numba else SparseResNet,
+        "table": QTable,
+        "tiles": TileResNet,
+        "value_mlp": ValueMlp,
+    }
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        net = _make(game, settings, in_numba, code)
-    net.observe = observer(game, settings)
+        if code:
+            net = code.make(Network, game, params=deepcopy(settings.params))  # type: ignore[type-abstract]
+        else:
+            net = classes[settings.kind](game, settings)
+        net.attach_to_game(game, settings, code)
     return net
-
-
-def _make(game: Game, settings: NetSettings, in_numba: bool, code: Plugin | None) -> Net:
-    if code is not None:
-        network = code.make(Network, game, params=deepcopy(settings.params))  # type: ignore[type-abstract]
-        return WrappedNetwork(game, network, code)
-    if settings.kind == "mlp" and settings.policy_head:
-        return WrappedNetwork(game, Mlp(game, settings.blocks, settings.width))
-    kind: Any = LoopedConstraintNet if settings.loops else _KINDS[settings.kind]
-    return (_IN_NUMBA.get(kind, kind) if in_numba else kind)(game, settings)
 
 
 def untrained_model(
     game: Game, settings: NetSettings, seed: int = 0, code: Plugin | None = None
 ) -> StoredModel:
-    weights = quantised(build_net(game, settings, seed, code=code).export())
+    weights = quantised(build_net(game, settings, seed, code=code).export_weights())
     rules = replace(RulesRecord.of(game), behaviour=None)
     return StoredModel(game.name, settings, weights, {"steps": 0}, rules, code)
+
+
+def try_network(game: Game, settings: NetSettings, code: Plugin) -> None:
+    """Before a run, take a gradient as the learner does, and pass the weights on as to an actor."""
+    learners, actors = (build_net(game, settings, seed, code=code) for seed in (0, 1))
+    observations = sample_observations(game)
+    with learners.blaming_forward():
+        if not learners.dense_weights():
+            raise InputError("the network has no parameters to train")
+        outputs = predict(learners, observations)
+        if bool(outputs.auxiliary.numel()) != learners.predicts_auxiliary:
+            raise InputError("forward must give auxiliary both in training and in evaluation")
+        torch.stack([output.sum() for output in outputs if output is not None]).sum().backward()
+        actors.adopt_weights(learners.export_weights())
+        answers = []
+        for net in (learners, actors):
+            with torch.random.fork_rng(devices=[]), torch.no_grad():
+                answers.append(torch.cat(predict(net.eval(), observations[:1])[:2], dim=1))
+        if not answers[0].isfinite().all():
+            raise InputError("forward gives numbers that are not finite")
+        if not torch.allclose(answers[0], answers[1], atol=1e-4):
+            raise InputError(
+                "a copy of the network gives other answers; keep all its numbers in parameters"
+                " and buffers, and lists of layers in an nn.ModuleList"
+            )

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
-from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
+from zerodojo.learner.nets.network import Arrays, Network, Tensors, bucket, start_at_zero
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring, padded
 
@@ -39,7 +39,7 @@ class _SumRows(torch.autograd.Function):
         return _sum_rows(gradients[0], context.reverse), None, None
 
 
-class _Block(nn.Module):
+class _OptionBlock(nn.Module):
     """The logarithm of a sum of weights in 0..1 is the step that belief propagation takes."""
 
     def __init__(self, width: int) -> None:
@@ -83,26 +83,28 @@ class _Attention(nn.Module):
         return updated
 
 
-class ConstraintResNet(Net):
+class ConstraintResNet(Network):
     """A move's logit is also the auxiliary output: the log-odds that its option is right.
 
     A policy head of its own learns to gamble on moves that a search can check, and then does far
     worse with no search.
     """
 
+    predicts_auxiliary = True
+
     def __init__(self, game: ExactCoverPuzzle, settings: NetSettings) -> None:
         super().__init__()
         self._wiring, self._actions = Wiring(game.table), game.actions
         self._constraints = len(game.table.members)
         self.stem = nn.Linear(FEATURES, settings.width)
-        self.blocks = nn.ModuleList(_Block(settings.width) for _ in range(settings.blocks))
+        self.blocks = nn.ModuleList(_OptionBlock(settings.width) for _ in range(settings.blocks))
         self.odds = nn.Linear(settings.width, 1)
         self.local = nn.Linear(settings.width, settings.head_width)
         self.value = nn.Linear(settings.head_width, 1)
         heads = settings.attention_heads
         self.attention = _Attention(settings.width, heads) if heads else None
 
-    def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
+    def encode_observations(self, observations: Array, moves: Array | None = None) -> Arrays:
         return self._inputs(self._wiring(observations), len(observations))
 
     def encode_padded(self, observations: Array) -> Arrays:
@@ -125,7 +127,7 @@ class ConstraintResNet(Net):
             inputs["taken"] = np.arange(longest) < inputs["sizes"]
         return inputs
 
-    def forward(self, inputs: Tensors) -> Outputs:
+    def forward(self, inputs: Tensors) -> Tensors:
         x = self.stem(inputs["features"])
         for index, block in enumerate(self.blocks):
             if self.attention is not None and index == len(self.blocks) // 2:
@@ -143,8 +145,9 @@ class ConstraintResNet(Net):
         logits = odds.new_zeros(count * self._actions + 1).index_copy(0, inputs["places"], odds)
         return logits[:-1].view(count, -1)
 
-    def _outputs(self, x: Tensor, inputs: Tensors) -> Outputs:
+    def _outputs(self, x: Tensor, inputs: Tensors) -> Tensors:
         logits = self._spread(self.odds(x).float()[:, 0], inputs)
         votes = self.value(self.local(x).relu_()).float()
         sums = votes.new_zeros(len(logits) + 1, 1).index_add(0, inputs["positions"], votes)
-        return Outputs(logits, (sums[:-1] / inputs["sizes"]).tanh(), logits)
+        values = (sums[:-1] / inputs["sizes"]).tanh()
+        return {"logits": logits, "values": values, "auxiliary": logits}

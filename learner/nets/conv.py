@@ -10,11 +10,11 @@ from torch.nn import functional
 from zerodojo.base.cuda import fused_convolution
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import auxiliary_planes
-from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, bucket, start_at_zero
+from zerodojo.learner.nets.network import Arrays, Network, Tensors, bucket, start_at_zero
 from zerodojo.learner.nets.settings import NetSettings, crop_boards, extra_moves, move_planes
 
 
-class _Block(nn.Module):
+class _ConvBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first = nn.Conv2d(width, width, 3, padding=1)
@@ -42,12 +42,14 @@ def _at_each_cell(layer: nn.Conv2d, features: Tensor) -> Tensor:
     return functional.linear(features, layer.weight.flatten(1), layer.bias)
 
 
-class ConvResNet(Net):
+class ConvResNet(Network):
     """Both heads see the whole board through global pooling.
 
     No weight depends on the board's size, unless the game's `move_layout` is flat. A smaller
     board is cut out of its border first, and so costs only its own area.
     """
+
+    predicts_auxiliary = True
 
     def __init__(self, game: Game, settings: NetSettings) -> None:
         super().__init__()
@@ -57,7 +59,7 @@ class ConvResNet(Net):
         self._move_planes = move_planes(game)
         self.stem = nn.Conv2d(settings.planes or planes, width, 3, padding=1)
         nn.init.kaiming_normal_(self.stem.weight)
-        self.blocks = nn.ModuleList(_Block(width) for _ in range(settings.blocks))
+        self.blocks = nn.ModuleList(_ConvBlock(width) for _ in range(settings.blocks))
         self.pooled = nn.Linear(width * (1 + settings.max_pooling), 2 * head)
         self.value = nn.Linear(2 * head, game.players)
         self.context = nn.Linear(2 * head, head)
@@ -68,7 +70,7 @@ class ConvResNet(Net):
         self.extra = nn.Linear(2 * head, extra) if (extra := extra_moves(game)) else None
         self.to(memory_format=torch.channels_last)
 
-    def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
+    def encode_observations(self, observations: Array, moves: Array | None = None) -> Arrays:
         return self._encode(observations, lambda count: count)
 
     def encode_padded(self, observations: Array) -> Arrays:
@@ -112,7 +114,7 @@ class ConvResNet(Net):
         margin = (self._game.observation_shape[1] - x.shape[2]) // 2
         return board, functional.pad(cells, (margin,) * 4) if margin else cells
 
-    def forward(self, inputs: Tensors) -> Outputs:
+    def forward(self, inputs: Tensors) -> Tensors:
         boards = [planes for name, planes in inputs.items() if name.startswith("planes")]
         sizes = [self._trunk(planes, inputs.get("mask")) for planes in boards]
         board, cells = sizes[0]
@@ -124,5 +126,5 @@ class ConvResNet(Net):
         logits = self.moves(logits.flatten(1)) if self._layout == "flat" else logits.flatten(1)
         if self.extra is not None:
             logits = torch.cat([logits, self.extra(board)], dim=1)
-        auxiliary = cells[:, self._move_planes :].flatten(1)
-        return Outputs(logits.float(), self.value(board).float().tanh(), auxiliary.float())
+        values = self.value(board).float().tanh()
+        return {"logits": logits, "values": values, "auxiliary": cells[:, self._move_planes :]}

@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.base import container
+from zerodojo.base import container, migrations
 from zerodojo.base.errors import InputError
+from zerodojo.base.jit import kernel
 from zerodojo.base.plugins import Plugin
+from zerodojo.base.simd import LANES, load, maximum, splat, store
 from zerodojo.games.game import Array, Game
 from zerodojo.games.points import STEEPNESS, typical_points
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.nets.migration import upgraded
 from zerodojo.learner.nets.settings import NetSettings
 
 FORMAT = 2
 MODEL_FILE = "model.safetensors"
 """Its name in a run folder."""
+TABLE, SCALES = "patterns", "pattern_scales"
+"""A model keeps its table in eight bits, with a scale for each row, for a quarter of the size."""
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,9 @@ class StoredModel:
     def from_bytes(cls, data: bytes, code: Plugin | None = None) -> "StoredModel":
         weights, facts = container.unpack("model", FORMAT, data)
         try:
-            rules = RulesRecord(**facts.get("rules", {}))
-            net = NetSettings(**facts["net"])
-            model = cls(
-                facts["game"], net, upgraded(facts["game"], weights), facts["info"], rules, code
-            )
+            weights, facts = migrations.model(weights, facts)
+            net, rules = NetSettings(**facts["net"]), RulesRecord(**facts["rules"])
+            model = cls(facts["game"], net, weights, facts["info"], rules, code)
         except (AttributeError, KeyError, TypeError):
             raise InputError(
                 "the model's description is damaged or needs a newer zerodojo"
@@ -77,3 +78,36 @@ class StoredModel:
         if not model.is_finite():
             raise InputError("the model has weights that are not finite")
         return model
+
+
+def quantised(weights: dict[str, Array]) -> dict[str, Array]:
+    """Weights with no such table, or one that is in eight bits already, stay as they are."""
+    if TABLE not in weights or SCALES in weights:
+        return weights
+    return weights | dict(zip((TABLE, SCALES), _quantise(weights[TABLE]), strict=True))
+
+
+def dequantised(weights: dict[str, Array]) -> dict[str, Array]:
+    if SCALES not in weights:
+        return weights
+    rest = {name: weight for name, weight in weights.items() if name != SCALES}
+    return rest | {TABLE: weights[TABLE] * weights[SCALES][:, None]}
+
+
+@kernel
+def _quantise(table: Array) -> tuple[Array, Array]:
+    small, scales = np.empty(table.shape, np.int8), np.empty(len(table), np.float32)
+    peaks, width = np.empty(LANES, np.float32), table.shape[1]
+    for row in range(len(table)):
+        highest = faults = splat(0)
+        for at in range(row * width, (row + 1) * width, LANES):
+            vector = load(table, at)
+            highest = maximum(highest, maximum(vector, splat(0) - vector))
+            faults = faults + vector * splat(0)
+        # A weight that is not finite must show in its row's scale.
+        store(peaks, 0, highest + faults)
+        scales[row] = peaks.max() / 127
+        factor = np.float32(1 / scales[row] if scales[row] > 1e-30 else 0)
+        for column in range(width):
+            small[row, column] = np.int32(np.rint(table[row, column] * factor))
+    return small, scales

@@ -1,4 +1,4 @@
-"""The settings under `net`, and what a network and its ONNX twin must agree on."""
+"""The settings under `net`, and what a network and its twins must agree on. Needs no torch."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -17,12 +17,22 @@ from zerodojo.learner.nets.sparse.layout import Layout
 
 MOST_TABLE_WEIGHTS = 30_000_000
 """A checkpoint holds the table twice, and must fit in one value of Redis."""
-_KINDS = "conv", "sparse", "constraint", "tiles", "mlp", "table", "own"
+_SIZES = "blocks", "width", "head_width"
+_KEYS = {
+    "conv": (*_SIZES, "planes", "max_pooling", "dense_activation"),
+    "sparse": _SIZES,
+    "constraint": (*_SIZES, "attention_heads", "loops"),
+    "tiles": _SIZES,
+    "mlp": ("blocks", "width"),
+    "value_mlp": ("blocks", "width"),
+    "table": (),
+    "own": ("source", "params"),
+}
 
 
 @dataclass
 class NetSettings:
-    kind: Annotated[str, OneOf(*_KINDS)] = "conv"
+    kind: Annotated[str, OneOf(*_KEYS)] = "conv"
     blocks: Annotated[int, Range(1, 64)] = 3
     width: Annotated[int, Range(1, 512)] = 32
     head_width: Annotated[int, Range(1, 512)] = 32
@@ -30,16 +40,34 @@ class NetSettings:
     planes: int | None = None
     max_pooling: bool = False
     dense_activation: Annotated[str, OneOf("relu", "elu")] = "relu"
-    policy_head: bool = False
-    """Without it, an `mlp` gives only the value of the grid after each move, as DQN's baseline."""
     source: str | None = None
     """The code of an own network. Only a config sets it, as a model file must not name code."""
     params: dict[str, Any] = field(default_factory=dict)
     loops: Annotated[int, Range(0, 256)] = 0
 
     @property
+    def used_keys(self) -> tuple[str, ...]:
+        """The settings that this kind of network reads."""
+        return _KEYS[self.kind]
+
+    @property
+    def backends(self) -> tuple[str, ...]:
+        """The back ends that can run it, in the order of their usual speed."""
+        torch = "torch", "torch-cuda"
+        if self.is_baseline or self.attention_heads:
+            return torch
+        if self.loops:
+            return "numba", "torch-cuda", "onnx", "onnx-int8", "torch"
+        return {
+            "sparse": ("numba", "torch-cuda", "torch"),
+            "conv": ("onnx-int8", "onnx", *torch),
+            "own": ("onnx", *torch),
+        }.get(self.kind, ("onnx", "onnx-int8", *torch))
+
+    @property
     def is_baseline(self) -> bool:
-        return self.kind == "table" or (self.kind == "mlp" and not self.policy_head)
+        """Of DQN on a puzzle: it values moves, and has no policy."""
+        return self.kind in ("table", "value_mlp")
 
     @property
     def has_kernels(self) -> bool:
@@ -49,50 +77,32 @@ class NetSettings:
     @property
     def reads_planes(self) -> bool:
         """Whether it takes observations as they are, so that a device can make them itself."""
-        return self.kind in ("conv", "mlp", "own") and not self.is_baseline
+        return self.kind in ("conv", "mlp", "own")
 
     def check(self, game: Game) -> None:
         check_declared(self, "net")
         check_range("net.attention_heads", self.attention_heads, 0, self.width)
         check_range("net.planes", self.planes, 1, game.observation_shape[0])
-        self._check_own()
-        fits_any = self.kind == "own" or (self.kind == "mlp" and self.policy_head)
-        if not fits_any and (self.kind == "tiles") != isinstance(game, CandidateMoves):
-            wanted = "cannot be" if self.kind == "tiles" else "must be"
+        kind, heads = self.kind, self.attention_heads
+        if kind != "own" and (self.params or self.source):
+            raise InputError(f"net.params and net.source are for net=FILE.py, not net={kind}")
+        if kind not in ("own", "mlp") and (kind == "tiles") != isinstance(game, CandidateMoves):
+            wanted = "cannot be" if kind == "tiles" else "must be"
             raise InputError(f"net.kind {wanted} tiles for {game.name}")
-        if (self.is_baseline or self.kind == "constraint") and not isinstance(
-            game, ExactCoverPuzzle
-        ):
-            raise InputError(f"net.kind={self.kind} needs an exact-cover puzzle, not {game.name}")
-        if self.kind != "constraint" and isinstance(game, JoinedSizes):
+        if (self.is_baseline or kind == "constraint") and not isinstance(game, ExactCoverPuzzle):
+            raise InputError(f"net.kind={kind} needs an exact-cover puzzle, not {game.name}")
+        if kind != "constraint" and isinstance(game, JoinedSizes):
             raise InputError("only net=constraint can climb through sizes")
-        if self.kind == "sparse":
-            self._check_table(game)
-        if self.loops and (self.kind != "constraint" or self.attention_heads):
+        if self.loops and (kind != "constraint" or heads):
             raise InputError("net.loops needs net=constraint, with no net.attention_heads")
-        if self.attention_heads and (
-            self.kind != "constraint" or self.width % self.attention_heads
-        ):
+        if heads and (kind != "constraint" or self.width % heads):
             raise InputError("net.attention_heads needs net=constraint, and must divide net.width")
-
-    def _check_own(self) -> None:
-        if self.kind != "own" and (self.params or self.source):
-            raise InputError(f"net.params and net.source are for net=FILE.py, not net={self.kind}")
-        plain = NetSettings("own", source=self.source, params=self.params)
-        for key, value in vars(self).items():
-            if self.kind == "own" and value != getattr(plain, key):
-                raise InputError(f"net.{key} is for built-in networks; yours takes net.params.KEY")
-
-    def _check_table(self, game: Game) -> None:
-        if self.planes is not None or self.max_pooling or self.dense_activation != "relu":
-            raise InputError("net.planes, net.max_pooling and net.dense_activation need net=conv")
-        layout = Layout(game, self.width)
-        if layout.by_cell and game.move_layout != "cells":
+        if kind == "sparse" and isinstance(game, CellPatterns) and game.move_layout != "cells":
             raise InputError(f"{game.name} has patterns by cell, so its move_layout must be cells")
-        if not table_fits(game, self.width):
+        if kind == "sparse" and not table_fits(game, self.width):
             raise InputError(
-                f"a table of {layout.table_rows:,} patterns by net.width {self.width} has over"
-                f" {MOST_TABLE_WEIGHTS:,} weights; lower net.width, or use net=conv"
+                f"a table of {Layout(game, 1).table_rows:,} patterns by net.width {self.width} has"
+                f" over {MOST_TABLE_WEIGHTS:,} weights; lower net.width, or use net=conv"
             )
 
 

@@ -1,15 +1,14 @@
-"""A ResNet over tile matrices, for a game with `candidates`. `graphs.py` has its ONNX twin."""
+"""A ResNet over tile matrices, for a game with `CandidateMoves`. `onnx/graphs.py` has its twin."""
 
 import torch
 from torch import Tensor, nn
 
-from zerodojo.games.game import Array
 from zerodojo.games.powers import CandidateMoves
-from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors, start_at_zero
+from zerodojo.learner.nets.network import Network, start_at_zero
 from zerodojo.learner.nets.settings import NetSettings
 
 
-class _Block(nn.Module):
+class _TileBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.along = nn.Conv2d(width, width, (1, 3), padding=(0, 1))
@@ -23,7 +22,7 @@ class _Block(nn.Module):
         return self.update(hidden).add_(x).relu_()
 
 
-class TileResNet(Net):
+class TileResNet(Network):
     """Looks along a row, where runs lie, and at the mean of the rows, where groups do.
 
     So it treats all colours alike, with no need to learn that. The last plane holds plain numbers.
@@ -38,7 +37,7 @@ class TileResNet(Net):
         self.stem = nn.Conv2d(planes - 1, width, (1, 5), padding=(0, 2))
         nn.init.kaiming_normal_(self.stem.weight)
         self.counts = nn.Linear(rows * columns, width)
-        self.blocks = nn.ModuleList(_Block(width) for _ in range(settings.blocks))
+        self.blocks = nn.ModuleList(_TileBlock(width) for _ in range(settings.blocks))
         self.pooled = nn.Linear(width + rows * columns, 2 * head)
         self.value = nn.Linear(2 * head, 1)
         self.context = nn.Linear(2 * head, width)
@@ -46,17 +45,13 @@ class TileResNet(Net):
         self.further = nn.Linear(2 * head, game.move_features - rows * columns)
         self.to(memory_format=torch.channels_last)
 
-    def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
-        return {"planes": observations}
-
-    def forward(self, inputs: Tensors) -> Outputs:
-        planes, counts = inputs["planes"][:, :-1], inputs["planes"][:, -1].flatten(1)
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        planes, counts = observations[:, :-1], observations[:, -1].flatten(1)
         x = self.stem(planes.contiguous(memory_format=torch.channels_last))
         x = (x + self.counts(counts)[:, :, None, None]).relu_()
         for block in self.blocks:
             x = block(x)
         whole = self.pooled(torch.cat([x.mean(dim=2).sum(dim=2), counts], dim=1)).relu_()
         cells = self.cells((x + self.context(whole)[:, :, None, None]).relu_())
-        scores = torch.cat([cells.flatten(1), self.further(whole)], dim=1).float()
-        values = self.value(whole).float().tanh().expand(-1, self._players)
-        return Outputs(scores, values, scores[:, :0])
+        scores = torch.cat([cells.flatten(1), self.further(whole)], dim=1)
+        return scores, self.value(whole).float().tanh().expand(-1, self._players)

@@ -60,7 +60,7 @@ def test_epsilon_is_the_share_of_random_moves_and_all_are_legal(monkeypatch, eps
 
 def test_the_mlp_is_81_256_256_1_on_the_grid_after_each_move():
     game = make_game("sudoku")
-    net = build_net(game, NetSettings("mlp", 2, 256))
+    net = build_net(game, NetSettings("value_mlp", 2, 256))
     assert [tuple(w.shape) for w in net.parameters() if w.ndim > 1] == [
         (256, 81),
         (256, 256),
@@ -78,7 +78,7 @@ def test_the_mlp_is_81_256_256_1_on_the_grid_after_each_move():
     ("net", "rate"),
     [
         (NetSettings("table"), 0.1),
-        (NetSettings("mlp", 2, 64), 5e-3),
+        (NetSettings("value_mlp", 2, 64), 5e-3),
         (NetSettings("constraint", 2, 16, 8), 5e-3),
     ],
     ids=["table", "mlp", "constraint"],

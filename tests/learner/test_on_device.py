@@ -30,7 +30,7 @@ from zerodojo.store.store import Orders
 CONNECT4 = make_game("connect4")
 GAMES = {"connect4": CONNECT4, "renju": make_game("renju", 11, 9)}
 NAMES = [pytest.param(name, marks=[pytest.mark.slow] * (name == "renju")) for name in GAMES]
-CONV, MLP = NetSettings("conv", 2, 16, 16, max_pooling=True), NetSettings("mlp", policy_head=True)
+CONV, MLP = NetSettings("conv", 2, 16, 16, max_pooling=True), NetSettings("mlp")
 STEPS = RUNS_TO_RECORD + 4
 
 

@@ -41,7 +41,30 @@ def checkpoint(groups: dict[str, Weights], facts: Facts) -> tuple[dict[str, Weig
     return groups, facts
 
 
+def optimizer(state: Weights, weights: Weights, shapes: dict[str, tuple[int, ...]]) -> Weights:
+    """A checkpoint's state, for an optimizer that has these `shapes`.
+
+    With many moves, the table network's policy was a dense layer that Adam trained. Its rows now
+    take RMSProp's longer steps, and a large mean square gives them a warm-up.
+    """
+    if not state or "moves" in state or "moves" not in shapes:
+        return state
+
+    def size(*layers: str) -> int:
+        return sum(weight.size for name, weight in weights.items() if name.startswith(layers))
+
+    end = len(state["mean"]) - size("value.", "auxiliary.")
+    policy = slice(end - size("policy."), end)
+    squares = np.full(shapes["moves"], 400 * state["square"][policy].mean(), np.float32)
+    rest = {name: np.delete(state[name], policy) for name in ("mean", "square")}
+    return state | rest | {"moves": squares}
+
+
 def _net(settings: Facts) -> Facts:
+    """An `mlp` was DQN's baseline unless it had a `policy_head`, which came with `params`."""
+    settings = dict(settings)
+    if not settings.pop("policy_head", "params" in settings) and settings.get("kind") == "mlp":
+        settings["kind"] = "value_mlp"
     return settings
 
 

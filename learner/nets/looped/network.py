@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.learner.nets.base import Outputs, Tensors
 from zerodojo.learner.nets.constraint import ConstraintResNet
+from zerodojo.learner.nets.network import Tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.wiring import HUNCH, LOOP_NOISE
 
@@ -30,17 +30,17 @@ class LoopedConstraintNet(ConstraintResNet):
         self._loops = settings.loops
         self.norms = nn.ModuleList(nn.LayerNorm(settings.width) for _ in self.blocks)
 
-    def forward(self, inputs: Tensors) -> Outputs:
+    def forward(self, inputs: Tensors) -> Tensors:
         start = self.stem(inputs["features"])
         if not self.training:
             quiet = start.new_zeros(self._loops, len(start))
             return self._outputs(self._run(start, start, quiet, inputs)[0], inputs)
         # Seeded by the batch, so that a run stays reproducible.
-        luck = torch.Generator().manual_seed(len(start))
-        free = max(0, int(torch.randint(-self._loops // 2, 2 * self._loops, (), generator=luck)))
-        noise = torch.randn(free + _GRADED_LOOPS, len(start), generator=luck).to(start.device)
+        rng = torch.Generator().manual_seed(len(start))
+        free = max(0, int(torch.randint(-self._loops // 2, 2 * self._loops, (), generator=rng)))
+        noise = torch.randn(free + _GRADED_LOOPS, len(start), generator=rng).to(start.device)
         if "labels" in inputs:
-            noise += HUNCH * hunches_in(inputs, free, luck)
+            noise += HUNCH * hunches_in(inputs, free, rng)
         x = start
         if free:
             with torch.no_grad():
@@ -49,7 +49,7 @@ class LoopedConstraintNet(ConstraintResNet):
             torch.clear_autocast_cache()
         x, odds = self._run(x, start, noise[free:], inputs)
         graded = [self._spread(one + self.odds.bias, inputs) for one in odds]
-        return self._outputs(x, inputs)._replace(auxiliary=torch.cat(graded, dim=1))
+        return self._outputs(x, inputs) | {"auxiliary": torch.cat(graded, dim=1)}
 
     def _run(
         self, x: Tensor, start: Tensor, noise: Tensor, inputs: Tensors
@@ -64,13 +64,13 @@ class LoopedConstraintNet(ConstraintResNet):
         return x, torch.stack(odds)
 
 
-def hunches_in(inputs: Tensors, free: int, luck: torch.Generator) -> Tensor:
+def hunches_in(inputs: Tensors, free: int, rng: torch.Generator) -> Tensor:
     """Bool [loops, M]. Only right ones last into the graded loops.
 
     So the network learns to follow a hunch, and to forget one that has passed.
     """
     positions = inputs["positions"]
-    right, past, begin, end, each = torch.rand(5, len(positions), generator=luck).to(
+    right, past, begin, end, each = torch.rand(5, len(positions), generator=rng).to(
         positions.device
     )
     is_hunched = each[positions] < _HUNCHED_SHARE

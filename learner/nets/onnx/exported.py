@@ -49,15 +49,14 @@ class ExportedBackend(Backend):
 
 
 class _ForPlay(nn.Module):
-    """It names its weights as `WrappedNetwork` does, and leaves out the loss term."""
+    """It names its weights as a model does, and leaves out the loss term."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        logits, values = self.network(observations.clone())[:2]
-        return logits.float(), values.float().clamp(-1, 1)
+        return self.network({"observations": observations})[:2]
 
 
 @cache
@@ -68,7 +67,7 @@ def _export(game: Game, code: Plugin | None, params: str) -> bytes | str:
     try:
         with _quietly():
             program = torch.onnx.export(
-                _ForPlay(net.get_submodule("network")).eval(),
+                _ForPlay(net).eval(),
                 (torch.from_numpy(sample),),
                 input_names=["observations"],
                 output_names=["logits", "values"],

@@ -5,11 +5,10 @@ import numpy as np
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import typical_states
 from zerodojo.games.patterns import CellPatterns, PatternGraph, Patterns
-from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.model import SCALES, TABLE, StoredModel, quantised
 from zerodojo.learner.nets.onnx.builder import GraphBuilder
 from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE, REACH
 from zerodojo.learner.nets.sparse.layout import Layout
-from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE, quantised
 from zerodojo.learner.nets.sparse.windows import write_window_patterns
 
 _DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1)])

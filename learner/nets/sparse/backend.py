@@ -8,12 +8,11 @@ from zerodojo.base.simd import TILE, aligned, whole_vectors
 from zerodojo.games.game import Array, Game, MoveLists
 from zerodojo.games.patterns import Lookups
 from zerodojo.learner.nets.backend import Backend
-from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.model import SCALES, TABLE, StoredModel
 from zerodojo.learner.nets.settings import observer
 from zerodojo.learner.nets.sparse import forward
 from zerodojo.learner.nets.sparse.layout import Layout
 from zerodojo.learner.nets.sparse.move_table import MoveTable
-from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE
 
 
 class NumbaBackend(Backend):

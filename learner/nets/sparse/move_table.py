@@ -12,8 +12,6 @@ from zerodojo.learner.nets.sparse import listed
 from zerodojo.learner.nets.sparse.layout import Layout
 
 MOVES = "moves"
-_AFTER_ADAM = 400
-"""Weights that Adam trained need a warm-up for RMSProp's longer steps. Larger squares give one."""
 
 
 class MoveTable:
@@ -99,33 +97,6 @@ class MoveTable:
     def every_move(self, count: int) -> MoveLists:
         moves = np.arange(self._layout.actions, dtype=np.int32)
         return MoveLists(np.tile(moves, (count, 1)), np.full(count, len(moves), np.int32))
-
-    def dense_state(self, state: dict[str, Array], later: int) -> dict[str, Array]:
-        """An optimizer's state as if Adam trained the dense layer, with `later` weights after it.
-
-        Each weight gets its row's mean square, and no momentum.
-        """
-        state, at = dict(state), len(state["mean"]) - later
-        weight, bias = self.to_dense(np.broadcast_to(state.pop(MOVES)[:, None], self.shape))
-        squares = np.r_[weight.ravel(), bias]
-        for name, part in (("mean", np.zeros_like(squares)), ("square", squares)):
-            state[name] = np.r_[state[name][:at], part, state[name][at:]]
-        return state
-
-    def row_state(self, state: dict[str, Array], later: int) -> dict[str, Array]:
-        """The reverse: a row's mean square is the mean of its weights'."""
-        outputs, end = self._layout.policy_outputs, len(state["mean"]) - later
-        start = end - outputs * (self._head + 1)
-
-        def row_sums(flat: Array) -> Array:
-            table = self.from_dense(flat[:-outputs].reshape(outputs, -1), flat[-outputs:])
-            return table.sum(axis=1, dtype=np.float64)
-
-        squares = row_sums(state["square"][start:end]) / row_sums(np.ones(end - start))
-        if state["mean"][start:end].any():
-            squares *= _AFTER_ADAM
-        rest = {name: np.r_[state[name][:start], state[name][end:]] for name in ("mean", "square")}
-        return state | rest | {MOVES: squares.astype(np.float32)}
 
     def _by_plane(self, table: Array) -> Array:
         return table.reshape(self.planes, self._head + 1, -1)

@@ -9,19 +9,19 @@ from torch.nn import functional
 
 from zerodojo.base.simd import LANES, whole_vectors
 from zerodojo.games.game import Array, Game
-from zerodojo.games.powers import AuxiliaryTargets
-from zerodojo.learner.nets.base import Arrays, Net, Outputs, Tensors
+from zerodojo.games.powers import auxiliary_planes
+from zerodojo.learner.nets.model import dequantised
+from zerodojo.learner.nets.network import Arrays, Network, Tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE, REACH
 from zerodojo.learner.nets.sparse.layout import Layout
 from zerodojo.learner.nets.sparse.move_table import MOVES, MoveTable
-from zerodojo.learner.nets.sparse.quantising import dequantised
 
 _FIRST_LOGIT_OF_NO_SITE = -6.0
 _POLICY = "policy.weight", "policy.bias"
 
 
-class _Block(nn.Module):
+class _SiteBlock(nn.Module):
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__()
         spread = 0.5 / layout.width**0.5
@@ -43,7 +43,7 @@ def _hidden_layer(inputs: int, outputs: int) -> nn.Linear:
     return layer
 
 
-class SparseResNet(Net):
+class SparseResNet(Network):
     """Each pattern picks a row of a table, and a site's rows are added.
 
     Where the sites are cells, each block also hears from the cells on the same lines, and a cell's
@@ -57,12 +57,11 @@ class SparseResNet(Net):
     def __init__(self, game: Game, settings: NetSettings) -> None:
         super().__init__()
         self.layout = layout = Layout(game, settings.width)
-        head = settings.head_width
-        self._planes = planes = game.auxiliary_planes if isinstance(game, AuxiliaryTargets) else 0
-        first = 0.02 * torch.randn(layout.table_rows, settings.width)
+        width, head = settings.width, settings.head_width
+        first = 0.02 * torch.randn(layout.table_rows, width)
         first[: layout.line_kinds] *= 5
         self.patterns = _parameter(first)
-        self.blocks = nn.ModuleList(_Block(layout, settings.width) for _ in range(settings.blocks))
+        self.blocks = nn.ModuleList(_SiteBlock(layout, width) for _ in range(settings.blocks))
         self.first = _hidden_layer(layout.pooled, head)
         self.second = _hidden_layer(whole_vectors(head), head)
         policy = nn.Linear(whole_vectors(head), layout.policy_outputs)
@@ -81,11 +80,12 @@ class SparseResNet(Net):
         else:
             self.policy = policy
         self.value = nn.Linear(whole_vectors(head), game.players)
+        self.predicts_auxiliary = bool(planes := auxiliary_planes(game))
         if planes:
             outputs = planes * (layout.width + 1 if layout.by_cell else layout.cells)
             self.auxiliary = nn.Linear(whole_vectors(head), outputs)
 
-    def encode(self, observations: Array, moves: Array | None = None) -> Arrays:
+    def encode_observations(self, observations: Array, moves: Array | None = None) -> Arrays:
         return self.layout.lookups(observations)._asdict()
 
     def tables(self) -> Tensors:
@@ -96,39 +96,28 @@ class SparseResNet(Net):
         tables = self.tables()
         return {name: weight for name, weight in self.named_parameters() if name not in tables}
 
-    def export(self) -> Arrays:
-        weights = super().export()
+    def export_weights(self) -> Arrays:
+        weights = super().export_weights()
         if self.lists_moves:
             weights.update(zip(_POLICY, self.move_table.to_dense(weights.pop(MOVES)), strict=True))
         return weights
 
-    def adopt(self, weights: Arrays) -> None:
+    def adopt_weights(self, weights: Arrays) -> None:
         weights = dict(dequantised(weights))
         if self.lists_moves:
             weights[MOVES] = self.move_table.from_dense(*map(weights.pop, _POLICY))
-        super().adopt(weights)
+        super().adopt_weights(weights)
 
-    def export_optimizer(self, state: Arrays) -> Arrays:
-        return self.move_table.dense_state(state, self._after_policy) if self.lists_moves else state
-
-    def adopt_optimizer(self, stored: Arrays) -> Arrays:
-        return self.move_table.row_state(stored, self._after_policy) if self.lists_moves else stored
-
-    @property
-    def _after_policy(self) -> int:
-        later = "value.", "auxiliary."
-        return sum(x.numel() for name, x in self.named_parameters() if name.startswith(later))
-
-    def forward(self, inputs: Tensors) -> Outputs:
+    def forward(self, inputs: Tensors) -> Tensors:
         sites, pooled = self._trunk(inputs)
         hidden = self.first(pooled).relu()
         hidden = (hidden + self.second(hidden)).relu()
         logits = (self._listed if self.lists_moves else self._dense)(sites, inputs, hidden)
-        auxiliary = logits[:, :0]
-        if self._planes and self.wants_auxiliary:
-            auxiliary = self.auxiliary(hidden)
-            auxiliary = self._read(sites, inputs, auxiliary) if self.layout.by_cell else auxiliary
-        return Outputs(logits.float(), self.value(hidden).float().tanh(), auxiliary.float())
+        outputs = {"logits": logits, "values": self.value(hidden).float().tanh()}
+        if self.predicts_auxiliary and self.wants_auxiliary:
+            planes, by_cell = self.auxiliary(hidden), self.layout.by_cell
+            outputs["auxiliary"] = self._read(sites, inputs, planes) if by_cell else planes
+        return outputs
 
     def _dense(self, sites: Tensor, inputs: Tensors, hidden: Tensor) -> Tensor:
         outputs: Tensor = self.policy(hidden)
@@ -163,7 +152,7 @@ class SparseResNet(Net):
         x = functional.embedding_bag(
             inputs["rows"], self.patterns, mode="sum", sparse=is_sparse
         ).relu()
-        blocks = cast("Iterable[_Block]", self.blocks)
+        blocks = cast("Iterable[_SiteBlock]", self.blocks)
         if not self.layout.by_cell:
             for block in blocks:
                 x = (x + x @ block.weight + block.bias).relu()

@@ -18,8 +18,8 @@ from zerodojo.actors.inference.chooser import (
     used_outputs,
 )
 from zerodojo.learner.nets.backend import Backend
-from zerodojo.learner.nets.base import to_tensors
 from zerodojo.learner.nets.build import build_net, untrained_model
+from zerodojo.learner.nets.network import predict, to_tensors
 from zerodojo.learner.nets.settings import NetSettings
 
 CASES = {
@@ -32,13 +32,13 @@ CASES = {
     "basic": (make_game("gomoku", 9), NetSettings("conv", 1, 8, 8, 0, 4, dense_activation="elu")),
     "looped": (make_game("sudoku"), NetSettings("constraint", 2, 8, 8, loops=3)),
     "tiles": (make_game("rummikub"), NetSettings("tiles", 2, 8, 8)),
-    "policy mlp": (make_game("connect4"), NetSettings("mlp", 2, 16, policy_head=True)),
+    "policy mlp": (make_game("connect4"), NetSettings("mlp", 2, 16)),
 }
 
 
 TORCH_CASES = CASES | {
     "attention": (make_game("figure_sudoku"), NetSettings("constraint", 2, 8, 8, 2)),
-    "mlp": (make_game("sudoku"), NetSettings("mlp", 2, 16)),
+    "mlp": (make_game("sudoku"), NetSettings("value_mlp", 2, 16)),
 }
 
 
@@ -80,7 +80,7 @@ def test_an_extra_move_keeps_its_logit_on_a_smaller_board_and_under_the_devices_
     in_int8 = make_backend("onnx-int8", game, model, mixed)(mixed)[0]
     np.testing.assert_allclose(in_int8[:, -1], expected[:, -1], atol=0.05)
     net = build_net(game, settings)
-    net.adopt(model.weights)
+    net.adopt_weights(model.weights)
     inputs = net.inputs_of(torch.from_numpy(mixed), torch.from_numpy(plain.board_margins(mixed)))
     np.testing.assert_allclose(net(inputs).logits.detach(), expected, atol=1e-4)
 
@@ -141,10 +141,10 @@ def test_auto_takes_the_fastest_that_agrees(monkeypatch, int8_error, chosen):
 def test_padding_for_cuda_graphs_changes_no_output(case, count):
     game, settings = TORCH_CASES[case]
     net = build_net(game, settings).eval()
-    net.adopt(random_model(game, settings).weights)
+    net.adopt_weights(random_model(game, settings).weights)
     observations = game.observe(random_states(game, count))
     padded = net(to_tensors(net.encode_padded(observations), torch.device("cpu")))
-    for found, expected in zip(padded[:3], net.predict(observations)[:3], strict=True):
+    for found, expected in zip(padded[:3], predict(net, observations)[:3], strict=True):
         torch.testing.assert_close(found[:count], expected, atol=1e-4, rtol=1e-4)
 
 
@@ -159,7 +159,7 @@ def test_padding_leaves_few_shapes(case):
 def test_padding_makes_no_constraint_larger_than_a_real_one():
     game, settings = CASES["constraint"]
     net, observations = build_net(game, settings), game.observe(random_states(game, 9))
-    real, padded = net.encode(observations), net.encode_padded(observations)
+    real, padded = net.encode_observations(observations), net.encode_padded(observations)
     assert len(padded["places"]) > len(real["places"]) + 10
     slots = game.table.covers.shape[1]
     assert np.diff(padded["starts"]).max() <= max(slots, np.diff(real["starts"]).max())

@@ -76,7 +76,7 @@ def test_the_shipped_convolutions(name):
         (EXAMPLES / "dots_and_boxes.py", NetSettings("sparse", 2, 16), "observations"),
         (EXAMPLES / "game2048.py", NetSettings("sparse", 1, 16), "patterns"),
         ("figure_sudoku", NetSettings("constraint", 2, 8, loops=3), "observations"),
-        (EXAMPLES / "pig.py", NetSettings("mlp", 1, 8, policy_head=True), "observations"),
+        (EXAMPLES / "pig.py", NetSettings("mlp", 1, 8), "observations"),
         (
             EXAMPLES / "queens.py",
             NetSettings("constraint", 2, 8, attention_heads=2),

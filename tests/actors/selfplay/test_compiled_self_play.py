@@ -120,7 +120,7 @@ def test_an_actor_keeps_its_games_on_the_device_and_follows_weights_and_levels(
 ):
     game, store = GAMES[name], Store(StoreAddress("sqlite", str(tmp_path / "replay"), "test"))
     code = own_job("Plain").net_code if net == "own" else None
-    settings = NetSettings("own") if code else NetSettings(net, 1, 8, policy_head=net == "mlp")
+    settings = NetSettings("own") if code else NetSettings(net, 1, 8)
     actors = ActorSettings(
         games=32, forced_share=1.0, opening_share=0.5, opening_moves=4, opening_tries=2
     )

@@ -9,9 +9,9 @@ from tests.support import ROOT
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import make_backend
 from zerodojo.actors.looping import LoopingPlayer
-from zerodojo.learner.nets.base import to_tensors
 from zerodojo.learner.nets.build import build_net, untrained_model
 from zerodojo.learner.nets.looped.network import hunches_in
+from zerodojo.learner.nets.network import predict, to_tensors
 from zerodojo.learner.nets.settings import NetSettings
 
 SUDOKU = make_game("sudoku")
@@ -38,7 +38,9 @@ def puzzles(game, count=3):
 
 def labelled_inputs(net, game, states):
     labels = game.auxiliary(states, game.solve_exactly(states)[1])
-    return to_tensors(net.encode(game.observe(states)) | {"labels": labels}, torch.device("cpu"))
+    return to_tensors(
+        net.encode_observations(game.observe(states)) | {"labels": labels}, torch.device("cpu")
+    )
 
 
 @pytest.mark.parametrize(("game", "width"), CASES)
@@ -57,7 +59,7 @@ def test_the_kernels_give_the_gradients_of_the_torch_network(game, width):
     model, gradients = random_model(game, width), []
     for in_numba in (False, True):
         net = build_net(game, model.net, in_numba=in_numba).train()
-        net.adopt(model.weights)
+        net.adopt_weights(model.weights)
         # The batch's size decides how many loops have no gradient.
         for count in (1, 2, 3):
             outputs = net(labelled_inputs(net, game, puzzles(game, count)))
@@ -96,7 +98,7 @@ def test_every_block_of_a_looped_network_gets_a_gradient_in_half_precision():
     for seed in range(3):
         net.zero_grad()
         with torch.autocast("cpu", torch.bfloat16):
-            outputs = net.predict(SUDOKU.observe(SUDOKU.reset(2, 2, np.random.default_rng(seed))))
+            outputs = predict(net, SUDOKU.observe(SUDOKU.reset(2, 2, np.random.default_rng(seed))))
         outputs.auxiliary.sum().backward()
         assert all(block.update.weight.grad.any() for block in net.blocks)
 

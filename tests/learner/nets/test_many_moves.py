@@ -17,10 +17,10 @@ from zerodojo.games.move_lists import listed
 from zerodojo.games.moves import legal_lists
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint, Counters
-from zerodojo.learner.nets.base import to_tensors
 from zerodojo.learner.nets.build import build_net, untrained_model
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.network import predict, to_tensors
+from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.nets.sparse import layout
 from zerodojo.learner.trainer import Trainer
 
@@ -35,7 +35,7 @@ def dense_twin(monkeypatch, game, settings, weights):
         patch.setattr(layout, "_MANY_MOVES", game.actions)
         net = build_net(game, settings)
     assert not net.lists_moves
-    net.adopt(weights)
+    net.adopt_weights(weights)
     return net
 
 
@@ -47,15 +47,19 @@ def some_positions(game, algo):
 def test_listed_logits_are_those_of_the_dense_layer(case, monkeypatch):
     game, settings = CASES[case]
     nets, states = twins(game, settings), positions(game, 77)
-    weights, seen, lists = nets[0].export(), nets[0].observe(states), legal_lists(game, states)
-    dense = dense_twin(monkeypatch, game, settings, weights).predict(seen)
+    weights, seen, lists = (
+        nets[0].export_weights(),
+        observer(game, settings)(states),
+        legal_lists(game, states),
+    )
+    dense = predict(dense_twin(monkeypatch, game, settings, weights), seen)
     expected = listed(dense.logits.detach().numpy(), lists)
     logits, values = exact_backend(game, StoredModel("", settings, weights)).listed(seen, lists)
     assert_close(logits, expected)
     assert_close(values, dense.values)
     is_listed = torch.tensor(np.arange(lists.moves.shape[1]) < lists.counts[:, None])
     for net in nets:
-        inputs = to_tensors(net.encode(seen) | lists._asdict(), torch.device("cpu"))
+        inputs = to_tensors(net.encode_observations(seen) | lists._asdict(), torch.device("cpu"))
         assert_close(net(inputs).logits * is_listed, expected)
 
 
@@ -65,7 +69,10 @@ def test_the_loss_and_its_gradient_are_those_of_the_dense_layer(case, form, monk
     game, settings = CASES[case]
     net, algo = twins(game, settings)[form == "kernels"], AlphaZero(game, JOB.algo, 3)
     net.has_sparse_gradients = form == "sparse gradients"
-    dense, batch = dense_twin(monkeypatch, game, settings, net.export()), some_positions(game, algo)
+    dense, batch = (
+        dense_twin(monkeypatch, game, settings, net.export_weights()),
+        some_positions(game, algo),
+    )
     found, expected = (losses_of(algo, one, batch).policy for one in (net, dense))
     assert_close(found, expected)
     (found.sum() + expected.sum()).backward()
@@ -94,7 +101,7 @@ def test_a_game_that_hides_things_has_no_moves_in_the_waiting_players_views(monk
     dense, algo = twins(game, SMALL.net)[0], AlphaZero(game, JOB.algo, 3)
     monkeypatch.setattr(layout, "_MANY_MOVES", 1)
     net, batch = build_net(game, SMALL.net, in_numba=True), some_positions(game, algo)
-    net.adopt(dense.export())
+    net.adopt_weights(dense.export_weights())
     assert net.lists_moves
     found, expected = (torch.stack(losses_of(algo, one, batch)[:2]) for one in (net, dense))
     assert_close(found, expected)
@@ -158,11 +165,12 @@ def test_a_released_checkpoint_with_a_dense_policy_layer_plays_alike_and_goes_on
     trainer.restore(released)
     again = trainer.checkpoint(Counters())
     np.testing.assert_equal((again.weights, again.average), (released.weights, released.average))
-    assert again.optimizer.keys() == released.optimizer.keys()
     policy = sum(released.weights[f"policy.{part}"].size for part in ("weight", "bias"))
     for key, state in released.optimizer.items():
-        assert (again.optimizer[key] != state).sum() <= policy * (key in ("mean", "square"))
-    assert (again.optimizer["square"] > 0).sum() >= (released.optimizer["square"] > 0).sum()
+        lost = len(state) - len(again.optimizer[key])
+        assert lost == policy * (key in ("mean", "square"))
+        assert np.isin(again.optimizer[key], state).all()
+    assert (again.optimizer["moves"] > 0).all()
 
     steps = range(120, 120 + len(losses))
     found = np.array([take_step(trainer, batch, step, 1e-3)[:2].mean(axis=1) for step in steps])

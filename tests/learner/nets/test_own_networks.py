@@ -8,11 +8,13 @@ import pytest
 from tests.support import joined, play_episodes, random_states
 from tests.torch_support import JOB, cuda, own_job, take_step
 from tests.toy_games import DoubleNim
-from zerodojo import make_game
+from zerodojo import InputError, make_game
 from zerodojo.actors.inference.chooser import BackendChooser, exact_backend, make_backend
+from zerodojo.base import container
+from zerodojo.base.plugins import Plugin
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.loop import Learner
-from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.build import try_network, untrained_model
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import AlgoSettings
@@ -47,6 +49,58 @@ def test_training_lowers_its_own_loss_term_and_spares_frozen_weights(episodes, a
     weights = trainer.checkpoint(Counters()).weights
     assert (weights["network.frozen"] == 1).all()
     np.testing.assert_allclose(weights["network.pulled"], 0.1, atol=0.04)
+
+
+def test_it_learns_the_games_auxiliary_targets_if_it_gives_them(episodes):
+    auxiliary = train(own_job("Predicting"), episodes, 60)[1][:, 2]
+    assert 0 < auxiliary[-1] < 0.5 * auxiliary[0]
+    assert not train(own_job("Plain"), episodes, 1)[1][:, 2].any()
+
+
+@pytest.mark.parametrize(
+    ("results", "message"),
+    [
+        ("self.plain(x) | {'auxiliary': x}", r"line 5: forward must give auxiliary in the shape"),
+        ("self.plain(x) | {'auxilary': x}", "'auxilary', which is none of logits, values"),
+        ("{'logits': x}", "forward must give tensors"),
+        ("super().forward(x) if self.training else self.plain(x)", "both in training and in"),
+    ],
+)
+def test_named_results_that_do_not_fit_are_refused(tmp_path, results, message):
+    (tmp_path / "bad.py").write_text(
+        "from tests.toy_networks import Predicting\n"
+        "class Bad(Predicting):\n"
+        "    def plain(self, x):\n"
+        "        return dict(list(super().forward(x).items())[:2])\n"
+        f"    def forward(self, x): return {results}\n"
+    )
+    with pytest.raises(InputError, match=message):
+        try_network(GAME, NetSettings("own"), Plugin.find("network", f"{tmp_path}/bad.py:Bad"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored"),
+    [
+        ("mlp", {"params": {}, "policy_head": True}),
+        ("value_mlp", {"params": {}, "policy_head": False}),
+        ("value_mlp", {}),
+        ("mlp", {"params": {}}),
+    ],
+)
+def test_a_stored_mlp_opens_with_the_head_that_it_was_trained_with(kind, stored):
+    game = make_game("figure_sudoku")
+    model, seen = (
+        untrained_model(game, NetSettings(kind, 1, 8)),
+        game.observe(random_states(game, 3)),
+    )
+    facts = {
+        "game": game.name,
+        "net": {"kind": "mlp", "blocks": 1, "width": 8} | stored,
+        "info": {},
+    }
+    opened = StoredModel.from_bytes(container.pack("model", 1, model.weights, facts))
+    assert opened.net == model.net
+    np.testing.assert_equal(exact_backend(game, opened)(seen), exact_backend(game, model)(seen))
 
 
 def test_buffers_are_averaged_as_the_weights_are(episodes):
@@ -106,7 +160,7 @@ def test_it_runs_in_onnx_where_that_works_and_else_in_torch(name, chosen, capfd)
 @pytest.mark.parametrize("name", ["nim", "sudoku", "rummikub"])
 def test_the_mlp_learns_any_game(name):
     game = DoubleNim() if name == "nim" else make_game(name)
-    trainer = Trainer(game, replace(JOB, net=NetSettings("mlp", 1, 16, policy_head=True)))
+    trainer = Trainer(game, replace(JOB, net=NetSettings("mlp", 1, 16)))
     rounds = 150 if name == "rummikub" else 24
     positions = trainer.algo.to_positions(joined(play_episodes(game, rounds, games=2)))[:32]
     losses = [take_step(trainer, positions, step)[:2].mean(axis=1) for step in range(30)]

@@ -11,10 +11,10 @@ from tests.toy_games import DoubleNim
 from zerodojo import Patterns, make_game
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.nets.build import build_net
-from zerodojo.learner.nets.model import StoredModel
-from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.nets.model import SCALES, TABLE, StoredModel, dequantised, quantised
+from zerodojo.learner.nets.network import predict
+from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.nets.sparse.backend import NumbaBackend
-from zerodojo.learner.nets.sparse.quantising import SCALES, TABLE, dequantised, quantised
 from zerodojo.learner.nets.sparse.windows import ROWS_A_WINDOW, window_patterns, windows_of
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.learner.table_optimizer import RowOptimizer, TableOptimizer
@@ -46,15 +46,15 @@ def twins(game, settings):
     rng = np.random.default_rng(0)
     weights = {
         name: weight + rng.normal(0, 0.03, weight.shape).astype(np.float32)
-        for name, weight in reference.export().items()
+        for name, weight in reference.export_weights().items()
     }
     for net in (reference, compiled):
-        net.adopt(weights)
+        net.adopt_weights(weights)
     return reference, compiled
 
 
-def back_propagate(net, states):
-    outputs, generator = net.predict(net.observe(states))[:3], torch.Generator().manual_seed(0)
+def back_propagate(net, seen):
+    outputs, generator = predict(net, seen)[:3], torch.Generator().manual_seed(0)
     sum((part * torch.randn(part.shape, generator=generator)).sum() for part in outputs).backward()
     return outputs
 
@@ -69,7 +69,8 @@ def assert_close(found, expected):
 def test_the_training_kernels_give_torchs_outputs_and_gradients(case):
     game, settings = CASES[case]
     reference, compiled = twins(game, settings)
-    expected, found = (back_propagate(net, positions(game)) for net in (reference, compiled))
+    seen = observer(game, settings)(positions(game))
+    expected, found = (back_propagate(net, seen) for net in (reference, compiled))
     for one, other in zip(found, expected, strict=True):
         assert_close(one, other)
     for name, table in reference.tables().items():
@@ -87,11 +88,11 @@ def test_the_training_kernels_give_torchs_outputs_and_gradients(case):
 def test_the_inference_kernels_give_torchs_outputs(case, in_eight_bits, count):
     game, settings = CASES[case]
     reference = twins(game, settings)[0]
-    weights = quantised(reference.export()) if in_eight_bits else reference.export()
-    reference.adopt(weights)
-    observations = reference.observe(positions(game, 77)[-count:])
+    weights = quantised(reference.export_weights()) if in_eight_bits else reference.export_weights()
+    reference.adopt_weights(weights)
+    observations = observer(game, settings)(positions(game, 77)[-count:])
     logits, values = NumbaBackend(game, StoredModel(game.name, settings, weights, {}))(observations)
-    expected = reference.predict(observations)
+    expected = predict(reference, observations)
     assert_close(logits, expected.logits)
     assert_close(values, expected.values)
 
@@ -103,7 +104,7 @@ def test_the_table_takes_the_same_steps_in_both_forms_and_only_in_the_rows_of_a_
 ):
     plain, compiled = twins(*CASES["own patterns"])
     plain.to(device).has_sparse_gradients = is_sparse
-    before, used = plain.export()[TABLE], set()
+    before, used = plain.export_weights()[TABLE], set()
     average, expected = torch.tensor(before, device=device), torch.tensor(before)
     in_torch = RowOptimizer(plain, TABLE, average, weight_decay=0.5)
     in_numba = TableOptimizer(compiled, TABLE, torch.tensor(before), weight_decay=0.5)
@@ -111,12 +112,12 @@ def test_the_table_takes_the_same_steps_in_both_forms_and_only_in_the_rows_of_a_
         states = random_states(CONNECT4, 8, seed)
         used |= set(CONNECT4.patterns(states).ravel())
         for net, optimizer in ((plain, in_torch), (compiled, in_numba)):
-            sum(output.square().sum() for output in net.predict(states)[:2]).backward()
+            sum(output.square().sum() for output in predict(net, states)[:2]).backward()
             optimizer.step(*net.patterns.new_tensor([0.01, share]))
         expected.lerp_(plain.patterns.detach().cpu(), share)
     assert_close(compiled.patterns, plain.patterns.cpu())
     for net in (plain, compiled):
-        assert set(np.flatnonzero((net.export()[TABLE] != before).any(axis=1))) == used
+        assert set(np.flatnonzero((net.export_weights()[TABLE] != before).any(axis=1))) == used
     assert (average.cpu().numpy() == before).all()
     in_torch.refresh()
     torch.testing.assert_close(average.cpu(), expected)
@@ -137,7 +138,7 @@ def test_eight_bits_keep_each_row_to_half_a_step_and_hide_no_fault():
 @pytest.mark.parametrize("symmetry", range(1, 8))
 def test_renjus_network_turns_with_the_board(symmetry):
     net, states = twins(*CASES["by cell"])[1], positions(RENJU)
-    plain, turned = net.predict(states), net.predict(RENJU.transform(states, symmetry))
+    plain, turned = predict(net, states), predict(net, RENJU.transform(states, symmetry))
     assert_close(turned.logits[:, RENJU.move_symmetries[symmetry]], plain.logits)
     assert_close(turned.values, plain.values)
 
@@ -163,7 +164,7 @@ def test_a_pattern_outside_the_table_is_refused(row):
     game = Reckless()
     net = build_net(game, NetSettings("sparse", 1, 16, 16), in_numba=True)
     with pytest.raises(ValueError, match="pattern_rows"):
-        net.predict(game.reset(1, 2, np.random.default_rng(0)))
+        predict(net, game.reset(1, 2, np.random.default_rng(0)))
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])

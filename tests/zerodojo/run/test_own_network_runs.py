@@ -164,7 +164,7 @@ def test_an_entry_point_is_trained_and_played(cli, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("game", ["connect4", "renju", "rummikub", "sudoku"])
 def test_every_game_takes_an_mlp_and_a_network_of_ones_own(game):
-    assert load_config([f"game={game}", "net=mlp"]).net.policy_head
+    assert load_config([f"game={game}", "net=mlp"]).net.kind == "mlp"
     assert load_config([f"game={game}", f"net={TOYS}:Plain"]).net.kind == "own"
 
 
@@ -174,5 +174,5 @@ def test_the_mlp_is_the_default_with_no_board_and_dqn_keeps_its_own_for_puzzles(
     assert (config.net.kind, config.net) == ("mlp", default_net(config.game.make()))
     assert load_config([nim, "net=sparse"]).net.kind == "sparse"
     assert load_config([nim, "net=conv"]).net.kind == "conv"
-    assert load_config([nim, "algo=dqn"]).net.policy_head
+    assert load_config([nim, "algo=dqn"]).net.kind == "mlp"
     assert load_config(["game=sudoku", "algo=dqn", "net=mlp"]).net.is_baseline

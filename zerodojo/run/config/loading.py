@@ -160,7 +160,8 @@ def _inherit_network(config: DictConfig, game: Game, given: Given) -> NetSetting
 def _with_dqn_baseline(config: DictConfig, game: Game) -> None:
     """For a puzzle, DQN's MLP values the grid after each move, and has no policy."""
     is_baseline = config.algo.kind == "dqn" and isinstance(game, ExactCoverPuzzle)
-    config.net.policy_head = config.net.kind == "mlp" and not is_baseline
+    if config.net.kind == "mlp" and is_baseline:
+        config.net.kind = "value_mlp"
 
 
 def _apply(config: DictConfig, given: Given) -> None:
