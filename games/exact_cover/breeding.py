@@ -9,10 +9,9 @@ from functools import cache
 import numpy as np
 
 from zerodojo.base.jit import bit_count, copy_row, inner_kernel, is_same, kernel, random_below
-from zerodojo.games.exact_cover import board as boards
+from zerodojo.games.exact_cover import solver
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.games.exact_cover.solver import Workspace, backtrack, make_workspace
-from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.exact_cover.solver import CoverTable, Workspace, backtrack, make_workspace
 from zerodojo.games.game import Array
 
 RATING_A_LEVEL, HIGHEST_RATING = 0.5, 11
@@ -54,44 +53,42 @@ def usual_rating(game: ExactCoverPuzzle) -> float:
 
 
 @inner_kernel
-def _set_up(table: Table, empty: Array, givens: Array, board: Array) -> None:
-    copy_row(empty, board)
+def _set_up(table: CoverTable, work: Workspace, givens: Array, board: Array) -> None:
+    copy_row(work.empty, board)
     for option in range(len(givens)):
         if givens[option]:
-            boards.choose(table, board, option)
+            solver.choose(table, board, option)
 
 
 @inner_kernel
-def _guesses(table: Table, work: Workspace, empty: Array, givens: Array, seed: Array) -> int:
+def _guesses(table: CoverTable, work: Workspace, givens: Array, seed: Array) -> int:
     """Of all the proofs that the solution is unique."""
     total = 0
     for _ in range(_PROOFS):
-        _set_up(table, empty, givens, work.stack[0])
+        _set_up(table, work, givens, work.stack[0])
         left = backtrack(table, work, 2, _MOST_GUESSES, seed, True, work.trail[:0])[2]
         total += _MOST_GUESSES - left
     return total
 
 
 @inner_kernel
-def _rating(guesses: float) -> float:
-    return math.log2(1 + guesses)
+def _rating(guesses: int) -> float:
+    return math.log2(1 + guesses / _PROOFS)
 
 
 @kernel
-def _rate(table: Table, givens: Array, seed: Array) -> Array:
+def _rate(table: CoverTable, givens: Array, seed: Array) -> Array:
     work, ratings = make_workspace(table), np.empty(len(givens))
-    empty = np.empty_like(work.stack[0])
-    boards.clear(table, empty)
     for n in range(len(givens)):
-        ratings[n] = _rating(_guesses(table, work, empty, givens[n], seed) / _PROOFS)
+        ratings[n] = _rating(_guesses(table, work, givens[n], seed))
     return ratings
 
 
 @inner_kernel
-def _one_of(marks: Array, limit: int, seed: Array) -> int:
-    """A random one of the first `limit` that are marked, or -1."""
+def _one_of(marks: Array, seed: Array) -> int:
+    """A random one that is marked, or -1."""
     count, picked = 0, -1
-    for option in range(limit):
+    for option in range(len(marks)):
         if marks[option]:
             count += 1
             picked = picked if random_below(seed, count) else option
@@ -99,17 +96,15 @@ def _one_of(marks: Array, limit: int, seed: Array) -> int:
 
 
 @inner_kernel
-def _openness(table: Table, work: Workspace, board: Array) -> float:
+def _openness(table: CoverTable, work: Workspace, board: Array) -> float:
     """What is left to choose after the easy deductions, on about the scale of a rating.
 
     It costs a hundredth of a proof, and keeps a climb from puzzles that only singles find hard.
     """
-    boards.choose_singles(table, board, work.trail, 0)
-    while boards.ban_locked(table, board):
-        boards.choose_singles(table, board, work.trail, 0)
+    solver.deduce(table, work, board, True)
     bits = 0.0
     for word in board:
-        size = bit_count(word & ~boards.OPEN)
+        size = bit_count(word & ~solver.OPEN)
         if size:
             bits += math.log2(size) - 1 - 0.5 * (size == 2)
     return bits / _BITS_A_POINT
@@ -117,24 +112,18 @@ def _openness(table: Table, work: Workspace, board: Array) -> float:
 
 @inner_kernel
 def _replace_one(
-    table: Table,
-    work: Workspace,
-    empty: Array,
-    givable: int,
-    givens: Array,
-    spare: Array,
-    uses: Array,
-    seed: Array,
+    table: CoverTable, work: Workspace, givens: Array, spare: Array, uses: Array, seed: Array
 ) -> tuple[float, int]:
     """Take a given away, and put in the option that leaves one solution and the most open.
 
+    `givens` ends with the last givable option.
     Gives that openness, or minus infinity if there is no such option; and the guesses spent.
     """
-    loose, board, taken = spare[0], spare[1], _one_of(givens, givable, seed)
+    loose, board, taken = spare[0], spare[1], _one_of(givens, seed)
     if taken < 0:
         return -math.inf, 0
     givens[taken] = False
-    _set_up(table, empty, givens, loose)
+    _set_up(table, work, givens, loose)
     copy_row(loose, work.stack[0])
     uses[:] = 0
     found, _, left = backtrack(table, work, _MOST_GUESSES, _LISTING_GUESSES, seed, False, uses)
@@ -142,10 +131,10 @@ def _replace_one(
     if found == 1:
         return _openness(table, work, loose), spent
     best, most = taken, -math.inf
-    for option in range(givable if found > 1 else 0):
+    for option in range(len(givens) if found > 1 else 0):
         if uses[option] == 1 and option != taken:
             copy_row(loose, board)
-            boards.choose(table, board, option)
+            solver.choose(table, board, option)
             openness, spent = _openness(table, work, board), spent + 2
             if openness > most:
                 best, most = option, openness
@@ -155,25 +144,23 @@ def _replace_one(
 
 @kernel
 def _breed(
-    table: Table, givable: int, parents: Array, targets: Array, effort: int, seed: Array
+    table: CoverTable, givable: int, parents: Array, targets: Array, effort: int, seed: Array
 ) -> Array:
     work, children = make_workspace(table), parents.copy()
-    empty, spare = np.empty_like(work.stack[0]), np.empty((2, len(table.members)), np.int64)
-    uses = np.empty(parents.shape[1], np.int64)
-    boards.clear(table, empty)
+    spare, uses = np.empty((2, len(table.members)), np.int64), np.empty(parents.shape[1], np.int64)
     for n in range(len(parents)):
         current, left, best = parents[n].copy(), effort, -math.inf
-        _set_up(table, empty, current, spare[0])
-        rating = _rating(_guesses(table, work, empty, current, seed) / _PROOFS)
+        _set_up(table, work, current, spare[0])
+        rating = _rating(_guesses(table, work, current, seed))
         standard = rating + _openness(table, work, spare[0])
         while left > 0:
             child = current.copy()
-            openness, spent = _replace_one(table, work, empty, givable, child, spare, uses, seed)
+            openness, spent = _replace_one(table, work, child[:givable], spare, uses, seed)
             left -= spent + 8
             if openness == -math.inf or is_same(child, parents[n]):
                 continue
-            spent = _guesses(table, work, empty, child, seed)
-            rating, left = _rating(spent / _PROOFS), left - spent
+            spent = _guesses(table, work, child, seed)
+            rating, left = _rating(spent), left - spent
             if rating + openness > best or rating >= targets[n]:
                 children[n], best = child, rating + openness
             if rating >= targets[n]:

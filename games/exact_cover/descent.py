@@ -5,7 +5,7 @@ import time
 from abc import abstractmethod
 
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.games.exact_cover.table import coverage
+from zerodojo.games.exact_cover.solver import coverage
 from zerodojo.games.game import Array
 from zerodojo.games.powers import Power
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.comments import without_comment
-from zerodojo.games.exact_cover.puzzle import Demand, ExactCoverPuzzle, Level
-from zerodojo.games.exact_cover.table import MAX_MEMBERS
+from zerodojo.games.exact_cover.puzzle import ConstraintName, ExactCoverPuzzle, Level
+from zerodojo.games.exact_cover.solver import MAX_MEMBERS
 from zerodojo.games.game import Array
 
 MAX_OPTIONS = 20_000
@@ -42,8 +42,8 @@ class TablePuzzle(ExactCoverPuzzle):
         super().__init__(np.stack(covers), (len(rows), 1, 1), levels)
         self.givable = len(options)
 
-    def demand(self, constraint: int) -> Demand:
-        return Demand(None, _words(self._constraints[constraint]))
+    def constraint_name(self, constraint: int) -> ConstraintName:
+        return ConstraintName(None, _words(self._constraints[constraint]))
 
     def names(self, state: Array) -> list[str]:
         """The options that are chosen in one state [S]."""

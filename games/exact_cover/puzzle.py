@@ -11,7 +11,7 @@ from zerodojo.base.checks import check_choice, check_range
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover import generator
 from zerodojo.games.exact_cover import states as rules
-from zerodojo.games.exact_cover.table import coverage, make_table
+from zerodojo.games.exact_cover.solver import coverage, make_table
 from zerodojo.games.game import NO_MOVE, Array, Transition
 from zerodojo.games.notation import Notation
 from zerodojo.games.powers import AuxiliaryTargets, ForcedMoves, Pruning, Symmetries
@@ -44,7 +44,7 @@ class Level:
         check_range("a level's blank_share", self.blank_share, 0, 1)
 
 
-class Demand(NamedTuple):
+class ConstraintName(NamedTuple):
     """A constraint in words: `item` must stand once in `unit`. With no item, the unit is a cell."""
 
     item: str | None
@@ -66,6 +66,7 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
         self.grades = grades
         self.levels = len(grades)
         self.actions = self.givable = len(covers)
+        self._words = -(-self.actions // 64)
         self.max_steps = self.table.longest
         self.observation_shape = shape
         self.auxiliary_planes = shape[0]
@@ -83,8 +84,8 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
     def position_winner(self, state: Array) -> int | None:
         return 0 if self.solved(state[None])[0] else None
 
-    def demand(self, constraint: int) -> Demand:
-        return Demand(None, f"constraint {constraint}")
+    def constraint_name(self, constraint: int) -> ConstraintName:
+        return ConstraintName(None, f"constraint {constraint}")
 
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
         grade = self.grades[level - 1]
@@ -110,19 +111,19 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
 
     def with_chosen(self, states: Array, chosen: Array) -> Array:
         """The states with these [N, options] chosen in place of their own, and the same notes."""
-        return np.hstack([self.from_givens(chosen), rules.notes(states, self.actions)])
+        return np.hstack([self.from_givens(chosen), self.notes(states)])
 
     def checked_start(self, text: str, givens: Array, allowed: Array | bool = True) -> Array:
         """The state [S] of one puzzle as a user gave it, unless it plainly has no solution."""
         covered = coverage(self.table, givens)
         if covered.max() > 1:
-            item, unit = self.demand(int(covered.argmax()))
+            item, unit = self.constraint_name(int(covered.argmax()))
             raise Unsolvable(text, f"{item or 'a value'} is given twice in {unit}")
         states = self.from_givens(givens[None], allowed)
         if not covered.all() and not self.legal(states).any():
             live = (covered[self.table.covers] == 0).all(axis=1) & allowed
             reachable = covered + coverage(self.table, live)
-            item, unit = self.demand(int(reachable.argmin()))
+            item, unit = self.constraint_name(int(reachable.argmin()))
             raise Unsolvable(
                 text, f"no place for {item} in {unit}" if item else f"nothing fits {unit}"
             )
@@ -133,7 +134,7 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
         live = np.append(self.legal(state[None])[0], False)
         constraints = self.table.covers[move]
         sizes = live[self.table.members[constraints]].sum(axis=1)
-        item, unit = self.demand(int(constraints[sizes.argmin()]))
+        item, unit = self.constraint_name(int(constraints[sizes.argmin()]))
         return f"only place for {item} in {unit}" if item else f"only option left for {unit}"
 
     def naked_singles(self, states: Array) -> Array:
@@ -144,7 +145,11 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
 
     def chosen(self, states: Array) -> Array:
         """Bool [N, options]: the givens and the moves so far."""
-        return rules.chosen_options(states, self.actions)
+        return rules.unpack(states[:, self._words :], self.actions)
+
+    def notes(self, states: Array) -> Array:
+        """The words after the live and the chosen options, which are the puzzle's own."""
+        return states[:, 2 * self._words :]
 
     def solved(self, states: Array) -> Array:
         return self.chosen(states) @ self.table.widths == len(self.table.members)
@@ -157,7 +162,7 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
         return np.zeros(len(states), np.int64)
 
     def legal(self, states: Array) -> Array:
-        return rules.live_options(states, self.actions)
+        return rules.unpack(states, self.actions)
 
     def step(self, states: Array, moves: Array) -> Transition:
         return rules.step(self.table, states, np.ascontiguousarray(moves, np.int64))
@@ -194,11 +199,3 @@ class ExactCoverPuzzle(ForcedMoves, Pruning, AuxiliaryTargets, Notation):
         """Whether each live option is in the final grid, if the player itself solved it."""
         labelled = self.legal(states) & self.solved(finals)[:, None]
         return np.where(labelled, self.chosen(finals), np.float32("nan"))
-
-
-def square_symmetries(shape: tuple[int, int, int], transposable: bool = True) -> Array:
-    """The `move_symmetries` of options laid out as planes of a square: its turns and mirrors."""
-    options = np.arange(np.prod(shape)).reshape(shape)
-    views = [options, options.transpose(0, 2, 1)] if transposable else [options]
-    flips = (), (1,), (2,), (1, 2)
-    return np.array([np.flip(view, axes).ravel() for view in views for axes in flips])

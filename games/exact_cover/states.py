@@ -9,10 +9,14 @@ import math
 import numpy as np
 
 from zerodojo.base.jit import inner_kernel, kernel, lowest_bit
-from zerodojo.games.exact_cover import board as boards
-from zerodojo.games.exact_cover.board import OPEN, STUCK
-from zerodojo.games.exact_cover.solver import count_solutions, make_workspace
-from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.exact_cover import solver
+from zerodojo.games.exact_cover.solver import (
+    OPEN,
+    STUCK,
+    CoverTable,
+    count_solutions,
+    make_workspace,
+)
 from zerodojo.games.game import NO_MOVE, Array, Transition
 
 
@@ -25,30 +29,18 @@ def pack(live: Array, chosen: Array) -> Array:
     return packed.reshape(count, bits.shape[2] // 4).view(np.int64)
 
 
-def live_options(states: Array, options: int) -> Array:
-    return unpack(states, options)
-
-
-def chosen_options(states: Array, options: int) -> Array:
-    return unpack(states[:, -(-options // 64) :], options)
-
-
-def notes(states: Array, options: int) -> Array:
-    return states[:, 2 * -(-options // 64) :]
-
-
 def unpack(words: Array, options: int) -> Array:
     octets = np.ascontiguousarray(words).view(np.uint8)
     return np.unpackbits(octets, axis=1, count=options, bitorder="little").view(bool)
 
 
 @inner_kernel
-def _words(table: Table) -> int:
+def _words(table: CoverTable) -> int:
     return (len(table.covers) + 63) // 64
 
 
 @inner_kernel
-def _load(table: Table, state: Array, board: Array) -> None:
+def _load(table: CoverTable, state: Array, board: Array) -> None:
     half = _words(table)
     board[:] = OPEN
     for index in range(2 * half):
@@ -64,43 +56,43 @@ def _load(table: Table, state: Array, board: Array) -> None:
 
 
 @inner_kernel
-def _store(table: Table, board: Array, chosen: Array, state: Array) -> int:
+def _store(table: CoverTable, board: Array, chosen: Array, state: Array) -> int:
     """Bring `state` up to `board`, on which `chosen` were played, and give the status."""
     half = _words(table)
     for option in chosen:
         state[half + option // 64] |= 1 << option % 64
-    status = boards.status(board)
+    status = solver.status(board)
     for index in range(half):
         word = state[index]
         while word:
             bit = lowest_bit(word)
             # A dead end has no live option, so that, like any finished state, it has no move.
-            if status != STUCK or not boards.is_live(table, board, 64 * index + bit):
+            if status != STUCK or not solver.is_live(table, board, 64 * index + bit):
                 state[index] &= ~(1 << bit)
             word &= word - 1
     return status
 
 
 @kernel
-def start(table: Table, states: Array) -> Array:
+def start(table: CoverTable, states: Array) -> Array:
     """Rule out the live options that clash with chosen ones, which must not clash themselves."""
     states = states.copy()
     board = np.empty(len(table.members), np.int64)
     nothing = np.empty(0, np.int64)
     half = _words(table)
     for state in states:
-        boards.clear(table, board)
+        solver.clear(table, board)
         for option in range(len(table.covers)):
             if state[half + option // 64] >> option % 64 & 1:
-                boards.choose(table, board, option)
+                solver.choose(table, board, option)
             elif not state[option // 64] >> option % 64 & 1:
-                boards.ban(table, board, option)
+                solver.ban(table, board, option)
         _store(table, board, nothing, state)
     return states
 
 
 @kernel
-def step(table: Table, states: Array, moves: Array) -> Transition:
+def step(table: CoverTable, states: Array, moves: Array) -> Transition:
     """Choose each move; where it is NO_MOVE, choose singles until none is left."""
     states = states.copy()
     rewards = np.zeros((len(states), 1), np.float32)
@@ -110,9 +102,9 @@ def step(table: Table, states: Array, moves: Array) -> Transition:
     for n in range(len(states)):
         _load(table, states[n], board)
         if moves[n] == NO_MOVE:
-            _, length = boards.choose_singles(table, board, trail, 0)
+            _, length = solver.choose_singles(table, board, trail, 0)
         else:
-            boards.choose(table, board, moves[n])
+            solver.choose(table, board, moves[n])
             trail[0], length = moves[n], 1
         status = _store(table, board, trail[:length], states[n])
         rewards[n, 0], done[n] = status, status != STUCK
@@ -120,17 +112,17 @@ def step(table: Table, states: Array, moves: Array) -> Transition:
 
 
 @kernel
-def singles(table: Table, states: Array) -> Array:
+def singles(table: CoverTable, states: Array) -> Array:
     moves = np.empty(len(states), np.int64)
     board = np.empty(len(table.members), np.int64)
     for n in range(len(states)):
         _load(table, states[n], board)
-        moves[n] = boards.first_single(table, board)
+        moves[n] = solver.first_single(table, board)
     return moves
 
 
 @kernel
-def clearest_constraint(table: Table, live: Array, logits: Array) -> Array:
+def clearest_constraint(table: CoverTable, live: Array, logits: Array) -> Array:
     """Bool [N, options]: the options of the constraint whose favourite has the largest share."""
     branches = np.zeros_like(live)
     for n in range(len(live)):
@@ -152,7 +144,7 @@ def clearest_constraint(table: Table, live: Array, logits: Array) -> Array:
 
 
 @kernel
-def solve(table: Table, states: Array, limit: int, guesses: int) -> tuple[Array, Array]:
+def solve(table: CoverTable, states: Array, limit: int, guesses: int) -> tuple[Array, Array]:
     """The number of solutions [N], up to `limit`, and the states with the first one filled in."""
     states = states.copy()
     counts = np.empty(len(states), np.int64)

@@ -4,19 +4,17 @@ Figure `4 * shape + colour`. A state notes the partial givens, as a bit for each
 """
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from PIL.ImageDraw import ImageDraw
 
 from zerodojo.games.exact_cover import states as rules
-from zerodojo.games.exact_cover.pictures import CELL, grid_picture
-from zerodojo.games.exact_cover.puzzle import Demand, ExactCoverPuzzle, square_symmetries
+from zerodojo.games.exact_cover.grids import CELL, GridPuzzle
+from zerodojo.games.exact_cover.puzzle import ConstraintName
 from zerodojo.games.figure_sudoku import generator
 from zerodojo.games.figure_sudoku.generator import CELLS, SIDE, UNKNOWN, Band
 from zerodojo.games.figure_sudoku.notation import puzzle_cells
 from zerodojo.games.game import Array
-from zerodojo.games.notation import Pictures
-from zerodojo.games.powers import Symmetries
 
 SHAPES = ("circle", "square", "triangle", "hexagon")
 COLOURS = ("red", "green", "blue", "yellow")
@@ -31,7 +29,7 @@ BANDS[10] = BANDS[10]._replace(partial_cells=1)
 BANDS[11] = BANDS[11]._replace(partial_cells=2, fewest_open=11, most_open=13)
 
 
-class FigureSudoku(ExactCoverPuzzle, Symmetries, Pictures):
+class FigureSudoku(GridPuzzle):
     name = "figure_sudoku"
 
     def __init__(self) -> None:
@@ -39,9 +37,8 @@ class FigureSudoku(ExactCoverPuzzle, Symmetries, Pictures):
         pairs = [(row, column), (shape, colour)]
         pairs += [(line, attribute) for attribute in (shape, colour) for line in (row, column)]
         covers = [kind * CELLS + unit * SIDE + item for kind, (unit, item) in enumerate(pairs)]
-        super().__init__(np.stack(covers, axis=1), (CELLS, SIDE, SIDE), ())
+        super().__init__(np.stack(covers, axis=1), SIDE, (SIDE, SIDE), ())
         self.levels = len(BANDS)
-        self.move_symmetries = square_symmetries(self.observation_shape)
 
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
         seed = rng.integers(2**63, size=1)
@@ -52,7 +49,7 @@ class FigureSudoku(ExactCoverPuzzle, Symmetries, Pictures):
         """[N, 2, 16]: each cell's shape and colour as far as they are known, else UNKNOWN."""
         figures = self.chosen(states).reshape(-1, SIDE, SIDE, CELLS)
         known = np.stack([figures.any(axis=2), figures.any(axis=1)], axis=1)
-        notes = rules.notes(states, self.actions)
+        notes = self.notes(states)
         known |= rules.unpack(notes, 2 * SIDE * CELLS).reshape(known.shape)
         return np.where(known.any(axis=2), known.argmax(axis=2), UNKNOWN)
 
@@ -63,18 +60,18 @@ class FigureSudoku(ExactCoverPuzzle, Symmetries, Pictures):
 
     def transform(self, states: Array, symmetry: int) -> Array:
         cells = np.argsort(self.move_symmetries[symmetry, :CELLS])
-        notes = rules.unpack(rules.notes(states, self.actions), 2 * SIDE * CELLS)
+        notes = rules.unpack(self.notes(states), 2 * SIDE * CELLS)
         turned = _pack(notes.reshape(len(states), -1, CELLS)[:, :, cells])
         return np.hstack([super().transform(states, symmetry), turned])
 
-    def demand(self, constraint: int) -> Demand:
+    def constraint_name(self, constraint: int) -> ConstraintName:
         kind, unit, item = map(int, np.unravel_index(constraint, (6, SIDE, SIDE)))
         if kind == 0:
-            return Demand(None, f"r{unit + 1}c{item + 1}")
+            return ConstraintName(None, f"r{unit + 1}c{item + 1}")
         if kind == 1:
-            return Demand(f"the {COLOURS[item]} {SHAPES[unit]}", "the grid")
+            return ConstraintName(f"the {COLOURS[item]} {SHAPES[unit]}", "the grid")
         name = f"a {SHAPES[item]}" if kind < 4 else COLOURS[item]
-        return Demand(name, f"{'column' if kind % 2 else 'row'} {unit + 1}")
+        return ConstraintName(name, f"{'column' if kind % 2 else 'row'} {unit + 1}")
 
     def parse(self, text: str) -> Array:
         """Sixteen cells such as `Cr`, `T.`, `.b` and `..`. A solution after them is ignored."""
@@ -99,17 +96,13 @@ class FigureSudoku(ExactCoverPuzzle, Symmetries, Pictures):
         rows = np.reshape(self.format(state).split(), (SIDE, SIDE))
         return "\n".join(" ".join(row) for row in rows)
 
-    def picture(self, state: Array) -> Array:
-        return grid_picture(SIDE, (SIDE, SIDE), self.attributes(state[None])[0].T, _draw_figure)
-
-
-def _draw_figure(pen: ImageDraw, x: float, y: float, figure: Array) -> None:
-    """A shape with no colour is grey, and a colour with no shape is a bar."""
-    shape, colour = figure
-    if shape != UNKNOWN:
-        pen.regular_polygon((x, y, 0.38 * CELL), _CORNERS[shape], fill=_PAINTS[colour])
-    elif colour != UNKNOWN:
-        pen.line([(x - 0.3 * CELL, y), (x + 0.3 * CELL, y)], _PAINTS[colour], CELL // 8)
+    def paint_cells(self, pen: Any, state: Array, centres: list[list[float]]) -> None:
+        """A shape with no colour is grey, and a colour with no shape is a bar."""
+        for (x, y), shape, colour in zip(centres, *self.attributes(state[None])[0], strict=True):
+            if shape != UNKNOWN:
+                pen.regular_polygon((x, y, 0.38 * CELL), _CORNERS[shape], fill=_PAINTS[colour])
+            elif colour != UNKNOWN:
+                pen.line([(x - 0.3 * CELL, y), (x + 0.3 * CELL, y)], _PAINTS[colour], CELL // 8)
 
 
 def _options(attributes: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ import numpy as np
 from zerodojo.base.jit import inner_kernel, lowest_bit, stack_space, wide
 from zerodojo.games.game import Array
 from zerodojo.games.renju import lines
-from zerodojo.games.renju.layout import STONES, points_of, shapes_of, size_of, turn_of
+from zerodojo.games.renju.board import STONES, points_of, shapes_of, size_of, turn_of
 
 SHAPES = lines.OVERLINE + 1
 LINE_KINDS = 4 * SHAPES**2

@@ -10,20 +10,8 @@ from zerodojo.base.errors import InputError
 from zerodojo.games import powers
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.patterns import Operations, PatternGraph
-from zerodojo.games.renju import (
-    baseline,
-    features,
-    fouls,
-    layout,
-    pattern_graph,
-    random_play,
-    rules,
-    stored,
-    threats,
-    vcf,
-)
-from zerodojo.games.renju.board import WON_BY, rebuild
-from zerodojo.games.renju.layout import BLACK, HEADER, STONES, WHITE
+from zerodojo.games.renju import board, features, pattern_graph, rules, tactics
+from zerodojo.games.renju.board import BLACK, HEADER, STONES, WHITE, WON_BY, rebuild
 from zerodojo.games.renju.notation import COLOURS, PASS_NAME, USUAL_SIZE, point_name, read_point
 from zerodojo.games.renju.recorded import RecordedStones
 from zerodojo.games.rules.each import for_each
@@ -31,7 +19,7 @@ from zerodojo.games.rules.game import Rules
 from zerodojo.games.stones import Point
 from zerodojo.games.trees import PASS, RecordedMove
 
-RULES = {"freestyle": layout.FREESTYLE, "standard": layout.STANDARD, "renju": layout.RENJU}
+RULES = {"freestyle": board.FREESTYLE, "standard": board.STANDARD, "renju": board.RENJU}
 
 
 class FiveInARow(
@@ -54,19 +42,19 @@ class FiveInARow(
     relatives = ("renju", "gomoku")
     state_type = np.uint8
 
-    player, is_over = staticmethod(layout.turn_of), staticmethod(rules.is_over)
+    player, is_over = staticmethod(board.turn_of), staticmethod(rules.is_over)
     list_moves, play = staticmethod(rules.list_moves), staticmethod(rules.play)
     encode, encode_targets = staticmethod(rules.encode), staticmethod(rules.encode_owners)
-    forced_move, prune = staticmethod(threats.forced_move), staticmethod(threats.prune)
-    store, restore = staticmethod(stored.store), staticmethod(stored.restore)
-    encode_stored_targets = staticmethod(stored.encode_owners)
+    forced_move, prune = staticmethod(tactics.forced_move), staticmethod(tactics.prune)
+    store, restore = staticmethod(rules.store), staticmethod(rules.restore)
+    encode_stored_targets = staticmethod(rules.encode_stored_owners)
 
     def __init__(self, rule: str, sides: Sequence[int]) -> None:
         self.name = "renju" if rule == "renju" else "gomoku"
         self.rule, self._sides, self.levels = rule, sides, len(sides)
         self.size = size = sides[-1]
         self.actions = self.max_steps = size * size
-        self.state_size, self.stored_size = HEADER + 5 * size * size, stored.size_for(size * size)
+        self.state_size, self.stored_size = HEADER + 5 * size**2, rules.stored_size(size**2)
         self.scratch_size, self._tables = self.state_size + self.actions, features.tables()
         self.observation_shape = rules.PLANES, size, size
         self.level_names = tuple(f"{side}x{side}" for side in self._sides)
@@ -83,7 +71,7 @@ class FiveInARow(
         rules.turn_board(state, self.move_symmetries[symmetry], turned)
 
     def apply_stored_symmetry(self, row: Array, symmetry: int, turned: Array) -> None:
-        stored.turn_board(row, self.move_symmetries[symmetry], turned)
+        rules.turn_stored(row, self.move_symmetries[symmetry], turned)
 
     def list_sites(self, state: Array, rows: Array, cells: Array, scratch: Array) -> int:
         return features.list_sites(state, self._tables, rows, cells)
@@ -94,32 +82,36 @@ class FiveInARow(
     def position_of(self, states: Array) -> Array:
         """All but the last move, and the shapes, which follow from the stones."""
         rows = states[:, : HEADER + self.actions].copy()
-        rows[:, layout.LAST_ROW : layout.LAST_COLUMN + 1] = 0
+        rows[:, board.LAST_ROW : board.LAST_COLUMN + 1] = 0
         return rows
 
+    def solver_kernel(self, effort: int) -> tuple[Callable[..., None], Array, tuple[Array, ...]]:
+        work = tactics.vcf_workspace(self.state_size, effort)
+        return tactics.winning_line, np.full(tactics.LONGEST_LINE, NO_MOVE), work
+
     def winning_lines(self, states: Array, effort: int) -> Array:
-        found = np.full((len(states), vcf.LONGEST_LINE), NO_MOVE)
-        return for_each(vcf.winning_line, states, found, vcf.working_room(self.state_size, effort))
+        kernel, line, work = self.solver_kernel(effort)
+        return for_each(kernel, states, np.tile(line, (len(states), 1)), work)
 
     def playout(self, states: Array, rng: np.random.Generator) -> Array:
         returns = np.zeros((len(states), 2), np.float32)
-        return for_each(random_play.playout, states.copy(), returns, rng.integers(2**63, size=1))
+        return for_each(rules.playout, states.copy(), returns, rng.integers(2**63, size=1))
 
     def opening_moves(self, states: Array, rng: np.random.Generator) -> Array:
-        return _chosen_by(random_play.opening_move, states, rng)
+        return _chosen_by(rules.opening_move, states, rng)
 
     def baseline_moves(
         self, name: str, states: Array, rng: np.random.Generator
     ) -> tuple[Array, Array]:
-        return states, _chosen_by(baseline.choose, states, rng)
+        return states, _chosen_by(tactics.patterns_move, states, rng)
 
     def stones(self, states: Array) -> Array:
         return states[:, HEADER : HEADER + self.actions] & STONES
 
     def forbidden(self, state: Array) -> dict[int, str]:
         """Black's forbidden points, whoever is to move, each with its kind of foul."""
-        points = np.flatnonzero(state[HEADER : HEADER + self.actions] & layout.FORBIDDEN)
-        return {point: fouls.NAMES[fouls.foul_at(state.copy(), point)] for point in points.tolist()}
+        points = np.flatnonzero(state[HEADER : HEADER + self.actions] & board.FORBIDDEN)
+        return {at: board.FOUL_NAMES[board.foul_at(state.copy(), at)] for at in points.tolist()}
 
     def annotations(self, state: Array) -> dict[str, Any]:
         if self.rule != "renju":
@@ -140,11 +132,11 @@ class FiveInARow(
 
     def move_at(self, state: Array, point: Point) -> int:
         move, name = self.move_of(point), point_name(point)
-        if state[layout.OVER]:
+        if state[board.OVER]:
             raise InputError(f"{name} comes after the end of the game")
         if state[HEADER + move] & STONES:
             raise InputError(f"{name} is taken")
-        if not layout.is_allowed(state[HEADER + move], state[layout.TURN]):
+        if not board.is_allowed(state[HEADER + move], state[board.TURN]):
             kind = self.forbidden(state)[move].replace("-", " ")
             article = "an" if kind == "overline" else "a"
             raise InputError(f"{name} is forbidden to Black: it makes {article} {kind}")
@@ -154,33 +146,33 @@ class FiveInARow(
         name, rewards = "".join(text.split()).lower(), np.zeros((1, 2), np.float32)
         if name == PASS_NAME:
             header = state[:HEADER].copy()
-            header[layout.TURN] ^= 1
-            header[layout.LAST_ROW], header[layout.LAST_COLUMN] = layout.NO_LAST, 0
+            header[board.TURN] ^= 1
+            header[board.LAST_ROW], header[board.LAST_COLUMN] = board.NO_LAST, 0
             move, after = PASS, self._built(header, self.stones(state[None]))[None]
         elif allow_foul and self._is_foul(state, move := self.move_of(read_point(name))):
             name, after = self.move_name(move), self.step(state[None], np.array([move]))[0]
-            after[0, layout.OVER] = WON_BY + WHITE
+            after[0, board.OVER] = WON_BY + WHITE
         else:
             return None
-        done = after[:, layout.OVER] != 0
+        done = after[:, board.OVER] != 0
         if done[0]:
             rewards[0, WHITE], rewards[0, BLACK] = 1, -1
         return RecordedMove((after, rewards, done), move, name)
 
     def _is_foul(self, state: Array, move: int) -> bool:
-        return bool(state[layout.TURN] == BLACK and state[HEADER + move] & layout.FORBIDDEN)
+        return bool(state[board.TURN] == BLACK and state[HEADER + move] & board.FORBIDDEN)
 
     def position_winner(self, state: Array) -> int | None:
-        winner = int(state[layout.OVER]) - WON_BY
+        winner = int(state[board.OVER]) - WON_BY
         return winner if winner in (BLACK, WHITE) else None
 
     def position_facts(self, state: Array) -> dict[str, Any]:
         rows = self.stones(state[None]).reshape(self.size, -1)[::-1]
-        board = ["".join(".XO"[stone] for stone in row) for row in rows]
-        return {"board": board} | self.annotations(state)
+        drawn = ["".join(".XO"[stone] for stone in row) for row in rows]
+        return {"board": drawn} | self.annotations(state)
 
     def stones_in_order(self, state: Array) -> list[Point]:
-        last = Point(int(state[layout.LAST_COLUMN]), int(state[layout.LAST_ROW]))
+        last = Point(int(state[board.LAST_COLUMN]), int(state[board.LAST_ROW]))
         sides = (sorted(self.points_of(state, side), key=last.__eq__) for side in (BLACK, WHITE))
         return [point for pair in zip_longest(*sides) for point in pair if point is not None]
 
@@ -196,9 +188,9 @@ class FiveInARow(
                 stones[self.move_of(point)] = 1 << colour
         state = self._state_of(stones, turn)
         if last is not None:
-            state[layout.LAST_COLUMN], state[layout.LAST_ROW] = last
-        if (winner := rules.owner_of_a_five(state)) in (BLACK, WHITE):
-            state[layout.OVER] = WON_BY + winner
+            state[board.LAST_COLUMN], state[board.LAST_ROW] = last
+        if (winner := board.owner_of_a_five(state)) in (BLACK, WHITE):
+            state[board.OVER] = WON_BY + winner
         return state
 
     def draw(self, state: Array) -> str:
@@ -208,17 +200,17 @@ class FiveInARow(
             f"{number:>2} {' '.join(row)} "
             for number, row in enumerate(marks.reshape(self.size, -1), 1)
         ]
-        if (last := int(state[layout.LAST_ROW])) != layout.NO_LAST:
-            at, row = 3 + 2 * int(state[layout.LAST_COLUMN]), rows[last]
+        if (last := int(state[board.LAST_ROW])) != board.NO_LAST:
+            at, row = 3 + 2 * int(state[board.LAST_COLUMN]), rows[last]
             rows[last] = f"{row[: at - 1]}({row[at]}){row[at + 2 :]}"
         letters = " ".join(self.move_name(column)[0] for column in range(self.size))
-        turn = int(state[layout.TURN])
-        status = "" if state[layout.OVER] else f"\n{COLOURS[turn].title()} ({'XO'[turn]}) to move"
+        turn = int(state[board.TURN])
+        status = "" if state[board.OVER] else f"\n{COLOURS[turn].title()} ({'XO'[turn]}) to move"
         status += "; * is forbidden to Black" * bool(status and "*" in marks)
         return "\n".join([*map(str.rstrip, rows[::-1]), f"   {letters}{status}"])
 
     def _state_of(self, stones: Array, turn: int, margin: int = 0) -> Array:
-        header = [RULES[self.rule], self.size, margin, turn, 0, layout.NO_LAST, 0, 0, 0]
+        header = [RULES[self.rule], self.size, margin, turn, 0, board.NO_LAST, 0, 0, 0]
         return self._built(np.array(header), stones)
 
     def _built(self, header: Array, stones: Array) -> Array:

@@ -11,10 +11,10 @@ FIVE_OR_MORE, EXACTLY_FIVE, WITH_FOULS = range(3)
 """The tables."""
 REACH = 5
 _SPAN = 2 * REACH + 1
-_WINDOW, _CENTRE = (1 << _SPAN) - 1, 1 << REACH
+WINDOW, _CENTRE = (1 << _SPAN) - 1, 1 << REACH
 _CODES = 3 ** (2 * REACH)
 _POWERS = np.insert(3 ** np.arange(2 * REACH), REACH, 0)
-_TERNARY = ((np.arange(_WINDOW + 1)[:, None] >> np.arange(_SPAN) & 1) @ _POWERS).astype(np.int32)
+_TERNARY = ((np.arange(WINDOW + 1)[:, None] >> np.arange(_SPAN) & 1) @ _POWERS).astype(np.int32)
 
 
 @inner_kernel
@@ -50,8 +50,8 @@ def _classify(shapes: Array, table: int, own: int, blocked: int) -> int:
 @kernel
 def _tabulate() -> Array:
     shapes = np.zeros((3, _CODES), np.uint8)
-    for own in range(_WINDOW, -1, -1):
-        for blocked in range(_WINDOW + 1):
+    for own in range(WINDOW, -1, -1):
+        for blocked in range(WINDOW + 1):
             if not (own & blocked or (own | blocked) & _CENTRE):
                 code = _TERNARY[own] + 2 * _TERNARY[blocked]
                 for table in range(3):
@@ -65,4 +65,4 @@ SHAPES = _tabulate()
 @inner_kernel
 def shape_of(table: int, own: int, blocked: int) -> int:
     """The masks have the point at bit REACH. A bit in both is a wall."""
-    return SHAPES[table, _TERNARY[own & ~blocked & _WINDOW] + 2 * _TERNARY[blocked & _WINDOW]]
+    return SHAPES[table, _TERNARY[own & ~blocked & WINDOW] + 2 * _TERNARY[blocked & WINDOW]]

@@ -9,7 +9,8 @@ import numpy as np
 
 from zerodojo.games.game import Array
 from zerodojo.games.patterns import Operations
-from zerodojo.games.renju import features, layout, lines
+from zerodojo.games.renju import features, lines
+from zerodojo.games.renju.board import RENJU, table_for
 from zerodojo.games.renju.rules import COLOUR_PLANE, FORBIDDEN_PLANE
 
 _DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1)])
@@ -78,7 +79,7 @@ def write(graph: Operations, observations: str, size: int, rule: int) -> str:
     own_mix, other_mix = (w.look_up(tables.mix, w.total(x, nibbles)) for x in (mine, theirs))
     forbidden = w.of("Add", w.plane(FORBIDDEN_PLANE), w.plane(FORBIDDEN_PLANE + 1))
     flags = w.of("Add", w.of("Mul", w.turn, 4), w.of("Mul", forbidden, 2), features.FIRST_FLAGS)
-    if rule == layout.RENJU:
+    if rule == RENJU:
         flags = w.of("Add", flags, _is_suspect(w, w.either(w.turn, theirs, mine)))
     parts = (
         kinds,
@@ -99,7 +100,7 @@ def _along(reach: int) -> Array:
 
 def _shapes(w: _Writer, rule: int) -> tuple[str, str]:
     """What the player to move, and the other, would make on each line."""
-    tables = [lines.SHAPES[layout.table_for(rule, colour)] for colour in range(2)]
+    tables = [lines.SHAPES[table_for(rule, colour)] for colour in range(2)]
     table, powers = np.concatenate(tables).astype(np.int8), 3 ** np.arange(2 * lines.REACH)
 
     def made(stones: str, others: str, colour: str) -> str:

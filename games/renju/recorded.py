@@ -13,7 +13,7 @@ from zerodojo.games.notation import Notation
 from zerodojo.games.reading import sgf as sgf_syntax
 from zerodojo.games.registry import make_game
 from zerodojo.games.renju import notation, sgf
-from zerodojo.games.renju.layout import BLACK, FORBIDDEN, HEADER, OVER, TURN, WHITE
+from zerodojo.games.renju.board import BLACK, FORBIDDEN, HEADER, OVER, TURN, WHITE
 from zerodojo.games.renju.notation import COLOURS, USUAL_SIZE, GameRecord, point_name
 from zerodojo.games.stones import Point, StoneBoard
 from zerodojo.games.trees import PASS, GameTrees, RecordedMoves, RecordNode

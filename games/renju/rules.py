@@ -1,22 +1,43 @@
-"""The functions of `Rules`: the moves, the planes, the symmetries and the auxiliary targets."""
+"""The functions of `Rules`: moves, planes, symmetries, stored rows and random play."""
 
 import numpy as np
 
-from zerodojo.base.jit import copy_row, inlined_kernel, inner_kernel, wide
+from zerodojo.base.jit import (
+    copy_row,
+    inlined_kernel,
+    inner_kernel,
+    random_below,
+    stack_space,
+    wide,
+)
 from zerodojo.games.game import Array
-from zerodojo.games.renju import board, lines
-from zerodojo.games.renju.layout import (
+from zerodojo.games.renju import lines
+from zerodojo.games.renju.board import (
+    BEST_GRADE,
+    BLACK,
+    DRAWN,
     FORBIDDEN,
+    GOING,
     HEADER,
     LAST_COLUMN,
     LAST_ROW,
+    MARGIN,
+    NO_FOUL,
     NO_LAST,
     OVER,
+    RENJU,
     STONES,
     WHITE,
+    WON_BY,
+    foul_at,
     fresh_shape,
+    is_allowed,
     line_through,
+    pay_out,
+    place_stone,
     points_of,
+    rebuild,
+    rule_of,
     shapes_of,
     size_of,
     turn_of,
@@ -29,7 +50,7 @@ FORBIDDEN_PLANE, _SHAPE_PLANE, _SHAPES_A_SIDE = 4, 6, 7
 
 @inlined_kernel
 def is_over(state: Array) -> bool:
-    return state[OVER] != board.GOING
+    return state[OVER] != GOING
 
 
 @inner_kernel
@@ -44,8 +65,8 @@ def list_moves(state: Array, moves: Array, scratch: Array) -> int:
 
 @inlined_kernel
 def play(state: Array, point: int, rewards: Array, scratch: Array) -> bool:
-    board.play(state, point)
-    return board.pay_out(state[OVER], rewards)
+    place_stone(state, point)
+    return pay_out(state[OVER], rewards)
 
 
 @inner_kernel
@@ -80,11 +101,11 @@ def encode(state: Array, planes: Array, scratch: Array) -> None:
 @inner_kernel
 def encode_owners(state: Array, final: Array, planes: Array, scratch: Array) -> None:
     """Whether the mover, then the other side, ends up with each point that is still empty."""
-    paint_owners(points_of(state), points_of(final), turn_of(state), planes)
+    _paint_owners(points_of(state), points_of(final), turn_of(state), planes)
 
 
 @inner_kernel
-def paint_owners(now: Array, last: Array, turn: int, planes: Array) -> None:
+def _paint_owners(now: Array, last: Array, turn: int, planes: Array) -> None:
     for side in range(2):
         colour, plane = np.uint8(1 << (turn ^ side)), planes[side].flat
         for at in range(len(now)):
@@ -93,7 +114,7 @@ def paint_owners(now: Array, last: Array, turn: int, planes: Array) -> None:
 
 
 @inlined_kernel
-def turn_last_move(state: Array, image: Array, turned: Array) -> None:
+def _turn_last_move(state: Array, image: Array, turned: Array) -> None:
     if state[LAST_ROW] != NO_LAST:
         size = size_of(state)
         last = image[wide(state[LAST_ROW]) * size + wide(state[LAST_COLUMN])]
@@ -104,7 +125,7 @@ def turn_last_move(state: Array, image: Array, turned: Array) -> None:
 def turn_board(state: Array, image: Array, turned: Array) -> None:
     """`image` has the point that each one becomes. Shapes move too, so none is worked out again."""
     copy_row(state[:HEADER], turned)
-    turn_last_move(state, image, turned)
+    _turn_last_move(state, image, turned)
     points, shapes, size = points_of(state), shapes_of(state), size_of(state)
     new_points, new_shapes = points_of(turned), shapes_of(turned)
     for at in range(len(points)):
@@ -116,14 +137,122 @@ def turn_board(state: Array, image: Array, turned: Array) -> None:
             new_shapes[np.uint32(4 * image[at] + new)] = shapes[np.uint32(4 * at + direction)]
 
 
+_STORED_HEADER = BEST_GRADE
+
+
+def stored_size(points: int) -> int:
+    """The replay keeps the header up to its grades, and two bits a point."""
+    return _STORED_HEADER + (points + 3) // 4
+
+
+@inlined_kernel
+def _stone(row: Array, point: int) -> int:
+    return wide(row[np.uint32(_STORED_HEADER + (point >> 2))]) >> 2 * (point & 3) & STONES
+
+
 @inner_kernel
-def owner_of_a_five(state: Array) -> int:
-    """The colour that has a winning row on the board, or -1."""
+def store(state: Array, row: Array) -> None:
+    copy_row(state[:_STORED_HEADER], row)
     points = points_of(state)
+    for index in range(len(points) // 4):
+        packed = 0
+        for part in range(4):
+            packed |= (points[np.uint64(4 * index + part)] & STONES) << 2 * part
+        row[np.uint64(_STORED_HEADER + index)] = packed
+    if len(points) % 4:  # A square leaves no other remainder than 1.
+        row[-1] = points[-1] & STONES
+
+
+@inner_kernel
+def _unpack(row: Array, points: Array) -> None:
+    for index in range(len(points) // 4):
+        packed = row[np.uint64(_STORED_HEADER + index)]
+        for part in range(4):
+            points[np.uint64(4 * index + part)] = packed >> 2 * part & STONES
+    if len(points) % 4:
+        points[-1] = row[-1]
+
+
+@inner_kernel
+def restore(row: Array, state: Array, scratch: Array) -> None:
+    copy_row(row[:_STORED_HEADER], state)
+    _unpack(row, points_of(state))
+    rebuild(state)
+
+
+@inner_kernel
+def turn_stored(row: Array, image: Array, turned: Array) -> None:
+    """`image` has the point that each one becomes."""
+    copy_row(row[:_STORED_HEADER], turned)
+    _turn_last_move(row, image, turned)
+    for first in range(0, len(image), 4):
+        if row[_STORED_HEADER + first // 4]:
+            for point in range(first, min(first + 4, len(image))):
+                to = image[point]
+                turned[_STORED_HEADER + (to >> 2)] |= _stone(row, point) << 2 * (to & 3)
+
+
+@inner_kernel
+def encode_stored_owners(row: Array, final: Array, planes: Array, scratch: Array) -> None:
+    """As `encode_owners`, with no need to work out the shapes."""
+    count = size_of(row) ** 2
+    now, last = scratch[:count], scratch[count : 2 * count]
+    _unpack(row, now)
+    _unpack(final, last)
+    _paint_owners(now, last, turn_of(row), planes)
+
+
+_OPENING_TRIES = 100
+
+
+@inner_kernel
+def _random_game(state: Array, seed: Array) -> int:
+    """Gives its OVER. Only the stones are kept up, as no point but the chosen one is looked at."""
+    points, colour, empty, count = points_of(state), turn_of(state), stack_space(), 0
     for at in range(len(points)):
-        for colour in range(2):
-            for direction in range(4):
-                is_own = points[at] & STONES == 1 << colour
-                if is_own and fresh_shape(state, at, direction, colour) == lines.FIVE:
-                    return colour
-    return -1
+        if not points[at] & STONES:
+            empty[count], count = at, count + 1
+    while count:
+        untried = count
+        while True:
+            if not untried:
+                return WON_BY + WHITE
+            pick, untried = random_below(seed, untried), untried - 1
+            point = empty[pick]
+            empty[pick], empty[untried] = empty[untried], point
+            if colour != BLACK or rule_of(state) != RENJU or foul_at(state, point) == NO_FOUL:
+                break
+        for direction in range(4):
+            if fresh_shape(state, point, direction, colour) == lines.FIVE:
+                return WON_BY + colour
+        points[point], colour, count = 1 << colour, 1 - colour, count - 1
+        empty[untried] = empty[count]
+    return DRAWN
+
+
+@inner_kernel
+def playout(state: Array, returns: Array, seed: Array) -> None:
+    """It spoils the state."""
+    pay_out(_random_game(state, seed), returns)
+
+
+@inner_kernel
+def opening_move(state: Array, move: Array, seed: Array) -> None:
+    """The first stone goes anywhere off the edge, and each later one near an earlier one."""
+    points, size = points_of(state), size_of(state)
+    inset, turn = state[MARGIN] + 2, turn_of(state)
+    centre, reach, stones = size // 2 * (size + 1), size // 2 - inset, 0
+    for at in range(len(points)):
+        if is_allowed(points[at], turn):
+            move[0] = at
+        elif 0 < points[at] & STONES < STONES:
+            stones += 1
+            if not random_below(seed, stones):
+                centre, reach = at, 3 if random_below(seed, 4) == 0 else 2
+    for _ in range(_OPENING_TRIES):
+        row = centre // size + random_below(seed, 2 * reach + 1) - reach
+        column = centre % size + random_below(seed, 2 * reach + 1) - reach
+        on_board = 0 <= row < size and 0 <= column < size
+        if on_board and is_allowed(points[row * size + column], turn):
+            move[0] = row * size + column
+            break

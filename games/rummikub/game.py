@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +13,21 @@ from zerodojo.games import powers
 from zerodojo.games.game import NO_MOVE, Array, Game, Transition
 from zerodojo.games.notation import Notation
 from zerodojo.games.registry import make_game
-from zerodojo.games.rummikub import optimiser, rules, view
-from zerodojo.games.rummikub.baselines import MAX_TILES_SCORES, patient_plan
+from zerodojo.games.rummikub import optimiser, rules
 from zerodojo.games.rummikub.optimiser import workspace
-from zerodojo.games.rummikub.position import check_turn, names_in, read_position, require_on_rack
+from zerodojo.games.rummikub.position import (
+    check_turn,
+    names_in,
+    read_position,
+    require_on_rack,
+    steps_between,
+)
 from zerodojo.games.rummikub.rules import DRAW, OFFERS, PLAYS, POOL, RACKS, SETS, SLOTS, TABLE, TURN
-from zerodojo.games.rummikub.steps import steps_between
 from zerodojo.games.rummikub.tiles import (
     COLOURS,
     COPIES,
     FACE_VALUES,
+    JOKER,
     KINDS,
     VALUES,
     Sets,
@@ -33,16 +38,14 @@ from zerodojo.games.rummikub.tiles import (
     read_tile,
 )
 
-
-class _Level(NamedTuple):
-    top: int
-    hand: int
-    meld: int
-
-
-_LEVELS = (_Level(7, 8, 16), _Level(10, 11, 23), _Level(VALUES, 14, 30))
+_LEVELS = (7, 8, 16), (10, 11, 23), (VALUES, 14, 30)
+"""The highest number, the tiles that are dealt, and the points of an initial meld."""
 _TYPICAL_POINTS = 128
 _SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
+MAX_TILES_SCORES = 1_000.0 + FACE_VALUES - 0.25 * (np.arange(KINDS) == JOKER)
+"""A tile outweighs any points, and a point outweighs the two jokers."""
+_FEWEST_TILES_SCORES = -100.0 + FACE_VALUES - 300.0 * (np.arange(KINDS) == JOKER)
+_SHORT_RACK, _SHORT_POOL = 2, 4
 
 
 class Rummikub(
@@ -62,9 +65,9 @@ class Rummikub(
     name = "rummikub"
     official_scoring = "points"
     actions = SLOTS
-    observation_shape = (view.PLANES, COLOURS, VALUES)
+    observation_shape = (rules.PLANES, COLOURS, VALUES)
     levels = len(_LEVELS)
-    level_names = tuple(f"1-{level.top}" for level in _LEVELS)
+    level_names = tuple(f"1-{top}" for top, *_ in _LEVELS)
     baseline_names = ("max-tiles", "patient")
     move_features = KINDS + 1
 
@@ -106,7 +109,7 @@ class Rummikub(
         return rules.step(workspace(), states, moves, self.players, self._for_points)
 
     def observe(self, states: Array) -> Array:
-        return view.observe(states)
+        return rules.observe(states)
 
     def forced(self, states: Array) -> Array:
         """The whole rack, where it can be played."""
@@ -146,12 +149,17 @@ class Rummikub(
     def baseline_moves(
         self, name: str, states: Array, rng: np.random.Generator
     ) -> tuple[Array, Array]:
-        if name == "max-tiles":
-            states = self.candidates(states, np.tile(MAX_TILES_SCORES, (len(states), 1)), 0.0)
-            return states, states[:, OFFERS].astype(np.int64)
-        scores, plays = patient_plan(states, self.racks(states))
+        """`patient` opens with as little as it can, and then draws until it can go out. Once a
+        rival is nearly out or the pool nearly empty, it lays all that it can, as `max-tiles` does.
+        """
+        sizes, turns = self.racks(states).sum(axis=2), states[:, TURN, None]
+        is_rival = (np.arange(self.players) != turns) & (sizes > 0)
+        lays_all = (is_rival & (sizes <= _SHORT_RACK)).any(axis=1) | (name == "max-tiles")
+        lays_all |= (states[:, rules.POOL_SIZE] <= _SHORT_POOL) | (states[:, rules.CAN_FINISH] > 0)
+        has_opened = np.take_along_axis(states, rules.OPENED + turns, axis=1)[:, 0] > 0
+        scores = np.where(lays_all[:, None], MAX_TILES_SCORES, _FEWEST_TILES_SCORES)
         states = self.candidates(states, scores, 0.0)
-        return states, (plays & (states[:, OFFERS] > 0)).astype(np.int64)
+        return states, ((lays_all | ~has_opened) & (states[:, OFFERS] > 0)).astype(np.int64)
 
     def alternatives(self, states: Array) -> dict[str, tuple[Array, Array]]:
         return {"most": self.baseline_moves("max-tiles", states, np.random.default_rng(0))}

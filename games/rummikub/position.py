@@ -1,4 +1,4 @@
-"""A position as someone at a real table knows it, and the checks of what they may do."""
+"""At a real table: what a person knows, the checks of their turn, and the steps of a play."""
 
 import json
 import re
@@ -10,7 +10,6 @@ import numpy as np
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array
-from zerodojo.games.rummikub import tiles
 from zerodojo.games.rummikub.tiles import (
     COPIES,
     KINDS,
@@ -18,7 +17,11 @@ from zerodojo.games.rummikub.tiles import (
     Sets,
     count_sets,
     count_tiles,
+    list_tiles,
+    names_of,
     read_tile,
+    require_sets,
+    set_points,
 )
 
 EXAMPLE = '{"rack": ["r7", "j"], "table": [["k1", "k2", "k3"]], "opened": true}'
@@ -27,7 +30,7 @@ _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
 
 
 @dataclass(frozen=True)
-class Position:
+class PlayerView:
     rack: Array
     table: Sets
     opened: bool
@@ -44,7 +47,7 @@ def names_in(value: Any, key: str) -> list[str]:
     return value
 
 
-def read_position(text: str) -> Position:
+def read_position(text: str) -> PlayerView:
     try:
         facts = json.loads(text)
         held, sets = facts["rack"], [*facts.get("table", ())]
@@ -56,7 +59,7 @@ def read_position(text: str) -> Position:
     if counts.max() > COPIES:
         raise InputError(f"there is a third copy of {NAMES[counts.argmax()]}; the game has two")
     table = [one for one in table if one]
-    tiles.require_sets(table)
+    require_sets(table)
     opened = facts.get("opened")
     if opened is None and table:
         raise InputError("opened must say whether you have made your initial meld: true or false")
@@ -64,7 +67,7 @@ def read_position(text: str) -> Position:
         raise InputError(f"opened must be true or false, not {shown(str(opened))}")
     unseen = COPIES * KINDS - int(counts.sum())
     opponents = _opponents(facts.get("opponents"), min(int(rack.sum()), _HAND), unseen)
-    return Position(rack, table, str(opened).lower() in _YES, opponents)
+    return PlayerView(rack, table, str(opened).lower() in _YES, opponents)
 
 
 def _opponents(sizes: Any, guess: int, unseen: int) -> list[int]:
@@ -96,13 +99,65 @@ def check_turn(before: Sets, after: Sets, rack: Array, meld: int, top: int) -> A
     if play.min() < 0:
         raise InputError(f"{NAMES[play.argmin()]} must stay on the table")
     require_on_rack(play, rack)
-    tiles.require_sets(after, top)
+    require_sets(after, top)
     old, new = (Counter(tuple(sorted(one)) for one in sets) for sets in (before, after))
     if meld and old - new:
         raise InputError(
             "the initial meld comes from the rack alone, and leaves the table as it is"
         )
-    points = sum(tiles.set_points(one, top) for one in (new - old).elements())
+    points = sum(set_points(one, top) for one in (new - old).elements())
     if np.any(play) and points < meld:
         raise InputError(f"the initial meld needs {meld} points, and this has {points}")
     return play
+
+
+_RACK = -1
+
+
+def steps_between(before: Sets, play: Array, after: Sets) -> list[str]:
+    """A sentence for each set of `after` that is new, with where its tiles come from."""
+    old, new = list(before), list[list[int]]()
+    for tiles in after:
+        if same := [one for one in old if sorted(one) == sorted(tiles)]:
+            old.remove(same[0])
+        else:
+            new.append(tiles)
+    return [_sentence(*pair, old) for pair in zip(new, _sources(old, play, new), strict=True)]
+
+
+def _sources(old: Sets, play: Array, new: Sets) -> list[dict[int, list[int]]]:
+    """For each new set, its tiles by the old set that gives them. Long pieces stay together."""
+    spare = {index: Counter(tiles) for index, tiles in enumerate(old)}
+    spare[_RACK], needed = Counter(list_tiles(play)), [Counter(tiles) for tiles in new]
+    sources: list[dict[int, list[int]]] = [{} for _ in new]
+    while any(needed):
+        pairs = ((row, source) for row in range(len(new)) for source in spare)
+        row, source = max(pairs, key=lambda at: (needed[at[0]] & spare[at[1]]).total())
+        piece = needed[row] & spare[source]
+        assert piece, "the new table has a tile that is neither the old one's nor played"
+        sources[row][source] = sorted(piece.elements(), key=new[row].index)
+        needed[row], spare[source] = needed[row] - piece, spare[source] - piece
+    return sources
+
+
+def _sentence(tiles: list[int], sources: dict[int, list[int]], old: Sets) -> str:
+    if sources.keys() == {_RACK}:
+        return f"Lay {_text(tiles)} from your rack."
+    whole = [at for at, piece in sources.items() if at != _RACK and len(piece) == len(old[at])]
+    parts = [
+        f"{_text(piece)} from {'your rack' if at == _RACK else _text(old[at])}"
+        for at, piece in sources.items()
+        if at not in whole[:1]
+    ]
+    if whole:
+        return f"Add {', and '.join(parts)}{',' * (len(parts) > 1)} to {_text(old[whole[0]])}."
+    if len(parts) == 1:
+        return f"Keep {_text(tiles)} of {_text(old[next(iter(sources))])} together."
+    return f"Make {_text(tiles)} with {', and '.join(parts)}."
+
+
+def _text(tiles: list[int]) -> str:
+    return " ".join(names_of(tiles))
+
+
+Position = PlayerView  # FORWARD

@@ -2,23 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
-from PIL.ImageDraw import ImageDraw
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.descent import Descent, PolynomialForm
-from zerodojo.games.exact_cover.pictures import CELL, INK, grid_picture
-from zerodojo.games.exact_cover.puzzle import (
-    Demand,
-    ExactCoverPuzzle,
-    Level,
-    square_symmetries,
-)
-from zerodojo.games.exact_cover.sizes import JoinedSizes
+from zerodojo.games.exact_cover.grids import CELL, INK, GridPuzzle, JoinedSizes
+from zerodojo.games.exact_cover.puzzle import ConstraintName, ExactCoverPuzzle, Level
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import Pictures
-from zerodojo.games.powers import Symmetries
 from zerodojo.games.sudoku.notation import BOXES, DIGITS, SIZE_OF_GRID, puzzle_in
 
 _LEVELS = (Level(blank_share=0.4), Level(), Level("locked candidates"), Level("backtracking"))
@@ -35,7 +27,7 @@ def sudoku(size: int = 9, start_size: int | None = None) -> ExactCoverPuzzle:
     return JoinedSizes([sudoku(side) for side in BOXES if start_size <= side <= size])
 
 
-class Sudoku(ExactCoverPuzzle, Symmetries, PolynomialForm, Pictures):
+class Sudoku(GridPuzzle, PolynomialForm):
     name = "sudoku"
     level_names = ("easy", "medium", "hard", "expert")
     polynomial_forms = ("power-sums", "product-sum")
@@ -49,17 +41,16 @@ class Sudoku(ExactCoverPuzzle, Symmetries, PolynomialForm, Pictures):
         pairs = [(row, column), (row, digit), (column, digit), (box, digit)]
         covers = [(kind * size + unit) * size + item for kind, (unit, item) in enumerate(pairs)]
         levels = _SMALLEST_LEVELS if size == min(BOXES) else _LEVELS
-        super().__init__(np.stack(covers, axis=1), (size, size, size), levels)
-        self.move_symmetries = square_symmetries(self.observation_shape, height == width)
+        super().__init__(np.stack(covers, axis=1), size, BOXES[size], levels)
 
     def breeding_parts(self) -> Sequence[ExactCoverPuzzle]:
         return [] if self.grades is _SMALLEST_LEVELS else [self]
 
-    def demand(self, constraint: int) -> Demand:
+    def constraint_name(self, constraint: int) -> ConstraintName:
         kind, unit, item = map(int, np.unravel_index(constraint, (4, self.size, self.size)))
         if kind == 0:
-            return Demand(None, f"r{unit + 1}c{item + 1}")
-        return Demand(DIGITS[item], f"{('row', 'column', 'box')[kind - 1]} {unit + 1}")
+            return ConstraintName(None, f"r{unit + 1}c{item + 1}")
+        return ConstraintName(DIGITS[item], f"{('row', 'column', 'box')[kind - 1]} {unit + 1}")
 
     def variant_for(self, text: str) -> Game:
         return sudoku(SIZE_OF_GRID[len(text)])
@@ -90,14 +81,11 @@ class Sudoku(ExactCoverPuzzle, Symmetries, PolynomialForm, Pictures):
         rule = "-+-".join(["-" * (2 * width - 1)] * height)
         return f"\n{rule}\n".join(bands)
 
-    def picture(self, state: Array) -> Array:
-        return grid_picture(self.size, BOXES[self.size], self.format(state), _draw_digit)
+    def paint_cells(self, pen: Any, state: Array, centres: list[list[float]]) -> None:
+        for centre, symbol in zip(centres, self.format(state), strict=True):
+            pen.text(centre, symbol.strip("."), INK, anchor="mm", font_size=0.6 * CELL)
 
     def minimise(self, state: Array, form: str, seed: int, descent: Descent) -> None:
         from zerodojo.games.sudoku import polynomial  # noqa: PLC0415 - it needs an extra
 
         polynomial.minimise(self, state, form, seed, descent)
-
-
-def _draw_digit(pen: ImageDraw, x: float, y: float, symbol: str) -> None:
-    pen.text((x, y), symbol.strip("."), INK, anchor="mm", font_size=0.6 * CELL)

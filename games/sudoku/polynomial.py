@@ -60,10 +60,6 @@ class Objective:
         return units.prod(axis=1) / math.factorial(self._size)
 
 
-class _OutOfTime(Exception):
-    pass
-
-
 def minimise(game: ExactCoverPuzzle, state: Array, form: str, seed: int, descent: Descent) -> None:
     """Descend from random points, round each result, and check it. The energy is the residual."""
     size, rng = game.observation_shape[0], np.random.default_rng(seed)
@@ -74,7 +70,7 @@ def minimise(game: ExactCoverPuzzle, state: Array, form: str, seed: int, descent
         found = objective.residuals(values)
         descent.note(float(found @ found))
         if descent.remaining <= 0:
-            raise _OutOfTime
+            raise TimeoutError
         return found
 
     while descent.start_again():
@@ -85,7 +81,7 @@ def minimise(game: ExactCoverPuzzle, state: Array, form: str, seed: int, descent
                 values = least_squares(
                     residuals, values, objective.jacobian, bounds, max_nfev=_MOST_EVALUATIONS
                 ).x
-        except _OutOfTime:
+        except TimeoutError:
             continue
         digits = values.round().clip(1, size).astype(int)
         descent.note(float(np.square(objective.residuals(digits)).sum()))

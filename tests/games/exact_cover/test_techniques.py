@@ -6,10 +6,8 @@ import pytest
 import zerodojo
 from benchmarks.techniques import measure
 from zerodojo.api.teaching import may_be_solvable, next_lesson, undecided_cells
-from zerodojo.games.exact_cover.chains import find_chain
-from zerodojo.games.exact_cover.constraints import as_options, constraints_of
-from zerodojo.games.exact_cover.lessons import find_lesson
-from zerodojo.games.exact_cover.techniques import FINDERS
+from zerodojo.games.exact_cover.lessons import find_chain, find_lesson
+from zerodojo.games.exact_cover.techniques import FINDERS, as_options, constraints_of
 from zerodojo.games.registry import make_game
 
 POINTING = "..29761539315.46..6751.3.9..648.9....974....6.182679....63987.2.297..36.7.36.2..9"

@@ -1,4 +1,4 @@
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise, permutations, product
 
 import numpy as np
@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from zerodojo import InputError, make_game
 from zerodojo.games.exact_cover.puzzle import Unsolvable
+from zerodojo.games.exact_cover.solver import make_workspace
 from zerodojo.games.figure_sudoku import generator
 
 GAME = make_game("figure_sudoku")
@@ -51,7 +52,8 @@ def test_exactly_one_of_all_grids_fits_a_puzzle_and_its_text_reads_back(level):
 
 def test_the_levels_rise_and_the_top_two_have_their_partial_givens():
     givens = [GAME.attributes(generate(level)) for level in range(1, 13)]
-    scores = [generator.scores(GAME.table, level) for level in givens]
+    score = partial(generator.score_of, GAME.table, make_workspace(GAME.table))
+    scores = [np.array([score(one, np.zeros(1, np.int64)) for one in level]) for level in givens]
     assert all(low.max() < high.min() for low, high in pairwise(scores))
     unknown = [(level < 0).sum(axis=1) for level in givens]
     assert [set((cells == 1).sum(axis=1)) for cells in unknown] == [{0}] * 10 + [{1}, {2}]

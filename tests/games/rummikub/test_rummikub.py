@@ -9,7 +9,7 @@ from tests.support import joined, play_episodes
 from zerodojo import InputError, make_game
 from zerodojo.games.moves import offer_at_random, random_moves
 from zerodojo.games.rummikub import rules
-from zerodojo.games.rummikub.baselines import MAX_TILES_SCORES
+from zerodojo.games.rummikub.game import MAX_TILES_SCORES
 from zerodojo.games.rummikub.optimiser import best_plays
 from zerodojo.games.rummikub.position import read_position
 from zerodojo.games.rummikub.tiles import (

@@ -14,7 +14,7 @@ from zerodojo import check_game, make_game
 from zerodojo.actors.model_player import Budget
 from zerodojo.api.players import load_player
 from zerodojo.games.rummikub import rules
-from zerodojo.games.rummikub.steps import steps_between
+from zerodojo.games.rummikub.position import steps_between
 from zerodojo.games.rummikub.tiles import KINDS, count_tiles, read_tile
 from zerodojo.run.config.loading import load_config, load_saved_config, public_config
 from zerodojo.run.models import load_model, shipped_file
