@@ -1,16 +1,25 @@
-"""The settings under `actors` and `evaluation`."""
+"""The settings under `actors` and `evaluation`, and all that a self-play actor is told."""
 
 from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
 
+from zerodojo.actors.inference.chooser import BackendChooser
+from zerodojo.actors.inference.networks import FetchWeights, OwnNetwork
+from zerodojo.actors.inference.settings import InferenceSettings
 from zerodojo.actors.named_players import baselines_of, named_player, names_a_model, own_players
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.base.checks import OneOf, Range, Share, check_choice, check_range
 from zerodojo.base.errors import InputError
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.chance import first_turns
+from zerodojo.games.exact_cover.shaping import RewardSettings
 from zerodojo.games.game import Game
 from zerodojo.games.powers import FewerPlayers
+from zerodojo.learner.nets.settings import NetSettings
+
+_RESIDENT_BACKENDS: dict[str | None, str] = {"cpu": "torch", "cuda": "torch-cuda"}
 
 
 @dataclass
@@ -35,6 +44,27 @@ class ActorSettings:
         for count in self.player_counts:
             check_range("each of actors.player_counts, by game.players,", count, 2, game.players)
         check_range("actors.lanes", self.lanes, 1, min(8, self.games or 8))
+
+
+@dataclass(frozen=True)
+class WorkerJob:
+    actors: ActorSettings
+    search: SearchSettings
+    inference: InferenceSettings
+    seed: int
+    reproducible: bool = False
+    reward: RewardSettings = field(default_factory=RewardSettings)
+    reward_source: Plugin | None = None
+    net_code: Plugin | None = None
+    served_net: NetSettings | None = None
+    """The network that inference servers run, if the actors leave it to them."""
+    resident: str | None = None
+    """The device on which compiled games stay with their network. No server is then asked."""
+
+    def own_network(self, game: Game, fetch: FetchWeights) -> OwnNetwork:
+        backend = _RESIDENT_BACKENDS.get(self.resident, self.inference.backend)
+        chooser = BackendChooser(game, backend, timed=not self.reproducible)
+        return OwnNetwork(chooser, fetch, self.net_code)
 
 
 @dataclass

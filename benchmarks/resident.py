@@ -20,8 +20,8 @@ from benchmarks.peers.zerodojo_speed import GAME, endless, full_searches
 from benchmarks.presets import preset
 from zerodojo.actors.inference.torch_backend import TorchBackend
 from zerodojo.actors.selfplay.resident import ResidentGames
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.actors.settings import ActorSettings
-from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device, Work
 from zerodojo.base.timing import Tally

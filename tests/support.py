@@ -3,19 +3,17 @@
 import json
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.search.search import SearchOptions, TreeSearch
-from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.searches import choose_search
-from zerodojo.actors.selfplay.batched import BatchedGames
-from zerodojo.actors.selfplay.compiled import CompiledGames, is_compiled
-from zerodojo.actors.selfplay.self_play import SelfPlay, room_for
-from zerodojo.actors.settings import ActorSettings
-from zerodojo.base.timing import Tally
+from zerodojo.actors.selfplay.self_play import SelfPlay
+from zerodojo.actors.settings import ActorSettings, WorkerJob
 from zerodojo.games.move_lists import listed
 from zerodojo.games.moves import random_opening
 from zerodojo.learner.nets.backend import Backend
@@ -83,24 +81,16 @@ def random_states(game, count, seed=0):
     return random_opening(game, game.reset(game.levels, count, rng), lengths, rng)
 
 
-def make_self_play(
-    game, seed=0, shaping=None, search=None, function=None, batched=False, **settings
-):
-    rng, search = (
-        np.random.default_rng(seed),
-        search or SearchSettings(simulations=8, cheap_simulations=4),
-    )
-    actors, tally = ActorSettings(**{"games": 16} | settings), Tally()
-    evaluate, room = (
-        as_evaluator(function or constant_evaluator(game)),
-        room_for(game, bool(shaping)),
-    )
-    if is_compiled(game) and not batched:
-        games = CompiledGames(game, evaluate, search, actors, room, tally, seed)
-    else:
-        chosen = choose_search(game, evaluate, search, rng, SearchOptions(rolling=actors.games))
-        games = BatchedGames(game, chosen, search, actors, room, rng)
-    return SelfPlay(game, games, actors, rng, tally, shaping, evaluate)
+def make_self_play(game, seed=0, shaping=None, search=None, function=None, **settings):
+    """`function` takes states in place of a network."""
+    search = replace(search or SearchSettings(simulations=8, cheap_simulations=4), cache_mb=0)
+    job = WorkerJob(ActorSettings(**{"games": 16} | settings), search, InferenceSettings(), seed)
+    job = replace(job, reward=shaping.settings) if shaping else job
+    self_play = SelfPlay(game, job, np.random.default_rng(seed))
+    network = as_network(game, function or constant_evaluator(game))
+    network.observe, self_play.games.at_random = np.copy, False
+    self_play.use(network)
+    return self_play
 
 
 def play_episodes(game, rounds=40, orders=None, **settings):

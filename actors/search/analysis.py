@@ -126,11 +126,11 @@ class Analyser:
         return slots
 
     def _spend(self, simulations: int, deadline: float) -> None:
-        (nodes, _, roots), width = self.trees.forest[:3], self._search.options.width
-        roots["budget"] = simulations
-        while time.monotonic() < deadline:
-            if roots["size"][0] + width >= nodes.shape[1]:
+        roots, capacity = self.trees.forest.roots, self.trees.states.shape[1]
+        while simulations and not self.is_solved and time.monotonic() < deadline:
+            if roots["size"][0] + self._search.options.width >= capacity:
                 self.trees.forget_half()
-            if not self._search.wave():
-                break
-        self.simulations += simulations - self._search.unspent
+            roots["budget"] = budget = min(simulations, capacity - int(roots["size"][0]))
+            self._search.simulate(lambda: time.monotonic() >= deadline)
+            spent = budget - self._search.unspent
+            self.simulations, simulations = self.simulations + spent, simulations - spent

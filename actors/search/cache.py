@@ -16,7 +16,7 @@ _USUAL_MOVES = 32
 """For a game with more actions, this sizes the index."""
 
 
-class _Table(NamedTuple):
+class _Entries(NamedTuple):
     slots: Array
     """Int64 [slots, 2], direct-mapped: a key, and how much had been written before its entry."""
     ring: Array
@@ -49,7 +49,7 @@ def _hash(
 
 @inner_kernel
 def _look_up(
-    table: _Table, keys: Array, lists: MoveLists, logits: Array, values: Array, work: Array
+    table: _Entries, keys: Array, lists: MoveLists, logits: Array, values: Array, work: Array
 ) -> int:
     """Fills in the hits, and gives the number of distinct misses. Row 0 of `work` then has these,
     and row 1 has each row's place among them, or _KNOWN. The rest must be -1.
@@ -83,7 +83,7 @@ def _look_up(
 
 @inner_kernel
 def _enter(
-    table: _Table,
+    table: _Entries,
     keys: Array,
     counts: Array,
     places: Array,
@@ -118,7 +118,7 @@ class EvaluationCache:
         usual = min(self._logits, _USUAL_MOVES) + game.players
         slots = max(1, int(megabytes * 2**20 / (4 * usual + 16)))
         ring = np.zeros(max(slots * usual, self._logits + game.players), np.float32)
-        self._table = _Table(np.zeros((slots, 2), np.int64), ring, np.zeros(1, np.int64))
+        self._table = _Entries(np.zeros((slots, 2), np.int64), ring, np.zeros(1, np.int64))
         self._version = 1
         self.requests = self.predictions = 0
 

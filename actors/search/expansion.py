@@ -14,10 +14,15 @@ from zerodojo.actors.search.tree import NO_NODE, Forest, clear_edge, room_of
 from zerodojo.base.jit import inlined_kernel, scrambled, tree_kernel, wide
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array
 
-_BISECTIONS, _ALL_TRIED = 7, 2**16 - 1
+_FIRST_OUTCOMES, _BISECTIONS, _ALL_TRIED = 16, 7, 2**16 - 1
 _LOWEST_LOGIT, _LEAST_PRIOR = np.float32(-60), 1e-30
 _exp: Any = math.exp
 """In a kernel, a float32 stays one."""
+
+
+def first_edges(children: int, moves: int, outcomes: int) -> int:
+    """The most that a new node below the root gets."""
+    return max(min(children, moves), min(outcomes, _FIRST_OUTCOMES))
 
 
 @inlined_kernel
@@ -100,9 +105,8 @@ def add_moves(
     node, root, edges = forest.nodes[tree, index], forest.roots[tree], forest.edges[tree]
     options, had = _move_to_end(node, root, edges, moves, logits), wide(node.children)
     own, moves, logits = edges[node.first + had :], moves[:options], logits[:options]
-    count = (
-        _pick(own, had if had else room, moves, logits) if index else _pick_all(own, moves, logits)
-    )
+    room = had if had else room
+    count = _pick(own, room, moves, logits) if index else _pick_all(own, moves, logits)
     node.children, node.complete = had + count, count == options
     root.edges, node.tried = root.edges + node.children, node.tried if index else _ALL_TRIED
     # A table network gives one logit to all the cells far from the stones.
@@ -129,7 +133,7 @@ def add_moves(
 
 
 @tree_kernel
-def add_outcomes(forest: Forest, tree: int, index: int, chances: Array, room: int) -> None:
+def add_outcomes(forest: Forest, tree: int, index: int, chances: Array) -> None:
     """The same for a chance node. The outcomes come in the order of draws without replacement."""
     nodes, root, edges = forest.nodes[tree], forest.roots[tree], forest.edges[tree]
     outcomes, keys = forest.outcomes[room_of(forest, tree)], forest.keys[room_of(forest, tree)]
@@ -142,7 +146,7 @@ def add_outcomes(forest: Forest, tree: int, index: int, chances: Array, room: in
             options += 1
     options = _move_to_end(node, root, edges, outcomes[:options], keys)
     own = edges[node.first + had :]
-    count = _pick(own, had if had else room, outcomes[:options], keys[:options])
+    count = _pick(own, had if had else _FIRST_OUTCOMES, outcomes[:options], keys[:options])
     node.player, node.children, node.complete = CHANCE, had + count, count == options
     node.bounded, root.edges = False, root.edges + node.children
     for slot in range(count):

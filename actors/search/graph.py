@@ -1,34 +1,53 @@
 """The kernels of a search that merges transpositions, so that its trees become graphs.
 
-A node can have several parents, so a result travels back along the trail of its own descent, and
-each node on it takes its value afresh from its children. An edge only ever leads to a deeper node,
-which keeps a game that repeats positions from making a cycle. See `tree.py` for the layout.
-There are no chance nodes here.
+A node can have several parents, so a result travels back along the steps of its own descent, and
+each node on the way takes its value afresh from its children. An edge only ever leads to a deeper
+node, which keeps a game that repeats positions from making a cycle. There are no chance nodes here.
+
+Threads share a graph. A node changes only under its lock, and a thread that holds one lock takes
+only those of deeper nodes. Descents go down in bursts, so a node near the root is locked and
+refreshed once for many of them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zerodojo.actors.search.expansion import needs_more
+from zerodojo.actors.search.locks import atomic_add, lock, unlock
 from zerodojo.actors.search.selection import SELECTION, SelectionPolicy
 from zerodojo.actors.search.tree import (
     NO_NODE,
+    SHARED,
     Forest,
-    clear_edge,
     mark_proven,
     return_through,
     try_to_prove,
 )
-from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel
+from zerodojo.base.jit import inlined_kernel, inner_kernel, tree_kernel
 from zerodojo.games.game import MAX_PLAYERS, Array
 
+STEP = np.dtype(
+    [
+        ("tree", "i4"),
+        ("slot", "i4"),  # the edge that some descents of a burst took
+        ("node", "i4"),  # to which it leads
+        ("descents", "i4"),
+        ("visits", "i4"),  # those of them that have a result
+        ("onward", "i4"),  # and those that go deeper
+        ("first", "i4"),  # the steps that these take next
+        ("end", "i4"),
+        ("burst_end", "i4"),  # of a step into the root
+        ("is_new", "i4"),  # its move is played in this wave
+    ]
+)
 _WAITING = -2
-"""The child of an edge whose move is being played in this wave."""
+"""The child of an edge whose move is being played in some wave."""
 _VISITS_A_LEAF, _FIRST_LEAVES = 24, 4
 """A young graph gets narrow waves, as each leaf is chosen blind to the others' results."""
 _DESCENTS_A_LEAF = 8
 """Descents that need no network are cheap, but the clock is only read between waves."""
+_STEPS_A_LEAF, _STEPS_A_BURST = 64, 4096
 
 
 class Links(NamedTuple):
@@ -37,121 +56,135 @@ class Links(NamedTuple):
     keys: Array
     """Uint64 [T, capacity]: the hash of each node's position."""
     depths: Array
-    """[T, capacity]"""
     table: Array
     """[T, a power of two]: nodes by their keys, each plus 1, with open addressing."""
-    trails: Array
-    """[T, 2 * capacity, 2]: the node and the slot of each step of this wave's descents."""
 
 
-@inlined_kernel
-def _refresh(nodes: Array, edges: Array, index: int, players: int) -> None:
-    """The mean over a node's own value and its moves' returns, weighted by the edges' visits.
+class Wave(NamedTuple):
+    """One thread's descents, of which `burst` go down together."""
 
-    A move that is proven to lose will not be played, and so does not count.
-    """
-    node = nodes[index]
-    weight, has_proof = 1, False
-    for player in range(players):
-        node.total[player] = node.value[player]
-    for slot in range(node.children):
-        edge = edges[node.first + slot]
-        if edge.visits:
-            child = nodes[edge.child]
-            edge.q = return_through(child, node.player)
-            if child.proven and not edge.proven:
-                has_proof = True
-                mark_proven(node, edge)
-            if not edge.lost:
-                weight += edge.visits
-                for player in range(players):
-                    node.total[player] += edge.visits * return_through(child, player)
-    for player in range(players):
-        node.total[player] *= node.visits / weight
-    if has_proof and not node.proven:
-        try_to_prove(nodes, node, edges[node.first :])
+    width: int
+    burst: int
+    threads: int
+    players: int
+    leaves: Array
+    """As in `waves.select_leaves`, but the last row has each leaf's step."""
+    steps: Array
+    counts: Array
+    """The leaves, the steps, and the descents that met a waiting leaf."""
+
+
+def new_wave(leaves: Array, width: int, burst: int, threads: int, players: int) -> Wave:
+    steps = np.empty(_STEPS_A_LEAF * leaves.shape[1] + _STEPS_A_BURST, STEP)
+    return Wave(width, burst, threads, players, leaves, steps, np.zeros(3, np.int64))
 
 
 @inner_kernel
-def _back_up(nodes: Array, edges: Array, trail: Array, players: int) -> None:
-    for step in range(len(trail) - 1, -1, -1):
-        index = trail[step, 0]
-        edge = edges[nodes[index].first + trail[step, 1]]
-        edge.visits += 1
-        edge.pending -= 1
-        nodes[index].visits += 1
-        _refresh(nodes, edges, index, players)
-
-
-@inner_kernel
-def select_leaves(
-    forest: Forest, links: Links, rule: SelectionPolicy, players: int, waiting: Array, wave: Array
-) -> int:
-    """As in `waves.py`, but rows 2 and 5 of `wave` are the start and the end of each trail."""
-    count = 0
+def select_leaves(forest: Forest, rule: SelectionPolicy, wave: Wave) -> int:
+    """Up to `width` new leaves a graph. Gives their number."""
+    counts = wave.counts
+    counts[0] = counts[1] = 0
     for tree in range(len(forest.roots)):
-        count = _select(forest, links.trails[tree], tree, rule, players, waiting, wave, count)
-    return count
-
-
-@inlined_kernel
-def _select(
-    forest: Forest,
-    trail: Array,
-    tree: int,
-    rule: SelectionPolicy,
-    players: int,
-    collisions: Array,
-    wave: Array,
-    count: int,
-) -> int:
-    root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
-    width = min(len(collisions), _FIRST_LEAVES + nodes[0].visits // _VISITS_A_LEAF)
-    first, collided, used, scores = count, 0, 0, forest.scores[0]
-    for _ in range(_DESCENTS_A_LEAF * width):
-        is_full = max(count - first, collided) == width or used + root.size > len(trail)
-        if is_full or not root.budget or nodes[0].proven:
-            break
-        index, end = 0, used
-        slot = SELECTION.select_at_root(rule, forest, tree, count > first, scores)
-        if slot == NO_NODE:
-            break
-        while True:
-            edge = edges[nodes[index].first + slot]
-            edge.pending += 1
-            trail[end, 0], trail[end, 1], end = index, slot, end + 1
-            # A child that was searched by way of other parents already knows more than this edge.
-            if edge.child < 0 or nodes[edge.child].proven or edge.visits < nodes[edge.child].visits:
+        root, top, first, counts[2] = forest.roots[tree], forest.nodes[tree, 0], counts[0], 0
+        width = min(wave.width, _FIRST_LEAVES + top.visits // (_VISITS_A_LEAF * wave.threads))
+        left = _DESCENTS_A_LEAF * width
+        while not top.proven and counts[1] + _STEPS_A_BURST <= len(wave.steps):
+            wanted = min(wave.burst, left, root.budget, width - max(counts[0] - first, counts[2]))
+            if wanted <= 0 or (counts[2] and not SELECTION.AVOIDS_WAITING_LEAVES):
                 break
-            index = edge.child
-            slot = SELECTION.select(rule, nodes[index], edges[nodes[index].first :], scores)
-        if edge.child == _WAITING:
-            collisions[collided, 0], collisions[collided, 1], collided = used, end, collided + 1
-            used = end
-            if SELECTION.AVOIDS_WAITING_LEAVES:
-                continue
-            break
-        root.budget -= 1
-        if edge.child == NO_NODE:
-            edge.child = _WAITING
-            wave[0, count], wave[1, count], wave[3, count] = tree, index, edge.move
-            wave[2, count], wave[5, count] = used, end
-            wave[4, count] = needs_more(nodes[index], edges[nodes[index].first :], slot, index == 0)
-            count, used = count + 1, end
-        else:
-            _back_up(nodes, edges, trail[used:end], players)
-    for collision in range(collided):
-        for step in range(collisions[collision, 0], collisions[collision, 1]):
-            edges[nodes[trail[step, 0]].first + trail[step, 1]].pending -= 1
-    return count
+            leaves, start, collided = counts[0], counts[1], counts[2]
+            granted = max(0, min(wanted, atomic_add(root, "budget", -wanted)))
+            spent = _descend(forest, rule, tree, wave, granted, leaves > first)
+            spent -= counts[2] - collided
+            if spent < wanted:
+                atomic_add(root, "budget", wanted - spent)
+            if counts[0] == leaves and counts[2] == collided:
+                _back_up_burst(forest, wave, start)
+                counts[1] = start
+            left -= wanted
+    return counts[0]
 
 
-@inlined_kernel
-def _enter(table: Array, key: int, index: int) -> None:
-    at = np.int64(key >> np.uint64(1)) & (len(table) - 1)
-    while table[at]:
-        at = (at + 1) & (len(table) - 1)
-    table[at] = index + 1
+@tree_kernel
+def _descend(
+    forest: Forest, rule: SelectionPolicy, tree: int, wave: Wave, count: int, waiting: bool
+) -> int:
+    """One burst, a level at a time. Gives the number of descents that left the root."""
+    nodes, edges, scores = forest.nodes[tree], forest.edges[tree], forest.scores[0]
+    steps, counts, at = wave.steps, wave.counts, wave.counts[1]
+    top, taken = _new_step(wave, 0, 0), 0
+    top.tree, top.onward = tree, count
+    while at < counts[1]:
+        step, at = steps[at], at + 1
+        if not step.onward:
+            continue
+        node, step.first = nodes[step.node], counts[1]
+        lock(node)
+        own = edges[node.first :]
+        for _ in range(step.onward):
+            if step.node:
+                slot = SELECTION.select(rule, node, own, scores)
+            else:
+                slot = SELECTION.select_at_root(rule, forest, tree, waiting, scores)
+                taken += slot != NO_NODE
+            if slot != NO_NODE:
+                _take_edge(nodes, own, tree, step, slot, wave)
+        unlock(node)
+        step.end = counts[1]
+    top.burst_end = counts[1]
+    return taken
+
+
+@tree_kernel
+def _new_step(wave: Wave, slot: int, node: int) -> Any:
+    step = wave.steps[wave.counts[1]]
+    step.slot, step.node = slot, node
+    step.descents = step.visits = step.onward = step.is_new = 0
+    wave.counts[1] += 1
+    return step
+
+
+@tree_kernel
+def _take_edge(nodes: Array, own: Array, tree: int, above: Any, slot: int, wave: Wave) -> None:
+    edge, counts, at = own[slot], wave.counts, np.int64(above.first)
+    while at < counts[1] and wave.steps[at].slot != slot:
+        at += 1
+    step = wave.steps[at] if at < counts[1] else _new_step(wave, slot, edge.child)
+    edge.pending, step.descents = edge.pending + 1, step.descents + 1
+    if edge.child == _WAITING:
+        counts[2] += 1
+    elif edge.child == NO_NODE:
+        edge.child, step.is_new, step.visits = _WAITING, 1, 1
+        leaves, leaf, counts[0] = wave.leaves, counts[0], counts[0] + 1
+        leaves[0, leaf], leaves[1, leaf], leaves[3, leaf] = tree, above.node, edge.move
+        leaves[4, leaf] = needs_more(nodes[above.node], own, slot, above.node == 0)
+        leaves[5, leaf] = at
+    else:
+        # A child that was searched by way of other parents already knows more than this edge.
+        child, has_room = nodes[edge.child], counts[1] + wave.burst < len(wave.steps)
+        stops = child.proven or edge.visits + step.visits < child.visits or not has_room
+        step.visits, step.onward = step.visits + stops, step.onward + (not stops)
+
+
+@inner_kernel
+def link(forest: Forest, links: Links, wave: Wave, keys: Array, rewards: Array) -> None:
+    """Lead each move of a wave to its position's node. Row 2 of `leaves` gets the new ones."""
+    for n in range(wave.counts[0]):
+        tree, step = wave.leaves[0, n], wave.steps[wave.leaves[5, n]]
+        nodes, depth = forest.nodes[tree], links.depths[tree, wave.leaves[1, n]] + 1
+        step.node, wave.leaves[2, n] = (
+            _find(links, tree, nodes, keys[n], depth, rewards[n]),
+            NO_NODE,
+        )
+        if step.node == NO_NODE:
+            wave.leaves[2, n] = step.node = index = atomic_add(forest.roots[tree], "size", 1)
+            lock(nodes[index])
+            links.keys[tree, index], links.depths[tree, index] = keys[n], depth
+            for player in range(MAX_PLAYERS):
+                nodes[index].reward[player] = rewards[n, player] if player < wave.players else 0
+            nodes[index].parent, nodes[index].visits = SHARED, 0
+            _enter(links.table[tree], keys[n], index)
+            unlock(nodes[index])
 
 
 @inlined_kernel
@@ -170,53 +203,13 @@ def _find(links: Links, tree: int, nodes: Array, key: int, depth: int, rewards: 
     return NO_NODE
 
 
-@inner_kernel
-def link(
-    forest: Forest, links: Links, wave: Array, keys: Array, rewards: Array, leaves: Array
-) -> None:
-    """Lead each move of a wave to its position's node, which goes in `leaves` if it is new."""
-    for n in range(len(keys)):
-        tree, depth = wave[0, n], links.depths[wave[0, n], wave[1, n]] + 1
-        root, nodes = forest.roots[tree], forest.nodes[tree]
-        index = _find(links, tree, nodes, keys[n], depth, rewards[n])
-        if index == NO_NODE:
-            leaves[n] = index = root.size
-            root.size += 1
-            links.keys[tree, index], links.depths[tree, index] = keys[n], depth
-            _enter(links.table[tree], keys[n], index)
-            # With no parent, `expand` backs it up no further than itself.
-            nodes[index].parent, nodes[index].visits = NO_NODE, 0
-            for player in range(MAX_PLAYERS):
-                nodes[index].reward[player] = rewards[n, player] if player < rewards.shape[1] else 0
-        slot = links.trails[tree, wave[5, n] - 1, 1]
-        forest.edges[tree, nodes[wave[1, n]].first + slot].child = index
-
-
-@inner_kernel
-def back_up(forest: Forest, links: Links, wave: Array, players: int) -> None:
-    for n in range(wave.shape[1]):
-        tree = wave[0, n]
-        trail = links.trails[tree, wave[2, n] : wave[5, n]]
-        _back_up(forest.nodes[tree], forest.edges[tree], trail, players)
-
-
-@kernel
-def reachable(nodes: Array, edges: Array, size: int, root: int, most: int) -> Array:
-    """The nearest `most` nodes below `root`, itself first. Their edges get their new indices."""
-    renamed, kept = np.full(size, NO_NODE), np.empty(most, np.int64)
-    renamed[root], kept[0], count, done = 0, root, 1, 0
-    while done < count:
-        index, done = kept[done], done + 1
-        for slot in range(nodes[index].children):
-            edge = edges[nodes[index].first + slot]
-            if edge.child == NO_NODE:
-                continue
-            if renamed[edge.child] == NO_NODE and count < most:
-                renamed[edge.child], kept[count], count = count, edge.child, count + 1
-            edge.child = renamed[edge.child]
-            if edge.child == NO_NODE:
-                clear_edge(edge)
-    return kept[:count]
+@inlined_kernel
+def _enter(table: Array, key: int, index: int) -> None:
+    """If two threads take one place, a position is at worst searched twice."""
+    at = np.int64(key >> np.uint64(1)) & (len(table) - 1)
+    while table[at]:
+        at = (at + 1) & (len(table) - 1)
+    table[at] = index + 1
 
 
 @inner_kernel
@@ -224,3 +217,70 @@ def enter_anew(keys: Array, table: Array) -> None:
     table[:] = 0
     for index in range(1, len(keys)):
         _enter(table, keys[index], index)
+
+
+@inner_kernel
+def back_up(forest: Forest, wave: Wave) -> None:
+    """Once the wave's new nodes have their values."""
+    start = 0
+    while start < wave.counts[1]:
+        _back_up_burst(forest, wave, start)
+        start = np.int64(wave.steps[start].burst_end)
+
+
+@inner_kernel
+def _back_up_burst(forest: Forest, wave: Wave, start: int) -> None:
+    steps, tree = wave.steps, wave.steps[start].tree
+    nodes, edges = forest.nodes[tree], forest.edges[tree]
+    for at in range(steps[start].burst_end - 1, start - 1, -1):
+        if not steps[at].onward:
+            continue
+        node, visits = nodes[steps[at].node], 0
+        lock(node)
+        for below in range(steps[at].first, steps[at].end):
+            step = steps[below]
+            edge = edges[node.first + step.slot]
+            if step.is_new:
+                lock(nodes[step.node])
+                edge.child = step.node if nodes[step.node].visits else NO_NODE
+                unlock(nodes[step.node])
+                if edge.child == NO_NODE:
+                    # Another thread is still evaluating it, so the move is tried again later.
+                    step.visits = 0
+                    atomic_add(forest.roots[tree], "budget", 1)
+            edge.visits, edge.pending = edge.visits + step.visits, edge.pending - step.descents
+            visits += step.visits
+        if visits:
+            node.visits, steps[at].visits = node.visits + visits, steps[at].visits + visits
+            _refresh(nodes, node, edges[node.first :], forest.returns[0, : wave.players])
+        unlock(node)
+
+
+@tree_kernel
+def _refresh(nodes: Array, node: Any, own: Array, totals: Array) -> None:
+    """The mean over a node's own value and its moves' returns, weighted by the edges' visits.
+
+    A move that is proven to lose will not be played, and so does not count.
+    """
+    weight, has_proof = 1, False
+    for player in range(len(totals)):
+        totals[player] = node.value[player]
+    for slot in range(node.children):
+        edge = own[slot]
+        if edge.visits:
+            child = nodes[edge.child]
+            edge.q = return_through(child, node.player)
+            if child.proven and not edge.proven:
+                # The thread that has proven it may still be writing its value.
+                lock(child)
+                edge.q, has_proof = return_through(child, node.player), True
+                unlock(child)
+                mark_proven(node, edge)
+            if not edge.lost:
+                weight += edge.visits
+                for player in range(len(totals)):
+                    totals[player] += edge.visits * return_through(child, player)
+    for player in range(len(totals)):
+        node.total[player] = totals[player] / weight
+    if has_proof and not node.proven:
+        try_to_prove(nodes, node, own)

@@ -18,12 +18,13 @@ from typing import Any
 import numpy as np
 
 from zerodojo.actors.search.gumbel import Gumbel
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.search.puct import Puct
-from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.tree import (
     NO_NODE,
     Forest,
     best_proven_slot,
+    mean_return,
     return_through,
     room_of,
 )
@@ -90,7 +91,12 @@ def _next_outcome(node: Any, own: Array) -> int:
 
 @tree_kernel
 def choose_move(
-    rule: SelectionPolicy, forest: Forest, tree: int, returns: Array, moves: Array, policy: Array
+    rule: SelectionPolicy,
+    forest: Forest,
+    tree: int,
+    returns: Array,
+    moves: Array,
+    policy: Array,
 ) -> int:
     """Also fills in each player's expected return, and the policy target's moves and weights."""
     nodes, scores = forest.nodes[tree], forest.scores[room_of(forest, tree)]
@@ -132,7 +138,7 @@ def _root_values(nodes: Array, own: Array, weights: Array, values: Array) -> Non
         if node.proven:
             values[player] = node.value[player]
         else:
-            values[player] = total / mass if mass > 0 else node.total[player] / node.visits
+            values[player] = total / mass if mass > 0 else mean_return(node, player)
 
 
 @tree_kernel

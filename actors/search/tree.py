@@ -17,7 +17,7 @@ from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array
 NODE = np.dtype(
     [
         ("parent", "i4"),
-        ("slot", "i4"),  # its edge, counted from the parent's first
+        ("slot", "i4"),  # its edge, counted from the parent's first; if SHARED, its lock
         ("first", "i4"),  # its own first edge
         ("children", "i4"),
         ("visits", "i4"),  # 0 while it waits for its evaluation
@@ -30,7 +30,7 @@ NODE = np.dtype(
         ("rest", "f4"),  # the prior of the moves that have none
         ("reward", "f4", MAX_PLAYERS),  # for the move into it
         ("value", "f4", MAX_PLAYERS),  # the evaluator's, or exact once proven
-        ("total", "f4", MAX_PLAYERS),
+        ("total", "f4", MAX_PLAYERS),  # of its visits' returns; if SHARED, their mean
     ],
     align=True,
 )
@@ -52,6 +52,7 @@ ROOT = np.dtype(
         ("size", "i8"),  # nodes in use
         ("edges", "i8"),  # edges in use
         ("budget", "i8"),  # simulations left
+        ("evaluations", "i8"),
         ("considered", "i8"),
         ("contenders", "i8"),
         ("phase_budget", "i8"),
@@ -61,7 +62,8 @@ ROOT = np.dtype(
     ],
     align=True,
 )
-NO_NODE = -1
+NO_NODE, SHARED = -1, -2
+"""SHARED is the parent of every node of a graph."""
 WON = 1 - 1e-5
 """Where no return exceeds 1, a proven move this good cannot be bettered."""
 LEAST_RANGE = 0.02
@@ -113,9 +115,14 @@ def room_of(forest: Forest, tree: int) -> int:
 
 
 @tree_kernel
+def mean_return(node: Any, player: int) -> float:
+    return node.total[player] / (1 if node.parent == SHARED else node.visits)
+
+
+@tree_kernel
 def return_through(child: Any, player: int) -> float:
     """The player's expected return for the move into `child`."""
-    later = child.value[player] if child.proven else child.total[player] / child.visits
+    later = child.value[player] if child.proven else mean_return(child, player)
     return child.reward[player] + later
 
 
@@ -207,7 +214,7 @@ def back_up(forest: Forest, tree: int, leaf: int) -> None:
                 returns[player] = node.value[player]
             node.total[player] += returns[player]
             returns[player] += node.reward[player]
-        if node.parent == NO_NODE:
+        if node.parent < 0:
             return
         parent = nodes[node.parent]
         edge = edges[parent.first + node.slot]
@@ -221,43 +228,44 @@ def back_up(forest: Forest, tree: int, leaf: int) -> None:
 
 
 @kernel
-def keep_subtree(nodes: Array, edges: Array, size: int, root: int, most: int) -> Array:
-    """Give the oldest `most` nodes from `root` on their new indices. Gives their former ones."""
-    renamed = np.full(size, NO_NODE)
-    kept = np.empty(size, np.int64)
-    count = 0
-    for index in range(root, size):
-        parent = NO_NODE if index == root else renamed[nodes[index].parent]
-        if index != root and parent == NO_NODE:
-            continue
-        edge = edges[nodes[max(parent, 0)].first + nodes[index].slot * (index != root)]
-        # A chance node has no value but that of its outcomes, so it keeps its first.
-        if count >= most and (nodes[parent].player != CHANCE or nodes[index].slot):
-            clear_edge(edge)
-            continue
-        nodes[count] = nodes[index]
-        nodes[count].parent = parent
-        if parent != NO_NODE:
-            edge.child = count
-        renamed[index], kept[count] = count, index
-        count += 1
+def subtree(nodes: Array, edges: Array, is_wanted: Array, root: int, most: int) -> Array:
+    """The root, and the oldest `most` - 1 of the wanted nodes below it."""
+    is_below, stack = np.zeros(len(nodes), np.bool_), [root]
+    while stack:
+        node = nodes[stack.pop()]
+        for edge in edges[node.first : node.first + node.children]:
+            if edge.child != NO_NODE and is_wanted[edge.child] and not is_below[edge.child]:
+                is_below[edge.child] = True
+                stack.append(np.int64(edge.child))
+    kept, count = np.full(len(nodes), root), 1
+    for index in range(len(nodes)):
+        node = nodes[index]
+        if count >= most and is_below[index]:
+            # A chance node has no value but that of its outcomes, so it keeps its first.
+            is_first = node.parent >= 0 and is_below[node.parent] and not node.slot
+            is_below[index] = is_first and nodes[node.parent].player == CHANCE
+        if is_below[index]:
+            kept[count], count = index, count + 1
     return kept[:count]
 
 
 @kernel
-def reopen(nodes: Array, edges: Array) -> int:
-    """Pack the edges of a tree that was cut down to `nodes`. Gives their number.
-
-    The proof of the root is found again, as the line that showed it may have been cut.
-    """
-    packed = np.empty(sum([node.children for node in nodes]), edges.dtype)
-    count = 0
+def renumber(nodes: Array, edges: Array, renamed: Array) -> int:
+    """Relink the `nodes` that were kept, and pack their edges. Gives the number of edges."""
+    packed, count = np.empty(sum([node.children for node in nodes]), edges.dtype), 0
     for node in nodes:
+        node.parent = node.parent if node.parent < 0 else renamed[node.parent]
         for slot in range(node.children):
-            packed[count + slot] = edges[node.first + slot]
+            edge = edges[node.first + slot]
+            if edge.child != NO_NODE:
+                edge.child = renamed[edge.child]
+            if edge.child == NO_NODE:
+                clear_edge(edge)
+            packed[count + slot] = edge
         node.first, count = count, count + node.children
     for at in range(count):
         edges[at] = packed[at]
+    # The line that proved the root may have been cut.
     nodes[0].proven = False
     if best_proven_slot(nodes, nodes[0], edges) != NO_NODE:
         try_to_prove(nodes, nodes[0], edges)

@@ -10,7 +10,7 @@ from zerodojo.actors.search.expansion import (
 )
 from zerodojo.actors.search.selection import SELECTION, SelectionPolicy, choose_move, descend
 from zerodojo.actors.search.tree import NO_NODE, Forest, back_up
-from zerodojo.base.jit import inlined_kernel, inner_kernel, prefetch
+from zerodojo.base.jit import inner_kernel, prefetch
 from zerodojo.games.game import Array, MoveLists
 
 
@@ -21,13 +21,13 @@ def start(forest: Forest, rule: SelectionPolicy, trees: Array) -> None:
 
 
 @inner_kernel
-def select_leaves(forest: Forest, rule: SelectionPolicy, waiting: Array, wave: Array) -> int:
-    """Up to `len(waiting)` new leaves a tree. Gives their number. Each is a column of `wave`: its
-    tree, its parent, itself, its move, and whether the parent now needs more edges.
+def select_leaves(forest: Forest, rule: SelectionPolicy, width: int, wave: Array) -> int:
+    """Up to `width` new leaves a tree. Gives their number. Each is a column of `wave`: its
+    tree, its parent, itself, its move, whether the parent now needs more edges, and room.
 
     A descent that meets a waiting leaf keeps its virtual loss, to turn the next ones away.
     """
-    count, width = 0, len(waiting)
+    count, waiting = 0, wave[5]
     for tree in range(len(forest.roots)):
         root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
         first, collided = count, 0
@@ -48,21 +48,17 @@ def select_leaves(forest: Forest, rule: SelectionPolicy, waiting: Array, wave: A
             elif edge.visits:
                 back_up(forest, tree, edge.child)
             else:
-                waiting[collided, 0], collided = edge.child, collided + 1
+                waiting[collided], collided = edge.child, collided + 1
                 if SELECTION.AVOIDS_WAITING_LEAVES:
                     continue
                 break
             root.budget -= 1
         for collision in range(collided):
-            _withdraw(nodes, edges, waiting[collision, 0])
+            node = nodes[waiting[collision]]
+            while node.parent != NO_NODE:
+                edges[nodes[node.parent].first + node.slot].pending -= 1
+                node = nodes[node.parent]
     return count
-
-
-@inlined_kernel
-def _withdraw(nodes: Array, edges: Array, index: int) -> None:
-    while index:
-        edges[nodes[nodes[index].parent].first + nodes[index].slot].pending -= 1
-        index = nodes[index].parent
 
 
 @inner_kernel
@@ -101,6 +97,7 @@ def expand(
                 return False
             if is_new:
                 node.player = players[row]
+                roots[trees[n]].evaluations += 1
                 set_values(node, values[row])
             add_moves(forest, trees[n], indices[n], lists.moves[row, :count], logits[row], room)
             row += 1
@@ -111,7 +108,7 @@ def expand(
 
 @inner_kernel
 def expand_chance(
-    forest: Forest, trees: Array, indices: Array, rewards: Array, chances: Array, room: int
+    forest: Forest, trees: Array, indices: Array, rewards: Array, chances: Array
 ) -> None:
     """Widen old chance nodes. A new one gets a leaf, which takes its place in `indices`."""
     for n in range(len(trees)):
@@ -119,7 +116,7 @@ def expand_chance(
         is_new = node.visits == 0
         if is_new:
             open_leaf(node, rewards[n], False, False)
-        add_outcomes(forest, trees[n], indices[n], chances[n], room)
+        add_outcomes(forest, trees[n], indices[n], chances[n])
         if is_new:
             forest.edges[trees[n], node.first].pending = 1
             indices[n] = add_leaf(forest, trees[n], indices[n], 0)

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from zerodojo.actors.search.result import Search, SearchResult
+from zerodojo.actors.search.interface import GREEDY, Search, SearchResult, SearchSettings
 from zerodojo.actors.search.search import TreeSearch
-from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.searches import GREEDY
 from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Played, new_steps, take_steps
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.device import Device
+from zerodojo.base.timing import Tally
 from zerodojo.games.chance import step_and_throw
 from zerodojo.games.game import NO_MOVE, Array, Game
 from zerodojo.games.moves import (
@@ -22,6 +21,8 @@ from zerodojo.store.store import Orders
 
 _RESTART_SHARE = 1 / 16
 """Games are replaced once this share has ended: sooner costs calls, and later empties the waves."""
+_FINISHED_SHARE = 1 / 5
+"""Likewise, moves are played once this share of the searches has ended."""
 
 
 class BatchedGames:
@@ -34,21 +35,23 @@ class BatchedGames:
         settings: SearchSettings,
         actors: ActorSettings,
         room: int,
+        tally: Tally,
         rng: np.random.Generator,
     ) -> None:
         self._game, self._search, self._settings, self._room = game, search, settings, room
         self._cut_off_after, self._rng, count = actors.cut_off_after, rng, actors.games
         self._states = game.reset(1, 1, rng).repeat(count, axis=0)
-        width = min(settings.children, game.actions)
-        self._steps = new_steps(np.zeros, game, self._states, count * room, width)
+        self._steps = new_steps(np.zeros, game, self._states, count * room, settings.children)
         self._lengths, self._ages = np.zeros((2, count), np.int64)
         self._playing, self._thinking, self._ended = np.zeros((3, count), bool)
-        self._insist, self._full = np.zeros((2, count), bool)
-        self.at_random = False
+        self._force_full, self._full = np.zeros((2, count), bool)
+        self._tally, self.at_random = tally, False
+        if isinstance(search, TreeSearch):
+            search.trees.reserve(count, settings.simulations + 1, self._states)
 
-    def start(self, tracks: Array, states: Array, steps: Array, insist: Array) -> None:
-        self._states[tracks], self._ages[tracks], self._insist[tracks] = states, steps, insist
-        self._playing[tracks] = True
+    def start(self, tracks: Array, states: Array, ages: Array, force_full: Array | bool) -> None:
+        self._states[tracks], self._ages[tracks] = states, ages
+        self._playing[tracks], self._force_full[tracks] = True, force_full
 
     def positions(self, tracks: Array) -> Array:
         return self._states[tracks]
@@ -103,18 +106,23 @@ class BatchedGames:
         return len(tracks)
 
     def _decide(self, tracks: Array, exploration: float) -> tuple[Array, SearchResult]:
-        """A rolling search may answer for other games than those that it has just been given."""
+        """Trees wait for no others, so those that end may not be those that have just begun."""
         settings, search = self._settings, self._search
-        full = self._insist[tracks] | (self._rng.random(len(tracks)) < settings.full_share)
+        full = self._force_full[tracks] | (self._rng.random(len(tracks)) < settings.full_share)
         self._full[tracks], cheap = full, min(settings.cheap_simulations, settings.simulations)
         noise = exploration * np.where(full, 1.0, settings.cheap_noise)
         asked = self._states[tracks], np.where(full, settings.simulations, cheap), self._rng, noise
         if not isinstance(search, TreeSearch):
             return tracks, search.run(*asked)
-        found = search.run(*asked, trees=tracks)
-        assert found.trees is not None
-        self._thinking[tracks], self._thinking[found.trees] = True, False
-        return found.trees, found
+        search.start(tracks, *asked)
+        self._thinking[tracks], waves = True, 1
+        enough = min(_FINISHED_SHARE * len(self._states), self._thinking.sum())
+        while len(ended := np.flatnonzero(self._thinking & ~search.are_open())) < enough:
+            search.wave()
+            waves += 1
+        self._thinking[ended], found = False, search.results(ended)
+        self._tally.add(leaves=found.evaluations.sum(), leaf_room=waves * len(self._states))
+        return ended, found
 
     def _random_moves(self, tracks: Array) -> Array:
         game = self._game
@@ -130,7 +138,5 @@ class BatchedGames:
         steps.moves[rows], steps.kinds[rows], steps.rewards[rows] = moves, kinds, rewards
         self._lengths[tracks] += 1
         self._ages[tracks] += 1
-        is_full = (self._lengths[tracks] == self._room) | (
-            self._ages[tracks] >= self._game.max_steps
-        )
-        self._ended[tracks], self._playing[tracks] = done, ~(done | is_full)
+        has_room = (self._lengths < self._room) & (self._ages < self._game.max_steps)
+        self._ended[tracks], self._playing[tracks] = done, has_room[tracks] & ~done

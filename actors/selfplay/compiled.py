@@ -1,15 +1,13 @@
 """Holds the games of compiled rules on a device, and runs the waves of `loop.py` over them."""
 
-from collections.abc import Callable
 from typing import Any, TypeGuard
 
 import numpy as np
 
 from zerodojo.actors.search import tree
-from zerodojo.actors.search.result import Evaluate
+from zerodojo.actors.search.expansion import first_edges
+from zerodojo.actors.search.interface import Evaluate, SearchSettings
 from zerodojo.actors.search.selection import selecting_by, selection_of
-from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.search.trees import FIRST_OUTCOMES
 from zerodojo.actors.selfplay import loop
 from zerodojo.actors.selfplay.steps import Played, new_steps, take_steps
 from zerodojo.actors.settings import ActorSettings
@@ -23,16 +21,8 @@ from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.rules.game import Rules
 from zerodojo.store.store import Orders
 
-BATCH_METHODS = (
-    "to_move",
-    "legal",
-    "step",
-    "observe",
-    "forced",
-    "play_forced",
-    "chances",
-    "branches",
-)
+_OF_POWERS = "forced", "play_forced", "chances", "branches"
+BATCH_METHODS = "to_move", "legal", "step", "observe", *_OF_POWERS
 _FEW_ACTIONS, _FIRST_WIDTH = 512, 32
 """With more actions than these, lists of moves start this wide, and grow as positions need."""
 _TURNS, _MOST_NODES_A_SIMULATION = 8, 256
@@ -85,9 +75,8 @@ class CompiledGames:
 
         like, zeros = np.zeros((1, game.row_size), game.state_type), device.zeros
         self._threads = threads = self._count if device.is_parallel else 1
-        width = min(settings.children, game.actions)
-        self._steps = new_steps(zeros, game, like, self._count * room, width)
-        self.table = loop.Table(
+        self._steps = new_steps(zeros, game, like, self._count * room, settings.children)
+        self.table = loop.Tracks(
             zeros((1,), loop.PLAN),
             zeros((self._count,), np.int8),
             zeros((self._count,), loop.TRACK),
@@ -116,15 +105,12 @@ class CompiledGames:
         kernel = specialised(loop.encode_leaf, RULES=self._game.compiled)
         return kernel, self.table.leaves, planes, self.table.scratch
 
-    def start(self, tracks: Array, states: Array, steps: Array, insist: Array) -> None:
+    def start(self, tracks: Array, states: Array, ages: Array, force_full: Array | bool) -> None:
         fresh, table = np.zeros(len(tracks), loop.TRACK), self.table
-        fresh["age"], self._playing[tracks] = steps, True
-        for array, rows in (
-            (table.positions, states),
-            (table.leaves, states),
-            (table.tracks, fresh),
-        ):
-            self._device.put(array, tracks, rows)
+        fresh["age"], self._playing[tracks] = ages, True
+        self._device.put(table.positions, tracks, states)
+        self._device.put(table.leaves, tracks, states)
+        self._device.put(table.tracks, tracks, fresh)
         self._device.put(table.phases, tracks, loop.MOVING)
 
     def positions(self, tracks: Array) -> Array:
@@ -157,43 +143,37 @@ class CompiledGames:
                 logits[:], values[:] = self._evaluate(table.leaves, lists)
         return table.phases.copy(), self._waves_a_move
 
-    def _launcher(self, kernel: Callable[..., None], *arguments: Any) -> Work:
+    def _launcher(self, kernel: Any, *arguments: Any) -> Work:
         return self._device.launcher(kernel, self._count, *arguments)
 
     def _take(self, tracks: Array) -> Played | None:
         if not len(tracks):
             return None
         device, self._playing[tracks] = self._device, False
-        facts, finals = (
-            device.take(one, tracks) for one in (self.table.tracks, self.table.positions)
-        )
-        lengths = facts["length"].astype(np.int64)
+        facts = device.take(self.table.tracks, tracks)
+        finals, lengths = device.take(self.table.positions, tracks), facts["length"].astype(int)
         steps = take_steps(device, self._steps, tracks, lengths, self._room)
         return Played(tracks, lengths, facts["ended"].copy(), finals, steps)
 
     def _make_room(self, phases: Array) -> None:
         """The trees are fixed arrays. Larger ones take their place, and the searches start anew."""
         game, device, width = self._game, self._device, self.table.moves.shape[1]
-        if loop.NO_LEGAL_MOVE in phases or (
-            loop.TOO_MANY_MOVES in phases and width >= game.actions
-        ):
+        is_narrow = loop.TOO_MANY_MOVES in phases
+        if loop.NO_LEGAL_MOVE in phases or (is_narrow and width >= game.actions):
             raise ValueError("the game has an unfinished state with no legal move, or too many")
         if loop.ENDLESS_CHANCE in phases or self._depth > _MOST_NODES_A_SIMULATION:
             raise endless_chance(game)
         waiting = np.flatnonzero(device.read(self.table.phases) >= loop.SEARCHING)
         device.put(self.table.phases, waiting, loop.MOVING)
-        width = min(2 * width, game.actions) if loop.TOO_MANY_MOVES in phases else width
+        width = min(2 * width, game.actions) if is_narrow else width
         self._allocate(width, self._depth * (1 + (loop.TOO_MANY_NODES in phases)))
 
     def _allocate(self, width: int, depth: int) -> None:
         """For `width` legal moves, and `depth` nodes a simulation, or twice that with chance."""
         game, count, zeros, self._depth = self._game, self._count, self._device.zeros, depth
         outcomes = game.compiled.outcomes
-        nodes, widest = (
-            (self._settings.simulations + 1) * depth << (outcomes > 0),
-            max(width, outcomes),
-        )
-        each = max(min(self._settings.children, width), min(outcomes, FIRST_OUTCOMES))
+        nodes = (self._settings.simulations + 1) * depth << (outcomes > 0)
+        widest, each = max(width, outcomes), first_edges(self._settings.children, width, outcomes)
         edges = tree.edges_for(nodes, each, widest)
         self._forest = tree.new_forest(zeros, count, nodes, edges, widest, self._threads)
         self.table = self.table._replace(

@@ -18,16 +18,8 @@ from zerodojo.actors.search.expansion import (
 )
 from zerodojo.actors.search.selection import SELECTION, SelectionPolicy, choose_move, descend
 from zerodojo.actors.search.tree import NO_NODE, Forest, back_up, room_of
-from zerodojo.actors.search.trees import FIRST_OUTCOMES
 from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Steps
-from zerodojo.base.jit import (
-    prefetch,
-    random_below,
-    random_uniform,
-    scrambled,
-    tree_kernel,
-    wide,
-)
+from zerodojo.base.jit import prefetch, random_below, random_uniform, scrambled, tree_kernel, wide
 from zerodojo.games.chance import MOST_THROWS
 from zerodojo.games.game import CHANCE, NO_MOVE, Array
 from zerodojo.games.rules.rows import (
@@ -71,7 +63,7 @@ PLAN = np.dtype(
 CHOSEN_MOVES, LEAVES, SIMULATIONS = range(3)
 
 
-class Table(NamedTuple):
+class Tracks(NamedTuple):
     """G games, with a row for each."""
 
     plan: Array
@@ -96,7 +88,7 @@ class Table(NamedTuple):
 @tree_kernel
 def advance(
     game: int,
-    table: Table,
+    table: Tracks,
     forest: Forest,
     steps: Steps,
     rule: SelectionPolicy,
@@ -123,7 +115,7 @@ def advance(
 
 
 @tree_kernel
-def _prefetch(game: int, table: Table, forest: Forest) -> None:
+def _prefetch(game: int, table: Tracks, forest: Forest) -> None:
     """A wave goes through all the trees, so none is still in a CPU's cache when its turn comes."""
     if game + 3 < len(table.tracks):
         # Each step needs what was fetched for its game in an earlier call.
@@ -139,15 +131,10 @@ def _prefetch(game: int, table: Table, forest: Forest) -> None:
 
 
 @tree_kernel
-def _select(game: int, table: Table, forest: Forest, rule: SelectionPolicy) -> int:
+def _select(game: int, table: Tracks, forest: Forest, rule: SelectionPolicy) -> int:
     """One simulation. Gives its new leaf, unless the result is known and has been backed up."""
-    nodes, edges, root, plan = (
-        forest.nodes[game],
-        forest.edges[game],
-        forest.roots[game],
-        table.plan[0],
-    )
-    states, at = table.states[game], room_of(forest, game)
+    nodes, edges, root = forest.nodes[game], forest.edges[game], forest.roots[game]
+    plan, states, at = table.plan[0], table.states[game], room_of(forest, game)
     rewards, paid, scratch = table.rewards[at, 0], table.rewards[at, 1], table.scratch[at]
     parent, slot = descend(rule, forest, game, False)
     leaf, root.budget = wide(edges[nodes[parent].first + slot].child), root.budget - 1
@@ -178,7 +165,7 @@ def _select(game: int, table: Table, forest: Forest, rule: SelectionPolicy) -> i
 
 
 @tree_kernel
-def _ask(game: int, table: Table, forest: Forest, leaf: int) -> bool:
+def _ask(game: int, table: Tracks, forest: Forest, leaf: int) -> bool:
     """Hand a node to the network. False for a chance node, which gets its edges at once."""
     state, at = table.states[game, leaf], room_of(forest, game)
     if RULES.outcomes and forest.nodes[game, leaf].player == CHANCE:
@@ -199,16 +186,21 @@ def _ask(game: int, table: Table, forest: Forest, leaf: int) -> bool:
 
 
 @tree_kernel
-def _add_outcomes(game: int, table: Table, forest: Forest, node: int) -> None:
+def _add_outcomes(game: int, table: Tracks, forest: Forest, node: int) -> None:
     if RULES.outcomes:
         at = room_of(forest, game)
         list_chances(table.states[game, node], table.chances[at], table.scratch[at])
-        add_outcomes(forest, game, node, table.chances[at], FIRST_OUTCOMES)
+        add_outcomes(forest, game, node, table.chances[at])
 
 
 @tree_kernel
 def _expand(
-    game: int, table: Table, forest: Forest, rule: SelectionPolicy, logits: Array, values: Array
+    game: int,
+    table: Tracks,
+    forest: Forest,
+    rule: SelectionPolicy,
+    logits: Array,
+    values: Array,
 ) -> None:
     """Give the leaf its edges, and if it is new, back its values up."""
     leaf, count, plan = wide(table.tracks[game].leaf), table.counts[game], table.plan[0]
@@ -224,8 +216,8 @@ def _expand(
 
 
 @tree_kernel
-def _move(game: int, table: Table, forest: Forest, steps: Steps, rule: SelectionPolicy) -> int:
-    """Play the search's move, or one that needs no search. Else plant a tree, and give its root."""
+def _move(game: int, table: Tracks, forest: Forest, steps: Steps, rule: SelectionPolicy) -> int:
+    """Play the search's move, or one that needs no search. Else start one, and give its root."""
     track, state, plan = table.tracks[game], table.positions[game], table.plan[0]
     at, row, seed = room_of(forest, game), game * plan.room + track.length, table.seeds[game]
     scratch, kind, move = table.scratch[at], FORCED, NO_MOVE
@@ -238,7 +230,7 @@ def _move(game: int, table: Table, forest: Forest, steps: Steps, rule: Selection
     if move == NO_MOVE:
         count = list_moves(state, table.found[at], scratch)
         if count < 1 or (count > 1 and not plan.at_random):
-            return _plant(game, table, forest)
+            return _start_search(game, table, forest)
         move, kind = table.found[at, random_below(seed, count)], RANDOM if count > 1 else FORCED
 
     copy_state(state, steps.states[row])
@@ -265,14 +257,10 @@ def _count_step(track: Any, plan: Any, kind: int, seed: Array) -> bool:
 
 
 @tree_kernel
-def _plant(game: int, table: Table, forest: Forest) -> int:
+def _start_search(game: int, table: Tracks, forest: Forest) -> int:
     """Some moves get a full search, and most a cheap one."""
-    track, root, plan, seed = (
-        table.tracks[game],
-        forest.roots[game],
-        table.plan[0],
-        table.seeds[game],
-    )
+    track, root = table.tracks[game], forest.roots[game]
+    plan, seed = table.plan[0], table.seeds[game]
     track.is_full, track.crowded = random_uniform(seed) < plan.full_share, NO_NODE
     root.budget = plan.simulations if track.is_full else plan.cheap_simulations
     root.exploration = plan.exploration * (1.0 if track.is_full else plan.cheap_noise)

@@ -9,9 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.selfplay.compiled import CompiledGames
-from zerodojo.actors.selfplay.steps import Played
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device, Work
@@ -51,10 +50,10 @@ class ResidentGames(CompiledGames):
         """A CUDA graph goes on with weights that change in place, and needs no new call."""
         self._forward, self._waves = forward, None
 
-    def start(self, tracks: Array, states: Array, steps: Array, insist: Array) -> None:
+    def start(self, tracks: Array, states: Array, ages: Array, force_full: Array | bool) -> None:
         if isinstance(game := self._game, BoardSizes):
             self._device.put(self._margins, tracks, game.board_margins(game.observe(states)))
-        super().start(tracks, states, steps, insist)
+        super().start(tracks, states, ages, force_full)
 
     def _run_waves(self) -> tuple[Array, int]:
         waves = self._waves or self._record()
@@ -82,11 +81,8 @@ class ResidentGames(CompiledGames):
         return evaluate
 
     def _record(self) -> Work:
-        device, advance, evaluate = (
-            self._device,
-            self._launcher(*self.advancing),
-            self._evaluation(),
-        )
+        device = self._device
+        advance, evaluate = self._launcher(*self.advancing), self._evaluation()
 
         def waves() -> None:
             for _ in range(_WAVES_A_GRAPH):
@@ -99,10 +95,10 @@ class ResidentGames(CompiledGames):
             # A user's network may branch on its data, which a graph cannot.
             if not device.waits_in(waves):
                 self._waves = device.replayed(waves)
-            self._graphs_a_visit = self._pace(self._waves)
+            self._graphs_a_visit = self._graphs_between_visits(self._waves)
         return self._waves
 
-    def _pace(self, waves: Work) -> int:
+    def _graphs_between_visits(self, waves: Work) -> int:
         self._device.read(self.table.plan)
         started = time.perf_counter()
         waves()
@@ -123,8 +119,10 @@ def games_for(game: Rules, settings: SearchSettings, room: int, device: Device) 
     return 1 << max(0, int(most).bit_length() - 1)
 
 
-def checked_gpu(game: Rules, settings: SearchSettings, room: int) -> Device:
-    """The GPU, once it has shown that it plays this game as the CPU does."""
+def checked_device(name: str, game: Rules, settings: SearchSettings, room: int) -> Device:
+    """A GPU must first show that it plays this game as the CPU does."""
+    if name == "cpu":
+        return Device()
     try:
         fault = difference_from_cpu(game, settings, room, device := Cuda())
     except Exception as error:  # noqa: BLE001 - numba-cuda, its linker and the driver each have theirs
@@ -153,10 +151,9 @@ def _trial(
     rng, actors = np.random.default_rng(0), ActorSettings(games=_TRIAL_GAMES)
     games = ResidentGames(game, settings, actors, room if at_random else 8, Tally(), device=device)
     # Whole numbers, so that this stand-in for a network gives the same on any device.
-    shape = games.planes.shape[1] * games.planes.shape[2] * games.planes.shape[3]
     weights, factors = (
         torch.tensor(rng.integers(1, 1000, size=size), device=device.name)
-        for size in (shape, game.actions + game.players)
+        for size in (np.prod(game.observation_shape), game.actions + game.players)
     )
 
     def forward(planes: Tensor, margins: Tensor | None) -> tuple[Tensor, Tensor]:
@@ -166,17 +163,13 @@ def _trial(
 
     games.use(forward)
     games.at_random, tracks = at_random, np.arange(_TRIAL_GAMES)
-    games.start(tracks, typical_states(game, _TRIAL_GAMES, rng), 0 * tracks, tracks < 0)
-    records: dict[int, bytes] = {}
-    while len(records) < _TRIAL_GAMES:
+    games.start(tracks, typical_states(game, _TRIAL_GAMES, rng), 0 * tracks, False)
+    records = [b""] * _TRIAL_GAMES
+    while not all(records):
         if played := games.play(Orders())[1]:
-            records |= _records(played)
+            parts = (np.split(array, played.lengths.cumsum()[:-1]) for array in played.steps[:4])
+            for track, *arrays in zip(played.tracks, played.finals, *parts, strict=True):
+                records[track] = b"".join(array.tobytes() for array in arrays)
         if not np.array_equal(device.read(games.planes), game.observe(games.positions(tracks))):
             return None
-    return [records[track] for track in tracks.tolist()]
-
-
-def _records(played: Played) -> dict[int, bytes]:
-    parts = (np.split(array, played.lengths.cumsum()[:-1]) for array in played.steps[:4])
-    games = zip(played.tracks.tolist(), played.finals, *parts, strict=True)
-    return {track: b"".join(one.tobytes() for one in arrays) for track, *arrays in games}
+    return records

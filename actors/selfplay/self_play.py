@@ -1,15 +1,19 @@
 """Gives games their starts, and turns those that have stopped into episodes and results."""
 
 import secrets
-from dataclasses import dataclass, field
-from typing import cast
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 import numpy as np
 
-from zerodojo.actors.search.result import Evaluate
+from zerodojo.actors.search.cache import EvaluationCache
+from zerodojo.actors.search.search import choose_search
+from zerodojo.actors.selfplay.batched import BatchedGames
 from zerodojo.actors.selfplay.breeder import Breeder
-from zerodojo.actors.selfplay.steps import Games, Played, episodes_of
-from zerodojo.actors.settings import ActorSettings
+from zerodojo.actors.selfplay.compiled import CompiledGames, is_compiled
+from zerodojo.actors.selfplay.steps import Played, episodes_of
+from zerodojo.actors.settings import WorkerJob
 from zerodojo.base.timing import Tally
 from zerodojo.games.chance import paid_first_turns, standing
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
@@ -24,6 +28,8 @@ from zerodojo.store.store import Orders
 
 _LONGEST_EPISODE = 512
 """A longer game is sent in parts, so that the learner need not wait for its end."""
+_GAMES_AN_ACTOR = 256
+"""Where `actors.games` is 0 and no GPU holds them. An inference server wants eight times that."""
 
 
 @dataclass
@@ -43,34 +49,47 @@ class Round:
         return cls(Episodes.joined(batches) if batches else None, results, sample)
 
 
-def room_for(game: Game, is_shaped: bool = False) -> int:
-    """The most steps of an episode. Auxiliary targets and shaped returns need the whole game."""
-    is_whole = is_shaped or isinstance(game, AuxiliaryTargets)
-    return game.max_steps if is_whole else min(game.max_steps, _LONGEST_EPISODE)
+class Games(Protocol):
+    """A track for each game that is played at once, with room for some number of steps.
+
+    A game stops at its end, at `max_steps`, when it is cut off, or when its room is used up.
+    """
+
+    at_random: bool
+    """Whether the moves are random, which is many times quicker than a search."""
+
+    def start(self, tracks: Array, states: Array, ages: Array, force_full: Array | bool) -> None:
+        """`ages` are their steps so far. With `force_full`, no search is a cheap one."""
+
+    def play(self, orders: Orders) -> tuple[int, Played | None]:
+        """Gives the number of moves that were chosen, and the games that have stopped."""
+
+    def positions(self, tracks: Array) -> Array:
+        """Recent states of these games."""
 
 
 class SelfPlay:
-    """`evaluate` judges the random openings."""
+    """One lane's share of an actor's games. Their moves are random until `games.at_random` ends."""
 
-    def __init__(
-        self,
-        game: Game,
-        games: Games,
-        settings: ActorSettings,
-        rng: np.random.Generator,
-        tally: Tally,
-        shaping: Shaping | None = None,
-        evaluate: Evaluate | None = None,
-    ) -> None:
-        can_breed = isinstance(game, ExactCoverPuzzle) and game.breeding_parts()
-        self.breeder = Breeder(cast(ExactCoverPuzzle, game), rng, tally) if can_breed else None
-        self._game, self.games, self._settings, self._evaluate = game, games, settings, evaluate
-        self._rng, self._tally, self._shaping = rng, tally, shaping
-        self._room, count = room_for(game, bool(shaping)), settings.games
+    def __init__(self, game: Game, job: WorkerJob, rng: np.random.Generator) -> None:
+        self._game, self._job, self._settings, self._rng = game, job, job.actors, rng
+        self._tally, self._network = Tally(time.thread_time), (None, False)
+        self._cache = EvaluationCache(game, None, job.search.cache_mb * (not job.resident))
+        self._shaping = self.breeder = None
+        if isinstance(game, ExactCoverPuzzle):
+            self._shaping = (
+                Shaping(game, job.reward, job.reward_source) if job.reward.active else None
+            )
+            self.breeder = Breeder(game, rng, self._tally) if game.breeding_parts() else None
+        # Auxiliary targets and shaped returns need the whole game.
+        is_whole = self._shaping or isinstance(game, AuxiliaryTargets)
+        self._room = game.max_steps if is_whole else min(game.max_steps, _LONGEST_EPISODE)
+        self.games, self.count = self._choose_games()
+        self.games.at_random, count = True, self.count
         self._starts = game.reset(1, 1, rng).repeat(count, axis=0)
         self._paid = np.zeros((count, game.players), np.float32)
         """On the way to each start, by the first throws and the random opening."""
-        self._steps, self._attempts = np.zeros((2, count), np.int64)
+        self._ages, self._attempts = np.zeros((2, count), np.int64)
         self._outcomes, self._explored = np.zeros(count), np.zeros(count, bool)
         self._levels, self._is_idle = np.ones(count, np.int32), np.ones(count, bool)
         self.notices: list[str] = []
@@ -78,18 +97,48 @@ class SelfPlay:
         # Not from `rng`: a restarted actor has the same seed, and must not repeat an id.
         self._next_id = secrets.randbits(62)
 
+    def _choose_games(self) -> tuple[Games, int]:
+        game, job, search, rng = self._game, self._job, self._job.search, self._rng
+        count = job.actors.games or _GAMES_AN_ACTOR * (1 + 7 * bool(job.served_net))
+        actors, seed = replace(job.actors, games=count // job.actors.lanes), rng.integers(2**63)
+        given = search, actors, self._room, self._tally
+        if not (is_compiled(game) and search.kind in ("gumbel", "puct")):
+            chosen = choose_search(game, self._cache, search, rng)
+            return BatchedGames(game, chosen, *given, rng), actors.games
+        if not job.resident:
+            return CompiledGames(game, self._cache, *given, int(seed)), actors.games
+        from zerodojo.actors.selfplay import resident  # noqa: PLC0415 - torch is slow to load
+
+        device = resident.checked_device(job.resident, game, search, self._room)
+        actors.games = job.actors.games or resident.games_for(game, search, self._room, device)
+        return resident.ResidentGames(game, *given, int(seed), device), actors.games
+
+    def use(self, backend: Any) -> None:
+        self._cache.use(backend)
+        if self._job.resident and self._network != (network := (backend, backend.is_half)):
+            self._network = network
+            self.games.use(backend.on_planes)  # type: ignore[attr-defined]
+
+    def play_until(self, until: float, orders: Orders, version: int) -> Round:  # FORWARD
+        return self.play_round(orders, version, until)  # FORWARD
+
+    def take_totals(self) -> dict[str, float]:
+        cache, totals = self._cache, self._tally.take()
+        uncached = totals.get("leaves", 0.0) * bool(self._job.resident)
+        totals["requests"], cache.requests = cache.requests + uncached, 0
+        totals["predictions"], cache.predictions = cache.predictions + uncached, 0
+        return totals
+
     def typical_states(self, count: int) -> Array:
         """Unfinished states like those that the search meets."""
-        tracks = np.flatnonzero(~self._is_idle)[:count]
-        enough = len(tracks) >= max(1, count // 8)
-        return (
-            self.games.positions(tracks) if enough else typical_states(self._game, count, self._rng)
-        )
+        if len(tracks := np.flatnonzero(~self._is_idle)[:count]) >= max(1, count // 8):
+            return self.games.positions(tracks)
+        return typical_states(self._game, count, self._rng)
 
-    def play_round(self, orders: Orders, version: int) -> Round:
-        """About one move in every game."""
+    def play_round(self, orders: Orders, version: int, until: float = 0.0) -> Round:
+        """About one move in every game, and more `until` this time by `time.monotonic`."""
         moves, parts = 0, list[Round]()
-        while moves < self._settings.games:
+        while moves < self.count or time.monotonic() < until:
             if len(idle := np.flatnonzero(self._is_idle)):
                 self._start(idle, orders)
             with self._tally.cpu("search_cpu"):
@@ -119,14 +168,15 @@ class SelfPlay:
             lengths *= rng.random(len(new)) < settings.opening_share
             self._starts[new], self._paid[new] = self._open(new, lengths)
         self._outcomes[tracks] = self._paid[tracks, 0]
-        self._explored[tracks] = self._steps[tracks] = 0
+        self._explored[tracks] = self._ages[tracks] = 0
         self._hand_out(tracks, self._starts[tracks])
 
     def _hand_out(self, tracks: Array, states: Array) -> None:
-        insist, self._is_idle[tracks] = (self._attempts[tracks] > 0) & bool(self.breeder), False
-        if self.breeder:
-            insist[insist] = self.breeder.is_bred(tracks[insist])
-        self.games.start(tracks, states, self._steps[tracks], insist)
+        is_bred, self._is_idle[tracks] = (
+            self.breeder.is_bred(tracks) if self.breeder else False,
+            False,
+        )
+        self.games.start(tracks, states, self._ages[tracks], is_bred & (self._attempts[tracks] > 0))
 
     def _first_turns(self, level: int, count: int) -> tuple[Array, Array]:
         game, counts = self._game, self._settings.player_counts
@@ -145,17 +195,17 @@ class SelfPlay:
         opened, paid = paid_opening(game, self._starts[each], lengths.repeat(tries), self._rng)
         paid += self._paid[each]
         chosen = tries * np.arange(len(tracks))
-        if tries > 1 and len(tracks) and self._evaluate:
+        if tries > 1 and len(tracks):
             # The network gives the player to move first.
             order = (game.to_move(opened)[:, None] + np.arange(game.players)) % game.players
-            totals = self._evaluate(opened)[1] + np.take_along_axis(paid, order, axis=1)
+            totals = self._cache(opened)[1] + np.take_along_axis(paid, order, axis=1)
             chosen += np.ptp(totals, axis=1).reshape(-1, tries).argmin(axis=1)
         return opened[chosen], paid[chosen]
 
-    def _finish(self, played: Played, version: int, tells: bool) -> Round:
+    def _finish(self, played: Played, version: int, with_sample: bool) -> Round:
         tracks, lengths, ended, finals, steps = played
         firsts, shaping = lengths.cumsum() - lengths, self._shaping
-        self._steps[tracks] += lengths
+        self._ages[tracks] += lengths
         self._outcomes[tracks] += np.add.reduceat(steps.rewards[:, 0], firsts, dtype=float)
         self._explored[tracks] |= np.logical_or.reduceat(steps.kinds == RANDOM, firsts)
         if shaping:
@@ -173,17 +223,17 @@ class SelfPlay:
             versions=np.full(len(tracks), version),
         )
         self._next_id += len(tracks)
-        goes_on = ~ended & (lengths == self._room) & (self._steps[tracks] < self._game.max_steps)
-        results = self._judge(tracks[~goes_on], finals[~goes_on], ended[~goes_on])
+        goes_on = ~ended & (lengths == self._room) & (self._ages[tracks] < self._game.max_steps)
+        results = self._count_results(tracks[~goes_on], finals[~goes_on], ended[~goes_on])
         if goes_on.any():
             self._hand_out(tracks[goes_on], finals[goes_on])
         self._is_idle[tracks] = ~goes_on
-        return Round(episodes, results, self._tell(played) if tells else "")
+        return Round(episodes, results, self._sample(played) if with_sample else "")
 
-    def _judge(self, tracks: Array, finals: Array, ended: Array) -> list[tuple[int, bool]]:
+    def _count_results(self, tracks: Array, finals: Array, ended: Array) -> list[tuple[int, bool]]:
         """Count these games, which are over. Gives a puzzle's `Round.results`."""
         game, outcomes = self._game, self._outcomes[tracks]
-        self._tally.add(moves=self._steps[tracks].sum(), games=len(tracks))
+        self._tally.add(moves=self._ages[tracks].sum(), games=len(tracks))
         if typical_points(game):
             self._tally.add(points=outcomes.sum(), games_for_points=len(tracks))
         if not self._shaping and (np.abs(outcomes) > most_points(game)).any():
@@ -202,8 +252,8 @@ class SelfPlay:
         self._attempts[tracks] = (self._attempts[tracks] + 1) * again
         return list(zip(self._levels[tracks][first].tolist(), solved[first].tolist(), strict=True))
 
-    def _tell(self, played: Played) -> str:
-        """The first of these games."""
+    def _sample(self, played: Played) -> str:
+        """The first of these games, as text."""
         notation, start, final = notation_of(self._game), played.steps.states[0], played.finals[0]
         names = " ".join(map(notation.move_name, played.steps.moves[: played.lengths[0]].tolist()))
         return f"{notation.draw(start)}\n\n{names}\n\n{notation.draw(final)}"

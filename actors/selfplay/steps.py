@@ -1,7 +1,7 @@
 """The steps of games in progress, and the episodes that finished ones become."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from zerodojo.base.device import Device
 from zerodojo.games.game import NO_MOVE, Array, Game
 from zerodojo.games.powers import to_stored
 from zerodojo.store.episodes import CHEAP, FORCED, FULL, Episodes
-from zerodojo.store.store import Orders
 
 CUT_OFF_CHANCE = 0.05
 """At each move past `actors.cut_off_after`. Some games go on, so that late positions are seen."""
@@ -37,27 +36,9 @@ class Played(NamedTuple):
     steps: Steps
 
 
-class Games(Protocol):
-    """A track for each game that is played at once, with `room` for its steps.
-
-    A game stops at its end, at `max_steps`, when it is cut off, or when its room is used up.
-    """
-
-    at_random: bool
-    """Whether the moves are random, which is many times quicker than a search."""
-
-    def start(self, tracks: Array, states: Array, steps: Array, insist: Array) -> None:
-        """These games have had so many `steps`. Where they `insist`, every search is a full one."""
-
-    def play(self, orders: Orders) -> tuple[int, Played | None]:
-        """Gives the number of moves that were chosen, and the games that have stopped."""
-
-    def positions(self, tracks: Array) -> Array:
-        """Recent states of these games."""
-
-
 def new_steps(zeros: Callable[..., Any], game: Game, like: Array, rows: int, width: int) -> Steps:
-    """`like` is a batch of states, and `width` that of a policy target."""
+    """`like` is a batch of states, and a policy target lists up to `width` moves."""
+    width = min(width, game.actions)
     return Steps(
         zeros((rows, like.shape[1]), like.dtype),
         zeros((rows,), np.int32),

@@ -13,8 +13,7 @@ from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
 from zerodojo.actors.inference.chooser import exact_backend, make_backend
 from zerodojo.actors.model_player import typical_states
 from zerodojo.actors.search.cache import EvaluationCache
-from zerodojo.actors.search.result import Evaluate
-from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.interface import Evaluate, SearchSettings
 from zerodojo.actors.selfplay.compiled import CompiledGames
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.timing import Tally
@@ -36,14 +35,13 @@ def full_searches(follow_forced: bool) -> SearchSettings:
 def endless(games: CompiledGames, count: int, tally: Tally) -> Callable[[], tuple[int, int]]:
     """Gives a call that plays on, with a new game for each that ends, and counts as peers do."""
     starts, zeros = GAME.reset(1, count, np.random.default_rng(0)), np.zeros(count, np.int64)
-    games.start(np.arange(count), starts, zeros, zeros)
+    games.start(np.arange(count), starts, zeros, False)
 
     def play() -> tuple[int, int]:
         moves, played = games.play(Orders())
         if played:
-            games.start(
-                played.tracks, *(one[: len(played.tracks)] for one in (starts, zeros, zeros))
-            )
+            ended = len(played.tracks)
+            games.start(played.tracks, starts[:ended], zeros[:ended], False)
         return moves, int(tally.take()["simulations"])
 
     return play

@@ -5,8 +5,8 @@ import pytest
 
 from tests.support import ROOT, constant_evaluator
 from zerodojo import make_game
-from zerodojo.actors.best_first import BestFirstSearch
 from zerodojo.actors.players import FixedPlayer
+from zerodojo.actors.search.best_first import BestFirstSearch
 from zerodojo.actors.solving import play_alone
 
 SUDOKU = make_game("sudoku")

@@ -5,8 +5,8 @@ import pytest
 
 from tests.support import constant_evaluator, tree_search
 from zerodojo import Game, make_game
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.search.puct import Puct
-from zerodojo.actors.search.settings import SearchSettings
 
 CONNECT4, SETTINGS = make_game("connect4"), SearchSettings("puct", follow_forced=False)
 

@@ -16,7 +16,7 @@ from tests.support import (
 from tests.toy_games import Corridor, DoubleNim, RandomTree, perfect_returns
 from zerodojo import make_game
 from zerodojo.actors.search.cache import EvaluationCache
-from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.games.game import MoveLists
 from zerodojo.games.move_lists import listed
 from zerodojo.games.moves import legal_lists, moves_needing_no_search

@@ -10,11 +10,11 @@ from tests.toy_rules import Dice
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import make_backend
 from zerodojo.actors.inference.settings import InferenceSettings
-from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.selfplay import resident
 from zerodojo.actors.selfplay.compiled import CompiledGames, compile_for_cuda, is_compiled
-from zerodojo.actors.settings import ActorSettings
-from zerodojo.actors.worker import SelfPlayWorker, WorkerJob
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
+from zerodojo.actors.settings import ActorSettings, WorkerJob
 from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device
 from zerodojo.base.timing import Tally
@@ -33,7 +33,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=cuda)]
 
 def steps_of(games, starts, orders):
     tracks, played = np.arange(len(starts)), []
-    games.start(tracks, starts, 0 * tracks, tracks < 0)
+    games.start(tracks, starts, 0 * tracks, False)
     while sum(len(one.tracks) for one in played) < len(starts):
         played += filter(None, games.play(orders)[1:])
     return type(played[0].steps)(*map(np.concatenate, zip(*(x.steps for x in played), strict=True)))
@@ -90,11 +90,10 @@ def test_a_game_that_overrides_a_method_over_batches_is_not_run_compiled():
     assert not is_compiled(Mirrored())
 
 
-def test_both_loops_play_the_same_kinds_of_moves_and_games():
-    compiled, batched = (
-        joined(play_episodes(CONNECT4, 120, games=64, forced_share=1.0, batched=one))
-        for one in (False, True)
-    )
+def test_both_loops_play_the_same_kinds_of_moves_and_games(monkeypatch):
+    compiled = joined(play_episodes(CONNECT4, 120, games=64, forced_share=1.0))
+    monkeypatch.setattr("zerodojo.actors.selfplay.self_play.is_compiled", lambda game: False)
+    batched = joined(play_episodes(CONNECT4, 120, games=64, forced_share=1.0))
     for kind in (FORCED, CHEAP, FULL):
         assert (compiled.kinds == kind).mean() == pytest.approx(
             (batched.kinds == kind).mean(), abs=0.03

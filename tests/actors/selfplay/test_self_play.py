@@ -12,9 +12,9 @@ from tests.toy_games import Corridor, DoubleNim
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.actors.inference.settings import InferenceSettings
-from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.settings import ActorSettings
-from zerodojo.actors.worker import SelfPlayWorker, WorkerJob
+from zerodojo.actors.search.interface import SearchSettings
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
+from zerodojo.actors.settings import ActorSettings, WorkerJob
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.store.episodes import CHEAP, FORCED, FULL
@@ -154,14 +154,17 @@ def test_trees_that_come_and_go_find_what_they_would_find_alone(kind):
 
     states, budgets = random_states(CONNECT4, 200), rng.choice([1, 5, 20], 200)
     alone = tree_search(CONNECT4, evaluate, settings).run(states, budgets)
-    search, owners = tree_search(CONNECT4, evaluate, settings, rolling=16), np.zeros(16, int)
+    search, owners = tree_search(CONNECT4, evaluate, settings), np.full(16, -1)
+    search.trees.reserve(16, 21, states)
     idle, started, checked = np.arange(16), 0, 0
     while checked < 200:
         rows = np.arange(started, min(200, started + len(idle)))
         owners[idle[: len(rows)]], started = rows, started + len(rows)
-        found = search.run(states[rows], budgets[rows], rng, 0.0, trees=idle[: len(rows)])
-        idle = found.trees
-        rows, checked = owners[idle], checked + len(idle)
+        search.start(idle[: len(rows)], states[rows], budgets[rows], rng, 0.0)
+        while not len(idle := np.flatnonzero((owners >= 0) & ~search.are_open())):
+            search.wave()
+        found, rows, checked = search.results(idle), owners[idle], checked + len(idle)
+        owners[idle] = -1
         assert (found.states == states[rows]).all()
         assert (found.evaluations == alone.evaluations[rows]).all()
         np.testing.assert_allclose(found.policy_weights, alone.policy_weights[rows], atol=1e-5)

@@ -13,8 +13,8 @@ from zerodojo import make_game
 from zerodojo.actors.match import play_games, random_openings
 from zerodojo.actors.named_players import named_player
 from zerodojo.actors.players import network_player
-from zerodojo.actors.search.sampled import SampledSearch
-from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.determinization import DeterminizedSearch
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.games.rummikub import rules
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.nets.build import build_net
@@ -48,7 +48,7 @@ def test_a_decision_does_not_depend_on_where_the_unseen_tiles_are(replies):
 
     def decide(rows, seed):
         settings, rng = SearchSettings(replies=replies), np.random.default_rng(seed)
-        search = SampledSearch(GAME, lambda rows: network(GAME.observe(rows)), settings, rng)
+        search = DeterminizedSearch(GAME, lambda rows: network(GAME.observe(rows)), settings, rng)
         found = search.run(rows, 32)
         return list(map(GAME.move_text, found.states, found.moves)), found.values.tolist()
 
