@@ -78,7 +78,7 @@ def inference_server(seconds: float) -> Rows:
 
 def training(seconds: float) -> Rows:
     device, cores = "cpu" if cuda_fault() else "cuda", min(8, usable_cores())
-    for name in ("conv/connect4",) if cuda_fault() else ("connect4_gpu", "renju_gpu"):
+    for name in ("connect4_conv",) if cuda_fault() else ("connect4_gpu", "renju_gpu"):
         yield learning_steps(name, seconds, cores, device=device)
     for name in ("connect4", "renju"):
         yield learning_steps(name, seconds, cores, device="auto")

@@ -22,7 +22,7 @@ from zerodojo.games.game import Game
 from zerodojo.store.store import Signals, Store
 
 IDLE_SECONDS = 0.05
-_RESTING_SECONDS = 0.5
+_RESTING_SECONDS = 0.02
 """An actor that has lent its core to the learner looks up this often."""
 _UNREAD_BATCHES, _UNREAD_SECONDS = 64, 4.0
 """An actor this far ahead of the learner's reading waits, so a stalled learner grows no queue."""
@@ -62,7 +62,7 @@ class SelfPlayWorker:
     def run(self) -> None:
         """Play until the driver says stop."""
         while not (signals := self._store.signals()).orders.stop:
-            if 0 < self._index < signals.orders.learner_cores:
+            if self._index < signals.progress.cores:
                 time.sleep(_RESTING_SECONDS)
             elif self.must_wait(signals):
                 self._take_weights(signals)
