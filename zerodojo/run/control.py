@@ -12,14 +12,11 @@ from pathlib import Path
 
 from zerodojo.base import consent
 from zerodojo.base.errors import InputError, RunFailed
-from zerodojo.run import copies
 from zerodojo.run.config.stored import stored_url
 from zerodojo.run.folder import LOG_FILE, RunFolder
-from zerodojo.run.store_host import give_up
+from zerodojo.run.store_host import shared_store
 from zerodojo.run.tracking.terminal import say
 from zerodojo.run.trust import require_no_links
-from zerodojo.store.backend import StoreAddress
-from zerodojo.store.store import Store
 from zerodojo.store.urls import without_password
 
 _POLL_SECONDS, _STOP_SECONDS = 0.1, 300
@@ -100,14 +97,12 @@ def clean(path: Path) -> None:
     folder.require_run()
     with folder.locked():
         state, url = folder.read_state(), stored_url(folder)
-        if state and copies.is_copy(folder, state):
-            copies.part(folder, state)
+        if state and folder.claim(state):
             folder.write_state(state)
             if url:
                 say(f"{path} is a copy of a run's folder, so the original's replay stays in Redis.")
         elif state and url:
-            store = Store(StoreAddress("redis", url, state.run_id), give_up)
-            store.erase()
-            store.close()
+            with shared_store(url, state.run_id) as store:
+                store.erase()
         if folder.replay.exists():
             shutil.rmtree(folder.replay)

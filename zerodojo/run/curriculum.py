@@ -89,11 +89,13 @@ class Curriculum:
         state.boosted_episodes = max(0, state.boosted_episodes - episodes)
         state.epsilon = max(algo.epsilon_floor, state.epsilon * algo.epsilon_decay**episodes)
 
-    def orders(self, stop: bool = False) -> Orders:
+    def control_state(self, stop: bool = False) -> Orders:
         settings, state = self._settings, self.state
         left = min(1.0, state.boosted_episodes / settings.boost_episodes)
         exploration = 1 + (settings.exploration_boost - 1) * left
         return Orders(state.level, self._level_shares(), exploration, stop, state.epsilon)
+
+    orders = control_state  # FORWARD
 
     def _has_mastered(self) -> bool:
         settings, state = self._settings, self.state

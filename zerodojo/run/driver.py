@@ -1,10 +1,8 @@
-"""The driver: follows the team's events, steers the curriculum, and keeps the run folder."""
+"""The driver: follows the workers' events, steers the curriculum, and keeps the run folder."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
 
 import psutil
 
@@ -12,18 +10,15 @@ from zerodojo.actors.ratings import rating_figures
 from zerodojo.actors.strength import overall
 from zerodojo.base.errors import RunFailed
 from zerodojo.base.timing import Every
-from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.run.callbacks import Callbacks
+from zerodojo.run.checkpoints import provenance, save_checkpoint, save_pool
 from zerodojo.run.cluster.team import Team
 from zerodojo.run.config.schema import Config
 from zerodojo.run.curriculum import Curriculum
 from zerodojo.run.files import write_atomically, write_json
-from zerodojo.run.folder import FORMAT, RunFolder, RunState
+from zerodojo.run.folder import FORMAT, RunFolder, RunState, short_name
 from zerodojo.run.hangs.guards import guarding_driver, patience_of
-from zerodojo.run.own_code import short_name
-from zerodojo.run.pool_files import save_pool
-from zerodojo.run.provenance import provenance
-from zerodojo.run.stop_request import StopRequest
+from zerodojo.run.signals import StopRequest
 from zerodojo.run.tracking.curves import Curves
 from zerodojo.run.tracking.live import LiveStatus
 from zerodojo.run.tracking.metrics import (
@@ -54,12 +49,12 @@ class Driver:
         folder: RunFolder,
         state: RunState,
         store: Store,
-        team: Team,
+        workers: Team,
         watchdog: Watchdog,
         on_compiling: Callable[[str, int], None] = lambda who, kernels: None,
     ) -> None:
         self._config, self._folder, self._state = config, folder, state
-        self._store, self._team, self._watchdog = store, team, watchdog
+        self._store, self._workers, self._watchdog = store, workers, watchdog
         self._hear_compiling = on_compiling
         game = config.game.make()
         plan, breeds = config.curriculum, config.curriculum.breeds(game)
@@ -70,7 +65,7 @@ class Driver:
         self._provenance = provenance(config) | state.origin
         self._weights_delay, self._notices = 0.0, set[str]()
         self._meter = Meter()
-        self._orders: Orders | None = None
+        self._control: Orders | None = None
         self._learner: Row = {"steps": 0, "seconds": 0.0}
         self._sample, self._has_trained, self._passed_at_once = "", False, 0
         self._logged_step = Curves.of(folder).last_step
@@ -78,16 +73,13 @@ class Driver:
         self._facts: Row = {"status": "running"}
         self._saved: Row = {}
         self.summary: Row = {}
-        self._send_orders()
+        self._publish_control()
         self._live.forget()
 
     def run(self, tracker: Trackers, stop: StopRequest, callbacks: Callbacks) -> None:
-        """Follow a team that has been started, until it has finished or been stopped."""
-        self._tracker, self._view, self._callbacks = (
-            tracker,
-            TerminalView(self._has_levels, self._config.replay.min_positions),
-            callbacks,
-        )
+        """Follow the workers, once started, until they have finished or been stopped."""
+        self._tracker, self._callbacks = tracker, callbacks
+        self._view = TerminalView(self._has_levels, self._config.replay.min_positions)
         callbacks.attach(self._folder.path, self._write_row)
         try:
             patience = patience_of(self._config.run)
@@ -107,7 +99,7 @@ class Driver:
         tracker.log_model(self._folder.model)
 
     def _conclude(self, stop: StopRequest) -> None:
-        self._send_orders(stop=True)
+        self._publish_control(stop=True)
         self._callbacks.raise_fault()
         # A call that hangs must not pass unnoticed only because the time is up.
         while not stop.made and self._watchdog.hears_of_stuck_call:
@@ -115,12 +107,17 @@ class Driver:
             self._take_events()
         if not (stop.made or self._callbacks.stopped_by):
             if not self._learner["steps"]:
-                raise RunFailed(self._why_no_step())
+                raise RunFailed(
+                    "the run ended before its first training step, with"
+                    f" {self._learner.get('positions', 0):,} positions played and"
+                    f" replay.min_positions at {self._config.replay.min_positions:,};"
+                    " resume it for longer"
+                )
             self._watchdog.require_no_stall()
         self._watchdog.mark("trained")
         self._has_trained = True
         self._write_live("evaluating")
-        while not stop.made and self._team.evaluate_final():
+        while not stop.made and self._workers.evaluate_final():
             self._take_events()
             self._watchdog.check("the final evaluation has not ended")
         self._take_events()
@@ -132,20 +129,13 @@ class Driver:
         self._view.close()
         self._tracker.close()
 
-    def _why_no_step(self) -> str:
-        positions, needed = self._learner.get("positions", 0), self._config.replay.min_positions
-        return (
-            f"the run ended before its first training step, with {positions:,} positions played and"
-            f" replay.min_positions at {needed:,}; resume it for longer"
-        )
-
     def _record_failure(self, error: BaseException) -> None:
         """Keep what can be kept. What went wrong may well go wrong again here."""
         self._callbacks = Callbacks([])  # One of them may be what hangs.
         if isinstance(error, RunFailed) and not isinstance(error, StoreError):
             with suppress(RunFailed, OSError):
-                self._store.put_orders(self._curriculum.orders(stop=True))
-                self._team.salvage()
+                self._store.put_orders(self._curriculum.control_state(stop=True))
+                self._workers.salvage()
                 self._take_events()
         self._facts |= {"status": "failed", "error": str(error) or type(error).__name__}
         with suppress(OSError):
@@ -159,9 +149,9 @@ class Driver:
         log, redraw = Every(self._config.run.log_seconds), Every(_REDRAW_SECONDS)
         sample, store_check = Every(_SAMPLE_SECONDS), Every(_STORE_CHECK_SECONDS)
         live = Every(_LIVE_SECONDS)
-        while self._team.advance():
+        while self._workers.advance():
             self._take_events()
-            self._send_orders(self._is_stopping(stop))
+            self._publish_control(self._is_stopping(stop))
             self._watchdog.check()
             if store_check.due():
                 self._store.check()
@@ -179,7 +169,7 @@ class Driver:
 
     def _is_stopping(self, stop: StopRequest) -> bool:
         stopping = stop.made or self._callbacks.want_stop
-        if stopping and self._spent() < 1 and not (self._orders and self._orders.stop):
+        if stopping and self._spent() < 1 and not (self._control and self._control.stop):
             if stop.made:
                 say("Saving and stopping. Press Ctrl-C again to stop at once.")
             elif name := self._callbacks.stopped_by:
@@ -189,7 +179,7 @@ class Driver:
 
     def _write_live(self, stage: str) -> None:
         facts = {"stage": stage, "progress": self._progress(), **self._position()}
-        health = [self._watchdog.health(index) for index in range(self._team.actor_count)]
+        health = [self._watchdog.health(index) for index in range(self._workers.actor_count)]
         self._live.write(facts | {"wandb_url": self._tracker.wandb_url}, health)
 
     def _spent(self) -> float:
@@ -202,31 +192,57 @@ class Driver:
         position = {key: round(self._learner.get(key, 0), 1) for key in PROGRESS_KEYS}
         return position | {"level": self._curriculum.state.level}
 
-    def _send_orders(self, stop: bool = False) -> None:
-        orders = self._team.direct(self._curriculum.orders(stop), self._meter.totals)
-        if orders != self._orders:
-            self._store.put_orders(orders)
-            self._orders = orders
+    def _publish_control(self, stop: bool = False) -> None:
+        control = self._workers.direct(self._curriculum.control_state(stop), self._meter.totals)
+        if control != self._control:
+            self._store.put_orders(control)
+            self._control = control
 
     def _take_events(self) -> None:
-        saved, failure = False, None
+        is_saved, failures = False, []
         for event in self._store.take_events():
             self._meter.add(event.get("totals", {}))
-            # It is raised last, so that a checkpoint behind it is saved.
             if event["kind"] == "failure":
-                failure = failure or event
+                failures.append(event)
             elif event["kind"] != "checkpoint":
-                getattr(self, f"_on_{event['kind']}")(event)
+                self._hear(event)
             # The store has only the newest. Behind a slow callback, the rest would pile up.
-            elif not saved:
-                saved = True
+            elif not is_saved:
+                is_saved = True
                 self._save_checkpoint()
-        if failure:
-            error = RunFailed(failure["text"])
-            error.__notes__ = failure["notes"]
+        # It is raised last, so that a checkpoint behind it is saved.
+        if failures:
+            error = RunFailed(failures[0]["text"])
+            error.__notes__ = failures[0]["notes"]
             raise error
 
-    def _on_learner(self, event: dict[str, Any]) -> None:
+    def _hear(self, event: Row) -> None:
+        match event["kind"]:
+            case "learner":
+                self._on_learner(event)
+            case "actor" | "server":
+                self._on_self_play(event)
+            case "episodes":
+                self._on_episodes(event)
+            case "evaluation":
+                self._on_evaluation(event)
+            case "restored":
+                self._on_restored(event["steps"], event["seconds"])
+            case "evaluating":
+                say(event["text"])
+                if self._has_trained:
+                    self._watchdog.mark(event["moves"])
+            case "compiling":
+                self._watchdog.hear_compiling()
+                self._hear_compiling(event["who"], event["kernels"])
+            case "stuck":
+                self._watchdog.hear_stuck_call(event["seconds"])
+            case "peer_lost":
+                self._watchdog.hear_peer_lost(event["rank"], event["text"])
+            case "notice":
+                say(event["text"])
+
+    def _on_learner(self, event: Row) -> None:
         self._learner = event["state"]
         self._facts["device"] = self._learner["device"]
         self._watchdog.hear_learner((self._learner["steps"], self._learner["episodes"]))
@@ -236,63 +252,38 @@ class Driver:
                 self._passed_at_once = 0
                 say(f"The first weights pass level {passed}, so training starts at {passed + 1}.")
 
-    def _on_restored(self, event: dict[str, Any]) -> None:
-        if event["steps"] < self._logged_step:
-            append_rollback(self._folder.metrics, event["steps"], event["seconds"])
-            self._logged_step = event["steps"]
-        self._learner = self._learner | {key: event[key] for key in ("steps", "seconds")}
+    def _on_restored(self, steps: int, seconds: float) -> None:
+        if steps < self._logged_step:
+            append_rollback(self._folder.metrics, steps, seconds)
+            self._logged_step = steps
+        self._learner = self._learner | {"steps": steps, "seconds": seconds}
 
-    def _on_evaluating(self, event: dict[str, Any]) -> None:
-        say(event["text"])
-        if self._has_trained:
-            self._watchdog.mark(event["moves"])
-
-    def _on_compiling(self, event: dict[str, Any]) -> None:
-        self._watchdog.hear_compiling()
-        self._hear_compiling(event["who"], event["kernels"])
-
-    def _on_stuck(self, event: dict[str, Any]) -> None:
-        self._watchdog.hear_stuck_call(event["seconds"])
-
-    def _on_peer_lost(self, event: dict[str, Any]) -> None:
-        self._watchdog.hear_peer_lost(event["rank"], event["text"])
-
-    def _on_notice(self, event: dict[str, Any]) -> None:
-        say(event["text"])
-
-    def _on_actor(self, event: dict[str, Any]) -> None:
-        self._sample = event["sample"] or self._sample
+    def _on_self_play(self, event: Row) -> None:
+        """The report of an actor or of an inference server."""
+        if event["kind"] == "server":
+            self._watchdog.hear_server()
+        else:
+            self._sample = event["sample"] or self._sample
+            self._watchdog.hear_actor(event["index"])
+            self._live.hear_actor(event)
         if event["backend"] != "server":
-            self._hear_network(event)
-        self._tell_once(event["notices"])
-        self._watchdog.hear_actor(event["index"])
-        self._live.hear_actor(event)
-
-    def _on_server(self, event: dict[str, Any]) -> None:
-        self._hear_network(event)
-        self._tell_once(event["notices"])
-        self._watchdog.hear_server()
-
-    def _hear_network(self, event: dict[str, Any]) -> None:
-        if event["weights_version"]:
-            self._facts["inference_backend"] = event["backend"]
-        self._weights_delay = max(self._weights_delay, event["weights_delay"])
-
-    def _tell_once(self, notices: list[str]) -> None:
-        """Many actors notice the same."""
-        for text in notices:
+            self._weights_delay = max(self._weights_delay, event["weights_delay"])
+            if event["weights_version"]:
+                self._facts["inference_backend"] = event["backend"]
+        for text in event["notices"]:
+            # Many actors notice the same.
             if text not in self._notices:
                 self._notices.add(text)
                 say(text)
 
-    def _on_episodes(self, event: dict[str, Any]) -> None:
+    def _on_episodes(self, event: Row) -> None:
         waited = round(time.time() - psutil.Process().create_time(), 1)
         self._facts.setdefault("first_episode_seconds", waited)
         self._curriculum.count_episodes(event["count"])
         for level, solved in event["results"]:
             self._record(level, solved)
 
-    def _on_evaluation(self, event: dict[str, Any]) -> None:
+    def _on_evaluation(self, event: Row) -> None:
         strength = self._state.strength[event["stage"]] = event["strength"]
         row = {"steps": event["steps"], "seconds": event["seconds"], **strength_row(strength)}
         if rating := event["rating"]:
@@ -311,18 +302,9 @@ class Driver:
                 self._record(event["level"], success, event["steps"])
 
     def _save_checkpoint(self) -> None:
-        self._store.check()
-        data = self._store.get_checkpoint()
-        assert data is not None
-        checkpoint = Checkpoint.from_bytes(data)
-        counters, model = checkpoint.counters, checkpoint.model()
-        keep = self._config.run.keep_checkpoints
-        path = self._folder.write_checkpoint(counters.steps, data, keep)
-        interval = self._config.run.keep_every_minutes
-        if interval and (intervals := counters.seconds // (60 * interval)):
-            self._folder.keep_for_good(intervals * interval, data)
-        model = replace(model, info=model.info | self._provenance)
-        write_atomically(self._folder.model, model.to_bytes())
+        path, counters = save_checkpoint(
+            self._store, self._folder, self._config.run, self._provenance
+        )
         self._saved = {
             "episodes": counters.intake.episodes,
             "positions": counters.intake.positions,
@@ -344,15 +326,13 @@ class Driver:
         row = self._position() | self._meter.take_rates()
         row["replay/positions"] = self._learner.get("replay_positions", 0)
         row["replay/megabytes"] = round(self._learner.get("replay_bytes", 0) / 2**20, 2)
-        row["actors/wanted"], row["actors/alive"] = (
-            self._team.actor_count,
-            self._watchdog.live_actors,
-        )
-        if self._orders and self._orders.learner_cores:
-            row["learner/cores"] = self._orders.learner_cores
+        row["actors/wanted"] = self._workers.actor_count
+        row["actors/alive"] = self._watchdog.live_actors
+        if self._control and self._control.learner_cores:
+            row["learner/cores"] = self._control.learner_cores
         row["weights/delay_seconds"], self._weights_delay = round(self._weights_delay, 3), 0.0
-        orders = self._curriculum.orders()
-        exploration = orders.epsilon if self._config.algo.kind == "dqn" else orders.exploration
+        control = self._curriculum.control_state()
+        exploration = control.epsilon if self._config.algo.kind == "dqn" else control.exploration
         row["curriculum/exploration"] = round(exploration, 3)
         if (rate := self._curriculum.success_rate) is not None:
             row["curriculum/success"] = round(rate, 3)
@@ -384,7 +364,7 @@ class Driver:
             "game": self._config.game.name,
             "cluster": self._config.cluster.kind,
             "replay_backend": self._state.replay_backend,
-            "actors": self._team.actor_count,
+            "actors": self._workers.actor_count,
             "level": self._curriculum.state.level,
             "top_level": self._top_level,
             **self._saved,

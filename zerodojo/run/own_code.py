@@ -1,44 +1,71 @@
-"""Copies a user's code to the run's folder, and finds it there again."""
+"""Copies a user's code and opposing models to the run's folder, so that they stay as they are."""
 
 import os
-import re
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from zerodojo.base.errors import InputError, shown
+from zerodojo.actors.named_players import own_players, split_simulations
+from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
+from zerodojo.games.behaviour import fingerprint
+from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run import trust
-
-_MOST_CONFIG_MB, _DEEPEST_CONFIG = 1, 20
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-
-
-def short_name(name: str) -> str:
-    """Without its folders: what the copy is called, and a player's figures."""
-    return re.sub(r"\.safetensors(?=(@\d+)?$)", "", Path(name).name)
+from zerodojo.run.config.schema import Config
+from zerodojo.run.config.stored import code_of
+from zerodojo.run.files import write_atomically
+from zerodojo.run.folder import RunFolder, short_name
+from zerodojo.run.models import fixed_models
 
 
-def require_distinct(key: str, names: Sequence[str]) -> None:
-    """Two files of one name would have one copy."""
-    paths: dict[str, Path] = {}
-    for name in names:
-        stem = re.split("[:@]", short_name(name))[0]
-        if paths.setdefault(stem, Path(name).parent) != Path(name).parent:
-            raise InputError(f"{key} has two named {shown(stem)}; rename one")
+def keep_copies(config: Config, run_dir: Path) -> None:
+    """The config then names the copies, and has their fingerprints."""
+    game, opponents = config.game.make(), config.evaluation.opponents
+    callbacks = [Plugin.find("callback", name) for name in config.run.callbacks]
+    config.run.callbacks = [_keep_code(code, run_dir) for code in callbacks]
+    copies = {name: _keep_code(one, run_dir) for name, one in own_players(game, opponents).items()}
+    for name, fixed in fixed_models(game, opponents).items():
+        copies[name] = _keep_model(name, fixed.model, run_dir)
+    config.evaluation.opponents = [copies.get(name, name) for name in opponents]
+    if code := config.net_code():
+        config.net.source = _keep_code(code, run_dir)
+    if code := config.game.code():
+        config.game.behaviour = config.game.behaviour or fingerprint(game, code)
+        copy = _keep_code(code, run_dir)
+        config.game.source = config.game.source and copy
+    config.reward.behaviour = config.reward.behaviour or config.reward.fingerprint(game)
+    if code := config.reward.source():
+        config.reward.function = _keep_code(code, run_dir)
+    config.run.code = {_label(code): code.syntax for code in code_of(config)} or None
 
 
-def keep_copy(plugin: Plugin, run_dir: Path) -> str:
+def _label(code: Plugin) -> str:
+    is_one_of_many = code.kind in ("callback", "player")
+    return f"{code.kind} {short_name(code.name)}" if is_one_of_many else code.kind
+
+
+def _keep_code(code: Plugin, run_dir: Path) -> str:
     """Copy it to such as `game.py` or `networks/`, as the user's own. Gives the copy's name."""
-    name = Path(os.path.abspath(plugin.path)).name
-    stem = Path(f"{plugin.kind.partition('.')[0]}s", name if plugin.is_folder else name[:-3])
-    copy = plugin.copy_to(run_dir / ("game" if plugin.kind == "game" else stem))
-    if not plugin.files or os.path.abspath(copy.path) != os.path.abspath(plugin.path):
-        trust.remember(*trust.code_fact(plugin), note=os.path.abspath(plugin.path))
+    original = Path(os.path.abspath(code.path))
+    stem = Path(f"{code.kind.partition('.')[0]}s", original.name.removesuffix(".py"))
+    copy = code.copy_to(run_dir / ("game" if code.kind == "game" else stem))
+    if not code.files or os.path.abspath(copy.path) != str(original):
+        trust.remember(*trust.code_fact(code), note=str(original))
     return copy.name
+
+
+def _keep_model(name: str, model: StoredModel, run_dir: Path) -> str:
+    """Copy it to a folder under `players/`. Gives the copy's name."""
+    source, short = split_simulations(name)[0], split_simulations(short_name(name))[0]
+    copy = RunFolder(run_dir / "players" / short)
+    if os.path.abspath(source) != os.path.abspath(copy.path):
+        copy.path.mkdir(parents=True, exist_ok=True)
+        write_atomically(copy.model, model.to_bytes())
+        if model.code:
+            code = _keep_code(model.code, copy.path).removeprefix(f"{copy.path}/")
+            write_atomically(copy.config, yaml.safe_dump({"net": {"source": code}}).encode())
+    return str(copy.path) + name.removeprefix(source)
 
 
 def edited_original(copy: Plugin) -> str | None:
@@ -48,28 +75,3 @@ def edited_original(copy: Plugin) -> str | None:
         if original and Plugin.find(copy.kind, original).syntax != copy.syntax:
             return original
     return None
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    """A run's `config.yaml` as plain data. zerodojo writes no alias, and a few can fill the RAM."""
-    with suppress(OSError, ValueError, yaml.YAMLError):
-        if path.is_file() and path.stat().st_size <= _MOST_CONFIG_MB * 2**20:
-            text, depth = path.read_text(encoding="utf-8-sig"), 0
-            for event in yaml.parse(text, _LOADER):
-                depth += isinstance(event, yaml.CollectionStartEvent)
-                depth -= isinstance(event, yaml.CollectionEndEvent)
-                if depth > _DEEPEST_CONFIG or isinstance(event, yaml.AliasEvent):
-                    raise ValueError
-            if isinstance(data := yaml.load(text, _LOADER), dict):
-                return data
-    raise InputError(f"{path} is missing or damaged")
-
-
-def relative_to_run(names: Sequence[str], run_dir: str | None) -> list[str]:
-    """As the config is saved, so that the folder can move."""
-    return [name.removeprefix(f"{run_dir}/") for name in names]
-
-
-def found_in_run(names: Sequence[str], run_dir: Path) -> list[str]:
-    """Undoes `relative_to_run`. Only a copy's name has a folder in it."""
-    return [str(run_dir / name) if "/" in name else name for name in names]

@@ -1,14 +1,11 @@
 """Reads what a run has written to its folder."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
 
-from zerodojo.base import migrations
-from zerodojo.base.errors import InputError
 from zerodojo.run import folder
-from zerodojo.run.own_code import read_config
+from zerodojo.run.files import read_config, read_json
 from zerodojo.run.tracking import live
 from zerodojo.run.tracking.curves import Curves
 from zerodojo.run.tracking.metrics import read_rows
@@ -24,17 +21,17 @@ class RunRecords:
     @property
     def config(self) -> dict[str, Any]:
         """`config.yaml`."""
-        return migrations.config(read_config(self._folder.config))
+        return read_config(self._folder.config)
 
     @property
     def summary(self) -> dict[str, Any]:
         """`summary.json`; empty before the first checkpoint."""
-        return _read_json(self._folder.summary, folder.FORMAT)
+        return self._folder.read_summary()
 
     @property
     def live(self) -> dict[str, Any]:
         """`live.json`: the progress and the actors, as they last were."""
-        return _read_json(self._folder.live, live.FORMAT)
+        return read_json(self._folder.live, live.FORMAT)
 
     @property
     def metrics(self) -> list[dict[str, Any]]:
@@ -64,16 +61,3 @@ class RunRecords:
 
     def __repr__(self) -> str:
         return f"<Run {self.path}: {self.status}>"
-
-
-def _read_json(path: Path, version: int) -> dict[str, Any]:
-    try:
-        data = json.loads(path.read_bytes())
-        found = int(data["format"])
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f"{path} is damaged") from None
-    if found > version:
-        raise InputError(f"{path}: format {found} needs a newer zerodojo")
-    return dict(data)

@@ -9,8 +9,9 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from zerodojo.run.files import write_atomically
@@ -18,6 +19,7 @@ from zerodojo.run.signals import shielding_children
 from zerodojo.store.backend import StoreError
 
 _START_SECONDS, _STOP_SECONDS = 120, 20
+_WATCH_SECONDS, _RETRY_SECONDS = 0.5, 30.0
 _PR_SET_PDEATHSIG = 1
 DANGEROUS = (
     *("ACL", "CONFIG", "DEBUG", "EVAL", "EVALSHA", "MIGRATE", "MODULE"),
@@ -70,6 +72,30 @@ class RedisServer:
             return False
         self._process = self._start()
         return True
+
+    @contextlib.contextmanager
+    def kept_alive(self, say: Callable[[str], None]) -> Iterator[str]:
+        """Gives its URL, and stops it at the end."""
+
+        def keep() -> None:
+            while not ended.wait(_WATCH_SECONDS):
+                try:
+                    if self.revive():
+                        say("Redis had died, and was started again from its file.")
+                except (StoreError, OSError) as error:
+                    say(f"Redis has died: {error}")
+                    ended.wait(_RETRY_SECONDS)
+            # Here, as the kernel kills a server once the thread that started it has ended.
+            self.stop()
+
+        # In a thread, as the driver itself waits for a server that is away.
+        ended, keeper = threading.Event(), threading.Thread(target=keep, daemon=True)
+        keeper.start()
+        try:
+            yield self.url
+        finally:
+            ended.set()
+            keeper.join()
 
     def stop(self) -> None:
         self._process.send_signal(signal.SIGINT)

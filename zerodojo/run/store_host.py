@@ -1,17 +1,22 @@
-"""Chooses a run's store, and keeps it open for as long as the run lasts."""
+"""Chooses a run's store, and opens it for the run itself or for a reader."""
 
-import threading
-from collections.abc import Callable
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from zerodojo.base.errors import InputError
 from zerodojo.learner.replay.settings import ReplaySettings
-from zerodojo.run.redis_server import DANGEROUS, RedisServer, find_server
+from zerodojo.run.config.stored import stored_url
+from zerodojo.run.folder import RunFolder
+from zerodojo.run.redis_server import DANGEROUS, URL_FILE, RedisServer, find_server
+from zerodojo.run.tracking.terminal import say
 from zerodojo.store.backend import StoreAddress, StoreError
+from zerodojo.store.store import Store
 from zerodojo.store.urls import malformed, without_password
 
-SQLITE_FILE = "replay.sqlite"
-_WATCH_SECONDS, _RETRY_SECONDS = 0.5, 30.0
+_NO_SERVER = "no redis-server or valkey-server is on the PATH"
 
 
 def choose_backend(
@@ -24,50 +29,57 @@ def choose_backend(
     wanted = (earlier or "auto") if settings.backend == "auto" else settings.backend
     if wanted == "sqlite" or find_server():
         return "sqlite" if wanted == "sqlite" else "redis"
-    missing = "no redis-server or valkey-server is on the PATH"
     if wanted == "redis":
         raise InputError(
-            f"the replay needs Redis, but {missing}; install one or set replay.backend=sqlite"
+            f"the replay needs Redis, but {_NO_SERVER}; install one or set replay.backend=sqlite"
         )
-    say(f"The replay uses SQLite, as {missing}.")
+    say(f"The replay uses SQLite, as {_NO_SERVER}.")
     return "sqlite"
 
 
-class StoreHost:
-    """Starts the private server, if the run needs one. `folder` holds a local store's files."""
-
-    def __init__(
-        self, backend: str, url: str | None, folder: Path, run_id: str, say: Callable[[str], None]
-    ) -> None:
-        self._server: RedisServer | None = None
-        self._closed, self._turn = threading.Event(), threading.Lock()
+@contextmanager
+def hosted_store(backend: str, url: str | None, files: Path, run_id: str) -> Iterator[StoreAddress]:
+    """With no `url`, a store of the run's own, which is kept in the folder `files`."""
+    with ExitStack() as stack:
         if backend == "sqlite":
-            folder.mkdir(exist_ok=True)
-            url = str(folder.resolve() / SQLITE_FILE)
+            files.mkdir(exist_ok=True)
+            url = str(files.resolve() / "replay.sqlite")
         elif url is None:
-            self._server = RedisServer(find_server() or "redis-server", folder, DANGEROUS)
-            url = self._server.url
-            # In a thread, as the driver itself waits for a server that is away.
-            threading.Thread(target=self._keep_alive, args=(self._server, say), daemon=True).start()
-        self.address = StoreAddress(backend, url, run_id)
+            if not (program := find_server()):
+                raise InputError(f"the run's replay is in Redis, but {_NO_SERVER}")
+            url = stack.enter_context(RedisServer(program, files, DANGEROUS).kept_alive(say))
+        yield StoreAddress(backend, url, run_id)
 
-    def close(self) -> None:
-        with self._turn:
-            if self._server:
-                self._server.stop()
-            self._closed.set()
 
-    def _keep_alive(self, server: RedisServer, say: Callable[[str], None]) -> None:
-        pause = _WATCH_SECONDS
-        while not self._closed.wait(pause):
-            with self._turn:
-                try:
-                    if not self._closed.is_set() and server.revive():
-                        say("Redis had died, and was started again from its file.")
-                    pause = _WATCH_SECONDS
-                except (StoreError, OSError) as error:
-                    say(f"Redis has died: {error}")
-                    pause = _RETRY_SECONDS
+@contextmanager
+def opened_store(folder: RunFolder) -> Iterator[Store]:
+    """To read from, whether the run is running or not."""
+    folder.require_run()
+    url, state, files = stored_url(folder), folder.read_state(), folder.replay
+    if state is None or not (url or files.exists()):
+        raise no_episodes(folder)
+    backend, run_id = state.replay_backend or "redis", state.id_in(url)
+    with ExitStack() as stack:
+        if not (url or folder.is_running()):
+            # A server writes to its files, and the run may be resumed meanwhile.
+            copy = stack.enter_context(tempfile.TemporaryDirectory())
+            files = shutil.copytree(files, Path(copy, "replay"), copy_function=shutil.copyfile)
+            files.chmod(0o700)
+        elif not url and backend == "redis":
+            if not (files / URL_FILE).exists():
+                raise InputError(f"the run in {folder.path} must be stopped to read its episodes")
+            url = (files / URL_FILE).read_text()
+        address = stack.enter_context(hosted_store(backend, url, files, run_id))
+        yield stack.enter_context(closing(Store(address, give_up)))
+
+
+def shared_store(url: str, run_id: str) -> closing[Store]:
+    """For a chore."""
+    return closing(Store(StoreAddress("redis", url, run_id), give_up))
+
+
+def no_episodes(folder: RunFolder) -> InputError:
+    return InputError(f"the run in {folder.path} has no episodes in its replay")
 
 
 def give_up(_seconds: float, cause: Exception) -> None:

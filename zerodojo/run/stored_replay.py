@@ -1,10 +1,6 @@
 """Reads the episodes that a run has in its store, whether it is running or not."""
 
 import math
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,13 +9,10 @@ from zerodojo.games.game import Game
 from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.run.config.schema import Config
-from zerodojo.run.config.stored import read_stored, stored_game, stored_url
-from zerodojo.run.copies import is_copy
+from zerodojo.run.config.stored import read_stored, stored_game
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.models import behaviour_of_copy
-from zerodojo.run.redis_server import DANGEROUS, URL_FILE, RedisServer, find_server
-from zerodojo.run.store_host import SQLITE_FILE, give_up
-from zerodojo.store.backend import StoreAddress
+from zerodojo.run.store_host import no_episodes, opened_store
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.store import Store
 
@@ -41,14 +34,14 @@ def read_replay(folder: RunFolder) -> list[Episodes]:
             if len(entries) < Store.READ_AT_ONCE:
                 break
     if not batches:
-        raise _has_none(folder)
+        raise no_episodes(folder)
     return list(batches.values())
 
 
 def _last_own_cursor(folder: RunFolder) -> float:
     """A copy that has not been resumed shares the log to which the original goes on adding."""
     state, files = folder.read_state(), folder.checkpoint_files()
-    if state and files and not folder.replay.exists() and is_copy(folder, state):
+    if state and files and not folder.replay.exists() and folder.is_copy(state):
         return Checkpoint.from_bytes(files[0].read_bytes()).counters.intake.cursor
     return math.inf
 
@@ -68,7 +61,7 @@ def check_replay_source(config: Config) -> None:
         raise InputError(f"run.from_replay: {folder.path} has other settings under reward")
     _require_same_code(source, config, folder)
     if not (source.replay.url or folder.replay.exists()):
-        raise _has_none(folder)
+        raise no_episodes(folder)
 
 
 def _require_same_code(source: Config, config: Config, folder: RunFolder) -> None:
@@ -94,36 +87,3 @@ def inherit_replay(config: Config, store: Store) -> str:
         f"The replay starts with {episodes:,} episodes and {positions:,} positions"
         f" from {config.run.from_replay}, as far as replay.max_mb holds them."
     )
-
-
-@contextmanager
-def opened_store(folder: RunFolder) -> Iterator[Store]:
-    folder.require_run()
-    url, state = stored_url(folder), folder.read_state()
-    if state is None or not (url or folder.replay.exists()):
-        raise _has_none(folder)
-    run_id = state.id_in(url)
-    with ExitStack() as stack:
-        files, is_running = folder.replay, folder.is_running()
-        if not (url or is_running):
-            # A server writes to its files, and the run may be resumed meanwhile.
-            copy = stack.enter_context(tempfile.TemporaryDirectory())
-            files = shutil.copytree(files, Path(copy, "replay"), copy_function=shutil.copyfile)
-            files.chmod(0o700)
-        if state.replay_backend == "sqlite":
-            url = str(files / SQLITE_FILE)
-        elif not url and is_running:
-            if not (files / URL_FILE).exists():
-                raise InputError(f"the run in {folder.path} must be stopped to read its episodes")
-            url = (files / URL_FILE).read_text()
-        elif not url:
-            if not (program := find_server()):
-                raise InputError(f"the replay of {folder.path} needs redis-server on the PATH")
-            stack.callback((server := RedisServer(program, files, DANGEROUS)).stop)
-            url = server.url
-        address = StoreAddress(state.replay_backend or "redis", url, run_id)
-        yield stack.enter_context(closing(Store(address, give_up)))
-
-
-def _has_none(folder: RunFolder) -> InputError:
-    return InputError(f"the run in {folder.path} has no episodes in its replay")

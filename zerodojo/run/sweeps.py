@@ -1,6 +1,7 @@
 """Sweeps: one of Hydra's sweepers chooses the runs, and a launcher of ours carries them out."""
 
 import logging
+import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -25,15 +26,23 @@ from zerodojo.run.config.composing import Loader, explained
 from zerodojo.run.config.experiment import LAUNCHER, Experiment
 from zerodojo.run.config.overrides import as_override, parse_override
 from zerodojo.run.config.schema import Config
-from zerodojo.run.side_by_side import Outcome, train_side_by_side
+from zerodojo.run.control import detach, report_start
+from zerodojo.run.folder import LOG_FILE, RunFolder
+from zerodojo.run.records import RunRecords
+from zerodojo.run.signals import StopRequest
 from zerodojo.run.tracking.metrics import Row
 from zerodojo.run.tracking.terminal import say
 from zerodojo.store.urls import without_password
 
 MAX_SWEEP = 1_000
+_POLL_SECONDS = 0.25
 _STORAGE = "optuna.storages._rdb.storage"
 Batch = Sequence[Sequence[str]]
 """The swept overrides of some runs."""
+Runs = dict[Path, list[str]]
+"""The overrides for each folder."""
+Outcomes = Iterator[tuple[Path, Row | RunFailed]]
+"""For each run as it ends: its summary, or why it has none."""
 
 
 class Sweep:
@@ -119,38 +128,38 @@ class Sweep:
         return config
 
     def _launch(self, batch: Batch, first: int) -> list[JobReturn]:
-        jobs = [[*map(_as_typed, job)] for job in batch]
-        folders = [self.folder / str(number) for number in range(first, first + len(jobs))]
+        jobs = {
+            self.folder / str(at): [*map(_as_typed, job)] for at, job in enumerate(batch, first)
+        }
         returns, is_interrupted = {}, False
-        for index, outcome in self._carry_out(jobs, folders):
-            returns[index] = JobReturn(jobs[index], working_dir=str(folders[index]))
+        for folder, outcome in self._carry_out(jobs):
+            result = returns[folder] = JobReturn(jobs[folder], working_dir=str(folder))
             if isinstance(outcome, RunFailed):
-                say(f"The run in {folders[index]} has failed, and the sweep goes on: {outcome}")
-                returns[index].status, returns[index].return_value = JobStatus.FAILED, outcome
+                say(f"The run in {folder} has failed, and the sweep goes on: {outcome}")
+                result.status, result.return_value = JobStatus.FAILED, outcome
                 continue
             self._show(outcome)
             is_interrupted |= outcome["status"] == "interrupted"
             if not (self._is_grid or is_interrupted or "objective" in outcome):
-                raise InputError(f"the run in {folders[index]} never logged its run.objective")
-            returns[index].status = JobStatus.COMPLETED
-            returns[index].return_value = outcome.get("objective")
+                raise InputError(f"the run in {folder} never logged its run.objective")
+            result.status, result.return_value = JobStatus.COMPLETED, outcome.get("objective")
         if is_interrupted or len(returns) < len(jobs):
             raise _Interrupted
-        return [returns[index] for index in range(len(jobs))]
+        return [returns[folder] for folder in jobs]
 
-    def _carry_out(self, jobs: Batch, folders: list[Path]) -> Iterator[tuple[int, Outcome]]:
+    def _carry_out(self, jobs: Runs) -> Outcomes:
         runs = {}
-        for index, job in enumerate(jobs):
+        for folder, job in jobs.items():
             try:
-                runs[index] = self._lines(job, folders[index])
+                runs[folder] = self._lines(job, folder)
             except InputError as error:
                 # A sweeper may choose values that do not go together.
-                yield index, RunFailed(str(error))
-        carry_out, indexes = _train_in_turn if self._at_once == 1 else train_side_by_side, [*runs]
-        if runs:
-            chosen = [folders[index] for index in indexes]
-            for at, outcome in carry_out([*runs.values()], chosen, self._at_once):
-                yield indexes[at], outcome
+                yield folder, RunFailed(str(error))
+        if self._at_once == 1:
+            yield from _train_in_turn(runs)
+        else:
+            with StopRequest(RunFolder(self.folder).stop_file) as stop:
+                yield from _train_side_by_side(runs, self._at_once, stop)
 
     def _lines(self, job: Sequence[str], folder: Path) -> list[str]:
         lines = self._experiment.plain(job)
@@ -205,16 +214,66 @@ def _let_trials_fail() -> None:
         ConfigStore.instance().repo["hydra"]["sweeper"]["optuna.yaml"].node.max_failure_rate = 1.0
 
 
-def _train_in_turn(runs: Batch, folders: Sequence[Path], _: int) -> Iterator[tuple[int, Outcome]]:
-    for index, lines in enumerate(runs):
+def _train_in_turn(runs: Runs) -> Outcomes:
+    for folder, lines in runs.items():
         try:
             summary = launch.train(launch.plan_run(lines))
         except RunFailed as error:
-            yield index, error
+            yield folder, error
         else:
-            yield index, summary
+            yield folder, summary
             if summary["status"] == "interrupted":
                 return
+
+
+def _train_side_by_side(runs: Runs, at_once: int, stop: StopRequest) -> Outcomes:
+    """Each has a process of its own. If one is stopped, so are the others."""
+    waiting, running = [*runs], dict[Path, int]()
+    is_stopping = False
+
+    def ask_to_stop() -> None:
+        for folder in running:
+            RunFolder(folder).stop_file.touch()
+
+    try:
+        while running or (waiting and not is_stopping):
+            if is_stopping := is_stopping or stop.made:
+                ask_to_stop()
+            elif waiting and len(running) < at_once:
+                folder = waiting.pop(0)
+                try:
+                    detach(["train", "--", *runs[folder]], folder)
+                    running[folder] = 0
+                except RunFailed as error:
+                    yield folder, error
+                report_start()
+            time.sleep(_POLL_SECONDS)
+            for folder, seen in [*running.items()]:
+                status = RunRecords(folder).status
+                running[folder] = _echo(folder, seen)
+                if status != "running":
+                    del running[folder]
+                    is_stopping |= status == "interrupted"
+                    yield folder, _outcome(folder, status)
+    finally:
+        ask_to_stop()
+
+
+def _echo(folder: Path, seen: int) -> int:
+    """Shows the whole lines past `seen` bytes of a run's log, and gives their end."""
+    with (folder / LOG_FILE).open("rb") as log:
+        log.seek(seen)
+        while (line := log.readline()).endswith(b"\n"):
+            say(f"[{folder.name}] {line.decode(errors='replace').rstrip()}")
+            seen += len(line)
+    return seen
+
+
+def _outcome(folder: Path, status: str) -> Row | RunFailed:
+    summary = RunFolder(folder).read_summary()
+    if status in ("failed", "killed"):
+        return RunFailed(summary.get("error") or f"the run in {folder} was killed")
+    return {"run_dir": str(folder), **summary}
 
 
 def _values_of(override: Override) -> list[str]:

@@ -30,26 +30,26 @@ def test_only_the_current_level_counts():
 
 def test_it_stays_between_the_start_and_top_levels():
     curriculum = make(start_level=2, top_level=3)
-    assert curriculum.orders().level_shares == [0, 1]
+    assert curriculum.control_state().level_shares == [0, 1]
     for level in (2, 3, 4):
         promotions(curriculum, [1] * 20, level)
     assert curriculum.state.level == 3
-    assert curriculum.orders().level_shares == pytest.approx([0, 0.1, 0.9])
+    assert curriculum.control_state().level_shares == pytest.approx([0, 0.1, 0.9])
 
 
 def test_a_promotion_boosts_exploration_for_a_while():
     curriculum = make(exploration_boost=2.0, boost_episodes=100)
-    explorations = [curriculum.orders().exploration]
+    explorations = [curriculum.control_state().exploration]
     promotions(curriculum, [1] * 10)
     for episodes in (0, 50, 500):
         curriculum.count_episodes(episodes)
-        explorations.append(curriculum.orders().exploration)
+        explorations.append(curriculum.control_state().exploration)
     assert explorations == [1, 2, 1.5, 1]
 
 
 def test_uniform_mode_plays_every_level_and_never_promotes():
     curriculum = make(mode="uniform")
-    assert curriculum.orders().level_shares == [0.25] * 4
+    assert curriculum.control_state().level_shares == [0.25] * 4
     assert promotions(curriculum, [1] * 50, level=4) == []
 
 
@@ -57,6 +57,8 @@ def test_epsilon_decays_with_each_episode_and_a_promotion_boosts_it():
     curriculum, epsilons = make(), []
     for episodes in (0, 100, 10_000):
         curriculum.count_episodes(episodes)
-        epsilons.append(curriculum.orders().epsilon)
+        epsilons.append(curriculum.control_state().epsilon)
     promotions(curriculum, [1] * 10)
-    assert [*epsilons, curriculum.orders().epsilon] == pytest.approx([1, 0.995**100, 0.01, 0.3])
+    assert [*epsilons, curriculum.control_state().epsilon] == pytest.approx(
+        [1, 0.995**100, 0.01, 0.3]
+    )

@@ -18,7 +18,7 @@ from zerodojo.games import behaviour
 from zerodojo.games.game import CODE, PARAMS
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.loading import load_config
-from zerodojo.run.model_files import read_model
+from zerodojo.run.models import read_model
 
 GAME = "import signs as helper\n" + NIM.replace("signs * done", "helper.SIGN * signs * done")
 PAY = "def pay(game, states, moves, after, outcomes):\n    return 0.5 + outcomes\n"

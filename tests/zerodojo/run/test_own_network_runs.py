@@ -12,7 +12,7 @@ from tests.support import ROOT
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.config.presets import default_net
 from zerodojo.run.launch import plan_run
-from zerodojo.run.model_files import read_model
+from zerodojo.run.models import read_model
 
 EXAMPLE, TOYS = ROOT / "examples" / "transformer.py", ROOT / "tests" / "toy_networks.py"
 QUICK = (*SMALL_BUT_THE_NET, "inference.backend=torch", "cluster=inline", "replay.backend=sqlite")

@@ -3,8 +3,8 @@
 import subprocess
 
 import zerodojo
+from zerodojo.run.checkpoints import provenance
 from zerodojo.run.config.loading import load_config
-from zerodojo.run.provenance import provenance
 
 
 def test_the_commit_of_a_checkout_or_a_worktree_is_recorded(tmp_path, monkeypatch):

@@ -32,9 +32,8 @@ from zerodojo.run.config.stored import (
     usual_url,
 )
 from zerodojo.run.config.stored import public_config as public_config  # FORWARD
-from zerodojo.run.model_files import recorded_params
-from zerodojo.run.models import load_model
-from zerodojo.run.own_code import short_name
+from zerodojo.run.folder import short_name
+from zerodojo.run.models import load_model, recorded_params
 
 _VARIABLES = {
     "cluster": "ZERODOJO_CLUSTER",

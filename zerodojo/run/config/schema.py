@@ -1,7 +1,9 @@
 """The whole configuration of a run. Each part owns its own section."""
 
 import math
+import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any
 
 from zerodojo.actors.inference.settings import InferenceSettings
@@ -24,7 +26,7 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
 from zerodojo.run.curriculum import CurriculumSettings
-from zerodojo.run.own_code import require_distinct, short_name
+from zerodojo.run.folder import short_name
 
 FORMAT = 2
 DEFAULT_MINUTES = 10.0
@@ -190,8 +192,8 @@ class Config:
         for part in (self.learner, self.replay):
             part.check()
         self.evaluation.check(game)
-        require_distinct("run.callbacks", self.run.callbacks)
-        require_distinct("evaluation.opponents", self.evaluation.opponents)
+        _require_distinct("run.callbacks", self.run.callbacks)
+        _require_distinct("evaluation.opponents", self.evaluation.opponents)
         self._check_cluster()
         self._check_combinations(game)
 
@@ -249,3 +251,12 @@ class Config:
                 f"actors.games x search.simulations needs {tree_bytes / 2**30:.0f} GB of trees"
                 f" an actor; the limit is {_MOST_TREE_BYTES // 2**30} GB"
             )
+
+
+def _require_distinct(key: str, names: list[str]) -> None:
+    """Two files of one name would have one copy in the run's folder."""
+    paths: dict[str, Path] = {}
+    for name in names:
+        stem = re.split("[:@]", short_name(name))[0]
+        if paths.setdefault(stem, Path(name).parent) != Path(name).parent:
+            raise InputError(f"{key} has two named {shown(stem)}; rename one")

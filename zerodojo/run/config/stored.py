@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
@@ -19,8 +20,8 @@ from zerodojo.run.config.composing import explained
 from zerodojo.run.config.overrides import as_data, as_override, checked_key, flatten
 from zerodojo.run.config.presets import is_idle
 from zerodojo.run.config.schema import FORMAT, Config, GameSettings
-from zerodojo.run.folder import RunFolder
-from zerodojo.run.own_code import found_in_run, read_config, relative_to_run, short_name
+from zerodojo.run.files import read_config
+from zerodojo.run.folder import RunFolder, found_in_run, short_name
 from zerodojo.store.urls import without_password
 
 STARTING_POINTS = "run.from_model", "run.from_replay"
@@ -29,13 +30,11 @@ _OF_ONE_RUN = "format", "game.behaviour", "reward.behaviour", "run.code", "run.d
 
 def public_config(config: Config) -> dict[str, Any]:
     """The config as plain data that is safe to show, and to move with its run folder."""
+    config = deepcopy(config)
+    _rename_copies(config, lambda name: name.removeprefix(f"{config.run.dir}/"))
     data: dict[str, Any] = asdict(config) | {"format": FORMAT}
-    data["run"]["callbacks"] = relative_to_run(config.run.callbacks, config.run.dir)
-    data["evaluation"]["opponents"] = relative_to_run(config.evaluation.opponents, config.run.dir)
-    if config.net.source:
-        (data["net"]["source"],) = relative_to_run([config.net.source], config.run.dir)
     if function := config.reward.function:
-        (data["reward"]["function"],) = relative_to_run([function], config.run.dir)
+        data["reward"]["function"] = function.removeprefix(f"{config.run.dir}/")
     if config.game.file:
         data["game"]["source"] = Path(config.game.file).name
     if config.stop.minutes == math.inf:
@@ -44,6 +43,12 @@ def public_config(config: Config) -> dict[str, Any]:
     if config.replay.url:
         data["replay"]["url"] = without_password(config.replay.url)
     return data
+
+
+def _rename_copies(config: Config, rename: Callable[[str], str]) -> None:
+    config.run.callbacks = [*map(rename, config.run.callbacks)]
+    config.evaluation.opponents = [*map(rename, config.evaluation.opponents)]
+    config.net.source = config.net.source and rename(config.net.source)
 
 
 def structured(data: dict[str, Any]) -> DictConfig:
@@ -65,11 +70,8 @@ def read_stored(path: Path) -> Config:
         raise InputError(f"{path}: format {saved['format']} needs a newer zerodojo")
     if "defaults" in saved or "hydra" in saved:
         raise InputError(f"{path} is a run's config, so it can have no defaults or hydra section")
-    config, run = config_from(migrations.config(saved)), path.parent
-    config.run.callbacks = found_in_run(config.run.callbacks, run)
-    config.evaluation.opponents = found_in_run(config.evaluation.opponents, run)
-    if config.net.source:
-        (config.net.source,) = found_in_run([config.net.source], run)
+    config, run = config_from(saved), path.parent
+    _rename_copies(config, lambda name: found_in_run(name, run))
     if config.game.file:
         config.game.source = str(run / Path(config.game.file).name)
     if (function := config.reward.function) and (run / function.rpartition(":")[0]).is_file():
