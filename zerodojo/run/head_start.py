@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import zerodojo
 from zerodojo.base.compiling import COMPILING
@@ -32,7 +32,7 @@ class HeadStart(ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self._heard: dict[str, float] = {}
-        self._kernels, self._has_begun = 0, False
+        self._kernels = 0
         self._mark: Path | None = None
         self._closed = threading.Event()
 
@@ -46,11 +46,11 @@ class HeadStart(ExitStack):
     def begin(self, config: Config) -> None:
         """Start the helpers, unless an earlier run like this one has compiled everything."""
         is_wanted = usable_cores() > 1 and os.environ.get(SWITCH) != "0"
-        if is_wanted and not self._has_begun and (mark := _mark_for(config)) and not mark.exists():
-            helpers = [self._start(config, parts) for parts in _parts_for(config)]
-            self._mark = mark
-            threading.Thread(target=self._follow, args=(helpers,), daemon=True).start()
-        self._has_begun = True
+        if is_wanted and not self._mark and (mark := _mark_for(config)) and not mark.exists():
+            self._mark, (reading, writing) = mark, os.pipe()
+            with open(writing, "wb") as pipe:
+                helpers = [self._start(config, parts, pipe) for parts in _parts_for(config)]
+            threading.Thread(target=self._follow, args=(helpers, reading), daemon=True).start()
 
     def finish(self) -> None:
         """The helpers or the run itself have been through every part."""
@@ -62,16 +62,15 @@ class HeadStart(ExitStack):
         self._kernels += kernels
         self._heard[who] = time.monotonic()
 
-    def _start(self, config: Config, parts: list[str]) -> subprocess.Popen[str]:
+    def _start(self, config: Config, parts: list[str], out: IO[bytes]) -> subprocess.Popen[str]:
         """A fault in it is met by the run too, which explains it. It ends with its input."""
         helper = subprocess.Popen(
             [sys.executable, "-P", "-m", "zerodojo.run.rehearsal", *parts],
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            stdout=out,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"},
             text=True,
-            errors="replace",
             start_new_session=True,
         )
         assert helper.stdin is not None
@@ -81,18 +80,13 @@ class HeadStart(ExitStack):
         print(json.dumps(asdict(config)), file=helper.stdin, flush=True)
         return helper
 
-    def _follow(self, helpers: list[subprocess.Popen[str]]) -> None:
-        readers = [threading.Thread(target=self._read, args=(one.stdout,)) for one in helpers]
-        for reader in readers:
-            reader.start()
-        if all(helper.wait() >= 0 for helper in helpers):
-            self.finish()
-
-    def _read(self, lines: Any) -> None:
-        with lines:
+    def _follow(self, helpers: list[subprocess.Popen[str]], pipe: int) -> None:
+        with open(pipe, errors="replace") as lines:
             for part, _, count in (line.strip().rpartition(" ") for line in lines):
                 if count.isdecimal():
                     self.hear(part, int(count))
+        if all(helper.wait() >= 0 for helper in helpers):
+            self.finish()
 
     def _show(self) -> None:
         began, told_at = 0.0, -_LINE_SECONDS

@@ -72,10 +72,8 @@ def _learner(game: Game, jobs: Jobs) -> None:
     settings = replace(job.learner, batch_size=_GAMES, device="cpu", workers=1, compile=False)
     job = replace(job, learner=settings, replay=replace(job.replay, min_positions=_GAMES))
     with closing(Store(jobs.store)) as store:
-        learner, worker = (
-            Learner(game, job, store),
-            SelfPlayWorker(game, _small(jobs.worker), store),
-        )
+        learner = Learner(game, job, store)
+        worker = SelfPlayWorker(game, _small(jobs.worker), store)
         while not learner.can_train:
             worker.play_round(store.signals())
             learner.sync()

@@ -6,7 +6,8 @@ import shutil
 import numpy as np
 import pytest
 
-from tests.runs import SMALL, tensorboard_scalars
+import zerodojo
+from tests.runs import SMALL, SMALL_BUT_THE_NET, tensorboard_scalars
 from tests.support import ROOT, json_lines
 from zerodojo import make_game
 from zerodojo.learner.checkpoint import Checkpoint
@@ -36,7 +37,7 @@ def newest(folder):
     "options",
     [
         ("net=conv", "inference.backend=auto"),
-        ("search=puct", "search.simulations=8", "inference.backend=auto"),
+        ("search=puct", "search.simulations=8", "net=sparse", "inference.backend=auto"),
         (
             "game=sudoku_constraint",
             "net=constraint",
@@ -80,6 +81,15 @@ def test_a_short_sudoku_run_beats_the_untrained_network_and_keeps_its_level(cli)
     assert summary["level"] >= 3
     again = run(cli, "resume", "run", "stop.steps=1", "evaluation.final_games=0")
     assert again["level"] >= summary["level"]
+
+
+def test_the_default_sudoku_network_beats_its_untrained_self(cli):
+    quiet = "evaluation.games=0", "evaluation.final_games=30", "wandb.mode=disabled"
+    summary = run(cli, "train", "game=sudoku", *SQLITE[len(SMALL) :], *quiet, "stop.steps=150")
+    before, after = (summary["strength"][stage]["level_2"] for stage in ("before", "after"))
+    assert zerodojo.load("run").net["loops"] > 0
+    assert before["score"] < 0.2
+    assert after["score"] > 0.8
 
 
 @pytest.mark.parametrize("backend", ["redis", "sqlite"])
@@ -198,7 +208,8 @@ def test_each_way_to_train_beats_the_untrained_network(cli, options):
 
 @pytest.mark.parametrize("net", ["mlp", "table"])
 def test_a_baseline_trains_resumes_and_solves(cli, tmp_path, net):
-    run(cli, "train", *PUZZLE, "algo=dqn", f"net={net}", "inference.backend=auto", "stop.steps=20")
+    puzzle = *SMALL_BUT_THE_NET, "game=sudoku_constraint", "game.size=4", *SQLITE[len(SMALL) :]
+    run(cli, "train", *puzzle, "algo=dqn", f"net={net}", "stop.steps=20")
     assert run(cli, "resume", "run")["steps"] == 40
     epsilons = [row["curriculum/exploration"] for row in read_rows(tmp_path / "run/metrics.jsonl")]
     assert 1 > epsilons[0] >= epsilons[-1] > 0

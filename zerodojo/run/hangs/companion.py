@@ -46,7 +46,7 @@ class Companion:
         )
         assert self._process.stdin is not None
         self._input = self._process.stdin
-        self._send(json.dumps([os.getpid(), patience, recipient, _our_folders()]).encode() + b"\n")
+        self._send(json.dumps([os.getpid(), patience, recipient]).encode() + b"\n")
         _companions.append(self)
         faulthandler.register(_DUMP, self._input)
 
@@ -67,13 +67,7 @@ class Companion:
             self._input.write(data)
 
 
-def _our_folders() -> list[str]:
-    """A checkout has them side by side."""
-    names = "zerodojo", "zerodojo.actors", "zerodojo.games", "zerodojo.learner"
-    return [import_module(name).__path__[0] + os.sep for name in names]
-
-
-def _follow(pid: int, patience: Patience, recipient: Recipient, ours: list[str]) -> None:
+def _follow(pid: int, patience: Patience, recipient: Recipient) -> None:
     process, seconds, dump = psutil.Process(pid), 0, b""
     tell: Tell | None = None
     while True:
@@ -85,17 +79,20 @@ def _follow(pid: int, patience: Patience, recipient: Recipient, ours: list[str])
             if (seconds := seconds + 1) == _LEAST_SECONDS:
                 process.send_signal(_DUMP)
             elif dump:
-                stuck, is_own = _read(dump.decode(errors="replace"), seconds, patience, ours)
+                stuck, is_own = _read(dump.decode(errors="replace"), seconds, patience)
                 if is_own or seconds >= patience.stall_seconds:
                     stuck.report(tell := tell or _teller(recipient, process), patience)
 
 
-def _read(dump: str, seconds: int, patience: Patience, ours: list[str]) -> tuple[Stuck, bool]:
+def _read(dump: str, seconds: int, patience: Patience) -> tuple[Stuck, bool]:
     """Also whether it is in a user's code. A library may only be slow, as in loading from NFS."""
+    # A checkout has our packages side by side.
+    names = "zerodojo", "zerodojo.actors", "zerodojo.games", "zerodojo.learner"
+    ours = tuple(import_module(name).__path__[0] + os.sep for name in names)
     libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
     threads = [frames for thread in dump.split("\n\n") if (frames := _FRAME.findall(thread))]
     for frames in threads:
-        called = [*takewhile(lambda frame: not frame[0].startswith(tuple(ours)), frames)]
+        called = [*takewhile(lambda frame: not frame[0].startswith(ours), frames)]
         for file, line, function in called if called != frames else ():
             if not file.startswith((*libraries, "<")):
                 limit = patience.limit([frame[0] for frame in frames])
@@ -132,5 +129,5 @@ def _teller(recipient: Recipient, process: psutil.Process) -> Tell:
 
 if __name__ == "__main__":
     with open(0, "rb", buffering=0, closefd=False) as first, suppress(psutil.NoSuchProcess):
-        pid, patience, recipient, ours = json.loads(first.readline())
-        _follow(pid, Patience(*patience), recipient, ours)
+        pid, patience, recipient = json.loads(first.readline())
+        _follow(pid, Patience(*patience), recipient)
