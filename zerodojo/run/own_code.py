@@ -15,7 +15,8 @@ from zerodojo.run import trust
 from zerodojo.run.config.schema import Config
 from zerodojo.run.config.stored import code_of
 from zerodojo.run.files import write_atomically
-from zerodojo.run.folder import RunFolder, short_name
+from zerodojo.run.folder import RunFolder
+from zerodojo.run.folder import short_name as short_name  # FORWARD
 from zerodojo.run.models import fixed_models
 
 

@@ -12,7 +12,8 @@ from zerodojo.run.config.schema import Config
 from zerodojo.run.config.stored import read_stored, stored_game
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.models import behaviour_of_copy
-from zerodojo.run.store_host import no_episodes, opened_store
+from zerodojo.run.store_host import no_episodes
+from zerodojo.run.store_host import opened_store as opened_store  # FORWARD
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.store import Store
 
