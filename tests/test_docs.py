@@ -15,7 +15,7 @@ from tests.support import ROOT
 from zerodojo.base.errors import InputError
 from zerodojo.cli.main import app
 from zerodojo.games.registry import game_names, make_game
-from zerodojo.learner.nets.trial import try_network
+from zerodojo.learner.nets.build import try_network
 from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.loading import load_config

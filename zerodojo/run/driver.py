@@ -20,9 +20,9 @@ from zerodojo.run.folder import FORMAT, RunFolder, RunState, short_name
 from zerodojo.run.hangs.guards import guarding_driver, patience_of
 from zerodojo.run.signals import StopRequest
 from zerodojo.run.tracking.curves import Curves
-from zerodojo.run.tracking.live import LiveStatus
 from zerodojo.run.tracking.metrics import (
     PROGRESS_KEYS,
+    LiveStatus,
     Meter,
     Row,
     append_rollback,

@@ -18,7 +18,6 @@ from zerodojo.base.jit import random_below
 from zerodojo.base.kernel_cache import source_digest
 from zerodojo.base.machine import usable_cores
 from zerodojo.games.rules.game import Rules
-from zerodojo.learner.nets.backend_lists import backends_of
 from zerodojo.run.config.schema import Config
 from zerodojo.run.tracking.terminal import is_terminal, say, show_status
 
@@ -109,7 +108,7 @@ def _parts_for(config: Config) -> list[list[str]]:
     """For each helper. What the first episode needs comes first."""
     is_evaluated = config.evaluation.games or config.evaluation.final_games
     first = ["self-play", *["the evaluator"] * bool(is_evaluated)]
-    if "numba" not in backends_of(config.net) or config.backend not in ("auto", "numba"):
+    if "numba" not in config.net.backends or config.backend not in ("auto", "numba"):
         return [first]
     # Inline, the run's own process comes to the network as soon as a helper could.
     return [first, [*["the network"] * (config.cluster.kind != "inline"), "the learner"]]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from datetime import datetime
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
@@ -94,9 +95,8 @@ def _try_networks(config: Config) -> None:
     """Those of the opponents, and the user's own."""
     fixed_models(game := config.game.make(), config.evaluation.opponents)
     if code := config.net_code():
-        # Both load torch, which no other run needs in this process.
-        from zerodojo.learner.nets.build import untrained_model  # noqa: PLC0415
-        from zerodojo.learner.nets.trial import try_network  # noqa: PLC0415
+        # It loads torch, which no other run needs in this process.
+        from zerodojo.learner.nets.build import try_network, untrained_model  # noqa: PLC0415
 
         try_network(game, config.net, code)
         if config.inference.backend == "onnx":
@@ -209,7 +209,7 @@ class _Start(ExitStack):
         )
         has_servers = config.shares_inference and not config.resident_device(False)
         watchdog = Watchdog(config.run, say, has_servers=has_servers)
-        store = Store(address, lambda *outage: watchdog.on_outage(*outage, self._stop.made))
+        store = Store(address, partial(watchdog.on_outage, lambda: self._stop.made))
         self.callback(store.close)
         self._fill(store, config, checkpoint, is_new)
         say(

@@ -13,7 +13,7 @@ import numpy as np
 from zerodojo.actors.evaluator import FixedModel
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.actors.named_players import names_a_model, split_simulations
-from zerodojo.actors.search.settings import MAX_SIMULATIONS
+from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.base import container
 from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
@@ -53,9 +53,10 @@ def load_model(
     else:
         model = read_model(shipped_file(game) if name in (None, "shipped") else Path(name), net)
     with naming(name):
-        code = getattr(game, CODE, None)
-        is_remade = any_params and code and model.game == game.name
-        model = _checked_for(own_game(code, model.rules.params) if is_remade else game, model)
+        rules = game
+        if any_params and (code := getattr(game, CODE, None)) and model.game == game.name:
+            rules = own_game(code, model.rules.params)
+        model = _checked_for(rules, model)
         model.net.check(game)
         model = with_runs_network(model)
         if model.net.kind == "own" and model.code is None:

@@ -6,9 +6,8 @@ from typing import Any
 
 from zerodojo.run import folder
 from zerodojo.run.files import read_config, read_json
-from zerodojo.run.tracking import live
 from zerodojo.run.tracking.curves import Curves
-from zerodojo.run.tracking.metrics import read_rows
+from zerodojo.run.tracking.metrics import LIVE_FORMAT, read_rows
 
 
 class RunRecords:
@@ -31,7 +30,7 @@ class RunRecords:
     @property
     def live(self) -> dict[str, Any]:
         """`live.json`: the progress and the actors, as they last were."""
-        return read_json(self._folder.live, live.FORMAT)
+        return read_json(self._folder.live, LIVE_FORMAT)
 
     @property
     def metrics(self) -> list[dict[str, Any]]:

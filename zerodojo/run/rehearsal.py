@@ -17,8 +17,10 @@ import numpy as np
 from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.named_players import baselines_of, named_player
 from zerodojo.actors.players import network_player
+from zerodojo.actors.selfplay.self_play import SelfPlay
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
+from zerodojo.actors.settings import WorkerJob
 from zerodojo.actors.strength import match_scores, needs_search, solve_rates
-from zerodojo.actors.worker import Lane, SelfPlayWorker, WorkerJob
 from zerodojo.base.compiling import COMPILING
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import typical_states
@@ -48,10 +50,10 @@ class _NoNetwork(Backend):
 
 
 def self_play(game: Game, jobs: Jobs) -> None:
-    lane = Lane(game, _small(jobs.worker), np.random.default_rng(0))
+    lane = SelfPlay(game, _small(jobs.worker), np.random.default_rng(0))
     lane.use(_NoNetwork(game, jobs.learner.net))
     lane.games.at_random = False
-    lane.play_until(0.0, Orders(), 1)
+    lane.play_round(Orders(), 1)
 
 
 def _network(game: Game, jobs: Jobs) -> None:

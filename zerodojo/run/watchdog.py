@@ -106,8 +106,8 @@ class Watchdog:
                 f"the time ran out after {stalled:.0f} s of no progress: {self._cause()}"
             )
 
-    def on_outage(self, seconds: float, cause: Exception, stopping: bool) -> None:
-        limit = _SILENCE_SECONDS if stopping else 60 * self._settings.give_up_minutes
+    def on_outage(self, is_stopping: Callable[[], bool], seconds: float, cause: Exception) -> None:
+        limit = _SILENCE_SECONDS if is_stopping() else 60 * self._settings.give_up_minutes
         if seconds >= limit:
             raise StoreError(f"Redis has not answered for {seconds:.0f} s: {cause}")
         since_told = self._clock() - self._outage_told_at

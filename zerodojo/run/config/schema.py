@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from zerodojo.actors.inference.settings import InferenceSettings
-from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.selfplay.compiled import is_compiled
 from zerodojo.actors.settings import ActorSettings, EvaluationSettings
 from zerodojo.base.checks import OneOf, Range, check_choice, check_declared, require_extra
@@ -21,7 +21,6 @@ from zerodojo.games.points import typical_points
 from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.registry import OPENSPIEL, make_game, takes_params
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.nets.backend_lists import backends_of
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
@@ -226,7 +225,7 @@ class Config:
             raise InputError(f"algo=dqn is for returns from -1 to 1, and {game.name} pays points")
         if self.net.kind == "own" and self.net_code() is None:
             raise InputError("name a network of your own as net=FILE.py")
-        if self.inference.backend not in (backends := ["auto", *backends_of(self.net)]):
+        if self.inference.backend not in (backends := ["auto", *self.net.backends]):
             has_conv = self.net.kind == "sparse" and self.inference.backend.startswith("onnx")
             raise InputError(
                 f"this network does not run in inference.backend={self.inference.backend};"
