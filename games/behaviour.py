@@ -1,24 +1,29 @@
-"""A fingerprint of how a game behaves: digests of all that players see in seeded random games.
+"""What models and runs record of a game's rules, so that none is used with other rules.
 
-It leaves out the states, so neither their layout nor the form of the code counts.
+Part of it is a fingerprint: digests of all that players see in seeded random games. That leaves out
+the states, so neither their layout nor the form of the code counts.
 """
 
 import hashlib
+import inspect
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from zerodojo.base.errors import InputError, one_line
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.chance import first_turns, step_and_throw
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.games.game import CODE, PARAMS, Array, Game
+from zerodojo.games.game import BEHAVIOUR, CODE, PARAMS, Array, Game
 from zerodojo.games.moves import offer_at_random
-from zerodojo.games.powers import Goal
+from zerodojo.games.powers import Goal, Scorings
+from zerodojo.games.registry import own_game
 
 Rewards = Callable[[Array, Array, Array, Array], Array]
 """From states, moves, next states and outcomes."""
@@ -26,6 +31,70 @@ _BATCHES = (8, 24, 96, *[128] * 15)
 _POSITIONS, _LONGEST_GAME, _SECONDS = 40_000, 2_000, 5.0
 _SCALE = 1_000 * np.pi
 """No round number lies where the last bit of a float would change its rounding."""
+
+
+class OtherRules(InputError):
+    """A game has the name and the version that were recorded, and behaves differently."""
+
+
+@dataclass(frozen=True)
+class RulesRecord:
+    version: int | str | None = None
+    """None in a file from before rules had versions, which means version 1."""
+    params: dict[str, Any] = field(default_factory=dict)
+    scoring: str | None = None
+    """Of a game with `Scorings`."""
+    behaviour: str | None = None
+    """The fingerprint of an own game."""
+
+    def __post_init__(self) -> None:
+        kinds = (self.version, int | str | None), (self.params, dict)
+        texts = (self.scoring, str | None), (self.behaviour, str | None)
+        if not all(isinstance(*pair) for pair in (*kinds, *texts)):
+            raise InputError("the record of the game's rules is damaged")
+
+    @classmethod
+    def of(cls, game: Game) -> "RulesRecord":
+        version = game.version if isinstance(game.version, int) else str(game.version)
+        scoring = game.scoring if isinstance(game, Scorings) else None
+        return cls(version, getattr(game, PARAMS, {}), scoring, getattr(game, BEHAVIOUR, None))
+
+    def as_recorded(self, game: Game) -> Game:
+        """The game with the rewards that are recorded here."""
+        return game.scored_by(self.scoring) if isinstance(game, Scorings) else game
+
+    def require_version_of(self, game: Game, subject: str) -> None:
+        # A game from before rules had versions may have a `version` of its own, such as "0.3".
+        current = RulesRecord.of(game).version
+        if self.version is None and (current == 1 or isinstance(current, str)):
+            return
+        if self.version != current:
+            stored = 1 if self.version is None else one_line(self.version, 40)
+            raise InputError(
+                f"{subject} is for version {stored} of the rules of {game.name},"
+                f" but they are now at version {current}"
+            )
+
+    def require_behaviour_of(self, game: Game, subject: str) -> None:
+        if self.behaviour and not matches(self.behaviour, game, getattr(game, CODE, None)):
+            raise OtherRules(
+                f"{subject} is for other rules of {game.name}: the code has changed, and random"
+                " games now go differently. Its run folder keeps a copy of its own rules"
+            )
+
+    def require_params_of(self, game: Game, subject: str) -> None:
+        """A parameter that is left out counts as its default."""
+        current = RulesRecord.of(game).params
+        for key in sorted(self.params.keys() | current.keys()):
+            declared = inspect.signature(type(game)).parameters.get(key)
+            default = declared.default if declared else inspect.Parameter.empty
+            stored, wanted = (one.get(key, default) for one in (self.params, current))
+            if stored != wanted:
+                was, now = (
+                    f"no {key}" if value is inspect.Parameter.empty else f"{key}={value!r}"
+                    for value in (stored, wanted)
+                )
+                raise InputError(one_line(f"{subject} is for {game.name} with {was}, not {now}"))
 
 
 @lru_cache(256)
@@ -78,7 +147,7 @@ def _differs_by_process(game: Game) -> bool:
 
 
 def _first_batch(code: Plugin, params: dict[str, Any]) -> tuple[str, int]:
-    return _batch(code.make(Game, params=params), 0, None)  # type: ignore[type-abstract]
+    return _batch(own_game(code, params), 0, None)
 
 
 def agree(one: str | None, other: str | None) -> bool:
@@ -106,7 +175,7 @@ def _batch(game: Game, number: int, rewards: Rewards | None) -> tuple[str, int]:
             rounded = np.rint(array.astype(np.float64) * _SCALE) + 0.0
             digest.update(repr(array.shape).encode() + rounded.astype(np.float32).tobytes())
 
-    deal, choice, luck = (np.random.default_rng([number, use]) for use in range(3))
+    deal, choice, dice = (np.random.default_rng([number, use]) for use in range(3))
     note(game.players, game.typical_points or 0)
     if isinstance(game, ExactCoverPuzzle) and game.breeding_parts() and not rewards:
         # The table is the rules. The generator is ours, and may change.
@@ -120,7 +189,7 @@ def _batch(game: Game, number: int, rewards: Rewards | None) -> tuple[str, int]:
         counts = legal.sum(axis=1)
         moves = listed[counts.cumsum() - counts + (choice.random(len(states)) * counts).astype(int)]
         note(rows, listed, game.to_move(states), game.observe(states))
-        after, paid, done = step_and_throw(game, states, moves, luck)
+        after, paid, done = step_and_throw(game, states, moves, dice)
         note(paid, done)
         if isinstance(game, Goal) and done.any():
             note(game.solved(after[done]))

@@ -10,8 +10,6 @@ from zerodojo.games.powers import Chance
 
 MOST_THROWS = 10_000
 """In a row, with no move between them."""
-Luck = Callable[[Array], Array]
-"""For some rows of a batch, a number each from 0 to 1."""
 _MOST_DEALS = 100
 
 
@@ -37,13 +35,17 @@ def draw_outcomes(game: Game, states: Array, uniforms: Array) -> Array:
     return (sums > uniforms[:, None] * sums[:, -1:]).argmax(axis=1)
 
 
-def settle(
+def resolve_chance(
     game: Game,
     transition: Transition,
-    luck: Luck | np.random.Generator,
+    source: Callable[[Array], Array] | np.random.Generator,
     note: Callable[[Array, Array], None] | None = None,
 ) -> Transition:
-    """Throw until a player is to move or the game is over. `note` gets the rows and outcomes."""
+    """Throw until a player is to move or the game is over.
+
+    A function as `source` gives a number from 0 to 1 for each of some rows. `note` gets the rows
+    and their outcomes.
+    """
     if not isinstance(game, Chance):
         return transition
     states, rewards, done = (np.array(array) for array in transition)
@@ -51,7 +53,7 @@ def settle(
     for _ in range(MOST_THROWS):
         if not len(rows):
             return states, rewards, done
-        uniforms = luck.random(len(rows)) if isinstance(luck, np.random.Generator) else luck(rows)
+        uniforms = source(rows) if callable(source) else source.random(len(rows))
         outcomes = draw_outcomes(game, states[rows], uniforms)
         if note:
             note(rows, outcomes)
@@ -63,10 +65,10 @@ def settle(
 
 
 def step_and_throw(game: Game, states: Array, moves: Array, rng: np.random.Generator) -> Transition:
-    return settle(game, game.step(states, moves), rng)
+    return resolve_chance(game, game.step(states, moves), rng)
 
 
-def standing(game: Game, states: Array) -> Transition:
+def as_transition(game: Game, states: Array) -> Transition:
     """Unfinished states, as if a step that paid nothing had led to them."""
     return states, np.zeros((len(states), game.players), np.float32), np.zeros(len(states), bool)
 
@@ -80,14 +82,20 @@ def paid_first_turns(
     game: Game, level: int, count: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """The same, and what the throws before them have paid [N, players]."""
-    states, paid, done = settle(game, standing(game, game.reset(level, count, rng)), rng)
+    states, paid, done = resolve_chance(
+        game, as_transition(game, game.reset(level, count, rng)), rng
+    )
     for _ in range(_MOST_DEALS):
         if not len(rows := np.flatnonzero(done)):
             return states, paid
-        again = standing(game, game.reset(level, len(rows), rng))
-        states[rows], paid[rows], done[rows] = settle(game, again, rng)
+        again = as_transition(game, game.reset(level, len(rows), rng))
+        states[rows], paid[rows], done[rows] = resolve_chance(game, again, rng)
     raise InputError(f"in {game.name}, chance ends the game before anyone has moved")
 
 
 def endless_chance(game: Game) -> InputError:
     return InputError(f"in {game.name}, to_move gave CHANCE {MOST_THROWS:,} times in a row")
+
+
+settle = resolve_chance  # FORWARD
+standing = as_transition  # FORWARD

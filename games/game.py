@@ -59,6 +59,11 @@ class Game(ABC):
     relatives: tuple[str, ...] = ()
     """The games whose models fit this one too."""
 
+    @property
+    def policy_size(self) -> int:
+        """How many logits or scores the network gives."""
+        return self.actions
+
     @abstractmethod
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
         """Starting states [count, S], none of them finished."""

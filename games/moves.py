@@ -2,21 +2,17 @@
 
 import numpy as np
 
-from zerodojo.games.chance import first_turns, standing, step_and_throw
+from zerodojo.games.chance import as_transition, first_turns, step_and_throw
 from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists, Transition
 from zerodojo.games.move_lists import lists_of
-from zerodojo.games.powers import CandidateMoves, FastPlayouts, ForcedMoves, Openings
-from zerodojo.games.random_play import random_moves as random_moves
-from zerodojo.games.random_play import random_playout
-from zerodojo.games.rules.game import Rules
+from zerodojo.games.powers import CandidateMoves, FastPlayouts, ForcedMoves, ListedMoves, Openings
 
 _LONGEST_TYPICAL = 24
 """Random moves can be slow, and the first episode waits for these."""
 
 
 def legal_lists(game: Game, states: Array) -> MoveLists:
-    """The legal moves. Compiled rules list them at a cost that `actions` has no part in."""
-    if isinstance(game, Rules) and game.compiles("legal"):
+    if isinstance(game, ListedMoves):
         return game.legal_lists(states)
     return lists_of(game.legal(states))
 
@@ -41,7 +37,7 @@ def play_forced(game: Game, states: Array) -> Transition:
     """Play the forced moves from unfinished states, if the game has any."""
     if isinstance(game, ForcedMoves):
         return game.play_forced(states)
-    return standing(game, states)
+    return as_transition(game, states)
 
 
 def offer_moves(
@@ -62,6 +58,24 @@ def offer_at_random(game: Game, states: Array, rng: np.random.Generator) -> Arra
     if not isinstance(game, CandidateMoves):
         return states
     return game.candidates(states, rng.normal(size=(len(states), game.move_features)), np.inf)
+
+
+def random_moves(legal: Array, rng: np.random.Generator) -> Array:
+    """One uniformly random legal move [N] for each mask [N, A]."""
+    return np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)
+
+
+def random_playout(game: Game, states: Array, rng: np.random.Generator) -> Array:
+    """The same as `playout`, always through `legal` and `step`."""
+    returns, rows = np.zeros((len(states), game.players), np.float32), np.arange(len(states))
+    for _ in range(game.max_steps):
+        moves = random_moves(game.legal(states), rng)
+        states, rewards, done = step_and_throw(game, states, moves, rng)
+        returns[rows] += rewards
+        states, rows = states[~done], rows[~done]
+        if not len(rows):
+            break
+    return returns
 
 
 def playout(game: Game, states: Array, rng: np.random.Generator) -> Array:
@@ -86,7 +100,7 @@ def paid_opening(
     game: Game, states: Array, lengths: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """The same, and what those moves have paid [N, players]."""
-    states, paid, _ = standing(game, states.copy())
+    states, paid, _ = as_transition(game, states.copy())
     for played in range(lengths.max(initial=0)):
         rows = np.flatnonzero(lengths > played)
         offered = offer_at_random(game, states[rows], rng)

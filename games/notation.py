@@ -6,7 +6,8 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, cast
+from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.chance import awaits_chance
 from zerodojo.games.comments import is_comment
 from zerodojo.games.game import Array, Game, Transition
-from zerodojo.games.powers import Chance, Power
+from zerodojo.games.powers import Chance, Power, with_bases
 
 Lines = Iterator[tuple[int, str]]
 """A file's lines, with their numbers."""
@@ -167,9 +168,14 @@ class Pictures(Power):
         """Uint8 [height, width, 3]."""
 
 
+_with_notation = WeakValueDictionary[int, Notation]()
+
+
 def notation_of(game: Game) -> Notation:
-    """A game that has not added `Notation` inherits its defaults all the same; see `flags.py`."""
-    return cast(Notation, game)
+    """The game itself, or if it lacks `Notation`, its one view that has the defaults."""
+    if isinstance(game, Notation):
+        return game
+    return _with_notation.setdefault(id(vars(game)), with_bases(game, Notation))
 
 
 def usual_level(game: Game) -> int:

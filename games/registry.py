@@ -1,19 +1,26 @@
 """Finds a game by its name: a built-in one, a user's own or one of OpenSpiel's."""
 
+import ast
+import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from zerodojo.base import migrations
 from zerodojo.base.checks import require_extra
-from zerodojo.base.errors import InputError, shown
+from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.base.plugins import Plugin, is_plugin, registered_names
-from zerodojo.games.game import Game
+from zerodojo.games.game import CODE, PARAMS, Game
 from zerodojo.games.opening_rules import rule_called
-from zerodojo.games.own import own_game, split_params
+from zerodojo.games.powers import missing_attributes, with_bases
+from zerodojo.games.powers.upgrading import lacking_powers, require_powers
+from zerodojo.games.rules.game import Rules
 
 OPENSPIEL = "openspiel"
+_WORDS = {"true": True, "false": False, "null": None}
 
 
 class _Entry(NamedTuple):
@@ -69,6 +76,8 @@ def make_game(
     if isinstance(name, Game):
         if params or (size, start_size, rule, players) != (None,) * 4:
             raise InputError(f"{name.name} is built already; give its name to set its options")
+        if not hasattr(name, CODE):
+            require_powers(name)
         return name
     name = os.fspath(name)
     is_code = takes_params(name)
@@ -110,7 +119,7 @@ def make_game(
 def _installed(name: str, **options: Any) -> Game:
     if name.startswith(f"{OPENSPIEL}:"):
         require_extra(OPENSPIEL, "an OpenSpiel game", "pyspiel")
-        return import_module("zerodojo.games.openspiel").OpenSpielGame(name.partition(":")[2])
+        return import_module("zerodojo.games.openspiel.game").OpenSpielGame(name.partition(":")[2])
     module, _, attribute = _BUILT_IN[name].maker.partition(":")
     return getattr(import_module(module), attribute)(**options)
 
@@ -119,3 +128,50 @@ def _demand(choices: Sequence[Any]) -> str:
     if isinstance(choices, range):
         return f"must be {choices[0]} to {choices[-1]}"
     return f"must be {' or '.join(map(str, choices))}" if choices else "cannot be set"
+
+
+def split_params(name: str) -> tuple[str, dict[str, Any]]:
+    """`FILE.py(rows=5, rule=free)` as the name and the parameters."""
+    if not (found := re.fullmatch(r"(.+?)\( *(\w+ *=.*)\)", name)):
+        return name, {}
+    try:
+        call = ast.parse(f"game({found[2]})", mode="eval").body
+        if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+            raise ValueError
+        return found[1], {str(given.arg): _value(given.value) for given in call.keywords}
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise InputError(f"{shown(found[2])} is not a list of parameters, KEY=VALUE") from None
+
+
+def _value(node: ast.expr) -> Any:
+    return _WORDS.get(node.id, node.id) if isinstance(node, ast.Name) else ast.literal_eval(node)
+
+
+def own_game(code: Plugin, params: Mapping[str, Any]) -> Game:
+    """The same object for the same code and parameters."""
+    try:
+        # Models and workers get them as JSON, so every process must see them in that form.
+        text = json.dumps(dict(params), sort_keys=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a game's parameters must be plain data: {one_line(error)}") from None
+    return _built(code, text)
+
+
+@cache
+def _built(code: Plugin, params: str) -> Game:
+    game = code.make(Game, params=json.loads(params))  # type: ignore[type-abstract]
+    with code.blaming(type(game)):
+        if code.is_stored:
+            game = migrations.game_with_flags(game, [*lacking_powers(game)], with_bases)
+        else:
+            require_powers(game)
+        if isinstance(game, Rules):
+            game.require_declared()
+        if missing := missing_attributes(game):
+            raise InputError(f"the game needs the attributes {', '.join(missing)}")
+        if not isinstance(game.name, str) or not re.fullmatch(r"[\w-]{1,60}", game.name, re.ASCII):
+            raise InputError("its name must be up to 60 letters, digits, dashes and underscores")
+        if not code.files and game.name != code.name:
+            raise InputError(f"the entry point {code.name} has another name, {shown(game.name)}")
+    vars(game).update({CODE: code, PARAMS: json.loads(params)})
+    return game

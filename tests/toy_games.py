@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zerodojo import CHANCE, Game
+from zerodojo import CHANCE, Chance, Game, ImperfectInformation
 
 
 class DoubleNim(Game):
@@ -58,12 +58,11 @@ class Corridor(Game):
         return states.astype(np.float32).reshape(-1, 1, 1, 1)
 
 
-class HigherOrLower(Game):
+class HigherOrLower(ImperfectInformation):
     """Is the next of five shuffled cards higher? A state is the deck, then the turn."""
 
     name, players, actions, max_steps = "higher_or_lower", 1, 2, 4
     observation_shape = (2, 1, 5)
-    hides_things = True
 
     def reset(self, level, count, rng):
         return np.pad(rng.permuted(np.tile(np.arange(5), (count, 1)), axis=1), ((0, 0), (0, 1)))
@@ -134,7 +133,7 @@ def perfect_returns(game, state):
     return returns
 
 
-class DiceTree(Game):
+class DiceTree(Chance):
     """A random tree in which any node but the root may be chance's, and every step pays."""
 
     name, actions, outcomes, max_steps = "dice_tree", 3, 3, 5

@@ -16,11 +16,10 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from zerodojo.base.errors import cause_of
-from zerodojo.base.jit import inner_kernel
-from zerodojo.base.plugins import line_name
-from zerodojo.base.templates import specialised
+from zerodojo.base.faults import line_name
+from zerodojo.base.jit import inner_kernel, specialised
 from zerodojo.games.game import CHANCE, NO_MOVE, Game
-from zerodojo.games.rules import batches, lowering, rows
+from zerodojo.games.rules import lowering, rows
 from zerodojo.games.rules.compiling import globals_in
 from zerodojo.games.rules.faults import RulesError, definition_of
 from zerodojo.games.rules.game import Rules
@@ -38,9 +37,9 @@ def checked(game: Game) -> Game:
     """A game that is not a user's `Rules` is left as it is."""
     if not isinstance(game, Rules) or type(game).__module__.startswith("zerodojo."):
         return game
-    twin = copy.copy(game)
-    vars(twin)["_run"] = _Guards(game).run
-    return twin
+    clone = copy.copy(game)
+    vars(clone)["_run"] = _Guards(game).run
+    return clone
 
 
 @inner_kernel
@@ -57,13 +56,13 @@ class _Guards:
         self._plain = cache(self._interpreted)
         self._batch = np.zeros((0, 0))
         # Rules that wrongly read these are likelier to give a wrong answer than to fail.
-        litter = np.random.default_rng(0).integers(1, 4, game.scratch_size)
-        self._litter = litter.astype(game.state_type)
+        garbage = np.random.default_rng(0).integers(1, 4, game.scratch_size)
+        self._garbage = garbage.astype(game.state_type)
 
     def run(self, loop: Callable[..., None], *arguments: Any) -> None:
         with _ONE_TRACE:
             self._batch = arguments[0]
-            self._plain(loop)(*arguments, np.zeros_like(self._litter))
+            self._plain(loop)(*arguments, np.zeros_like(self._garbage))
 
     def _interpreted(self, template: Any) -> Any:
         function = template.py_func
@@ -71,7 +70,7 @@ class _Guards:
         inner = {
             name: self._plain(one)
             for name, one in found.items()
-            if isinstance(one, Dispatcher) and one.__module__ in (rows.__name__, batches.__name__)
+            if isinstance(one, Dispatcher) and one.__module__ == rows.__name__
         }
         return FunctionType(
             function.__code__, function.__globals__ | inner | {"RULES": self._rules}
@@ -108,7 +107,7 @@ class _Guards:
         except Exception as error:
             where, (function, line) = self._definition(name), lowering.TRACE[:2].tolist()
             if function >= 0:
-                code = self._compiled.__family__.functions[function].__code__
+                code = self._compiled.__unit__.functions[function].__code__
                 where = line_name(code.co_filename, lowering.lines_of(code)[line])
             call = f"{name} of move {given['move']}" if "move" in given else name
             raise RulesError(
@@ -118,7 +117,7 @@ class _Guards:
     def _fault_of_scratch(
         self, kernel: Any, given: _Given, before: _Given, result: Any
     ) -> str | None:
-        if _is_repeated(kernel, given, before | {"scratch": self._litter}, result):
+        if _is_repeated(kernel, given, before | {"scratch": self._garbage}, result):
             return None
         if _is_repeated(kernel, given, before, result):
             return "depends on what scratch held before; write to scratch before reading it"

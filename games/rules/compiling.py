@@ -14,12 +14,11 @@ import numpy as np
 from numba import types
 from numba.core.dispatcher import Dispatcher
 
-from zerodojo.base.jit import Function, compiled_with
+from zerodojo.base.jit import Function, compiled_with, identity_of
 from zerodojo.base.kernel_cache import source_digest
-from zerodojo.base.templates import identity_of
 from zerodojo.games.game import Game
 from zerodojo.games.rules.faults import RulesError, definition_of, explain
-from zerodojo.games.rules.lowering import Family, Pipeline, lines_of
+from zerodojo.games.rules.lowering import CompilationUnit, Pipeline, lines_of
 from zerodojo.games.rules.signatures import SIGNATURES
 
 _LIBRARIES = {*sys.stdlib_module_names, "numba", "numpy"}
@@ -38,7 +37,7 @@ def compile_rules(game: Game, is_checked: bool, **constants: Any) -> ModuleType:
     Its name changes with their code and with any value that they read, but not with a comment.
     Nothing is compiled before a kernel needs it, so a start from the cache compiles nothing.
     """
-    compiler = _Compiler(game, Family(is_checked))
+    compiler = _Compiler(game, CompilationUnit(is_checked))
     compiler.note(source_digest(__name__), is_checked)
     for name, value in constants.items():
         compiler.note(name)
@@ -51,13 +50,13 @@ def compile_rules(game: Game, is_checked: bool, **constants: Any) -> ModuleType:
         # The linker knows a function by its name, and the cache imports the function's module.
         for one in (kernel, kernel.py_func):
             one.__qualname__, one.__module__ = f"{one.__name__}_{number}__{digest}", __name__
-    vars(compiler.rules)["__family__"] = compiler.family
+    vars(compiler.rules)["__unit__"] = compiler.unit
     return compiler.rules
 
 
 class _Compiler:
-    def __init__(self, game: Game, family: Family) -> None:
-        self._game, self._copies, self.family = game, dict[Any, Any](), family
+    def __init__(self, game: Game, unit: CompilationUnit) -> None:
+        self._game, self._copies, self.unit = game, dict[Any, Any](), unit
         self.rules, self.digest = ModuleType("rules"), hashlib.sha256()
         self.kernels: list[Any] = []
 
@@ -81,8 +80,8 @@ class _Compiler:
         else:
             kernel = self._kernel(member) if inspect.isfunction(member) else self.frozen(member)
             setattr(self.rules, name, kernel)
-        if name in SIGNATURES and getattr(kernel, "py_func", None) in self.family.functions:
-            self.family.entries.add(kernel.py_func)
+        if name in SIGNATURES and getattr(kernel, "py_func", None) in self.unit.functions:
+            self.unit.entries.add(kernel.py_func)
             _explain_faults(name, kernel)
 
     def frozen(self, value: Any, names: Iterable[str] = ()) -> Any:
@@ -129,7 +128,7 @@ class _Compiler:
         copy = FunctionType(code, known, None, self.frozen(function.__defaults__), closure)
         self._copies[function] = self._compiled(copy)
         self.note(*_instructions(code))
-        if self.family.is_checked:
+        if self.unit.is_checked:
             lines = lines_of(code)
             self.note([(start, line and lines.index(line)) for start, _, line in code.co_lines()])
         attributes = _names_in(code, _ATTRIBUTES)
@@ -150,9 +149,9 @@ class _Compiler:
         return self._compiled(bound, forceinline=True)
 
     def _compiled(self, function: Callable[..., Any], forceinline: bool = False) -> Any:
-        vars(function)["family"] = self.family
-        self.family.functions.append(function)
-        options = {"boundscheck": self.family.is_checked, "forceinline": forceinline, "_nrt": True}
+        vars(function)["unit"] = self.unit
+        self.unit.functions.append(function)
+        options = {"boundscheck": self.unit.is_checked, "forceinline": forceinline, "_nrt": True}
         kernel = compiled_with(function, cached=False, pipeline_class=Pipeline, **options)
         # `compiled_with` compiles for no constant, so a recursive call must not ask for one.
         fold = kernel.fold_argument_types

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import CodeType
 
 from zerodojo.base.errors import one_line
-from zerodojo.base.plugins import PluginError, line_name
+from zerodojo.base.faults import PluginError, line_name
 
 _PLACE = re.compile(r'File "(.+)", line (\d+)|During: .* at (.+) \((\d+)\)|from (\S+) \((\d+)\)')
 _LIBRARIES = {"numba", "numba_cuda", "numpy", "llvmlite"}

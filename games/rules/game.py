@@ -8,22 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from zerodojo.base.jit import inlined_kernel
-from zerodojo.base.templates import specialised
-from zerodojo.games import flags, powers
+from zerodojo.base.jit import inlined_kernel, specialised
+from zerodojo.games import powers
+from zerodojo.games.chance import as_transition
 from zerodojo.games.game import NO_MOVE, Array, MoveLists, Transition
 from zerodojo.games.move_lists import lists_of, mask_of
+from zerodojo.games.moves import random_playout
 from zerodojo.games.notation import Notation
 from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
-from zerodojo.games.random_play import random_playout
-from zerodojo.games.rules import batches
+from zerodojo.games.rules import rows
 from zerodojo.games.rules.compiling import compile_rules
 from zerodojo.games.rules.signatures import SIGNATURES, require_declared
 
-_FIRST_WIDTH = 32
-"""Of lists of moves. They are made wider once a position has more."""
-_OURS = __name__, powers.__name__, flags.__name__
-"""The other two give each game the methods of the powers that it lacks."""
 _POWERS: dict[str, type] = {}
 """The optional functions, each with the class that a game gains by having it."""
 
@@ -45,18 +41,17 @@ def _unmarked(draw: Callable[..., Any]) -> Any:
     return wraps(draw)(lambda game, state: draw(game, state[: game.state_size]))
 
 
-class _RulesType(powers._PowerType):
+class _RulesType(powers.PowerType):
     def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
-        had = {one for base in bases for one in base.__mro__}
-        named = {*members, *(key for one in had for key in vars(one))}
-        gained = [power for key, power in _POWERS.items() if key in named and power not in had]
-        # Python refuses a base that stands before its own subclass, as `Symmetries` might.
-        every = [*dict.fromkeys([*bases, *gained])]
-        implied = {one for base in every for one in base.__mro__[1:]}
-        return super().__new__(cls, name, tuple(b for b in every if b not in implied), members)
+        gained = (
+            power
+            for function, power in _POWERS.items()
+            if function in members or any(hasattr(base, function) for base in bases)
+        )
+        return super().__new__(cls, name, tuple(dict.fromkeys([*bases, *gained])), members)
 
 
-class Rules(powers.FastPlayouts, metaclass=_RulesType):
+class Rules(powers.FastPlayouts, powers.ListedMoves, Notation, metaclass=_RulesType):
     """A game as five plain functions for one position, which zerodojo compiles.
 
     A state is `state_size` numbers of `state_type`, and `scratch` is working room of the same type.
@@ -74,7 +69,8 @@ class Rules(powers.FastPlayouts, metaclass=_RulesType):
     state_type: DTypeLike = np.int8
     scratch_size: int = 0
     stored_size: int = 0
-    _width = _FIRST_WIDTH
+    _width = 32
+    """Of lists of moves. They are made wider once a position has more."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         """A game's own `reset` and `draw` need not know of the end's mark."""
@@ -116,22 +112,25 @@ class Rules(powers.FastPlayouts, metaclass=_RulesType):
     def compiles(self, *methods: str) -> bool:
         """Whether each of these methods over batches, if the game has it, comes from its rules."""
         found = [getattr(self, name) for name in methods if hasattr(self, name)]
-        return all(getattr(method, "__module__", None) in _OURS for method in found)
+        return all(getattr(method, "__module__", None) == __name__ for method in found)
 
     def reset(self, level: int, count: int, rng: np.random.Generator) -> Array:
         """Override it for starts that are random or have levels."""
-        self._run(batches.reset, states := np.zeros((count, self.row_size), self.state_type))
+        self._run(rows.reset, states := np.zeros((count, self.row_size), self.state_type))
         return states
 
     def to_move(self, states: Array) -> Array:
-        self._run(batches.to_move, self._rows(states), players := np.zeros(len(states), np.int64))
+        self._run(rows.to_move, self._rows(states), players := np.zeros(len(states), np.int64))
         return players
 
     def legal_lists(self, states: Array) -> MoveLists:
+        return self._listed(states) if self.compiles("legal") else lists_of(self.legal(states))
+
+    def _listed(self, states: Array) -> MoveLists:
         states, counts = self._rows(states), np.zeros(len(states), np.int32)
         while True:
             moves = np.zeros((len(states), min(self._width, self.actions)), np.int32)
-            self._run(batches.legal_lists, states, moves, counts, np.empty(self.actions, np.int32))
+            self._run(rows.legal_lists, states, moves, counts, np.empty(self.actions, np.int32))
             if (most := int(counts.max(initial=0))) <= moves.shape[1]:
                 return MoveLists(moves, counts)
             if most > self.actions:
@@ -139,26 +138,26 @@ class Rules(powers.FastPlayouts, metaclass=_RulesType):
             self._width = most + most // 8
 
     def legal(self, states: Array) -> Array:
-        return mask_of(self.legal_lists(states), self.actions)
+        return mask_of(self._listed(states), self.actions)
 
     def step(self, states: Array, moves: Array) -> Transition:
-        after, rewards, done = transition = self._standing(states)
+        after, rewards, done = transition = as_transition(self, self._rows(states).copy())
         moves = np.ascontiguousarray(moves, np.int64)
-        self._run(batches.step, after, moves, rewards, done, np.empty(self.players, np.float32))
+        self._run(rows.step, after, moves, rewards, done, np.empty(self.players, np.float32))
         return transition
 
     def observe(self, states: Array) -> Array:
         planes = np.zeros((len(states), *self.observation_shape), np.uint8)
-        self._run(batches.observe, self._rows(states), planes)
+        self._run(rows.observe, self._rows(states), planes)
         return planes
 
     def playout(self, states: Array, rng: np.random.Generator) -> Array:
         if not self._steps_compiled:
             return random_playout(self, states, rng)
-        after, returns, _ = self._standing(states)
+        after, returns, _ = as_transition(self, self._rows(states).copy())
         chances, paid = (np.empty(n, np.float32) for n in (self.compiled.outcomes, self.players))
         seed, moves = rng.integers(2**63, size=1), np.empty(self.actions, np.int32)
-        self._run(batches.playout, after, returns, seed, moves, chances, paid)
+        self._run(rows.playout, after, returns, seed, moves, chances, paid)
         return returns
 
     @cached_property
@@ -180,116 +179,118 @@ class Rules(powers.FastPlayouts, metaclass=_RulesType):
             states = np.pad(states, [(0, 0), (0, 1)])
         return np.ascontiguousarray(states, self.state_type)
 
-    def _standing(self, states: Array) -> Transition:
-        rewards = np.zeros((len(states), self.players), np.float32)
-        return self._rows(states).copy(), rewards, np.zeros(len(states), bool)
 
-
-def _gained_by(*functions: str) -> Callable[[type], type]:
-    def note(power: type) -> type:
-        _POWERS.update(dict.fromkeys(functions, power))
-        return power
-
-    return note
-
-
-@_gained_by("forced_move")
 class _ForcedMoves(Rules, powers.ForcedMoves):
     def forced(self, states: Array) -> Array:
-        self._run(batches.forced, self._rows(states), moves := np.zeros(len(states), np.int64))
+        self._run(rows.forced, self._rows(states), moves := np.zeros(len(states), np.int64))
         return moves
 
     def play_forced(self, states: Array) -> Transition:
         if not self._steps_compiled:
             return super().play_forced(states)
-        transition = self._standing(states)
-        self._run(batches.follow_forced, *transition, np.empty(self.players, np.float32))
+        transition = as_transition(self, self._rows(states).copy())
+        self._run(rows.follow_forced, *transition, np.empty(self.players, np.float32))
         return transition
 
 
-@_gained_by("list_chances")
 class _Chance(Rules, powers.Chance):
     def chances(self, states: Array) -> Array:
         chances = np.zeros((len(states), self.outcomes), np.float32)
-        self._run(batches.chances, self._rows(states), chances)
+        self._run(rows.chances, self._rows(states), chances)
         return chances
 
 
-@_gained_by("prune")
 class _Pruning(Rules, powers.Pruning):
     def pruned_lists(self, states: Array, lists: MoveLists) -> MoveLists:
         pruned = MoveLists(lists.moves.copy(), lists.counts.copy())
-        self._run(batches.pruned_lists, self._rows(states), *pruned)
+        self._run(rows.pruned_lists, self._rows(states), *pruned)
         return pruned
 
     def branches(self, states: Array, legal: Array, logits: Array) -> Array:
         return mask_of(self.pruned_lists(states, lists_of(legal)), self.actions)
 
 
-@_gained_by("apply_symmetry")
+class _Transpositions(Rules, powers.Transpositions):
+    def position_of(self, states: Array) -> Array:
+        keys = np.zeros((len(states), 1), np.int64)
+        self._run(rows.position_keys, self._rows(states), keys)
+        return keys
+
+
 class _Symmetries(Rules, powers.Symmetries):
     def transform(self, states: Array, symmetry: int) -> Array:
         turned = np.zeros(states.shape, self.state_type)
-        self._run(batches.transform, self._rows(states), int(symmetry), turned)
+        self._run(rows.transform, self._rows(states), int(symmetry), turned)
         return turned
 
 
-@_gained_by("encode_targets")
 class _AuxiliaryTargets(Rules, powers.AuxiliaryTargets):
     def auxiliary(self, states: Array, finals: Array) -> Array:
-        return self._labels(batches.auxiliary, self._rows(states), self._rows(finals))
+        return self._labels(rows.auxiliary, self._rows(states), self._rows(finals))
 
-    def _labels(self, loop: Callable[..., None], rows: Array, finals: Array) -> Array:
+    def _labels(self, loop: Callable[..., None], given: Array, finals: Array) -> Array:
         planes, (_, height, width) = self.auxiliary_planes, self.observation_shape
-        self._run(loop, rows, finals, labels := np.zeros((len(rows), planes, height, width), "f4"))
-        return labels.reshape(len(rows), planes * height * width)
+        self._run(
+            loop, given, finals, labels := np.zeros((len(given), planes, height, width), "f4")
+        )
+        return labels.reshape(len(given), planes * height * width)
 
 
-@_gained_by("list_patterns")
 class _Patterns(Rules, Patterns):
     pattern_count: int
 
     def patterns(self, states: Array) -> Array:
-        rows = np.zeros((len(states), self.pattern_count), np.int32)
-        self._run(batches.patterns, self._rows(states), rows)
-        return rows
+        found = np.zeros((len(states), self.pattern_count), np.int32)
+        self._run(rows.patterns, self._rows(states), found)
+        return found
 
 
-@_gained_by("list_sites")
 class _CellPatterns(Rules, CellPatterns):
     pattern_count: int
 
     def cell_patterns(self, states: Array) -> Lookups:
         room = len(states) * self.observation_shape[1] * self.observation_shape[2]
-        rows, cells = np.empty((room, self.pattern_count), np.int32), np.empty(room, np.int32)
+        found, cells = np.empty((room, self.pattern_count), np.int32), np.empty(room, np.int32)
         starts = np.zeros(len(states) + 1, np.int64)
-        self._run(batches.cell_patterns, self._rows(states), rows, cells, starts)
-        return Lookups(rows[: starts[-1]], cells[: starts[-1]], starts)
+        self._run(rows.cell_patterns, self._rows(states), found, cells, starts)
+        return Lookups(found[: starts[-1]], cells[: starts[-1]], starts)
 
 
-@_gained_by("store", "restore")
 class _CompactStorage(Rules, powers.CompactStorage):
     def to_stored(self, states: Array) -> Array:
         size = self.stored_size + self.row_size - self.state_size
-        rows = np.zeros((len(states), size), self.state_type)
-        self._run(batches.to_stored, self._rows(states), rows)
-        return rows
+        found = np.zeros((len(states), size), self.state_type)
+        self._run(rows.to_stored, self._rows(states), found)
+        return found
 
-    def from_stored(self, rows: Array) -> Array:
-        states = np.zeros((len(rows), self.row_size), self.state_type)
-        self._run(batches.from_stored, np.ascontiguousarray(rows, self.state_type), states)
+    def from_stored(self, stored: Array) -> Array:
+        states = np.zeros((len(stored), self.row_size), self.state_type)
+        self._run(rows.from_stored, np.ascontiguousarray(stored, self.state_type), states)
         return states
 
 
-@_gained_by("apply_stored_symmetry", "encode_stored_targets")
 class _StoredShortcuts(_Symmetries, _AuxiliaryTargets, _CompactStorage, powers.StoredShortcuts):
     """For rules with `is_over`, whose stored rows have no mark."""
 
-    def transform_stored(self, rows: Array, symmetries: Array) -> Array:
-        turned, symmetries = np.zeros_like(rows), np.ascontiguousarray(symmetries, np.int64)
-        self._run(batches.transform_stored, np.ascontiguousarray(rows), symmetries, turned)
+    def transform_stored(self, stored: Array, symmetries: Array) -> Array:
+        turned, symmetries = np.zeros_like(stored), np.ascontiguousarray(symmetries, np.int64)
+        self._run(rows.transform_stored, np.ascontiguousarray(stored), symmetries, turned)
         return turned
 
-    def auxiliary_from_stored(self, rows: Array, final_rows: Array) -> Array:
-        both = map(np.ascontiguousarray, (rows, final_rows))
-        return self._labels(batches.auxiliary_from_stored, *both)
+    def auxiliary_from_stored(self, stored: Array, finals: Array) -> Array:
+        both = map(np.ascontiguousarray, (stored, finals))
+        return self._labels(rows.auxiliary_from_stored, *both)
+
+
+_POWERS.update(
+    forced_move=_ForcedMoves,
+    list_chances=_Chance,
+    prune=_Pruning,
+    position_key=_Transpositions,
+    apply_symmetry=_Symmetries,
+    encode_targets=_AuxiliaryTargets,
+    list_patterns=_Patterns,
+    list_sites=_CellPatterns,
+    store=_CompactStorage,
+    apply_stored_symmetry=_StoredShortcuts,
+)

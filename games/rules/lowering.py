@@ -26,8 +26,8 @@ binding.add_symbol(_TRACE_SYMBOL, TRACE.ctypes.data)
 
 
 @dataclass
-class Family:
-    """The functions of one game. Each has this as its attribute `family`."""
+class CompilationUnit:
+    """The functions of one game. Each has this as its attribute `unit`."""
 
     is_checked: bool
     functions: list[Any] = field(default_factory=list)
@@ -47,15 +47,15 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
     def init(self) -> None:
         super().init()
         self._own = self.func_ir.func_id.func
-        self._family, self._lines = self._own.family, lines_of(self._own.__code__)
-        self._is_traced = self._family.is_checked and not hasattr(self._own, "is_wrapper")
+        self._unit, self._lines = self._own.unit, lines_of(self._own.__code__)
+        self._is_traced = self._unit.is_checked and not hasattr(self._own, "is_wrapper")
         # Of a table of more than a megabyte, Numba would keep only this process's address.
         freezing = self.context.subtarget(allow_dynamic_globals=False)
         self.context.make_constant_array = freezing.make_constant_array
 
     def extract_function_arguments(self) -> Any:
         arguments = super().extract_function_arguments()
-        if self._own in self._family.entries:
+        if self._own in self._unit.entries:
             self._note_addresses()
         return arguments
 
@@ -68,7 +68,7 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
     def lower_inst(self, inst: Any) -> None:
         if self._is_traced and not isinstance(inst, numba_ir.Del):
             if inst.loc.line in self._lines:
-                self._trace(FUNCTION, self._family.functions.index(self._own))
+                self._trace(FUNCTION, self._unit.functions.index(self._own))
                 self._trace(LINE, self._lines.index(inst.loc.line))
             if inst.loc.line != self._line:
                 self._line = inst.loc.line
@@ -101,7 +101,7 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         if kernel.py_func is self._own and signature.args == self.fndesc.argtypes:
             return super()._lower_call_RecursiveCall(callee, call, signature)
         name = f"address of {kernel.py_func.__qualname__}{signature.args}"
-        self._family.recursions[name] = kernel, signature.args
+        self._unit.recursions[name] = kernel, signature.args
         form = signature.return_type, signature.args
         kind = self.call_conv.get_function_type(*form).as_pointer()
         function = builder.bitcast(builder.load(self._address(name)), kind)
@@ -112,7 +112,7 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         return imputils.fix_returning_optional(self.context, builder, signature, status, result)
 
     def _note_addresses(self) -> None:
-        for name, (kernel, arguments) in self._family.recursions.items():
+        for name, (kernel, arguments) in self._unit.recursions.items():
             if compiled := kernel.overloads.get(arguments):
                 self.library.add_linking_library(compiled.library)
                 function = self.context.declare_function(self.module, compiled.fndesc)

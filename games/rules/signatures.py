@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.base.plugins import defined_at
+from zerodojo.base.faults import defined_at
 from zerodojo.games.rules.faults import RulesError, definition_of
 
 
@@ -27,6 +27,7 @@ SIGNATURES = {
     "play": Signature("state, move, rewards, scratch", _ENDED),
     "encode": Signature("state, planes, scratch"),
     "is_over": Signature("state", _ENDED),
+    "position_key": Signature("state", "a whole number"),
     "forced_move": Signature("state, scratch", "a move or -1"),
     "list_chances": Signature("state, chances, scratch", needs=("outcomes",)),
     "prune": Signature("state, moves, count, scratch", "the number of moves that it keeps"),
@@ -78,7 +79,6 @@ def _fault_of_class(game: Any, needed: Iterable[str]) -> str | None:
 
 
 def _has(game: object, key: str) -> bool:
-    """A game inherits None or 0 for the attributes of a power that it lacks."""
     value = getattr(game, key, None)
     return value is not None and not (isinstance(value, int) and value == 0)
 

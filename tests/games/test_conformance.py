@@ -13,7 +13,7 @@ from zerodojo.games.rummikub.rules import POOL
 @pytest.mark.parametrize("name", game_names())
 def test_every_built_in_game_conforms_and_its_symmetries_commute(name):
     game = make_game(name)
-    assert game.move_features or len(game.move_symmetries) > 1
+    assert isinstance(game, powers.CandidateMoves) or len(game.move_symmetries) > 1
     assert check_game(game, games=4 if game.max_steps > 100 else 32) == []
 
 

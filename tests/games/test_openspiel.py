@@ -9,7 +9,7 @@ import pytest
 from tests.support import joined, play_episodes, random_states
 from zerodojo import CHANCE, InputError, analyze, check_game, make_game, new_game, read_positions
 from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.games import openspiel_states
+from zerodojo.games.openspiel import histories as openspiel_states
 from zerodojo.games.peeking import find_peeking
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.nets.build import untrained_model

@@ -1,4 +1,4 @@
-"""Refuses an argument that is not of the type that its annotation names, or is past a limit."""
+"""For any public call: its arguments' types, limits, and the user's `trust` or `force`."""
 
 import errno
 import inspect
@@ -6,12 +6,13 @@ import os
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from functools import wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin
 
-from zerodojo.base.errors import InputError
+from zerodojo.base.errors import InputError, listed
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _TAKES: dict[Any, Any] = {int: Integral, float: Real, bool: object, Sequence: Iterable, Any: object}
@@ -27,6 +28,7 @@ _WORDS: dict[Any, str] = {
     Callable: "a function",
     NoneType: "None",
 }
+_given = ContextVar("given", default=frozenset[str]())
 
 
 def type_checked(function: Function) -> Function:
@@ -85,8 +87,7 @@ def check_type(key: str, value: object, annotation: Any) -> None:
     if not any(isinstance(value, _TAKES.get(kind, kind)) for kind in kinds):
         # A lone path stands for a list of one.
         if kinds != [Sequence] or not isinstance(value, os.PathLike):
-            *most, last = dict.fromkeys(_WORDS.get(kind, f"a {kind.__name__}") for kind in kinds)
-            wanted = f"{', '.join(most)} or {last}" if most else last
+            wanted = listed((_WORDS.get(kind, f"a {kind.__name__}") for kind in kinds), "or")
             raise InputError(f"{key} must be {wanted}, not {_kind_of(value)}")
     elif Sequence in kinds and isinstance(value, list | tuple):
         for item in value:
@@ -97,3 +98,39 @@ def _kind_of(value: object) -> str:
     if isinstance(value, type):
         return f"the class {value.__name__}; call it to make one"
     return "None" if value is None else type(value).__name__
+
+
+def is_given(name: str) -> bool:
+    return name in _given.get()
+
+
+def as_flags() -> list[str]:
+    """For a command that carries on in another process."""
+    return [f"--{name}" for name in sorted(_given.get())]
+
+
+@contextmanager
+def giving(*names: str) -> Iterator[None]:
+    token = _given.set(_given.get().union(names))
+    try:
+        yield
+    finally:
+        _given.reset(token)
+
+
+def takes_consent(function: Function) -> Function:
+    """Puts the keyword arguments `trust` and `force` into effect for all that a function does."""
+
+    @wraps(function)
+    def call(*args: Any, **options: Any) -> Any:
+        with giving(*(name for name in ("trust", "force") if options.get(name))):
+            result, context = function(*args, **options), copy_context()
+        # A generator does its work later, and the caller's own code runs between its results.
+        return _within(context.run, result) if inspect.isgenerator(result) else result
+
+    return cast(Function, call)
+
+
+def _within(run: Callable[..., Any], results: Iterator[Any]) -> Iterator[Any]:
+    while (result := run(next, results, _within)) is not _within:
+        yield result

@@ -76,8 +76,7 @@ def check_range(key: str, value: float | None, low: float, high: float = math.in
     if isinstance(value, int) and abs(value) >= 10**_MOST_DIGITS:
         raise InputError(f"{key} has more than {_MOST_DIGITS} digits")
     if value is not None and not (low <= value <= high and math.isfinite(value)):
-        allowed = Range(low, high)
-        raise InputError(f"{key} must be {allowed}, not {value}")
+        raise InputError(f"{key} must be {Range(low, high)}, not {value}")
 
 
 def check_argument(text: str) -> None:

@@ -16,10 +16,9 @@ import torch
 from numpy.typing import DTypeLike, NDArray
 
 from zerodojo.base.checks import require_extra
-from zerodojo.base.compiling import COMPILING
 from zerodojo.base.device import Device, Work
-from zerodojo.base.jit import inlined_kernel
-from zerodojo.base.templates import rebound, specialised
+from zerodojo.base.jit import inlined_kernel, rebound, specialised
+from zerodojo.base.timing import COMPILING
 
 _THREADS = 32
 """A block is one warp, so that a few thousand games still spread over all of the card."""

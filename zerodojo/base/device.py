@@ -11,8 +11,7 @@ import psutil
 from numba import typeof
 from numpy.typing import DTypeLike, NDArray
 
-from zerodojo.base.jit import inner_kernel
-from zerodojo.base.templates import specialised
+from zerodojo.base.jit import inner_kernel, specialised
 
 Work = Callable[[], None]
 FUNCTION: Any = None

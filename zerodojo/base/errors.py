@@ -1,9 +1,10 @@
-"""The errors that end a command with one short message instead of a traceback."""
+"""The errors that end a command with one short message, and the wording of such messages."""
 
 import os
 import re
 import shlex
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -53,3 +54,9 @@ def place_of(error: BaseException) -> str:
     """The file and the line that raised it."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"{Path(frame.filename).name}:{frame.lineno}"
+
+
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    """Such as `1, 2 and 3`. Each is named once."""
+    *first, last = dict.fromkeys(words)
+    return f"{', '.join(first)} {conjunction} {last}" if first else last

@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
@@ -21,12 +22,24 @@ from types import ModuleType
 from typing import Any
 
 from zerodojo.base.errors import InputError
+from zerodojo.base.faults import KNOWN_AS
 from zerodojo.base.sources import INIT, Source, is_copy, read
 
 _KEPT_SECONDS = 60 * 24 * 3600
+_importers: dict[str, "_Importer"] = {}
 
 
-class Importer(MetaPathFinder):
+def imported(digest: str, code: Source, imports: Sequence[Source]) -> ModuleType:
+    """Runs the code, once for each content that it has had."""
+    if digest not in _importers:
+        _importers[digest] = _Importer(digest, code, imports)
+        sys.meta_path.insert(0, _importers[digest])
+    for copy, source in zip(_importers[digest].copies, (code, *imports), strict=True):
+        KNOWN_AS[copy] = KNOWN_AS[source.path.absolute()] = source.path
+    return import_module(_importers[digest].name)
+
+
+class _Importer(MetaPathFinder):
     """Its code is the module `name`, and what that imports from beside it is in `name_imports`."""
 
     def __init__(self, digest: str, code: Source, imports: Sequence[Source]) -> None:
@@ -43,7 +56,6 @@ class Importer(MetaPathFinder):
             for path, one in parts.items()
             if not is_copy(code.path) and _is_there(one)
         }
-        sys.meta_path.insert(0, self)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -51,10 +63,10 @@ class Importer(MetaPathFinder):
         if name.partition(".")[0] not in (self.name, self._beside):
             return None
         if name == self._beside:
-            spec: ModuleSpec | None = ModuleSpec(name, None, is_package=True)
-            assert spec
-            spec.submodule_search_locations = [str(self._root / "imports")]
-        elif name == self.name:
+            package = ModuleSpec(name, None, is_package=True)
+            package.submodule_search_locations = [str(self._root / "imports")]
+            return package
+        if name == self.name:
             main = self._root / self._main
             spec = spec_from_file_location(name, main / INIT if main.is_dir() else main)
         else:
@@ -81,7 +93,7 @@ class Importer(MetaPathFinder):
 
 
 class _Loader(SourceFileLoader):
-    def __init__(self, name: str, path: str, importer: Importer) -> None:
+    def __init__(self, name: str, path: str, importer: _Importer) -> None:
         super().__init__(name, path)
         self._importer = importer
 

@@ -1,18 +1,29 @@
-"""What Numba kernels share: the decorators, and operations that Numba lacks."""
+"""What Numba kernels share: the decorators, templates, and operations that Numba lacks.
 
+A template is written once, and compiled for each game's rules or each selection policy. It calls a
+global placeholder, as in `RULES.play(...)`. Numba cannot keep a closure on disk, and CUDA takes no
+function as an argument, so `specialised` binds the global itself.
+"""
+
+import hashlib
 from collections.abc import Callable
+from functools import cache
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.dispatcher import Dispatcher
 
 from zerodojo.base.dispatcher import Kernel
+from zerodojo.base.kernel_cache import source_digest
 from zerodojo.base.lowering import TREE_PIPELINE
+from zerodojo.base.simd import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_Bindings = tuple[tuple[str, Any], ...]
 
 
 def kernel(function: Function) -> Function:
@@ -48,28 +59,76 @@ def view_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always")(function))
 
 
-def _bit_count(_context: Any, word: Any) -> Any:
+def specialised(template: Function, **parts: Any) -> Function:
+    """The kernel with modules or kernels for these globals, also in those that it calls by name."""
+    return cast(Function, _specialised(template, tuple(parts.items())))
+
+
+@cache
+def _specialised(template: Any, parts: _Bindings) -> Any:
+    function, given, changes = template.py_func, dict(parts), []
+    for name in function.__code__.co_names:
+        found = function.__globals__.get(name)
+        if name in given:
+            changes.append((name, given[name]))
+        elif isinstance(found, Dispatcher) and found is not template:
+            own = _specialised(found, parts)
+            changes += [] if own is found else [(name, own)]
+    return _changed(template, tuple(changes)) if changes else template
+
+
+@cache
+def _changed(template: Any, changes: _Bindings) -> Any:
+    function = rebound(template.py_func, **dict(changes))
+    return compiled_with(function, pipeline_class=template.pipeline_class, **template.targetoptions)
+
+
+def rebound(function: Callable[..., Any], **changes: Any) -> Callable[..., Any]:
+    """A copy with other globals. Its name tells it apart, both on disk and for the linker."""
+    copy = FunctionType(function.__code__, function.__globals__ | changes)
+    named = repr([(name, identity_of(part)) for name, part in changes.items()])
+    digest = hashlib.sha256(f"{identity_of(function)}{named}".encode()).hexdigest()[:16]
+    copy.__qualname__ = f"{function.__name__}__{digest}"
+    return copy
+
+
+def identity_of(part: Any) -> str:
+    """It changes whenever the code of this module or kernel does."""
+    if isinstance(part, ModuleType):
+        return f"{part.__name__} {source_digest(part.__name__)}"
+    return f"{part.__module__} {part.__qualname__} {source_digest(part.__module__)}"
+
+
+@intrinsic
+def bit_count(_context: Any, word: Any) -> Any:
     def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return numba.int64(numba.int64), generate
 
 
-def _lowest_bit(_context: Any, word: Any) -> Any:
+@intrinsic
+def lowest_bit(_context: Any, word: Any) -> Any:
     def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], target.get_constant(numba.boolean, False))
 
     return numba.int64(numba.int64), generate
 
 
-def _stack_space(_context: Any) -> Any:
+@intrinsic
+def stack_space(_context: Any) -> Any:
+    """Room for 512 int64 until the calling kernel returns, with no allocation."""
+
     def generate(target: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
         return cgutils.alloca_once(builder, target.get_value_type(numba.int64), size=512)
 
     return numba.types.CPointer(numba.int64)(), generate
 
 
-def _prefetch(_context: Any, array: Any) -> Any:
+@intrinsic
+def prefetch(_context: Any, array: Any) -> Any:
+    """Start to load an array's first three cache lines. It is only a hint, and cannot fault."""
+
     def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = target.make_array(signature.args[0])(target, builder, arguments[0]).data
         start, number = builder.bitcast(data, cgutils.voidptr_t), cgutils.int32_t
@@ -83,12 +142,6 @@ def _prefetch(_context: Any, array: Any) -> Any:
     return numba.void(array), generate
 
 
-prefetch: Callable[[Any], None] = intrinsic(_prefetch)
-"""Start to load an array's first three cache lines. It is only a hint, and cannot fault."""
-stack_space: Callable[[], Any] = intrinsic(_stack_space)
-"""Room for 512 int64 until the calling kernel returns, with no allocation."""
-bit_count: Callable[[int], int] = intrinsic(_bit_count)
-lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 wide = cast(Callable[[Any], int], np.int64)
 """In a kernel, `int` leaves a byte a byte."""
 

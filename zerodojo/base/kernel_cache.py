@@ -24,8 +24,8 @@ from numba.core.caching import IndexDataCacheFile
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 
-from zerodojo.base.compiling import COMPILING
 from zerodojo.base.simd import TILE
+from zerodojo.base.timing import COMPILING
 
 FOLDER_BYTES = 100 * 2**20
 """Each edit of a game adds kernels. Beyond this size, a folder loses those unused for longest."""

@@ -101,3 +101,39 @@ def is_unmarked_copy(lock: Path, state: Path, trained_seconds: float) -> bool:
     A run makes its lock before all its training, and a copy gets it after.
     """
     return state.stat().st_mtime < lock.stat().st_ctime + max(_LEAST_RUN_SECONDS, trained_seconds)
+
+
+def game_with_flags(game: Any, lacking: list[type], with_bases: Callable[..., Any]) -> Any:
+    """A run's copy of a game, with the powers that it asks for by flags or by methods alone."""
+    if vars(game).get("move_symmetries", ()) is None and hasattr(game, "transform"):
+        # One game of a class with `Symmetries` could turn them off so. The identity does the same.
+        game.move_symmetries = np.arange(game.actions)[None]
+        game.transform = lambda states, symmetry: states.copy()
+    return with_bases(game, _FlagDefaults, *lacking) if lacking else game
+
+
+class _FlagDefaults:
+    """What `Game` gave a game with flags, whose code may still read it or call it by `super()`."""
+
+    auxiliary_planes = move_features = 0
+    move_symmetries = None
+    prunes_to_replies = False
+
+    @property
+    def prunes_in_matches(self) -> bool:
+        return self.prunes_to_replies
+
+    def forced(self, states: NDArray[Any]) -> NDArray[Any]:
+        return np.full(len(states), -1)
+
+    def branches(self, states: NDArray[Any], legal: NDArray[Any], logits: Any) -> NDArray[Any]:
+        return legal
+
+    def to_stored(self, states: NDArray[Any]) -> NDArray[Any]:
+        return states
+
+    from_stored = to_stored
+
+    def opening_moves(self: Any, states: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
+        legal = self.legal(states)
+        return np.where(legal, rng.random(legal.shape), -1).argmax(axis=1)

@@ -1,13 +1,12 @@
-"""Loads a user's own code, such as a game or a network, and tells its faults by file and line."""
+"""Loads a user's own code, such as a game or a network."""
 
 import hashlib
 import inspect
 import os
 import re
 import shutil
-import traceback
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -16,19 +15,18 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from zerodojo.base import sources
-from zerodojo.base.errors import InputError, cause_of, one_line, shown
-from zerodojo.base.importing import Importer
+from zerodojo.base.errors import InputError, one_line, shown
+from zerodojo.base.faults import KNOWN_AS, blaming
+from zerodojo.base.faults import PluginError as PluginError  # FORWARD
+from zerodojo.base.faults import defined_at as defined_at  # FORWARD
+from zerodojo.base.faults import is_own_file as is_own_file  # FORWARD
+from zerodojo.base.faults import line_name as line_name  # FORWARD
+from zerodojo.base.faults import own_fault as own_fault  # FORWARD
+from zerodojo.base.faults import own_place as own_place  # FORWARD
+from zerodojo.base.importing import imported
 from zerodojo.base.sources import INIT, Files, Source
 
-_importers: dict[str, Importer] = {}
-_names: dict[Path, Path] = {}
-"""For each file or folder that users' code runs from, the path that the user knows it by."""
-
 Made = TypeVar("Made")
-
-
-class PluginError(InputError):
-    """A fault in a user's code. The message already says where."""
 
 
 def names_code(name: str) -> bool:
@@ -65,6 +63,8 @@ class Plugin:
     """An entry point has none."""
     imports: tuple[Source, ...] = field(default=(), repr=False)
     """The user's other modules that it needs."""
+    is_stored: bool = False
+    """Whether it is a run's copy, which may be for an earlier release."""
 
     @classmethod
     def find(cls, kind: str, name: str) -> "Plugin":
@@ -78,8 +78,8 @@ class Plugin:
             )
         path, member = _split(name)
         try:
-            source = sources.read(kind, path)
-            return cls(kind, path, member, source.files, sources.imported_by(source))
+            imports = sources.imported_by(source := sources.read(kind, path))
+            return cls(kind, path, member, source.files, imports, sources.is_copy(path))
         except OSError as error:
             raise InputError(f"{kind} {error.filename}: {error.strerror}") from None
 
@@ -119,7 +119,7 @@ class Plugin:
             Source(self.path, self.files).write(path)
         for module in self.imports if not imports.exists() else ():
             module.write(imports / module.path.name)
-        return replace(self, path=path)
+        return replace(self, path=path, is_stored=True)
 
     def make(self, base: type[Made], *args: Any, params: Mapping[str, Any] | None = None) -> Made:
         """Build the one subclass of `base` that it defines, or else the member that it names."""
@@ -168,21 +168,13 @@ class Plugin:
                 point = entry_points(group=f"zerodojo.{self.kind}s")[str(self.path)]
                 found, path = point.load(), Path(inspect.getfile(import_module(point.module)))
                 path = path.parent if path.name == INIT else path
-                _names[path] = path
+                KNOWN_AS[path] = path
             if not callable(found):
                 raise InputError(f"there is no class or function {shown(self.member)} in it")
         return found
 
-    @contextmanager
-    def blaming(self, definition: Any = None) -> Iterator[None]:
-        """Turn any fault into a PluginError. One from no line of the user's is `definition`'s."""
-        try:
-            yield
-        except PluginError:
-            raise
-        except (Exception, SystemExit) as error:
-            message = own_fault(error) or f"{defined_at(definition) or self._title}: {_say(error)}"
-            raise PluginError(message) from error
+    def blaming(self, definition: Any = None) -> AbstractContextManager[None]:
+        return blaming(definition, self._title)
 
     @property
     def _title(self) -> str:
@@ -200,68 +192,12 @@ class Plugin:
                         raise InputError(f"{name} must take ({', '.join(['self', *needed])})")
 
     def _module(self) -> ModuleType:
-        """Runs the code, once for each content that it has had."""
-        parts, digest = (Source(self.path, self.files), *self.imports), self.digest
-        if digest not in _importers:
-            _importers[digest] = Importer(digest, parts[0], parts[1:])
-        for copy, part in zip(_importers[digest].copies, parts, strict=True):
-            _names[copy] = _names[part.path.absolute()] = part.path
         with self.blaming():
-            return import_module(_importers[digest].name)
+            return imported(self.digest, Source(self.path, self.files), self.imports)
 
     def _digest(self, form: Callable[[Files], Files]) -> str:
         parts = form(self.files), [(one.path.name, form(one.files)) for one in self.imports]
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
-
-
-def own_fault(error: BaseException) -> str | None:
-    """`FILE, line N: cause`, if the error came through a user's code."""
-    if isinstance(error, PluginError):
-        return str(error)
-    return f"{place}: {_say(error)}" if (place := own_place(error)) else None
-
-
-def own_place(error: BaseException) -> str | None:
-    """`FILE, line N`: the last line of a user's code that the error came through."""
-    lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-    if isinstance(error, SyntaxError):
-        lines.append((error.filename or "", error.lineno))
-    places = [place for line in lines if (place := _place(*line))]
-    return places[-1] if places else None
-
-
-def _say(error: BaseException) -> str:
-    if isinstance(error, SyntaxError):
-        return error.msg
-    if isinstance(error, ModuleNotFoundError) and (name := (error.name or "").partition(".")[0]):
-        for folder in [path for path in _names if path.is_dir()]:
-            if name == folder.name or (folder / f"{name}.py").is_file():
-                return f"{cause_of(error)}; within a folder, import as in: from . import MODULE"
-    return one_line(error, 300) if isinstance(error, InputError) else cause_of(error)
-
-
-def _place(filename: str, line: int | None) -> str | None:
-    for path, name in list(_names.items()):
-        if Path(filename).is_relative_to(path):
-            return f"{name / Path(filename).relative_to(path)}, line {line or 1}"
-    return None
-
-
-def is_own_file(filename: str) -> bool:
-    """Whether a user's code runs from it."""
-    return _place(filename, 1) is not None
-
-
-def line_name(filename: str, line: int) -> str:
-    """`FILE, line N`, with the name that the user knows the file by."""
-    return _place(filename, line) or f"{filename}, line {line}"
-
-
-def defined_at(definition: Any) -> str | None:
-    """`FILE, line N` of a class or a function, if it is a user's."""
-    with suppress(OSError, TypeError):
-        return _place(inspect.getfile(definition), inspect.getsourcelines(definition)[1])
-    return None
 
 
 def _refusal(function: Callable[..., Any], /, *args: Any, **params: Any) -> str | None:

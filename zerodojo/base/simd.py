@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
 LANES = 16
@@ -35,6 +35,10 @@ class _VectorType(numba.types.Type):  # type: ignore[misc]
 _VECTOR = _VectorType("Vector")
 _TILE = numba.types.UniTuple(_VECTOR, TILE)
 register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+intrinsic: Callable[[Any], Any] = numba.extending.intrinsic
+"""It marks a function that takes a context and the arguments' types, and writes the LLVM code."""
 
 
 def whole_vectors(count: int) -> int:
@@ -64,7 +68,10 @@ def _multiply_add(builder: Any, one: Any, other: Any, total: Any) -> Any:
     return builder.fadd(product, total, flags=["contract"])
 
 
-def _load(_context: Any, array: Any, _offset: Any) -> Any:
+@intrinsic
+def load(_context: Any, array: Any, _offset: Any) -> Any:
+    """A vector. Integers become floats."""
+
     def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         stored = ir.VectorType(target.get_data_type(array.dtype), LANES)
         address = builder.bitcast(_address(target, builder, array, *arguments), stored.as_pointer())
@@ -74,7 +81,8 @@ def _load(_context: Any, array: Any, _offset: Any) -> Any:
     return _VECTOR(array, numba.int64), generate
 
 
-def _store(_context: Any, array: Any, _offset: Any, _vector: Any) -> Any:
+@intrinsic
+def store(_context: Any, array: Any, _offset: Any, _vector: Any) -> Any:
     def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         address = _address(target, builder, array, *arguments[:2])
         builder.store(arguments[2], builder.bitcast(address, _FLOATS.as_pointer()), align=4)
@@ -83,7 +91,9 @@ def _store(_context: Any, array: Any, _offset: Any, _vector: Any) -> Any:
     return numba.void(array, numba.int64, _VECTOR), generate
 
 
-def _splat(_context: Any, _number: Any) -> Any:
+@intrinsic
+def splat(_context: Any, _number: Any) -> Any:
+    """A vector with the number in every lane."""
     return _VECTOR(numba.float32), lambda _, builder, __, number: _spread(builder, *number)
 
 
@@ -130,14 +140,20 @@ def _exponent(builder: Any, vector: Any) -> Any:
     return builder.sitofp(builder.sub(biased, _integers(_EXPONENT_BIAS)), _FLOATS)
 
 
-def _tile_of(_context: Any, _vector: Any) -> Any:
+@intrinsic
+def tile_of(_context: Any, _vector: Any) -> Any:
+    """TILE copies of it."""
+
     def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return target.make_tuple(builder, _TILE, [*arguments] * TILE)
 
     return _TILE(_VECTOR), generate
 
 
-def _add_outer(_context: Any, _tile: Any, array: Any, _offset: Any, _step: Any, _row: Any) -> Any:
+@intrinsic
+def add_outer(_context: Any, _tile: Any, array: Any, _offset: Any, _step: Any, _row: Any) -> Any:
+    """Adds `array[offset + i * step] * row` to vector i of the tile."""
+
     def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         tile, numbers, offset, step, row = arguments
         address, sums = _address(target, builder, array, numbers, offset), []
@@ -149,7 +165,10 @@ def _add_outer(_context: Any, _tile: Any, array: Any, _offset: Any, _step: Any, 
     return _TILE(_TILE, array, numba.int64, numba.int64, _VECTOR), generate
 
 
-def _store_tile(_context: Any, array: Any, _offset: Any, _step: Any, _tile: Any) -> Any:
+@intrinsic
+def store_tile(_context: Any, array: Any, _offset: Any, _step: Any, _tile: Any) -> Any:
+    """Puts vector i at `offset + i * step`."""
+
     def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         address = _address(target, builder, array, *arguments[:2])
         for vector in cgutils.unpack_tuple(builder, arguments[3]):
@@ -160,12 +179,6 @@ def _store_tile(_context: Any, array: Any, _offset: Any, _step: Any, _tile: Any)
     return numba.void(array, numba.int64, numba.int64, _TILE), generate
 
 
-load: Any = intrinsic(_load)
-"""(array, offset): a vector. Integers become floats."""
-store: Any = intrinsic(_store)
-"""(array, offset, vector)"""
-splat: Any = intrinsic(_splat)
-"""(number): a vector with it in every lane."""
 multiply_add = _lanewise("multiply_add", _VECTOR, _multiply_add, 3)
 maximum = _lanewise("maximum", _VECTOR, _maximum, 2)
 where_above = _lanewise("where_above", _VECTOR, _where_above, 3)
@@ -177,12 +190,6 @@ power_of_two = _lanewise("power_of_two", _VECTOR, _power_of_two, 1)
 """(vector): 2 to the power of whole numbers from -126 to 127."""
 exponent = _lanewise("exponent", _VECTOR, _exponent, 1)
 """(vector): log2 of positive numbers, rounded down."""
-tile_of: Any = intrinsic(_tile_of)
-"""(vector): TILE copies of it."""
-add_outer: Any = intrinsic(_add_outer)
-"""(tile, array, offset, step, vector): adds `array[offset + i * step] * vector` to vector i."""
-store_tile: Any = intrinsic(_store_tile)
-"""(array, offset, step, tile): puts vector i at `offset + i * step`."""
 
 
 def _define(symbol: Any, instruction: str) -> None:

@@ -15,7 +15,7 @@ from zerodojo.games import powers
 from zerodojo.games.moves import legal_lists, playout, random_moves
 
 NOUGHTS, RACE = Noughts(), Race()
-HEX, FILE = ROOT / "examples" / "hex.py", ROOT / "tests" / "games" / "rules_games.py"
+HEX, FILE = ROOT / "examples" / "hex.py", ROOT / "tests/games/rules/rules_games.py"
 
 
 def rng():

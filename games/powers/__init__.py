@@ -5,29 +5,31 @@ In the shapes, N is the batch, S the length of a state and A the number of actio
 """
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable
+from functools import cache
+from inspect import get_annotations
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, Transition
-
-FLAG_TESTS: dict[type, Callable[[Any], object]] = {}
-"""For the powers that a game may declare without adding the class; `flags.py` fills it."""
+from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, MoveLists, Transition
 
 
-class _PowerType(ABCMeta):
+class PowerType(ABCMeta):
     def __new__(cls, name: str, bases: tuple[type, ...], *rest: Any, **options: Any) -> Any:
-        # Every power is a Game already, and Python would refuse `class Mine(Game, Symmetries)`.
-        others = tuple(base for base in bases if base is not Game)
-        return super().__new__(cls, name, others or bases, *rest, **options)
+        # Python refuses a base that stands before its own subclass, as in `(Game, Symmetries)`.
+        implied = {one for base in bases for one in base.__mro__[1:]}
+        kept = tuple(base for base in bases if base not in implied)
+        return super().__new__(cls, name, kept, *rest, **options)
 
     def __instancecheck__(cls, game: object) -> bool:
-        test, classes = FLAG_TESTS.get(cls), type(game).__mro__
-        return bool(test(game)) if test and Game in classes else cls in classes
+        if cls is not Chance:
+            return cls in type(game).__mro__
+        outcomes = getattr(game, "outcomes", 0)
+        return hasattr(game, "chances") and isinstance(outcomes, Integral) and bool(outcomes)
 
 
-class Power(Game, metaclass=_PowerType):
+class Power(Game, metaclass=PowerType):
     """The base of all powers."""
 
 
@@ -46,7 +48,8 @@ class Chance(Power):
     """Dice are thrown, or tiles drawn, for all to see.
 
     There `to_move` gives CHANCE, and `step` takes the outcome as its move. Neither `legal` nor
-    `observe` is asked of such a state. Setting `outcomes` is enough to have this power.
+    `observe` is asked of such a state. A game has this power if it has `chances` and `outcomes`
+    is above 0, even without the base class.
     """
 
     outcomes: int
@@ -98,6 +101,10 @@ class CandidateMoves(Power):
 
     move_features: int
     """F."""
+
+    @property
+    def policy_size(self) -> int:
+        return self.move_features
 
     @abstractmethod
     def candidates(self, states: Array, scores: Array, threshold: float) -> Array:
@@ -155,7 +162,22 @@ class ForcedMoves(Power):
 
     def play_forced(self, states: Array) -> Transition:
         """Play forced moves from unfinished states until none is left. Override only for speed."""
-        return play_on(self, states, self.forced)
+        states = states.copy()
+        returns = np.zeros((len(states), self.players), np.float32)
+        done = np.zeros(len(states), bool)
+        rows = np.arange(len(states))
+        for _ in range(self.max_steps):
+            if len(rows) and isinstance(self, Chance):
+                rows = rows[self.to_move(states[rows]) != CHANCE]
+            if len(rows):
+                moves = self.forced(states[rows])
+                rows, moves = rows[moves != NO_MOVE], moves[moves != NO_MOVE]
+            if not len(rows):
+                break
+            states[rows], rewards, done[rows] = self.step(states[rows], moves)
+            returns[rows] += rewards
+            rows = rows[~done[rows]]
+        return states, returns, done
 
 
 class Pruning(Power):
@@ -267,6 +289,13 @@ class FastPlayouts(Power):
         """The returns [N, players] of one random game from each state."""
 
 
+class ListedMoves(Power):
+    """The legal moves are listed at a cost that does not grow with `actions`."""
+
+    @abstractmethod
+    def legal_lists(self, states: Array) -> MoveLists: ...
+
+
 class Openings(Power):
     """Random openings are made of sensible moves, such as those near the centre."""
 
@@ -277,7 +306,7 @@ class Openings(Power):
 
 def policy_size(game: Game) -> int:
     """How many logits or scores the network gives."""
-    return game.move_features if isinstance(game, CandidateMoves) else game.actions
+    return game.policy_size
 
 
 def auxiliary_planes(game: Game) -> int:
@@ -292,21 +321,21 @@ def from_stored(game: Game, rows: Array) -> Array:
     return game.from_stored(rows) if isinstance(game, CompactStorage) else rows
 
 
-def play_on(game: Game, states: Array, choose: Callable[[Array], Array]) -> Transition:
-    """Play the moves of `choose` in each state, until NO_MOVE, chance or the end."""
-    states = states.copy()
-    returns = np.zeros((len(states), game.players), np.float32)
-    done = np.zeros(len(states), bool)
-    rows = np.arange(len(states))
-    for _ in range(game.max_steps):
-        if len(rows) and isinstance(game, Chance):
-            rows = rows[game.to_move(states[rows]) != CHANCE]
-        if len(rows):
-            moves = choose(states[rows])
-            rows, moves = rows[moves != NO_MOVE], moves[moves != NO_MOVE]
-        if not len(rows):
-            break
-        states[rows], rewards, done[rows] = game.step(states[rows], moves)
-        returns[rows] += rewards
-        rows = rows[~done[rows]]
-    return states, returns, done
+def with_bases(game: Game, *bases: type) -> Any:
+    """A view of the game, which shares its attributes and also has these base classes."""
+    view = object.__new__(type(game))
+    view.__class__, view.__dict__ = _subclass(type(game), *bases), vars(game)
+    return view
+
+
+@cache
+def _subclass(kind: type, *bases: type) -> Any:
+    names = {"__module__": kind.__module__, "__qualname__": kind.__qualname__}
+    return type(kind.__name__, (kind, *bases), names)
+
+
+def missing_attributes(game: Game) -> list[str]:
+    """Those that `Game` and the game's powers declare with no default, and that it has not set."""
+    kinds = [Game, *(kind for kind in type(game).__mro__ if Power in kind.__bases__)]
+    needed = (key for kind in kinds for key in get_annotations(kind) if not hasattr(kind, key))
+    return [key for key in needed if getattr(game, key, None) is None]

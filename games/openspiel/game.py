@@ -1,6 +1,6 @@
-"""OpenSpiel's turn-based games of perfect information. Needs the `openspiel` extra.
+"""OpenSpiel's turn-based games of perfect information.
 
-A state in play is a history, as in `openspiel_states.py`. A stored one is bytes: the observation,
+A state in play is a history, as in `histories.py`. A stored one is bytes: the observation,
 the legal moves and the player to move, which is all that training asks of it.
 """
 
@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 import pyspiel
 
+from zerodojo.base import migrations
 from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array, Transition
 from zerodojo.games.notation import Notation
-from zerodojo.games.openspiel_states import Histories
+from zerodojo.games.openspiel.histories import Histories
 from zerodojo.games.powers import Chance, Goal, OlderStorage
 
 MOST_ACTIONS = 65_534
@@ -111,10 +112,9 @@ class OpenSpielGame(Notation, OlderStorage, Chance, Goal):
         return rows
 
     def upgrade_stored(self, rows: Array) -> Array:
-        """Format 1 stored the moves so far, each plus one."""
         if _are_stored(rows):
             return rows
-        return self._stored([self._histories.replayed(row[row > 0] - 1) for row in rows])
+        return self._stored(migrations.openspiel_states(rows, self._histories.replayed))
 
     def outcome_text(self, state: Array, outcome: int) -> str:
         return self.move_text(state, outcome)

@@ -1,0 +1,1 @@
+"""OpenSpiel's games. It needs the `openspiel` extra."""
