@@ -12,7 +12,7 @@ from zerodojo.actors.named_players import named_player
 from zerodojo.base.compiling import COMPILING
 from zerodojo.games.stones import Point
 from zerodojo.interop.gomocup.board import ManagerBoard
-from zerodojo.interop.gomocup.fallback import _outlook
+from zerodojo.interop.gomocup.fallback import outlook
 from zerodojo.interop.gomocup.loader import PlayerLoader
 from zerodojo.interop.gomocup.yixin import YixinEngine
 
@@ -78,6 +78,6 @@ def test_a_move_with_no_search_knows_every_foul():
         stones = {points[at]: n % 4 > 0 for n, at in enumerate(rng.permutation(81)[:28])}
         told = ManagerBoard(15, stones, has_black=True)
         for move in game.forbidden(told.state(game)):
-            assert _outlook(told, game.point_of(move), True, "renju").is_foul
+            assert outlook(told, game.point_of(move), True, "renju")[1]
             fouls += 1
     assert fouls > 300

@@ -17,7 +17,7 @@ from zerodojo.web.puzzles.board import PuzzleBoard
 from zerodojo.web.puzzles.grid import Grid
 from zerodojo.web.training import widgets
 from zerodojo.web.training.forms import resume_form
-from zerodojo.web.training.jobs import Jobs
+from zerodojo.web.training.jobs import JobRegistry
 from zerodojo.web.training.tools import Tools
 from zerodojo.web.work import explained, refusals_to, sentence, think
 
@@ -26,7 +26,7 @@ _STONES, _CELLS = re.compile(r"[.XO*]"), re.compile(r"[\w.]+")
 
 
 class RunPage:
-    def __init__(self, library: Library, jobs: Jobs, name: str) -> None:
+    def __init__(self, library: Library, jobs: JobRegistry, name: str) -> None:
         self._library, self._name = library, name
         form = resume_form(self._resume)
         with shell.row().classes("heading"):

@@ -24,7 +24,7 @@ _GRACE_SECONDS = 5
 _PROGRESS = re.compile(r"(?:Played|Measured) ([\d,]+) of ([1-9][\d,]*) \w+\.")
 
 
-class Request(NamedTuple):
+class JobRequest(NamedTuple):
     kind: str
     """`compare`, `tournament` or `export`."""
     options: dict[str, Any]
@@ -37,7 +37,7 @@ class Request(NamedTuple):
 
 
 class Job:
-    def __init__(self, run: str, request: Request) -> None:
+    def __init__(self, run: str, request: JobRequest) -> None:
         suffix = ".onnx" if request.kind == "export" else ".html"
         self.id, self.request, self.started = secrets.token_hex(8), request, time.monotonic()
         self.file = Path(tempfile.mkdtemp(prefix="job-"), f"result{suffix}")
@@ -90,14 +90,14 @@ class Job:
             self.answer = {"error": self._ending or f"its process died: {last or 'no cause given'}"}
 
 
-class Jobs(dict[tuple[str, str], Job]):
+class JobRegistry(dict[tuple[str, str], Job]):
     """The newest for each run and kind. They are the server's, so every tab sees them."""
 
     def finished(self, wanted: str) -> Job | None:
         done = (job for job in list(self.values()) if job.answer and job.file.is_file())
         return next((job for job in done if job.id == wanted), None)
 
-    def start(self, run: str, request: Request) -> None:
+    def start(self, run: str, request: JobRequest) -> None:
         running = [key for key, job in self.items() if job.answer is None]
         if (run, request.kind) in running:
             raise zerodojo.InputError("that is already under way")
@@ -121,3 +121,6 @@ def _after(seconds: float, action: Callable[[Any], None], argument: object) -> t
     timer.daemon = True
     timer.start()
     return timer
+
+
+Jobs = JobRegistry  # FORWARD

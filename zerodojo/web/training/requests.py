@@ -8,7 +8,7 @@ import zerodojo
 from zerodojo.base.errors import InputError
 from zerodojo.web.catalog import GAMES
 from zerodojo.web.library import Library, game_of
-from zerodojo.web.training.jobs import Request
+from zerodojo.web.training.jobs import JobRequest
 
 MOST_PLAYERS, MOST_GAMES_A_PAIR, MOST_GAMES, MOST_SIMULATIONS = 12, 1_000, 20_000, 3_000
 _NOT_SERVED = (
@@ -51,33 +51,33 @@ class Requests:
         shipped = {"shipped": "Shipped model"} if game in GAMES else {}
         return Choices(rivals, models | stored | shipped | baselines, models)
 
-    def compare(self, rivals: Sequence[str], games: Any, simulations: Any) -> Request:
+    def compare(self, rivals: Sequence[str], games: Any, simulations: Any) -> JobRequest:
         choices = self.choices()
         _require_among(rivals, choices.rivals, 1, MOST_PLAYERS - 1, "other runs")
         runs = {str(self._library.sealed_run(name).path): name for name in (self._name, *rivals)}
         options: dict[str, Any] = {"runs": list(runs), "games": 0}
         if not choices.refusal:
             options |= _budget(games, simulations, len(runs)) | {"game": self._game()["game"]}
-        return Request("compare", options, runs)
+        return JobRequest("compare", options, runs)
 
-    def tournament(self, players: Sequence[str] | None, games: Any, simulations: Any) -> Request:
+    def tournament(self, players: Sequence[str] | None, games: Any, simulations: Any) -> JobRequest:
         """With no `players`, of the run's own checkpoints."""
         library, labels = self._library, self.choices().players
         options, run = self._game(), library.sealed_run(self._name)
         if players is None:
             options |= _budget(games, simulations, MOST_PLAYERS) | {"entrants": [str(run.path)]}
-            return Request("tournament", options, {f"{run.path}/": ""})
+            return JobRequest("tournament", options, {f"{run.path}/": ""})
         _require_among(players, labels, 2, MOST_PLAYERS, "players")
         stored = library.models()
         entrants = {str(stored[one].path) if one in stored else one: one for one in players}
         options |= _budget(games, simulations, len(entrants)) | {"entrants": list(entrants)}
         named = {path: labels[name] for path, name in entrants.items() if name in stored}
-        return Request("tournament", options, named)
+        return JobRequest("tournament", options, named)
 
-    def export(self, model: str | None) -> Request:
+    def export(self, model: str | None) -> JobRequest:
         _require_among([model] if model else [], self.choices().models, 1, 1, "model")
         path = str(self._library.stored(str(model)).path)
-        return Request("export", self._game() | {"model": path}, {path: str(model)})
+        return JobRequest("export", self._game() | {"model": path}, {path: str(model)})
 
     def _game(self) -> dict[str, Any]:
         run = self._library.run(self._name)

@@ -9,7 +9,7 @@ from nicegui import html, ui
 from zerodojo.charts.lines import Curve, chart_of
 from zerodojo.web import shell
 from zerodojo.web.library import Library
-from zerodojo.web.training.jobs import Job, Jobs, Request
+from zerodojo.web.training.jobs import Job, JobRegistry, JobRequest
 from zerodojo.web.training.requests import Choices, Requests
 from zerodojo.web.training.widgets import Redrawn, fault_line
 from zerodojo.web.work import refusals_to, sentence, think
@@ -25,7 +25,9 @@ _BUTTONS = {
 class _JobTab(ui.tab_panel):
     """The form of one kind of job, the buttons that start and cancel it, and its result."""
 
-    def __init__(self, jobs: Jobs, run: str, kind: str, ask: Callable[[], Request]) -> None:
+    def __init__(
+        self, jobs: JobRegistry, run: str, kind: str, ask: Callable[[], JobRequest]
+    ) -> None:
         super().__init__(kind)
         self._jobs, self._run, self._kind, self._ask = jobs, run, kind, ask
         with self:
@@ -87,7 +89,7 @@ def _draw_result(job: Job, answer: dict[str, Any] | None) -> None:
 
 
 class Tools:
-    def __init__(self, library: Library, jobs: Jobs, name: str) -> None:
+    def __init__(self, library: Library, jobs: JobRegistry, name: str) -> None:
         self._requests, self._shown = Requests(library, name), Choices({}, {}, {})
         with shell.panel().classes("run-tools") as self._panel:
             ui.link_target("tools")
@@ -112,14 +114,14 @@ class Tools:
         # Until its texts are known, which would move the buttons from under the pointer.
         self._panel.visible = False
 
-    def _ask_to_compare(self) -> Request:
+    def _ask_to_compare(self) -> JobRequest:
         return self._requests.compare(self._rivals.value, *self._compare_budget())
 
-    def _ask_for_tournament(self) -> Request:
+    def _ask_for_tournament(self) -> JobRequest:
         players = self._players.value if self._players.visible else None
         return self._requests.tournament(players, *self._tournament_budget())
 
-    def _ask_to_export(self) -> Request:
+    def _ask_to_export(self) -> JobRequest:
         return self._requests.export(self._model.value)
 
     async def refresh(self) -> None:
