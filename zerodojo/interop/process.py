@@ -114,9 +114,7 @@ class EnginePlayer(ABC):
             engine = psutil.Process(self._process.pid)
             for process in (engine, *engine.children(recursive=True)):
                 with suppress(psutil.NoSuchProcess):
-                    times = process.cpu_times()
-                    seconds += times.user + times.system
-                    seconds += times.children_user + times.children_system
+                    seconds += sum(process.cpu_times()[:4])  # With its children that have ended.
         return seconds
 
     def close(self) -> None:

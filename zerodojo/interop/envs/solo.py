@@ -127,7 +127,7 @@ class PuzzleEnv(_SoloEnv):
         """`options` may name a `level`, or give a `puzzle` in the game's notation."""
         level = level_number(self._game, options.get("level", self._level), "level")
         if self._curriculum and "level" not in options:
-            shares = self._curriculum.orders().level_shares
+            shares = self._curriculum.control_state().level_shares
             level = 1 + int(self.np_random.choice(len(shares), p=shares))
         if "puzzle" in options:
             self._state, self._played_level = self._game.parse(options["puzzle"])[None], 0

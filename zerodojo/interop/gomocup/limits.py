@@ -10,8 +10,8 @@ RULE_CODES = {"freestyle": 0, "standard": 1, "renju": 4}
 _RULES = {code: rule for rule, code in RULE_CODES.items()} | {2: "renju", 5: "renju"}
 """2 is Yixin-Board's Renju. Gomocup means the continuous game by it, which we do not play."""
 _SIGNED = "time_left", "max_node", "max_depth", "rule"
-_KEYS = *_SIGNED, "timeout_turn", "timeout_match", "time_increment", "max_memory", "hash_size"
-_KEYS += "thread_num", "show_detail"
+_CLOCKS = "timeout_turn", "timeout_match", "time_increment"
+_KEYS = *_SIGNED, *_CLOCKS, "max_memory", "hash_size", "thread_num", "show_detail"
 
 
 class Limits(Counter[str]):

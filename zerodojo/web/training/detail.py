@@ -60,10 +60,10 @@ class RunPage:
             charts = await think(lambda: curves_of_one(run.curves))
             models = await think(self._library.models_of, self._name, run)
             self._show_heading(facts, str(live.get("wandb_url")))
-            live = live if facts["status"] == "running" else None
+            live = live if facts["status"] == "running" else {}
             self._progress.show(facts, live, self._wandb.visible)
             self._charts.show(charts)
-            self._actors.show(game, actors := (live or {}).get("actors", []))
+            self._actors.show(game, actors := live.get("actors", []))
             self._actors.visible, self._body.visible = bool(actors), True
             self._models.show(self._library, models, "There is no checkpoint yet.")
             self._config.set_text(yaml.safe_dump(config, sort_keys=False))
@@ -89,17 +89,17 @@ class RunPage:
         await self._refresh()
 
 
-def _draw_progress(facts: dict[str, Any], live: dict[str, Any] | None, has_wandb: bool) -> None:
-    """`live` is None once the run has stopped."""
+def _draw_progress(facts: dict[str, Any], live: dict[str, Any], has_wandb: bool) -> None:
+    is_running = facts["status"] == "running"
     with html.dl().classes("facts"):
         for key in ("game", "time", "steps", "episodes", "level", "strength"):
             with html.div():
                 shell.text("dt", key.capitalize())
                 shell.text("dd", facts[key]).props(f"data-fact={key}")
-    if live is not None and (share := live.get("progress", 0)) is not None:
+    if is_running and (share := live.get("progress", 0)) is not None:
         ui.linear_progress(share, show_value=False, size="8px").props("rounded aria-label=Progress")
     wandb = "" if has_wandb else "It is not online at W&B, so there is no link."
-    ui.label(wandb if live is None else f"{_stage(live)} {wandb}").classes("note")
+    ui.label(f"{_stage(live)} {wandb}" if is_running else wandb).classes("note")
 
 
 def _stage(live: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """Long work on a run. Each job has a process of its own, so it holds up no tab and can be ended."""
 
+import asyncio
 import json
 import os
 import re
@@ -11,7 +12,6 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from zerodojo.base.consent import is_given
 
 MOST_AT_ONCE, MOST_KEPT, MOST_MINUTES = 2, 20, 60
 _GRACE_SECONDS = 5
+_TOO_LONG = f"it was ended after {MOST_MINUTES} minutes; the command has no such limit"
 _PROGRESS = re.compile(r"(?:Played|Measured) ([\d,]+) of ([1-9][\d,]*) \w+\.")
 
 
@@ -57,12 +58,13 @@ class Job:
         )
         options = request.options | {"trust": is_given("trust")}
         threading.Thread(target=self._follow, args=(options,), daemon=True).start()
+        asyncio.get_running_loop().call_later(60 * MOST_MINUTES, self.cancel, _TOO_LONG)
 
     def cancel(self, why: str = "it was cancelled") -> None:
         """SIGTERM comes first, as it lets the pool of a tournament remove its semaphores."""
         self._ending = why
         self._signal(signal.SIGTERM)
-        _after(_GRACE_SECONDS, self._signal, signal.SIGKILL)
+        asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._signal, signal.SIGKILL)
 
     def _signal(self, number: int) -> None:
         if self._process.returncode is None:
@@ -70,8 +72,7 @@ class Job:
                 os.killpg(self._process.pid, number)
 
     def _follow(self, options: dict[str, Any]) -> None:
-        late = f"it was ended after {MOST_MINUTES} minutes; the command has no such limit"
-        clock, last = _after(60 * MOST_MINUTES, self.cancel, late), ""
+        last = ""
         with suppress(BrokenPipeError), self._process as process:
             assert process.stdin and process.stdout
             process.stdin.write(f"{json.dumps(options)}\n".encode())
@@ -83,7 +84,6 @@ class Job:
                     self.progress = done / total, last
             # Leaving this block closes its input, which would end it.
             process.wait()
-        clock.cancel()
         try:
             self.answer = json.loads(self.file.with_suffix(".json").read_bytes())
         except (OSError, ValueError):
@@ -114,13 +114,6 @@ class JobRegistry(dict[tuple[str, str], Job]):
     def _forget(self, key: tuple[str, str]) -> None:
         if job := self.pop(key, None):
             shutil.rmtree(job.file.parent, ignore_errors=True)
-
-
-def _after(seconds: float, action: Callable[[Any], None], argument: object) -> threading.Timer:
-    timer = threading.Timer(seconds, action, [argument])
-    timer.daemon = True
-    timer.start()
-    return timer
 
 
 Jobs = JobRegistry  # FORWARD

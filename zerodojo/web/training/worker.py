@@ -47,8 +47,7 @@ def _export(out: Path, game: str, model: str, **options: Any) -> dict[str, Any]:
 
 def _end_with_the_server() -> None:
     # Below Python's buffer, whose lock this thread would still hold at a normal exit.
-    while os.read(sys.stdin.fileno(), 1024):
-        pass
+    os.read(sys.stdin.fileno(), 1)
     os.killpg(0, signal.SIGTERM)
 
 
