@@ -1,6 +1,6 @@
 """How many samples a second the learner's builders turn into batches, with no training.
 
-python -m benchmarks.building game=renju
+python -m benchmarks.building game=renju_conv
 """
 
 import json
@@ -10,9 +10,9 @@ import time
 from contextlib import closing
 
 from zerodojo.actors.worker import SelfPlayWorker
-from zerodojo.learner.batches import Batches
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.replay.replay import Intake, Replay
+from zerodojo.learner.stepper import Stepper
 from zerodojo.learner.trainer import Trainer
 from zerodojo.run.cluster.team import make_jobs
 from zerodojo.run.config.loading import load_config
@@ -25,7 +25,7 @@ _POSITIONS, _SECONDS, _TURNS = 5_000, 1.0, 5
 
 def main() -> None:
     """The positions are from the shipped model's own games, at the top level."""
-    config = load_config(["game=renju", *sys.argv[1:], "learner.device=cpu"])
+    config = load_config(["game=renju_conv", *sys.argv[1:], "learner.device=cpu"])
     player = load_config([f"game={config.game.name}"])
     game = config.game.make()
     with tempfile.TemporaryDirectory() as folder:
@@ -42,7 +42,7 @@ def main() -> None:
             while len(replay.sampler) < _POSITIONS:
                 worker.play_round(store.signals())
                 replay.follow()
-    batches, counts = Batches(job, trainer, replay.sampler, 0), dict.fromkeys((1, 2), 0)
+    batches, counts = Stepper(job, trainer, replay.sampler, [0]), dict.fromkeys((1, 2), 0)
     for batches.builders in [*counts] * _TURNS:
         for _ in range(4):
             batches.stage(0)

@@ -32,7 +32,7 @@ from zerodojo.run.cluster.team import Jobs, make_jobs
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.driver import Driver
 from zerodojo.run.folder import RunFolder, RunState
-from zerodojo.run.models import load_model, shipped_file
+from zerodojo.run.models import load_model
 from zerodojo.run.stop_request import StopRequest
 from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog
@@ -50,9 +50,7 @@ Round = tuple[float, list[Episodes], list[dict[str, Any]]]
 def record(jobs: Jobs, store: Store) -> list[Round]:
     """Each round of an actor with the shipped weights: its seconds, episodes and events."""
     game, rounds, cursor = jobs.game.make(), list[Round](), 0
-    store.put_weights(
-        1, load_model(game, str(shipped_file(game, jobs.learner.net.kind))).to_bytes()
-    )
+    store.put_weights(1, load_model(game, "shipped").to_bytes())
     store.put_orders(
         Orders(
             game.levels,
@@ -97,7 +95,7 @@ def run_actors(address: StoreAddress, rounds: list[Round], actors: int) -> None:
 def run_intake(jobs: Jobs) -> None:
     """The real learner, with one step only: it reads, trims, and sends weights and checkpoints."""
     learner, syncs = Learner(jobs.game.make(), jobs.learner, Store(jobs.store)), 0
-    with learner.reading_ahead(jobs.game.make()):
+    with learner.reading_ahead():
         while not learner.finished:
             time.sleep(0.05)
             learner.sync()

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import OlderStorage, StoredShortcuts, Symmetries, from_stored, to_stored
-from zerodojo.learner.nets.base import Arrays, Net, Tensors
+from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors
 from zerodojo.store.episodes import Episodes
 
 
@@ -36,12 +37,27 @@ class Algorithm(ABC):
         """One position for each step."""
 
     @abstractmethod
-    def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
+    def prepare(self, net: Network, positions: Array) -> dict[str, Arrays]:
         """All the work on a batch that is not the device's."""
 
     @abstractmethod
-    def losses(self, net: Net, average: Net, batch: dict[str, Tensors]) -> Losses:
-        """`average` is the running average of `net`'s weights."""
+    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Losses:
+        """`outputs` are those for the batch's `inputs`.
+
+        If it has `next` inputs, these have been replaced by the `logits` of the averaged weights.
+        """
+
+    def gradients(
+        self, outputs: list[Array], batch: dict[str, Arrays]
+    ) -> tuple[Array, list[Array]]:
+        """For a network that trains without torch: the losses, and their outputs' gradients."""
+        logits, values, auxiliary = leaves = [torch.tensor(x, requires_grad=True) for x in outputs]
+        tensors = {
+            name: {k: torch.from_numpy(x) for k, x in one.items()} for name, one in batch.items()
+        }
+        losses, total = weighted(self.losses(Outputs(logits, values, auxiliary), tensors), tensors)
+        found = torch.autograd.grad(total, leaves, materialize_grads=True)
+        return losses.numpy(), [one.contiguous().numpy() for one in found]
 
     def priorities(self, losses: Array) -> Array:
         """[N], from the losses [3, N]."""
@@ -73,3 +89,9 @@ class Algorithm(ABC):
             return episodes
         states, finals = game.upgrade_stored(episodes.states), game.upgrade_stored(episodes.finals)
         return replace(episodes, states=states, finals=finals)
+
+
+def weighted(parts: Losses, batch: dict[str, Tensors]) -> tuple[Tensor, Tensor]:
+    """A row for each of the losses, and their weighted sum, which training lowers."""
+    losses = torch.stack([part for part in parts if part is not None])
+    return losses.detach(), (losses.sum(dim=0) * batch["sample"]["weight"]).sum()

@@ -21,8 +21,9 @@ from zerodojo.games.powers import (
     from_stored,
     to_stored,
 )
+from zerodojo.learner import gradients
 from zerodojo.learner.algorithm import Algorithm, Losses
-from zerodojo.learner.nets.base import Arrays, Net, Tensors
+from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.store.episodes import CHEAP, FULL, RANDOM, Episodes
 
@@ -147,7 +148,7 @@ class AlphaZero(Algorithm):
         _spread_policies(*listed, is_copied, positions["policy_moves"], positions["policy_weights"])
         return positions
 
-    def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
+    def prepare(self, net: Network, positions: Array) -> dict[str, Arrays]:
         game, settings = self.game, self._settings
         states = from_stored(game, positions["state"].copy())
         cheapness = np.where(positions["cheap"], settings.cheap_policy_weight, 1)
@@ -156,14 +157,20 @@ class AlphaZero(Algorithm):
         if isinstance(game, ImperfectInformation) and self._views_differ:
             others, batch["value"] = _waiting_views(game, states, positions["value"])
             views = np.concatenate([states, others])
-        batch["inputs"] = net.encode(net.observe(views))
-        moves, weights = positions["policy_moves"].astype(np.int64), positions["policy_weights"]
+        batch["inputs"] = net.inputs_for(views)
+        moves = positions["policy_moves"].astype(np.int64)
         if net.lists_moves:
             lists = legal_lists(game, states)
             batch["inputs"] |= _with_empty_rows(lists, len(views))._asdict()
-            batch["policy"] = _slot_targets(lists, moves, weights, game.actions)
+            _to_slots(lists, moves, np.empty(game.actions, np.uint32))
+            legal = np.arange(lists.moves.shape[1]) < lists.counts[:, None]
         else:
-            batch["policy"] = _policy_targets(game.legal(states), moves, weights)
+            legal = np.ascontiguousarray(game.legal(states))
+        batch["policy"] = {
+            "legal": legal,
+            "moves": moves,
+            "weights": positions["policy_weights"].copy(),
+        }
         if isinstance(game, CandidateMoves):
             batch["offers"] = {"features": game.offered(states)}
         batch["policy"]["weight"] = (cheapness * settings.policy_weight).astype(np.float32)
@@ -178,9 +185,8 @@ class AlphaZero(Algorithm):
                 batch["inputs"]["labels"] = labels
         return batch
 
-    def losses(self, net: Net, average: Net, batch: dict[str, Tensors]) -> Losses:
-        settings, outputs = self._settings, net(batch["inputs"])
-        count = len(batch["value"]["target"])
+    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Losses:
+        settings, count = self._settings, len(batch["value"]["target"])
         logits, values = outputs.logits[:count], outputs.values
         if self._views_differ:
             values = values[:, 0].view(2, count).T
@@ -199,6 +205,26 @@ class AlphaZero(Algorithm):
             auxiliary * settings.auxiliary_weight,
             None if outputs.own_loss is None else outputs.own_loss.reshape(-1, count).mean(dim=0),
         )
+
+    def gradients(
+        self, outputs: list[Array], batch: dict[str, Arrays]
+    ) -> tuple[Array, list[Array]]:
+        if self._views_differ:
+            return super().gradients(outputs, batch)
+        settings, shares, count = self._settings, batch["sample"]["weight"], len(outputs[0])
+        logits, values, auxiliary = map(np.ascontiguousarray, outputs)
+        losses, d = (
+            np.zeros((3, count), np.float32),
+            [np.zeros(x.shape, np.float32) for x in outputs],
+        )
+        gradients.policy_gradient(logits, *batch["policy"].values(), shares, losses[0], d[0])
+        scales = float(self._points), float(settings.value_weight), shares
+        gradients.value_gradient(values, batch["value"]["target"], *scales, losses[1], d[1])
+        if "auxiliary" in batch:
+            tries, d_tries = (x.reshape(count, -1, self._auxiliary_size) for x in (auxiliary, d[2]))
+            labels = *batch["auxiliary"].values(), float(settings.auxiliary_weight), shares
+            gradients.auxiliary_gradient(tries, *labels, losses[2], d_tries)
+        return losses, d
 
 
 def _whole_rows(rows: Array) -> Array:
@@ -239,15 +265,12 @@ def _with_empty_rows(lists: MoveLists, count: int) -> MoveLists:
     return MoveLists(np.pad(lists.moves, ((0, more), (0, 0))), np.pad(lists.counts, (0, more)))
 
 
-def _slot_targets(lists: MoveLists, moves: Array, weights: Array, actions: int) -> Arrays:
-    """As `_policy_targets`, with each move's place in its list for the move."""
-    _to_slots(lists, moves, np.empty(actions, np.uint32))
-    return _policy_targets(np.arange(lists.moves.shape[1]) < lists.counts[:, None], moves, weights)
-
-
 @inner_kernel
 def _to_slots(lists: MoveLists, moves: Array, slots: Array) -> None:
-    """`slots` [actions] is never cleared, so what it says is checked against the list."""
+    """Replaces each move by its place in its list.
+
+    `slots` [actions] is never cleared, so what it says is checked against the list.
+    """
     for row in range(len(moves)):
         for slot in range(lists.counts[row]):
             slots[min(wide(np.uint32(lists.moves[row, slot])), len(slots) - 1)] = slot
@@ -260,25 +283,21 @@ def _to_slots(lists: MoveLists, moves: Array, slots: Array) -> None:
                 moves[row, index] = slot
 
 
-def _policy_targets(legal: Array, moves: Array, weights: Array) -> Arrays:
-    others = legal.copy()
-    rows, slots = np.nonzero(moves >= 0)
-    others[rows, moves[rows, slots]] = False
-    rest = (1 - weights.sum(axis=1)).clip(0) * others.any(axis=1)
-    target = np.column_stack([weights, rest])
-    return {"illegal": ~legal, "moves": moves.clip(0), "listed": ~others, "target": target}
-
-
 def _policy_loss(
-    logits: Tensor, illegal: Tensor, moves: Tensor, listed: Tensor, target: Tensor, weight: Tensor
+    logits: Tensor, legal: Tensor, moves: Tensor, weights: Tensor, weight: Tensor
 ) -> Tensor:
     """The KL divergence over the listed moves and, as one more outcome, all other legal moves.
 
     Unlike the cross-entropy it is zero where the network is right, so it makes a fair priority.
     """
-    log_policy = logits.masked_fill(illegal, -1e9).log_softmax(dim=1)
-    others = log_policy.masked_fill(listed, -1e9).logsumexp(dim=1, keepdim=True)
-    predicted = torch.cat([log_policy.gather(1, moves), others], dim=1)
+    # Empty slots strike out a spare column.
+    struck = moves.where(moves >= 0, legal.shape[1])
+    unlisted = functional.pad(legal, (0, 1)).scatter(1, struck, False)[:, :-1]
+    rest = (1 - weights.sum(dim=1)).clamp(min=0) * unlisted.any(dim=1)
+    log_policy = logits.masked_fill(~legal, -1e9).log_softmax(dim=1)
+    others = log_policy.masked_fill(~unlisted, -1e9).logsumexp(dim=1, keepdim=True)
+    predicted = torch.cat([log_policy.gather(1, moves.clamp(min=0)), others], dim=1)
+    target = torch.column_stack([weights, rest])
     return (target.xlogy(target) - target * predicted).sum(dim=1) * weight
 
 

@@ -16,7 +16,7 @@ from zerodojo.games.game import Array, Game
 from zerodojo.games.rules.game import Rules
 from zerodojo.games.rules.rows import apply_symmetry, encode, encode_targets, list_moves, restore
 from zerodojo.learner.alphazero import AlphaZero
-from zerodojo.learner.nets.base import Net, Tensors
+from zerodojo.learner.nets.network import Network, Tensors
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.store.episodes import Episodes
 
@@ -104,7 +104,7 @@ class DeviceBatches:
                 f"the rules do not run on the device: {one_line(error, 200)}"
             ) from error
 
-    def build(self, net: Net, records: Tensor) -> dict[str, Tensors]:
+    def build(self, net: Network, records: Tensor) -> dict[str, Tensors]:
         """From what `pack` gave. The batch is valid until the next call."""
         settings, room = self._settings, self._room(count := len(records))
         for part, name in zip(room.stored.split(count), self._state_fields, strict=False):
@@ -113,22 +113,16 @@ class DeviceBatches:
         room.fill()
 
         moves = self._field(records, "policy_moves").long()
-        is_listed, weights = moves >= 0, self._field(records, "policy_weights")
-        moves = self._images[room.symmetries[:, None], moves.clamp(min=0)] * is_listed
-        # Empty slots strike out a spare column.
-        others = torch.nn.functional.pad(room.legal, (0, 1))
-        others = others.scatter(1, moves.where(is_listed, self._game.actions), False)[:, :-1]
-        rest = (1 - weights.sum(dim=1)).clamp(min=0) * others.any(dim=1)
+        turned = self._images[room.symmetries[:, None], moves.clamp(min=0)]
         cheapness = torch.where(self._field(records, "cheap"), settings.cheap_policy_weight, 1.0)
         is_sized = isinstance(self._game, powers.BoardSizes)
         margins = self._field(records, "margin") if is_sized else None
         batch = {
             "inputs": net.inputs_of(room.planes, margins),
             "policy": {
-                "illegal": ~room.legal,
-                "moves": moves,
-                "listed": ~others,
-                "target": torch.column_stack([weights, rest]),
+                "legal": room.legal,
+                "moves": turned.where(moves >= 0, moves),
+                "weights": self._field(records, "policy_weights"),
                 "weight": cheapness * settings.policy_weight,
             },
             "value": {"target": self._field(records, "value")},

@@ -10,7 +10,7 @@ from zerodojo.games.chance import first_turns
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import from_stored, to_stored
 from zerodojo.learner.algorithm import Algorithm, Losses
-from zerodojo.learner.nets.base import Arrays, Net, Tensors
+from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.store.episodes import Episodes
 
@@ -52,12 +52,12 @@ class Dqn(Algorithm):
     def _to_move(self, stored: Array) -> Array:
         return self.game.to_move(from_stored(self.game, stored))
 
-    def prepare(self, net: Net, positions: Array) -> dict[str, Arrays]:
+    def prepare(self, net: Network, positions: Array) -> dict[str, Arrays]:
         game, moves = self.game, positions["move"].astype(np.int64)
         before, after = (from_stored(game, positions[name].copy()) for name in self.state_fields)
         return {
-            "inputs": net.encode(net.observe(before), moves[:, 0]),
-            "next": net.encode(net.observe(after)),
+            "inputs": net.inputs_for(before, moves[:, 0]),
+            "next": net.inputs_for(after),
             "step": {
                 "move": moves,
                 "reward": positions["reward"].copy(),
@@ -66,12 +66,11 @@ class Dqn(Algorithm):
             },
         }
 
-    def losses(self, net: Net, average: Net, batch: dict[str, Tensors]) -> Losses:
+    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Losses:
         """The squared TD error, and that of the value head, which only `analyze` and search use."""
-        step, outputs = batch["step"], net(batch["inputs"])
-        with torch.no_grad():
-            best = average(batch["next"]).logits.masked_fill(step["illegal"], -1).amax(dim=1)
-            target = (step["reward"] + step["share"] * best).clamp(-1, 1)
+        step = batch["step"]
+        best = batch["next"]["logits"].masked_fill(step["illegal"], -1).amax(dim=1)
+        target = (step["reward"] + step["share"] * best).clamp(-1, 1)
         error = outputs.logits.gather(1, step["move"])[:, 0] - target
         value = (outputs.values[:, 0] - target).square() * self._settings.value_weight
         return Losses(error.square(), value, torch.zeros_like(value), outputs.own_loss)

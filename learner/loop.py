@@ -1,22 +1,25 @@
 """The learner: reads episodes, trains, and sends out weights, checkpoints and its figures."""
 
+import threading
 import time
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
+
+import torch
 
 from zerodojo.base.compiling import COMPILING
 from zerodojo.base.timing import Every, Tally
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import Game
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.algorithm import Losses
-from zerodojo.learner.batches import Batches
 from zerodojo.learner.checkpoint import Checkpoint, Counters
+from zerodojo.learner.kernel_trainer import KernelTrainer
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.placement import placed_trainer
 from zerodojo.learner.replay.limiter import RateLimiter
 from zerodojo.learner.replay.replay import Replay
-from zerodojo.learner.settings import LearnerJob
+from zerodojo.learner.settings import MOST_THREADS, LearnerJob
+from zerodojo.learner.stepper import Stepper
 from zerodojo.learner.trainer import Diverged, Trainer
 from zerodojo.store.store import Progress, Store
 
@@ -33,11 +36,21 @@ _MOST_ROLLBACKS, _CLEAN_STEPS = 2, 1_000
 
 
 class Learner:
-    """Starts from the store's checkpoint if it has one, and rebuilds the replay from its log."""
+    """Starts from the store's checkpoint if it has one, and rebuilds the replay from its log.
+
+    The calling thread does the chores between its steps. Further threads only take steps, each with
+    a game of its own from `make_game`.
+    """
 
     def __init__(
-        self, game: Game, job: LearnerJob, store: Store, trainer: Trainer | None = None
+        self,
+        game: Game,
+        job: LearnerJob,
+        store: Store,
+        trainer: Trainer | None = None,
+        make_game: Callable[[], Game] | None = None,
     ) -> None:
+        self._make_game = make_game or (lambda: game)
         self._game, self._job, self._store = game, job, store
         self._trainer = trainer or placed_trainer(game, job)
         self._algo = self._trainer.algo
@@ -53,21 +66,28 @@ class Learner:
         self._announce_return()
         # After a crash the actors may hold later weights than the checkpoint knows of.
         counters.weights_version = max(counters.weights_version, store.signals().weights_version)
-        self._limiter = RateLimiter(job.replay, counters.allowance, counters.backlog)
+        self._limiter = RateLimiter(
+            job.replay, job.learner.batch_size, counters.allowance, counters.backlog
+        )
         if inherited := store.get_inherited() * (not counters.intake.cursor):
             # Another run's episodes are trained on, but are not counted as this one's.
             counters.intake.store, counters.intake.cursor = store.identity, inherited
         self._replay = Replay(
             store, job.replay, self._algo.dtype, self._algo.to_positions, counters.intake
         )
-        self._batches = Batches(job, self._trainer, self._replay.sampler, counters.steps)
-        self._cores = 0
+        self._stepper = Stepper(
+            job, self._trainer, self._replay.sampler, [job.seed, counters.steps]
+        )
+        self._has_threads = isinstance(self._trainer, KernelTrainer)
+        # Each thread has its own setting for denormals.
+        self._pool = ThreadPoolExecutor(MOST_THREADS, "learner", torch.set_flush_denormal, (True,))
+        self._others: dict[int, Stepper] = {}
+        self._running: dict[int, Future[None]] = {}
+        self._lock, self._under_way, self._cores = threading.Lock(), 0, 0
         self._use_cores(job.threads)
         self._tally = Tally()
         self._ticked: float | None = None
         self._stop_ordered = False
-        self._staged: tuple[Array, Array] | None = None
-        self._in_flight: deque[tuple[Array, Array, float]] = deque()
         self._rollbacks = self._faulty_step = 0
         self._publish = Every(job.learner.publish_seconds, self.clock)
         self._save = Every(job.learner.checkpoint_seconds)
@@ -94,30 +114,30 @@ class Learner:
 
     @property
     def can_train(self) -> bool:
-        return self._replay.ready and not self._limiter.holds_learner
+        return self._replay.ready and not self._limiter.holds_learner(self.device == "cpu")
 
-    def run(self, spare_game: Game) -> None:
-        """Train until the duration is over or the driver says stop.
-
-        Episodes are decoded on another thread, which must not share a game with this one.
-        """
+    def run(self) -> None:
+        """Train until the duration is over or the driver says stop."""
         sync = Every(_SYNC_SECONDS)
-        with self.reading_ahead(spare_game):
+        with self.reading_ahead():
             while not self.finished:
                 if self.can_train:
                     self.train_step()
                     self._follow()
                 else:
                     time.sleep(_IDLE_SECONDS)
-                    self._tally.add(learner_waiting=_IDLE_SECONDS)
+                    with self._lock:
+                        self._tally.add(learner_waiting=_IDLE_SECONDS)
                 if not self.can_train or sync.due():
                     self.sync()
                 if self.finished:
                     self.check_weights()
         self.finish()
 
-    def reading_ahead(self, spare_game: Game) -> AbstractContextManager[None]:
-        return self._replay.reading_ahead(self._trainer.algorithm_for(spare_game).to_positions)
+    def reading_ahead(self) -> AbstractContextManager[None]:
+        return self._replay.reading_ahead(
+            self._trainer.algorithm_for(self._make_game()).to_positions
+        )
 
     def check_weights(self) -> None:
         """The last step's fault shows in no later loss. A rollback leaves more steps to take."""
@@ -126,44 +146,75 @@ class Learner:
             self._finite_checkpoint()
 
     def train_step(self) -> None:
+        """One on this thread. The others go on by themselves for as long as they may."""
         with self._rolling_back():
-            self._train()
+            self._widen_in_time()
+            self._start_threads()
+            self._step(self._stepper)
+            self._tick()
             if self._publish.due():
                 self._publish_weights()
 
-    def _train(self) -> None:
+    def _step(self, stepper: Stepper) -> bool:
+        """False if other threads are already at the last steps."""
         job, counters = self._job, self.counters
-        share = job.duration.scheduled(counters.steps, counters.seconds, job.reproducible)
-        is_time = counters.steps >= job.learner.half_width_steps or share >= _HALF_WIDTH_SHARE
+        with self._lock:
+            steps = counters.steps + self._under_way
+            if job.duration.spent(steps, 0) >= 1 and (
+                self._under_way or stepper is not self._stepper
+            ):
+                return False
+            self._under_way += 1
+            self._limiter.sampled(job.learner.batch_size)
+        clock = time.thread_time if self._has_threads else time.process_time
+        started, share = clock(), job.duration.scheduled(steps, counters.seconds, job.reproducible)
+        totals = stepper.step(self._learning_rate(steps, share), steps, share)
+        with self._lock:
+            self._tally.add(**totals, training_cpu=clock() - started)
+            self._under_way -= 1
+            counters.steps += 1
+            counters.samples += job.learner.batch_size
+        return True
+
+    def _start_threads(self) -> None:
+        for index in [index for index, work in self._running.items() if work.done()]:
+            self._running.pop(index).result()
+        for index in range(1, self._cores * self._has_threads):
+            if index not in self._running:
+                self._running[index] = self._pool.submit(self._keep_stepping, index)
+
+    def _keep_stepping(self, index: int) -> None:
+        if index not in self._others:
+            assert isinstance(self._trainer, KernelTrainer)
+            trainer = self._trainer.for_thread(self._make_game())
+            seed = [self._job.seed, self.counters.steps, index]
+            self._others[index] = Stepper(self._job, trainer, self._replay.sampler, seed)
+        while index < self._cores and self.can_train and self._step(self._others[index]):
+            pass
+
+    def stop_threads(self) -> list[Future[None]]:
+        """Until the next `train_step`. Gives their work, whose faults nobody has seen yet."""
+        cores, self._cores = self._cores, 1
+        stopped, self._running = [*self._running.values()], {}
+        wait(stopped)
+        self._cores = cores
+        return stopped
+
+    def _collect(self) -> None:
+        """Wait for every step, and raise its faults."""
+        for work in self.stop_threads():
+            work.result()
+        self._tally.add(**self._stepper.collect())
+
+    def _widen_in_time(self) -> None:
+        job, steps = self._job, self.counters.steps
+        share = job.duration.scheduled(steps, self.counters.seconds, job.reproducible)
+        is_time = steps >= job.learner.half_width_steps or share >= _HALF_WIDTH_SHARE
         if self._trainer.is_narrow and is_time:
             self._collect()
             self._trainer.widen()
-            grown = f"At step {counters.steps:,} the network grew to its full width."
+            grown = f"At step {steps:,} the network grew to its full width."
             self._store.add_event("notice", text=grown)
-        rate = self._learning_rate(share)
-        with self._tally.cpu("training_cpu"):
-            numbers, importance = self._staged or self._batches.stage(share)
-            self._trainer.launch(rate, counters.steps)
-            self._in_flight.append((numbers, importance, rate))
-            self._staged = self._batches.stage(share)
-        self._collect(self._trainer.lag)
-        self._limiter.sampled(len(numbers))
-        counters.steps += 1
-        counters.samples += len(numbers)
-        self._tick()
-
-    def _collect(self, leaving: int = 0) -> None:
-        """Take in the losses of all steps but the latest few, which a GPU may still be at."""
-        while len(self._in_flight) > leaving:
-            numbers, importance, rate = self._in_flight.popleft()
-            losses = self._trainer.collect()
-            # A network's own term says nothing of a position, and may be negative.
-            self._replay.sampler.update(numbers, self._algo.priorities(losses[:3]))
-            means = zip(Losses._fields, (losses * importance).mean(axis=1).tolist(), strict=False)
-            has_term = len(losses) > 3
-            self._tally.add(
-                steps=1, samples=len(numbers), rate=rate, network_steps=has_term, **dict(means)
-            )
 
     @contextmanager
     def _rolling_back(self) -> Iterator[None]:
@@ -171,6 +222,8 @@ class Learner:
         try:
             yield
         except Diverged as error:
+            self.stop_threads()
+            self._under_way = 0
             steps = self.counters.steps
             recent = steps < self._faulty_step + _CLEAN_STEPS
             self._rollbacks, self._faulty_step = self._rollbacks * recent + 1, steps
@@ -181,7 +234,7 @@ class Learner:
                 ) from None
             checkpoint = Checkpoint.from_bytes(self._saved)
             self._trainer.restore(checkpoint)
-            self._in_flight.clear()
+            self._stepper.in_flight.clear()
             self.counters.steps = checkpoint.counters.steps
             self._announce_return()
             back = f"going back to the checkpoint of step {self.counters.steps:,}"
@@ -196,16 +249,19 @@ class Learner:
         self._follow()
         self._tick()
         counters = self.counters
-        hold = self._replay.ready and self._limiter.holds_actors
-        self._store.put_progress(Progress(self._replay.cursor, hold, counters.steps, self.clock()))
-        orders = self._store.signals().orders
-        self._stop_ordered = orders.stop
-        self._use_cores(orders.learner_cores or self._cores)
+        orders, limiter, is_ready = self._store.signals().orders, self._limiter, self._replay.ready
+        self._stop_ordered, limiter.most_cores = orders.stop, orders.learner_cores
+        # A GPU needs a core to feed it at all times.
+        taken = is_ready * max(limiter.cores, self.device == "cuda" and limiter.most_cores > 0)
+        self._use_cores(max(1, taken) if limiter.most_cores else self._job.threads)
+        hold, steps = is_ready and limiter.holds_actors, counters.steps
+        self._store.put_progress(Progress(self._replay.cursor, hold, steps, self.clock(), taken))
         if self._report.due():
             self._send_report()
             self._trainer.idle()
         if self._save.due():
             with self._rolling_back():
+                self._collect()
                 self._save_checkpoint()
 
     def finish(self) -> None:
@@ -219,7 +275,7 @@ class Learner:
         if cores != self._cores:
             self._cores, spare = cores, self._trainer.use_cores(cores)
             chosen = self._job.learner.builders
-            self._batches.builders = spare if chosen is None else chosen
+            self._stepper.builders = spare if chosen is None else chosen
 
     def _follow(self) -> None:
         intake = self.counters.intake
@@ -227,9 +283,10 @@ class Learner:
         versions = self._replay.follow()
         if len(versions):
             added = intake.positions - before
-            self._limiter.added(added)
             behind = (self.counters.weights_version - versions).clip(0).sum()
-            self._tally.add(episodes=len(versions), positions=added, staleness=behind)
+            with self._lock:
+                self._limiter.added(added)
+                self._tally.add(episodes=len(versions), positions=added, staleness=behind)
             self._ticked = self._ticked or COMPILING.clock()
 
     def _tick(self) -> None:
@@ -245,9 +302,9 @@ class Learner:
         yield
         self._ticked = self._ticked and COMPILING.clock()
 
-    def _learning_rate(self, share: float) -> float:
+    def _learning_rate(self, steps: int, share: float) -> float:
         settings = self._job.learner
-        warmup = (self.counters.steps - self._first_step + 1) / (settings.warmup_steps + 1)
+        warmup = (steps - self._first_step + 1) / (settings.warmup_steps + 1)
         decay = (1 - share) / settings.decay_share if settings.decay_share else 1.0
         return settings.learning_rate * min(1.0, warmup, max(decay, _FINAL_RATE_SHARE))
 
@@ -299,5 +356,8 @@ class Learner:
             "replay_positions": len(self._replay.sampler),
             "replay_bytes": self._replay.stored_bytes,
             "device": self.device,
+            "cores": self._cores,
         }
-        self._store.add_event("learner", state=state, totals=self._tally.take())
+        with self._lock:
+            totals = self._tally.take()
+        self._store.add_event("learner", state=state, totals=totals)

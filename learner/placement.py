@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from zerodojo.games.game import Game
-from zerodojo.learner.nets.devices import cuda_fault
+from zerodojo.learner.kernel_trainer import KernelTrainer
+from zerodojo.learner.nets.devices import cuda_fault, pick_device
 from zerodojo.learner.random_play import random_episodes
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.learner.step_graph import RUNS_TO_RECORD
@@ -15,13 +16,19 @@ from zerodojo.learner.trainer import Trainer
 _TIMED_STEPS = 8
 
 
+def make_trainer(game: Game, job: LearnerJob) -> Trainer:
+    is_plain_cpu = pick_device(job.learner.device).type == "cpu" and not job.builds_on_device
+    in_kernels = job.net.has_kernels and is_plain_cpu and job.learner.precision != "bf16"
+    return (KernelTrainer if in_kernels else Trainer)(game, job)
+
+
 def placed_trainer(game: Game, job: LearnerJob) -> Trainer:
     if job.learner.device != "auto" or not job.net.has_kernels or cuda_fault():
-        return Trainer(game, job)
+        return make_trainer(game, job)
     if job.reproducible:
-        return Trainer(game, _on("cpu", job))
+        return make_trainer(game, _on("cpu", job))
     cpu, gpu = (step_seconds(game, _on(device, job)) for device in ("cpu", "cuda"))
-    trainer = Trainer(game, _on("cuda" if gpu < cpu else "cpu", job))
+    trainer = make_trainer(game, _on("cuda" if gpu < cpu else "cpu", job))
     trainer.notices.append(
         f"The learner uses the {'GPU' if gpu < cpu else 'CPU'}: a step takes {cpu * 1e3:.1f} ms"
         f" on the CPU and {gpu * 1e3:.1f} ms on the GPU."
@@ -31,7 +38,7 @@ def placed_trainer(game: Game, job: LearnerJob) -> Trainer:
 
 def step_seconds(game: Game, job: LearnerJob) -> float:
     """Of a trainer that is then thrown away. Building the batch costs both devices the same."""
-    trainer, count = Trainer(game, job), job.learner.batch_size
+    trainer, count = make_trainer(game, job), job.learner.batch_size
     trainer.use_cores(job.threads)
     positions = trainer.algo.to_positions(random_episodes(game, count, np.random.default_rng(0)))
     # A batch's shapes may vary, and then a graph of one of them would flatter the GPU.
@@ -42,9 +49,10 @@ def step_seconds(game: Game, job: LearnerJob) -> float:
         started = time.perf_counter()
         for step in range(steps):
             trainer.stage_built(batches[step % 2])
-            trainer.launch(0, 100 * job.learner.average_steps + step)
+            trainer.launch(0.0, 100 * job.learner.average_steps + step)
         trainer.check()
-    return (time.perf_counter() - started) / _TIMED_STEPS
+    threads = job.threads if isinstance(trainer, KernelTrainer) else 1
+    return (time.perf_counter() - started) / _TIMED_STEPS / threads
 
 
 def _on(device: str, job: LearnerJob) -> LearnerJob:

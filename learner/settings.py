@@ -10,7 +10,7 @@ from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 
-MOST_BUILDERS = 16
+MOST_BUILDERS, MOST_THREADS = 16, 256
 
 
 @dataclass
@@ -29,7 +29,7 @@ class AlgoSettings:
 @dataclass
 class LearnerSettings:
     device: Annotated[str, OneOf("auto", "cpu", "cuda")] = "auto"
-    threads: Annotated[int, Range(0)] = 0
+    threads: Annotated[int, Range(0, MOST_THREADS)] = 0
     builders: Annotated[int | None, Range(0, MOST_BUILDERS)] = None
     workers: int = 1
     precision: Annotated[str, OneOf("auto", "fp32", "bf16")] = "auto"

@@ -10,7 +10,7 @@ from torch.utils._pytree import tree_leaves
 
 from zerodojo.base.device import Device, Work
 from zerodojo.base.errors import one_line
-from zerodojo.learner.nets.base import Tensors
+from zerodojo.learner.nets.network import Tensors
 
 Batch = dict[str, Tensors]
 _TRACED_RUNS, _WATCHED_RUN = (1, 2), 3

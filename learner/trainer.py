@@ -7,28 +7,29 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from zerodojo.base import migrations
 from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device
 from zerodojo.base.errors import RunFailed
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes
 from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.algorithm import Algorithm, Losses
+from zerodojo.learner.algorithm import Algorithm, Losses, weighted
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.device_batches import AlphaZeroRecords, DeviceBatches, HostNeeded, pack
 from zerodojo.learner.dqn import Dqn
 from zerodojo.learner.nets import widening
-from zerodojo.learner.nets.base import Net
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.devices import pick_device
+from zerodojo.learner.nets.model import TABLE, quantised
+from zerodojo.learner.nets.network import Arrays, Network
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.network import SparseResNet
-from zerodojo.learner.nets.sparse.quantising import TABLE, quantised
 from zerodojo.learner.optimizer import Optimizer, clip_gradients
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.learner.step_graph import Batch, StepGraph
-from zerodojo.learner.table_optimizer import RowOptimizer, TableOptimizer
+from zerodojo.learner.table_optimizer import TableOptimizer
 
 _LAG = 4
 """Steps that a GPU may have queued, which keep it busy while the host does its chores."""
@@ -98,9 +99,7 @@ class Trainer:
         pinned = self._device.pinned
         if self._builder:
             return {"records": {"packed": pinned(pack(positions, weights, symmetries))}}
-        if symmetries is not None:
-            self.algo.augment(positions, symmetries)
-        batch = self.algo.prepare(self._net, positions) | {"sample": {"weight": weights}}
+        batch = self._arrays(positions, weights, symmetries)
         return {name: {key: pinned(x) for key, x in one.items()} for name, one in batch.items()}
 
     def stage_built(self, batch: Batch) -> None:
@@ -108,7 +107,7 @@ class Trainer:
 
     def use_cores(self, cores: int) -> int:
         """Take what a step can use of these cores. Gives the threads that should build batches."""
-        is_serial = self.device.type == "cuda" or self._job.net.has_kernels
+        is_serial = self.device.type == "cuda"
         torch.set_num_threads(self._job.learner.threads or (1 if is_serial else cores))
         if self._builder:
             return 0
@@ -116,13 +115,9 @@ class Trainer:
 
     def launch(self, learning_rate: float, steps: int) -> None:
         """Start one update on the staged batch, after `steps` earlier ones."""
-        # Early on the weights change too fast for a long average to be any good.
-        span = min(self._job.learner.average_steps, 1 + steps / 10)
-        schedule = self._device.pinned(np.array([learning_rate, 1 / span], np.float32))
-        self._schedule.copy_(schedule, non_blocking=True)
+        schedule = np.array([learning_rate, 1 / self._average_span(steps)], np.float32)
+        self._schedule.copy_(self._device.pinned(schedule), non_blocking=True)
         self._results.append(self._device.fetch(self.graph(self._staged)))
-        for table in self._tables:
-            table.follow(span, steps)
 
     def collect(self) -> Array:
         """Of the oldest step not yet collected, a row [N] for each of the `Losses` that there are.
@@ -145,15 +140,14 @@ class Trainer:
     def widen(self) -> None:
         """Go on with all the channels. Nothing changes in what the network computes."""
         fresh = self._first_weights(self._job.net)
-        weights = widening.widened(self._net.export(), fresh)
-        average = widening.widened(self._average.export(), fresh)
+        weights = widening.widened(self._net.export_weights(), fresh)
+        average = widening.widened(self._average.export_weights(), fresh)
         self.restore(Checkpoint(self._game.name, self._job.net, Counters(), weights, average, {}))
 
     def checkpoint(self, counters: Counters) -> Checkpoint:
         """Its weights have the run's full width, even while only half of it is trained."""
         optimizer = {name: value.cpu().numpy() for name, value in self._optimizer.state.items()}
-        optimizer = self._net.export_optimizer(optimizer)
-        weights, average = self._net.export(), self._export_average()
+        weights, average = self._net.export_weights(), self._export_average()
         if self.is_narrow:
             like = self._first_weights(self._job.net)
             weights, average = widening.padded(weights, like), widening.padded(average, like)
@@ -169,22 +163,33 @@ class Trainer:
                 net, weights, average = half, cut, widening.unpadded(average, like) or cut
         if net != self.net_settings:
             self._build(net)
-        self._net.adopt(weights)
-        self._average.adopt(average)
-        state = checkpoint.optimizer and self._net.adopt_optimizer(checkpoint.optimizer)
+        self._net.adopt_weights(weights)
+        self._average.adopt_weights(average)
+        shapes = {name: tuple(value.shape) for name, value in self._optimizer.state.items()}
+        state = migrations.optimizer(checkpoint.optimizer, checkpoint.weights, shapes)
         for name, value in self._optimizer.state.items():
             value.copy_(torch.tensor(state[name] if state else 0))
         for table in self._tables:
             table.restart()
         self._results.clear()
 
+    def _arrays(
+        self, positions: Array, weights: Array, symmetries: Array | None
+    ) -> dict[str, Arrays]:
+        if symmetries is not None:
+            self.algo.augment(positions, symmetries)
+        return self.algo.prepare(self._encoder, positions) | {"sample": {"weight": weights}}
+
+    def _average_span(self, steps: int) -> float:
+        """Early on the weights change too fast for a long average to be any good."""
+        return min(self._job.learner.average_steps, 1 + steps / 10)
+
     def _build(self, net: NetSettings) -> None:
         game, job, settings = self._game, self._job, self._job.learner
         self.net_settings = net
-        in_numba = not self._as_on_gpu and settings.workers == 1 and not self._bf16
-        self._net = build_net(game, net, job.seed, in_numba, job.net_code).to(self.device)
-        self._average = build_net(game, net, job.seed, in_numba, job.net_code).to(self.device)
-        self._average.eval()
+        self._net = build_net(game, net, job.seed, job.net_code).to(self.device)
+        self._encoder = self._net
+        self._average = build_net(game, net, job.seed, job.net_code).to(self.device).eval()
         buffers = dict(self._net.named_buffers())
         self._buffer_names = [name for name in self._net.stored_tensors() if name in buffers]
         self._net.wants_auxiliary = job.algo.kind != "dqn" and job.algo.auxiliary_weight > 0
@@ -201,15 +206,11 @@ class Trainer:
         self.graph = StepGraph(self._device, self._step, self.notices.append, is_graphed)
         self._tables: list[TableOptimizer] = []
         if isinstance(self._net, SparseResNet):
-            # The ranks exchange only dense gradients.
-            self._net.has_sparse_gradients = settings.workers == 1
+            self._net.has_sparse_gradients = True
             for name in self._net.tables():
-                parts = self._net, name, self._average.get_parameter(name), decay
-                is_read = job.algo.kind == "dqn"
-                table = TableOptimizer(*parts) if in_numba else RowOptimizer(*parts, is_read)
-                self._tables.append(table)
+                self._tables.append(table := TableOptimizer(name, self._net, self._average, decay))
                 self._optimizer.state["table" if name == TABLE else name] = table.squares
-        elif settings.compile and not (in_numba and net.has_kernels):
+        elif settings.compile:
             # Other networks, and boards of several sizes, change shape from batch to batch.
             is_steady = net.kind == "tiles" or (
                 net.kind == "conv" and not isinstance(game, BoardSizes)
@@ -221,6 +222,11 @@ class Trainer:
         settings, share = self._job.learner, self._average_share
         if self._builder:
             batch = self._builder.build(self._net, batch["records"]["packed"])
+        if "next" in batch:
+            with torch.no_grad(), self._autocast():
+                for table in self._tables:
+                    table.refresh()
+                batch = batch | {"next": {"logits": self._average(batch["next"]).logits}}
         for weight in self._weights:
             weight.grad = None
         losses = self._backward(batch)
@@ -236,7 +242,7 @@ class Trainer:
     def _export_average(self) -> dict[str, Array]:
         for table in self._tables:
             table.refresh()
-        return self._average.export()
+        return self._average.export_weights()
 
     def _average_buffers(self, share: Tensor) -> None:
         """BatchNorm's statistics must fit the averaged weights. Counts are only copied."""
@@ -245,7 +251,7 @@ class Trainer:
             average.copy_(average.lerp(newest, share) if average.is_floating_point() else newest)
 
     def _first_weights(self, net: NetSettings) -> dict[str, Array]:
-        return build_net(self._game, net, self._job.seed).export()
+        return build_net(self._game, net, self._job.seed).export_weights()
 
     def _backward(self, batch: Batch) -> Tensor:
         """Set the gradients of the batch, and give its losses."""
@@ -253,12 +259,12 @@ class Trainer:
         total.backward()
         return losses
 
-    def _losses(self, net: Net, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The losses of the batch, and their weighted sum, which training lowers."""
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
-            parts = self.algo.losses(net, self._average, batch)
-        losses = torch.stack([part for part in parts if part is not None])
-        return losses.detach(), (losses.sum(dim=0) * batch["sample"]["weight"]).sum()
+    def _losses(self, net: Network, batch: Batch) -> tuple[Tensor, Tensor]:
+        with self._autocast():
+            return weighted(self.algo.losses(net(batch["inputs"]), batch), batch)
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16)
 
 
 def _finite_losses(results: Array) -> Array:

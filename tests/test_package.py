@@ -56,7 +56,7 @@ print(*filter(find_spec, {[path.name for path in ROOT.glob("[a-z]*") if "." not 
     assert run(installed / "python", "-P", "-c", code).split() == ["zerodojo"]
     package = folder_of(installed, "zerodojo")
     assert sorted(path.stem for path in package.glob("shipped/*.*")) == game_names()
-    assert list(package.glob("shipped/conv/*"))
+    assert list(package.glob("shipped/win/*"))
     assert list(package.glob("web/boards/*.js"))
 
 

@@ -43,4 +43,6 @@ def take_step(trainer, positions, steps, rate=5e-3):
 def losses_of(algo, net, positions, average=None):
     groups = algo.prepare(net, positions).items()
     batch = {name: to_tensors(group, torch.device("cpu")) for name, group in groups}
-    return algo.losses(net, average or net, batch)
+    if "next" in batch:
+        batch["next"] = {"logits": (average or net)(batch["next"]).logits.detach()}
+    return algo.losses(net(batch["inputs"]), batch)

@@ -12,13 +12,11 @@ from zerodojo.games.game import Game
 from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.nets.constraint import ConstraintResNet
 from zerodojo.learner.nets.conv import ConvResNet
-from zerodojo.learner.nets.looped.compiled import CompiledLoopedNet
 from zerodojo.learner.nets.looped.network import LoopedConstraintNet
 from zerodojo.learner.nets.mlp import Mlp, QTable, ValueMlp
 from zerodojo.learner.nets.model import StoredModel, quantised
 from zerodojo.learner.nets.network import Network, predict, sample_observations
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.nets.sparse.compiled import CompiledSparseResNet
 from zerodojo.learner.nets.sparse.network import SparseResNet
 from zerodojo.learner.nets.tiles import TileResNet
 
@@ -27,19 +25,14 @@ def build_net(
     game: Game,
     settings: NetSettings,
     seed: int = 0,
-    in_numba: bool = False,
     code: Plugin | None = None,
 ) -> Network:
-    """A network with random weights that depend on `seed` alone. `code` is that of a user's.
-
-    `in_numba` picks the form with kernels of its own for a CPU, where a network has one.
-    """
-    looped = CompiledLoopedNet if in_numba else LoopedConstraintNet
+    """A network with random weights that depend on `seed` alone. `code` is that of a user's."""
     classes: dict[str, Any] = {
-        "constraint": looped if settings.loops else ConstraintResNet,
+        "constraint": LoopedConstraintNet if settings.loops else ConstraintResNet,
         "conv": ConvResNet,
         "mlp": Mlp,
-        "sparse": CompiledSparseResNet if in_numba else SparseResNet,
+        "sparse": SparseResNet,
         "table": QTable,
         "tiles": TileResNet,
         "value_mlp": ValueMlp,

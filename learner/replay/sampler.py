@@ -1,5 +1,9 @@
 """Prioritized sampling from a ring of positions in memory."""
 
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import numpy as np
 
 from zerodojo.games.game import Array
@@ -7,13 +11,22 @@ from zerodojo.learner.replay.sum_tree import SumTree
 
 MIN_PRIORITY, MAX_PRIORITY = 1e-3, 1e3
 BYTES_PER_PRIORITY = 10
+Result = TypeVar("Result")
+
+
+def _locked(method: Callable[..., Result]) -> Callable[..., Result]:
+    def locked(self: "PrioritizedSampler", *arguments: Any) -> Result:
+        with self._lock:
+            return method(self, *arguments)
+
+    return locked
 
 
 class PrioritizedSampler:
     """Holds the positions numbered `first` to `end`; a position keeps its number for life.
 
     A position is one record of `dtype`, and is drawn in proportion to `priority ** alpha`.
-    With an `alpha` of 0 no priorities are kept.
+    With an `alpha` of 0 no priorities are kept. Any thread may sample and update.
     """
 
     def __init__(self, dtype: np.dtype, capacity: int, alpha: float) -> None:
@@ -24,10 +37,12 @@ class PrioritizedSampler:
         self._dtype = dtype
         self._tree = SumTree(capacity)
         self._fresh_priority = 1.0
+        self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return self.end - self.first
 
+    @_locked
     def add(self, positions: Array, priorities: Array | None = None) -> None:
         """With no priorities they start high, so that they are seen soon. The oldest make room."""
         self.end += len(positions)
@@ -43,12 +58,14 @@ class PrioritizedSampler:
             if self._alpha:
                 self._tree.set_from(slot, weights[part])
 
+    @_locked
     def drop_before(self, number: int) -> None:
         zeros = np.zeros(max(0, min(number, self.end) - self.first))
         for slot, part in self._stretches(self.first, len(zeros)) if self._alpha else ():
             self._tree.set_from(slot, zeros[part])
         self.first += len(zeros)
 
+    @_locked
     def sample(
         self, count: int, beta: float, rng: np.random.Generator
     ) -> tuple[Array, Array, Array]:
@@ -65,6 +82,7 @@ class PrioritizedSampler:
         positions = self._rows.take(slots, axis=0).view(self._dtype)[:, 0]
         return positions, numbers, (importance / importance.mean()).astype(np.float32)
 
+    @_locked
     def update(self, numbers: Array, priorities: Array) -> None:
         if not self._alpha:
             return

@@ -19,6 +19,7 @@ from zerodojo.actors.solving import play_alone
 from zerodojo.learner.checkpoint import Counters
 from zerodojo.learner.dqn import Dqn
 from zerodojo.learner.nets.build import build_net
+from zerodojo.learner.nets.network import predict
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
 from zerodojo.learner.trainer import Trainer
@@ -36,11 +37,11 @@ def test_targets_bootstrap_from_the_target_network_and_priorities_are_td_errors(
 
     states, rows = episodes.states, np.arange(len(episodes.states))
     after, rewards, done = game.step(states, episodes.moves)
-    later = np.where(game.legal(after), target.predict(game.observe(after)).logits.detach(), -1)
+    later = np.where(game.legal(after), predict(target, game.observe(after)).logits.detach(), -1)
     sign = np.where(game.to_move(after) == game.to_move(states), 1, -1)
     assert set(sign[~done]) == {1, -1}
     expected = (rewards[rows, game.to_move(states)] + ~done * sign * later.max(axis=1)).clip(-1, 1)
-    taken = net.predict(game.observe(states)).logits.detach().numpy()[rows, episodes.moves]
+    taken = predict(net, game.observe(states)).logits.detach().numpy()[rows, episodes.moves]
     np.testing.assert_allclose(algo.priorities(losses.numpy()), abs(taken - expected), atol=1e-5)
 
 
@@ -69,9 +70,7 @@ def test_the_mlp_is_81_256_256_1_on_the_grid_after_each_move():
     state = game.reset(1, 1, np.random.default_rng(0))
     move = game.legal(state).argmax(axis=1)
     digits = [int(cell) for cell in game.format(game.step(state, move)[0][0]).replace(".", "0")]
-    np.testing.assert_allclose(
-        net.encode(game.observe(state), move)["grids"][0] * 9, digits, atol=1e-5
-    )
+    np.testing.assert_allclose(net.inputs_for(state, move)["grids"][0] * 9, digits, atol=1e-5)
 
 
 @pytest.mark.parametrize(

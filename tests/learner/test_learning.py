@@ -10,19 +10,19 @@ from tests.torch_support import JOB, cuda, losses_of, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
 from zerodojo.learner.alphazero import AlphaZero, value_targets
-from zerodojo.learner.batches import Batches
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets import constraint
-from zerodojo.learner.nets.base import Net, Outputs
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.nets.network import Network, predict
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.wiring import Wiring
 from zerodojo.learner.optimizer import Optimizer
 from zerodojo.learner.replay.sampler import PrioritizedSampler
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
+from zerodojo.learner.stepper import Stepper
 from zerodojo.learner.trainer import Diverged, Trainer
 from zerodojo.store.store import Orders
 
@@ -73,18 +73,14 @@ def test_augmentation_turns_the_targets_with_the_board(game):
     assert (outcome(turned) == outcome(positions)).all()
 
 
-class FixedNet(Net):
-    observe = CONNECT4.observe
-
+class FixedNet(Network):
     def __init__(self, logits):
         super().__init__()
         self.logits = torch.nn.Parameter(torch.tensor([logits]))
+        self.attach_to_game(CONNECT4, NetSettings(), None)
 
-    def encode(self, observations, moves=None):
-        return {}
-
-    def forward(self, inputs):
-        return Outputs(self.logits, torch.zeros(1, 2), torch.zeros(1, 84))
+    def forward(self, observations):
+        return self.logits, torch.zeros(1, 2)
 
 
 def test_the_policy_loss_ignores_illegal_moves_and_lumps_the_unlisted():
@@ -125,8 +121,8 @@ def test_the_constraint_net_ignores_symmetries_and_its_batch(attention_heads):
     for weight in net.parameters():
         weight.data.normal_(0, 0.3)
     states = random_states(SUDOKU, 3)
-    plain = net.predict(SUDOKU.observe(states))
-    turned = net.predict(SUDOKU.observe(SUDOKU.transform(states[1:2], 5)))
+    plain = predict(net, SUDOKU.observe(states))
+    turned = predict(net, SUDOKU.observe(SUDOKU.transform(states[1:2], 5)))
     images = SUDOKU.move_symmetries[5]
     torch.testing.assert_close(turned.logits[0, images], plain.logits[1], atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(turned.values[0], plain.values[1], atol=1e-4, rtol=1e-4)
@@ -139,7 +135,7 @@ def test_a_batch_built_ahead_is_that_of_its_own_positions(builders):
     positions = trainer.algo.to_positions(joined(play_episodes(CONNECT4)))
     sampler = PrioritizedSampler(positions.dtype, len(positions), 0.6)
     sampler.add(positions, np.linspace(0.1, 3, len(positions)))
-    batches = Batches(job, trainer, sampler, 0)
+    batches = Stepper(job, trainer, sampler, [0])
     for batches.builders in [builders] * 5 + [0] * 5:
         numbers, importance = batches.stage(0.5)
         expected = trainer.build(positions[numbers], importance / len(numbers))
@@ -160,7 +156,7 @@ def test_the_shortcuts_on_stored_rows_agree_with_the_board():
 
 def test_a_new_learner_carries_on_from_the_checkpoint(store):
     store.add_episodes(joined(play_episodes(CONNECT4)))
-    Learner(CONNECT4, JOB, store).run(CONNECT4)
+    Learner(CONNECT4, JOB, store).run()
     before = Checkpoint.from_bytes(store.get_checkpoint())
     assert (before.counters.steps, before.optimizer["steps"][0]) == (20, 20)
 
@@ -203,7 +199,7 @@ def test_weights_that_are_not_finite_are_rolled_back_and_never_sent(
     )
     store.add_episodes(joined(play_episodes(CONNECT4)))
     every_step = replace(JOB.learner, publish_seconds=0)
-    Learner(CONNECT4, replace(JOB, learner=every_step, reproducible=True), store).run(CONNECT4)
+    Learner(CONNECT4, replace(JOB, learner=every_step, reproducible=True), store).run()
     assert len(sent) > 20
     assert all(model.is_finite() for model in sent)
     (notice,) = [event["text"] for event in store.take_events() if event["kind"] == "notice"]
@@ -215,7 +211,7 @@ def test_a_fault_that_recurs_stops_the_learner_and_spares_the_checkpoint(store, 
     spoil_steps(monkeypatch, lambda call: call % 5 == 0)
     store.add_episodes(joined(play_episodes(CONNECT4)))
     with pytest.raises(Diverged, match="policy loss is not finite at step 4, even after 2"):
-        Learner(CONNECT4, JOB, store).run(CONNECT4)
+        Learner(CONNECT4, JOB, store).run()
     assert Checkpoint.from_bytes(store.get_checkpoint()).is_finite()
 
 

@@ -195,7 +195,7 @@ def test_a_fault_that_is_heard_of_late_is_never_sent_or_saved(store, faulty_step
     launch, put_weights = trainer.launch, store.put_weights
     trainer.launch = lambda rate, n: launch(np.nan if next(calls) == faulty_step else rate, n)
     store.put_weights = lambda *given: (sent.append(given[1]), put_weights(*given))
-    Learner(CONNECT4, job, store, trainer).run(CONNECT4)
+    Learner(CONNECT4, job, store, trainer).run()
     assert len(sent) > 2
     assert all(StoredModel.from_bytes(model).is_finite() for model in sent)
     (notice,) = [event["text"] for event in store.take_events() if event["kind"] == "notice"]
@@ -211,7 +211,7 @@ def test_late_losses_reach_their_own_positions_and_the_report(store, device):
     learner, heard = Learner(CONNECT4, job, store), []
     sampler = learner._replay.sampler
     sampler.update = lambda *given: heard.append(given)
-    learner.run(CONNECT4)
+    learner.run()
     positions = sampler._rows.view(learner._algo.dtype)[:, 0]
     assert len(heard) == 20
     for numbers, priorities in heard:
@@ -233,7 +233,7 @@ def test_a_table_network_goes_to_the_faster_device(monkeypatch, seconds, reprodu
 
     timed = dict(zip(("cpu", "cuda"), seconds, strict=True))
     monkeypatch.setattr(placement, "cuda_fault", lambda: None)
-    monkeypatch.setattr(placement, "Trainer", Placed)
+    monkeypatch.setattr(placement, "make_trainer", Placed)
     monkeypatch.setattr(placement, "step_seconds", lambda _, job: timed[job.learner.device])
     job = replace(on("auto"), net=NetSettings("sparse"), reproducible=reproducible)
     trainer = placement.placed_trainer(CONNECT4, job)
@@ -262,7 +262,7 @@ def test_training_goes_on_after_a_recording_has_failed(device, monkeypatch):
     if device == "cpu":
         monkeypatch.setattr(Device, "replayed", lambda *_: 1 / 0)
     train(trainer, range(RUNS_TO_RECORD - 1))
-    trainer._net.register_forward_hook(lambda *given: given[2].values.sum().item() and None)
+    trainer._net.register_forward_hook(lambda *given: given[2][1].sum().item() and None)
     assert np.isfinite(train(trainer, range(4))).all()
     assert trainer.checkpoint(Counters()).optimizer["steps"] == RUNS_TO_RECORD + 3
     (notice,) = trainer.notices

@@ -23,7 +23,6 @@ JOBS = {
     name: replace(job, learner=replace(JOB.learner, workers=2))
     for name, job in {
         "conv": PARALLEL_JOB,
-        "sparse": replace(JOB, net=replace(JOB.net, kind="sparse", width=16)),
         "own": own_job("Penalised"),
         "on_device": replace(PARALLEL_JOB, builds_on_device=True),
     }.items()

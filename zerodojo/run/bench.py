@@ -18,27 +18,29 @@ from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Orders, Store
 
 _WARM_UP_ROUNDS, _WARM_UP_STEPS = 3, 5
+_WITHOUT_END = 1e12
 
 
 def time_config(
     config: Config, seconds: float, clock: Callable[[], float] = time.perf_counter
 ) -> Iterator[dict[str, Any]]:
     """A run's own actor and learner, with the whole untrained network, at the game's top level."""
-    config.learner.half_width_steps = 0
+    config.learner.half_width_steps, config.replay.samples_per_position = 0, _WITHOUT_END
+    config.replay.min_positions = 1
     game, team = config.game.make(), InlineTeam(config)
     with tempfile.TemporaryDirectory() as folder:
         address = StoreAddress("sqlite", f"{folder}/replay.sqlite", "bench")
         jobs = make_jobs(config, address, Duration(None, None), team.learner_threads, False)
         with closing(Store(address)) as store:
             store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
-            learner = Learner(game, jobs.learner, store)
+            learner = Learner(game, jobs.learner, store, make_game=jobs.make_game)
             worker = team.new_worker(game, jobs, store)
             rounds = 0
             while (rounds := rounds + 1) <= _WARM_UP_ROUNDS or not store.read_episodes(0, 1):
                 worker.play_round(store.signals())
             worker.report()
             store.take_events()
-            spent = _repeat(lambda: worker.play_round(store.signals()), seconds, clock)[1]
+            spent = _repeat(lambda: worker.play_round(store.signals()), seconds, clock)
             worker.report()
             reports = [event for event in store.take_events() if event["kind"] == "actor"]
             totals = sum((Counter(report["totals"]) for report in reports), Counter[str]())
@@ -56,7 +58,9 @@ def time_config(
             learner.sync()
             for _ in range(_WARM_UP_STEPS):
                 learner.train_step()
-            steps, spent = _repeat(learner.train_step, seconds, clock)
+            before, spent = learner.counters.steps, _repeat(learner.train_step, seconds, clock)
+            steps = learner.counters.steps - before
+            learner.stop_threads()
             yield {
                 "test": "training",
                 "game": game.name,
@@ -66,14 +70,12 @@ def time_config(
             }
 
 
-def _repeat(
-    work: Callable[[], None], seconds: float, clock: Callable[[], float]
-) -> tuple[int, float]:
-    started, count = clock(), 0
-    while not count or clock() - started < seconds:
+def _repeat(work: Callable[[], None], seconds: float, clock: Callable[[], float]) -> float:
+    started = clock()
+    work()
+    while clock() - started < seconds:
         work()
-        count += 1
-    return count, clock() - started
+    return clock() - started
 
 
 def _device_name(on_gpu: bool) -> str:

@@ -38,7 +38,7 @@ class Orders:
     epsilon: float = 0.0
     """The chance of a random move, for an algorithm that explores so."""
     learner_cores: int = 0
-    """For each past the first, an actor rests. With 0, the learner keeps those that it has."""
+    """The most that the learner may take from the actors. With 0, the split is fixed."""
     servers: int = 0
     """How many inference servers there should be."""
     exchange_seconds: float = 0.0

@@ -3,16 +3,18 @@
 `forward.py` has its twin in Numba, and `onnx/graphs.py` that in ONNX.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
+from zerodojo.games.game import Array
 from zerodojo.learner.nets.constraint import ConstraintResNet
-from zerodojo.learner.nets.network import Tensors
+from zerodojo.learner.nets.network import Arrays, Tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.wiring import HUNCH, LOOP_NOISE
 
-_GRADED_LOOPS = 4
+GRADED_LOOPS = 4
 _HUNCHED_SHARE, _RIGHT_HUNCHES, _PAST_HUNCHES = 0.4, 0.03, 0.015
 """Of the positions; and in those, of the solution's options and of all options."""
 
@@ -27,21 +29,19 @@ class LoopedConstraintNet(ConstraintResNet):
 
     def __init__(self, game: ExactCoverPuzzle, settings: NetSettings) -> None:
         super().__init__(game, settings)
-        self._loops = settings.loops
+        self.loops, self.actions = settings.loops, game.actions
         self.norms = nn.ModuleList(nn.LayerNorm(settings.width) for _ in self.blocks)
 
     def forward(self, inputs: Tensors) -> Tensors:
         start = self.stem(inputs["features"])
         if not self.training:
-            quiet = start.new_zeros(self._loops, len(start))
+            quiet = start.new_zeros(self.loops, len(start))
             return self._outputs(self._run(start, start, quiet, inputs)[0], inputs)
-        # Seeded by the batch, so that a run stays reproducible.
-        rng = torch.Generator().manual_seed(len(start))
-        free = max(0, int(torch.randint(-self._loops // 2, 2 * self._loops, (), generator=rng)))
-        noise = torch.randn(free + _GRADED_LOOPS, len(start), generator=rng).to(start.device)
-        if "labels" in inputs:
-            noise += HUNCH * hunches_in(inputs, free, rng)
-        x = start
+        drawn_from = inputs.keys() & {"positions", "places", "labels"}
+        drawn = training_noise(
+            {name: inputs[name].cpu().numpy() for name in drawn_from}, self.loops
+        )
+        x, noise, free = start, torch.from_numpy(drawn).to(start.device), len(drawn) - GRADED_LOOPS
         if free:
             with torch.no_grad():
                 x = self._run(x, start, noise[:free], inputs)[0]
@@ -64,17 +64,26 @@ class LoopedConstraintNet(ConstraintResNet):
         return x, torch.stack(odds)
 
 
-def hunches_in(inputs: Tensors, free: int, rng: torch.Generator) -> Tensor:
+def training_noise(inputs: Arrays, loops: int) -> Array:
+    """[loops, M], for the free loops and then the graded ones."""
+    # Seeded by the batch, so that a run stays reproducible.
+    rng = np.random.default_rng(count := len(inputs["positions"]))
+    free = max(0, int(rng.integers(-loops // 2, 2 * loops)))
+    noise = rng.standard_normal((free + GRADED_LOOPS, count), np.float32)
+    if "labels" in inputs:
+        noise[hunches_in(inputs, free, rng)] += HUNCH
+    return noise
+
+
+def hunches_in(inputs: Arrays, free: int, rng: np.random.Generator) -> Array:
     """Bool [loops, M]. Only right ones last into the graded loops.
 
     So the network learns to follow a hunch, and to forget one that has passed.
     """
     positions = inputs["positions"]
-    right, past, begin, end, each = torch.rand(5, len(positions), generator=rng).to(
-        positions.device
-    )
+    right, past, begin, end, each = rng.random((5, len(positions)), np.float32)
     is_hunched = each[positions] < _HUNCHED_SHARE
-    is_right = (inputs["labels"].flatten()[inputs["places"]] == 1) & (right < _RIGHT_HUNCHES)
-    loops = torch.arange(1, free + _GRADED_LOOPS + 1, device=positions.device)[:, None]
-    has_not_passed = (past < _PAST_HUNCHES) & (loops <= (2 * end * free).clamp(max=free))
+    is_right = (inputs["labels"].ravel()[inputs["places"]] == 1) & (right < _RIGHT_HUNCHES)
+    loops = np.arange(1, free + GRADED_LOOPS + 1, dtype=np.float32)[:, None]
+    has_not_passed = (past < _PAST_HUNCHES) & (loops <= np.minimum(2 * end * free, free))
     return is_hunched & (loops > begin * (free + 1)) & (is_right | has_not_passed)

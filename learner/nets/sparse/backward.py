@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel
+from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel, prefetch
 from zerodojo.base.simd import (
     LANES,
     load,
@@ -16,6 +16,7 @@ from zerodojo.base.simd import (
 )
 from zerodojo.games.game import Array
 from zerodojo.games.patterns import Lookups
+from zerodojo.learner.nets.passes import RowStep
 from zerodojo.learner.nets.sparse.forward import (
     LINES,
     POOL_SCALE,
@@ -26,6 +27,9 @@ from zerodojo.learner.nets.sparse.forward import (
     lay_out,
 )
 from zerodojo.learner.nets.vectors import add_products, add_to, multiply
+
+_AHEAD = 6
+"""Rows of the table that are on their way to the cache."""
 
 
 class Gradients(NamedTuple):
@@ -102,18 +106,15 @@ def _scatter(
 
 
 @inner_kernel
-def _add_to_rows(rows: Array, x: Array, d: Array, into: Gradients) -> None:
+def _add_to_rows(rows: Array, d: Array, into: Gradients) -> None:
     width = into.table.shape[1]
     for site in range(len(rows)):
-        for column in range(0, width, LANES):
-            at = site * x.shape[1] + column
-            store(d, at, where_above(load(x, at), splat(0), load(d, at)))
         for k in range(rows.shape[1]):
             row = np.uint32(rows[site, k])
             into.touched[row] = True
             for column in range(0, width, LANES):
                 add_to(
-                    into.table, np.int64(row) * width + column, load(d, site * x.shape[1] + column)
+                    into.table, np.int64(row) * width + column, load(d, site * d.shape[1] + column)
                 )
 
 
@@ -132,7 +133,8 @@ def back_through_trunk(
 ) -> None:
     """`transposed` [blocks, W, W + C] has each block's matrix, with its skip connection added.
 
-    `scratch` is [2, the sites of a chunk, W + C].
+    `scratch` is [2, the sites of a chunk, W + C]. Without patterns by cell, the table's gradient
+    is left in `d_pooled`, for `step_used_rows`.
     """
     width, by_cell = trunk.table.shape[1], trunk.gates.shape[3] > 0
     no_bias, first = np.zeros(layers.shape[2], np.float32), 0
@@ -155,7 +157,13 @@ def back_through_trunk(
                 rows, cells = found.rows[starts[n] :], found.cells[starts[n] : starts[n + 1]]
                 x, own = layers[block, starts[n] :], d[starts[n] - at :]
                 _scatter(trunk, trunk.gates[block], into.gates[block], rows, cells, x, own, grids)
-        _add_to_rows(found.rows[at : at + count], layers[0, at:], d, into)
+        # Any row of sums will do for the biases that the table lacks.
+        _deactivate(layers[0, at:], count, width, d, spare[0])
+        if by_cell:
+            _add_to_rows(found.rows[at : at + count], d, into)
+        else:
+            for index in range(0, count * width, LANES):
+                store(d_pooled, first * width + index, load(d, index))
         first += len(starts) - 1
 
 
@@ -187,28 +195,61 @@ def back_through_cells(
                 store(d_queries, query + column, summed)
 
 
-@kernel
-def step_rows(
-    table: Array,
-    gradient: Array,
-    touched: Array,
-    squares: Array,
-    rate: float,
-    keep: float,
-    memory: float,
-    floor: float,
+@inlined_kernel
+def _step_row(
+    table: Array, row: int, gradient: Array, start: int, squares: Array, step: RowStep
 ) -> None:
-    """RMSProp with one scale a row, on the touched rows. It clears their gradients and marks."""
-    width = table.shape[1]
-    for row in np.flatnonzero(touched):
-        summed = splat(0)
-        for at in range(row * width, (row + 1) * width, LANES):
-            summed = multiply_add(load(gradient, at), load(gradient, at), summed)
-        touched[row], square = False, total(summed) / width
-        if square == 0:
-            continue
-        squares[row] = memory * squares[row] + (1 - memory) * square if squares[row] else square
-        step = splat(-rate / (np.sqrt(squares[row]) + floor))
-        for at in range(row * width, (row + 1) * width, LANES):
-            store(table, at, multiply_add(load(gradient, at), step, load(table, at) * splat(keep)))
-            store(gradient, at, splat(0))
+    """Its gradient is at the offset `start`, and is cleared."""
+    width, summed = table.shape[1], splat(0)
+    for at in range(start, start + width, LANES):
+        summed = multiply_add(load(gradient, at), load(gradient, at), summed)
+    square, before = total(summed) / width, squares[row]
+    if square == 0:
+        return
+    squares[row] = running = step.memory * before + (1 - step.memory) * square if before else square
+    factor = splat(-step.rate / (np.sqrt(running) + step.floor))
+    for column in range(0, width, LANES):
+        kept = load(table, row * width + column) * splat(step.keep)
+        store(
+            table, row * width + column, multiply_add(load(gradient, start + column), factor, kept)
+        )
+        store(gradient, start + column, splat(0))
+
+
+@inner_kernel
+def step_rows(table: Array, gradient: Array, touched: Array, squares: Array, step: RowStep) -> None:
+    """It clears the gradient and the marks."""
+    for row in range(len(table)):
+        if touched[row]:
+            touched[row] = False
+            _step_row(table, row, gradient, row * table.shape[1], squares, step)
+
+
+@kernel
+def step_used_rows(
+    table: Array, rows: Array, d: Array, last_uses: Array, squares: Array, step: RowStep
+) -> None:
+    """Position n added up `rows[n]`, and that sum has the gradient `d[n]`.
+
+    A second table for the gradient would not fit in the cache. Instead, the uses of each row are
+    chained from its entry in `last_uses`, which is -1 before and after.
+    """
+    width, each = table.shape[1], np.uint32(rows.shape[1])
+    uses, earlier = rows.reshape(-1), np.empty(rows.size, np.int32)
+    for use in range(len(uses)):
+        earlier[use], last_uses[np.uint32(uses[use])] = last_uses[np.uint32(uses[use])], use
+    used, count = np.zeros(len(table) + _AHEAD, np.uint32), 0
+    for row in range(len(table)):
+        used[count] = row
+        count += last_uses[row] >= 0
+    gradient = np.zeros(width, np.float32)
+    for index in range(count):
+        for column in range(0, width, 3 * LANES):
+            prefetch(table[used[index + _AHEAD], column:])
+        use, last_uses[used[index]] = last_uses[used[index]], -1
+        while use >= 0:
+            start = np.int64(np.uint32(use) // each) * width
+            for column in range(0, width, LANES):
+                add_to(gradient, column, load(d, start + column))
+            use = earlier[np.uint32(use)]
+        _step_row(table, np.int64(used[index]), gradient, 0, squares, step)

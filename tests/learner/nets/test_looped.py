@@ -54,27 +54,11 @@ def test_the_kernels_give_the_outputs_of_the_torch_network(game, width):
     np.testing.assert_allclose(found[1], expected[1], atol=1e-4)
 
 
-@pytest.mark.parametrize(("game", "width"), CASES)
-def test_the_kernels_give_the_gradients_of_the_torch_network(game, width):
-    model, gradients = random_model(game, width), []
-    for in_numba in (False, True):
-        net = build_net(game, model.net, in_numba=in_numba).train()
-        net.adopt_weights(model.weights)
-        # The batch's size decides how many loops have no gradient.
-        for count in (1, 2, 3):
-            outputs = net(labelled_inputs(net, game, puzzles(game, count)))
-            (outputs.auxiliary.tanh().sum() + outputs.values.sum()).backward()
-        gradients.append({name: one.grad for name, one in net.named_parameters()})
-    for name, expected in gradients[0].items():
-        assert (gradients[1][name] - expected).abs().max() < 1e-3 * expected.abs().max(), name
-
-
 def test_only_right_hunches_last_into_the_graded_loops():
-    inputs = labelled_inputs(
-        build_net(SUDOKU, random_model(SUDOKU, 8).net), SUDOKU, puzzles(SUDOKU, 20)
-    )
-    is_right = inputs["labels"].flatten()[inputs["places"]] == 1
-    hunches = hunches_in(inputs, 6, torch.Generator().manual_seed(0))
+    states, net = puzzles(SUDOKU, 20), build_net(SUDOKU, random_model(SUDOKU, 8).net)
+    inputs = {name: x.numpy() for name, x in labelled_inputs(net, SUDOKU, states).items()}
+    is_right = inputs["labels"].ravel()[inputs["places"]] == 1
+    hunches = hunches_in(inputs, 6, np.random.default_rng(0))
     assert hunches[:6, ~is_right].any()
     assert hunches[6:, is_right].any()
     assert not hunches[6:, ~is_right].any()

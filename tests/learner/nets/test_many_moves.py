@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.learner.nets.test_sparse import CASES, assert_close, positions, twins
+from tests.learner.nets.test_sparse import CASES, assert_close, positions, stirred
 from tests.scatter import ScatterByCell, ScatterPatterns
 from tests.support import ROOT, joined, play_episodes
 from tests.torch_support import JOB, losses_of, take_step
@@ -22,7 +22,7 @@ from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.network import predict, to_tensors
 from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.nets.sparse import layout
-from zerodojo.learner.trainer import Trainer
+from zerodojo.learner.placement import make_trainer
 
 every_case = pytest.mark.parametrize("case", ["many moves", "many planes", "many planes and extra"])
 SMALL = replace(JOB, net=NetSettings("sparse", 1, 16, 16))
@@ -46,9 +46,9 @@ def some_positions(game, algo):
 @every_case
 def test_listed_logits_are_those_of_the_dense_layer(case, monkeypatch):
     game, settings = CASES[case]
-    nets, states = twins(game, settings), positions(game, 77)
+    net, states = stirred(game, settings), positions(game, 77)
     weights, seen, lists = (
-        nets[0].export_weights(),
+        net.export_weights(),
         observer(game, settings)(states),
         legal_lists(game, states),
     )
@@ -58,16 +58,15 @@ def test_listed_logits_are_those_of_the_dense_layer(case, monkeypatch):
     assert_close(logits, expected)
     assert_close(values, dense.values)
     is_listed = torch.tensor(np.arange(lists.moves.shape[1]) < lists.counts[:, None])
-    for net in nets:
-        inputs = to_tensors(net.encode_observations(seen) | lists._asdict(), torch.device("cpu"))
-        assert_close(net(inputs).logits * is_listed, expected)
+    inputs = to_tensors(net.encode_observations(seen) | lists._asdict(), torch.device("cpu"))
+    assert_close(net(inputs).logits * is_listed, expected)
 
 
 @every_case
-@pytest.mark.parametrize("form", ["torch", "sparse gradients", "kernels"])
+@pytest.mark.parametrize("form", ["torch", "sparse gradients"])
 def test_the_loss_and_its_gradient_are_those_of_the_dense_layer(case, form, monkeypatch):
     game, settings = CASES[case]
-    net, algo = twins(game, settings)[form == "kernels"], AlphaZero(game, JOB.algo, 3)
+    net, algo = stirred(game, settings), AlphaZero(game, JOB.algo, 3)
     net.has_sparse_gradients = form == "sparse gradients"
     dense, batch = (
         dense_twin(monkeypatch, game, settings, net.export_weights()),
@@ -76,11 +75,8 @@ def test_the_loss_and_its_gradient_are_those_of_the_dense_layer(case, form, monk
     found, expected = (losses_of(algo, one, batch).policy for one in (net, dense))
     assert_close(found, expected)
     (found.sum() + expected.sum()).backward()
-    if form == "kernels":
-        of_patterns, of_moves = (net.gradients[name].rows for name in ("patterns", "moves"))
-    else:
-        assert net.patterns.grad.is_sparse == net.has_sparse_gradients
-        of_patterns, of_moves = (table.grad.to_dense().numpy() for table in net.tables().values())
+    assert net.patterns.grad.is_sparse == net.has_sparse_gradients
+    of_patterns, of_moves = (table.grad.to_dense().numpy() for table in net.tables().values())
     assert_close(of_patterns, dense.patterns.grad)
     of_weight, of_bias = net.move_table.to_dense(of_moves)
     assert_close(of_weight, dense.policy.weight.grad)
@@ -88,7 +84,7 @@ def test_the_loss_and_its_gradient_are_those_of_the_dense_layer(case, form, monk
 
 
 def test_a_step_changes_only_the_rows_of_legal_moves():
-    trainer = Trainer(game := ScatterPatterns(planes=40), SMALL)
+    trainer = make_trainer(game := ScatterPatterns(planes=40), SMALL)
     batch = some_positions(game, trainer.algo)[:3]
     before = trainer.checkpoint(Counters()).weights["policy.weight"]
     take_step(trainer, batch, 0)
@@ -98,9 +94,9 @@ def test_a_step_changes_only_the_rows_of_legal_moves():
 
 def test_a_game_that_hides_things_has_no_moves_in_the_waiting_players_views(monkeypatch):
     game = make_game(ROOT / "examples" / "tricks.py")
-    dense, algo = twins(game, SMALL.net)[0], AlphaZero(game, JOB.algo, 3)
+    dense, algo = stirred(game, SMALL.net), AlphaZero(game, JOB.algo, 3)
     monkeypatch.setattr(layout, "_MANY_MOVES", 1)
-    net, batch = build_net(game, SMALL.net, in_numba=True), some_positions(game, algo)
+    net, batch = build_net(game, SMALL.net), some_positions(game, algo)
     net.adopt_weights(dense.export_weights())
     assert net.lists_moves
     found, expected = (torch.stack(losses_of(algo, one, batch)[:2]) for one in (net, dense))
@@ -110,7 +106,7 @@ def test_a_game_that_hides_things_has_no_moves_in_the_waiting_players_views(monk
 @every_case
 def test_it_trains_in_bf16_as_on_a_gpu(case):
     game, settings = CASES[case]
-    trainer = Trainer(
+    trainer = make_trainer(
         game, replace(JOB, net=settings, learner=replace(JOB.learner, precision="bf16"))
     )
     batch = some_positions(game, trainer.algo)
@@ -142,7 +138,7 @@ def test_a_move_outside_the_table_is_refused(case, move):
 
 
 def test_a_target_with_an_illegal_move_is_refused():
-    trainer = Trainer(game := ScatterPatterns(planes=5), SMALL)
+    trainer = make_trainer(game := ScatterPatterns(planes=5), SMALL)
     batch = some_positions(game, trainer.algo)
     batch["policy_moves"][:, 0] = game.legal(batch["state"]).argmin(axis=1)
     with pytest.raises(ValueError, match="illegal move"):
@@ -161,7 +157,7 @@ def test_a_released_checkpoint_with_a_dense_policy_layer_plays_alike_and_goes_on
     assert_close(found[0], logits)
     assert_close(found[1], values)
 
-    trainer = Trainer(game, SMALL)
+    trainer = make_trainer(game, SMALL)
     trainer.restore(released)
     again = trainer.checkpoint(Counters())
     np.testing.assert_equal((again.weights, again.average), (released.weights, released.average))

@@ -118,7 +118,7 @@ def test_buffers_are_averaged_as_the_weights_are(episodes):
 def test_a_new_learner_has_every_buffer_and_the_term_is_reported(episodes, store):
     store.add_episodes(episodes)
     job = replace(AWKWARD, replay=replace(JOB.replay, alpha=0.6))
-    Learner(GAME, job, store).run(GAME)
+    Learner(GAME, job, store).run()
     before = Checkpoint.from_bytes(store.get_checkpoint())
     totals = [event["totals"] for event in store.take_events() if event["kind"] == "learner"]
     assert sum(one.get("network", 0) for one in totals) < -100

@@ -16,9 +16,9 @@ from zerodojo.learner.nets.network import predict
 from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.nets.sparse.backend import NumbaBackend
 from zerodojo.learner.nets.sparse.windows import ROWS_A_WINDOW, window_patterns, windows_of
+from zerodojo.learner.placement import make_trainer
 from zerodojo.learner.settings import AlgoSettings
-from zerodojo.learner.table_optimizer import RowOptimizer, TableOptimizer
-from zerodojo.learner.trainer import Trainer
+from zerodojo.learner.table_optimizer import TableOptimizer
 
 CONNECT4, RENJU = make_game("connect4"), make_game("renju", 13, 9)
 CASES = {
@@ -40,23 +40,12 @@ def positions(game, count=21):
     return np.concatenate([random_states(game, count - 1), game.reset(1, 1, rng)])
 
 
-def twins(game, settings):
-    """The torch form and the compiled one, with the same weights and no layer near zero."""
-    reference, compiled = (build_net(game, settings, in_numba=flag) for flag in (False, True))
-    rng = np.random.default_rng(0)
-    weights = {
-        name: weight + rng.normal(0, 0.03, weight.shape).astype(np.float32)
-        for name, weight in reference.export_weights().items()
-    }
-    for net in (reference, compiled):
-        net.adopt_weights(weights)
-    return reference, compiled
-
-
-def back_propagate(net, seen):
-    outputs, generator = predict(net, seen)[:3], torch.Generator().manual_seed(0)
-    sum((part * torch.randn(part.shape, generator=generator)).sum() for part in outputs).backward()
-    return outputs
+def stirred(game, settings):
+    """A network with no layer near zero."""
+    net, rng = build_net(game, settings), np.random.default_rng(0)
+    weights = net.export_weights().items()
+    net.adopt_weights({name: x + rng.normal(0, 0.03, x.shape).astype("f4") for name, x in weights})
+    return net
 
 
 def assert_close(found, expected):
@@ -66,28 +55,11 @@ def assert_close(found, expected):
 
 
 @every_case
-def test_the_training_kernels_give_torchs_outputs_and_gradients(case):
-    game, settings = CASES[case]
-    reference, compiled = twins(game, settings)
-    seen = observer(game, settings)(positions(game))
-    expected, found = (back_propagate(net, seen) for net in (reference, compiled))
-    for one, other in zip(found, expected, strict=True):
-        assert_close(one, other)
-    for name, table in reference.tables().items():
-        assert_close(compiled.gradients[name].rows, table.grad)
-        assert compiled.gradients[name].touched[table.grad.any(dim=1)].all()
-    for name, weight in reference.dense_weights().items():
-        if weight.numel():
-            assert weight.grad.any(), name
-            assert_close(compiled.get_parameter(name).grad, weight.grad)
-
-
-@every_case
 @pytest.mark.parametrize("in_eight_bits", [False, True])
 @pytest.mark.parametrize("count", [1, 77])
 def test_the_inference_kernels_give_torchs_outputs(case, in_eight_bits, count):
     game, settings = CASES[case]
-    reference = twins(game, settings)[0]
+    reference = stirred(game, settings)
     weights = quantised(reference.export_weights()) if in_eight_bits else reference.export_weights()
     reference.adopt_weights(weights)
     observations = observer(game, settings)(positions(game, 77)[-count:])
@@ -99,28 +71,20 @@ def test_the_inference_kernels_give_torchs_outputs(case, in_eight_bits, count):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
 @pytest.mark.parametrize("is_sparse", [False, True])
-def test_the_table_takes_the_same_steps_in_both_forms_and_only_in_the_rows_of_a_batch(
-    is_sparse, device
-):
-    plain, compiled = twins(*CASES["own patterns"])
-    plain.to(device).has_sparse_gradients = is_sparse
-    before, used = plain.export_weights()[TABLE], set()
-    average, expected = torch.tensor(before, device=device), torch.tensor(before)
-    in_torch = RowOptimizer(plain, TABLE, average, weight_decay=0.5)
-    in_numba = TableOptimizer(compiled, TABLE, torch.tensor(before), weight_decay=0.5)
+def test_the_tables_lazy_average_is_the_true_one_and_only_a_batchs_rows_change(is_sparse, device):
+    net, average = (stirred(*CASES["own patterns"]).to(device) for _ in range(2))
+    net.has_sparse_gradients = is_sparse
+    before, used = net.export_weights()[TABLE], set()
+    optimizer, expected = TableOptimizer(TABLE, net, average, 0.5), torch.tensor(before)
     for seed, share in enumerate([1, 0.5, 0.2, 0.3]):
         states = random_states(CONNECT4, 8, seed)
         used |= set(CONNECT4.patterns(states).ravel())
-        for net, optimizer in ((plain, in_torch), (compiled, in_numba)):
-            sum(output.square().sum() for output in predict(net, states)[:2]).backward()
-            optimizer.step(*net.patterns.new_tensor([0.01, share]))
-        expected.lerp_(plain.patterns.detach().cpu(), share)
-    assert_close(compiled.patterns, plain.patterns.cpu())
-    for net in (plain, compiled):
-        assert set(np.flatnonzero((net.export_weights()[TABLE] != before).any(axis=1))) == used
-    assert (average.cpu().numpy() == before).all()
-    in_torch.refresh()
-    torch.testing.assert_close(average.cpu(), expected)
+        sum(output.square().sum() for output in predict(net, states)[:2]).backward()
+        optimizer.step(*net.patterns.new_tensor([0.01, share]))
+        expected.lerp_(net.patterns.detach().cpu(), share)
+    assert set(np.flatnonzero((net.export_weights()[TABLE] != before).any(axis=1))) == used
+    optimizer.refresh()
+    torch.testing.assert_close(average.patterns.detach().cpu(), expected)
 
 
 def test_eight_bits_keep_each_row_to_half_a_step_and_hide_no_fault():
@@ -137,7 +101,7 @@ def test_eight_bits_keep_each_row_to_half_a_step_and_hide_no_fault():
 
 @pytest.mark.parametrize("symmetry", range(1, 8))
 def test_renjus_network_turns_with_the_board(symmetry):
-    net, states = twins(*CASES["by cell"])[1], positions(RENJU)
+    net, states = stirred(*CASES["by cell"]), positions(RENJU)
     plain, turned = predict(net, states), predict(net, RENJU.transform(states, symmetry))
     assert_close(turned.logits[:, RENJU.move_symmetries[symmetry]], plain.logits)
     assert_close(turned.values, plain.values)
@@ -162,9 +126,9 @@ def test_a_pattern_outside_the_table_is_refused(row):
             return np.full((len(states), 2), row)
 
     game = Reckless()
-    net = build_net(game, NetSettings("sparse", 1, 16, 16), in_numba=True)
+    trainer = make_trainer(game, replace(JOB, net=NetSettings("sparse", 1, 16, 16)))
     with pytest.raises(ValueError, match="pattern_rows"):
-        predict(net, game.reset(1, 2, np.random.default_rng(0)))
+        take_step(trainer, trainer.algo.to_positions(joined(play_episodes(game))), 0)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
@@ -180,7 +144,7 @@ def test_training_lowers_the_loss_and_goes_on_alike_from_a_checkpoint(case, algo
     game, settings = CASES[case]
     learner = replace(JOB.learner, device=device)
     job = replace(JOB, net=settings, algo=AlgoSettings(algo), learner=learner)
-    first, second = Trainer(game, job), Trainer(game, job)
+    first, second = make_trainer(game, job), make_trainer(game, job)
     batch = first.algo.to_positions(joined(play_episodes(game, 30, cut_off_after=10)))[:32]
     losses = [take_step(first, batch, step).sum(axis=0).mean() for step in range(40)]
     assert losses[-1] < 0.7 * losses[0]

@@ -84,7 +84,7 @@ def test_the_actors_get_the_narrow_network_until_it_has_grown(episodes, store):
     learner = Learner(GAME, GROWING, store)
     assert StoredModel.from_bytes(store.get_weights()[1]).net.width == 16
     assert Checkpoint.from_bytes(store.get_checkpoint()).net.width == 24
-    learner.run(GAME)
+    learner.run()
     assert StoredModel.from_bytes(store.get_weights()[1]).net.width == 24
     notices = [event["text"] for event in store.take_events() if event["kind"] == "notice"]
     assert notices == ["At step 3 the network grew to its full width."]
@@ -93,6 +93,6 @@ def test_the_actors_get_the_narrow_network_until_it_has_grown(episodes, store):
 def test_a_short_run_grows_to_its_full_width_after_a_third_of_its_steps(episodes, store):
     store.add_episodes(episodes)
     settings = replace(GROWING.learner, half_width_steps=4000)
-    Learner(GAME, replace(GROWING, learner=settings, duration=Duration(12, None)), store).run(GAME)
+    Learner(GAME, replace(GROWING, learner=settings, duration=Duration(12, None)), store).run()
     notices = [event["text"] for event in store.take_events() if event["kind"] == "notice"]
     assert notices == ["At step 4 the network grew to its full width."]

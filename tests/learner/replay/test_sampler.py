@@ -75,14 +75,32 @@ def test_the_sum_tree_does_not_drift():
 
 @pytest.mark.parametrize(("learner_speed", "ratio"), [(1, 2), (50, 5), (1000, 8)])
 def test_the_limiter_holds_only_the_side_that_leaves_the_band(learner_speed, ratio):
-    limiter = RateLimiter(ReplaySettings(samples_per_position=4, tolerance=2, min_window=100))
+    limiter = RateLimiter(ReplaySettings(samples_per_position=4, tolerance=2, min_window=100), 1)
     positions = samples = 0
     for _ in range(20_000):
-        assert not (limiter.holds_actors and limiter.holds_learner)
+        assert not (limiter.holds_actors and limiter.holds_learner())
         if not limiter.holds_actors:
             limiter.added(10)
             positions += 10
-        if not limiter.holds_learner:
+        if not limiter.holds_learner():
             limiter.sampled(learner_speed)
             samples += learner_speed
     assert samples / positions == pytest.approx(ratio, rel=0.02)
+
+
+@pytest.mark.parametrize("cores", [1, 2, 8, 64])
+@pytest.mark.parametrize("steps_a_core", [0.1, 1, 10])
+def test_cores_move_until_the_target_is_met_and_none_ever_idles(cores, steps_a_core):
+    """In a tick, an actor plays what one step needs. Cores move only every 25 ticks."""
+    settings = ReplaySettings(samples_per_position=4, min_window=1000)
+    limiter, played, trained, resting = RateLimiter(settings, 40, most_cores=cores), 0, 0, 0
+    for tick in range(40_000):
+        if not tick % 25 or limiter.holds_learner():
+            resting = limiter.cores
+        assert resting == cores or not limiter.holds_actors or limiter.cores == cores
+        limiter.added(10 * (cores - resting))
+        played += 10 * (cores - resting)
+        if not limiter.holds_learner():
+            limiter.sampled(samples := int(40 * steps_a_core * max(1, resting)))
+            trained += samples
+    assert trained / played == pytest.approx(4, rel=0.05)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from tests.support import wait_for
 from zerodojo import InputError
 from zerodojo.learner.replay.settings import ReplaySettings
-from zerodojo.run.store_host import StoreHost, choose_backend
+from zerodojo.run.store_host import choose_backend, hosted_store
 from zerodojo.store.backend import StoreAddress, StoreError
 from zerodojo.store.store import Store
 from zerodojo.store.urls import without_password
@@ -161,5 +161,8 @@ def test_a_private_server_obeys_no_dangerous_command_in_its_file(redis_program, 
     words = "CONFIG", "SET", "maxmemory", "12345678"
     command = "*4\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
     (tmp_path / "appendonly.aof").write_bytes(command.encode())
-    with pytest.raises(StoreError, match=r"did not start: .*Unknown command"):
-        StoreHost("redis", None, tmp_path, "test", print).close()
+    with (
+        pytest.raises(StoreError, match=r"did not start: .*Unknown command"),
+        hosted_store("redis", None, tmp_path, "test"),
+    ):
+        pass

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from zerodojo.base.errors import InputError
+from zerodojo.learner.settings import MOST_THREADS
 from zerodojo.run.config.schema import Config
 
-_CORES_PER_LEARNER_THREAD, _CORES_FOR_A_BUILDER, _MOST_LEARNER_CORES = 3, 4, 8
+_CORES_PER_LEARNER_THREAD, _CORES_FOR_A_BUILDER, _MOST_TORCH_CORES = 3, 4, 8
 _SERVER_SHARE = 0.51
 """Of a GPU. Ray only counts these shares, and with over half, each server gets its own."""
 SMALL_SHARE = 0.05
@@ -41,20 +42,25 @@ class Capacity:
         return max(0, cores - self.cores_for(0)), max(0, gpus - own_gpus)
 
 
+def learner_workers(config: Config) -> int:
+    """Threads that share the weights are quicker than workers that exchange gradients."""
+    is_on_cards = config.learner.device == "cuda" and config.net.kind != "sparse"
+    return 1 if config.net.has_kernels and not is_on_cards else config.learner.workers
+
+
 def exchange_seconds(actors: int) -> float:
     """How long an actor gathers episodes. Each message has a fixed cost, which many actors feel."""
     return min(1.0, (actors - 1) / 128)
 
 
 class Plan:
-    """The learner's part is fixed at the start; the actors take whatever else there is.
-
-    Where the settings leave the split open, some actors can rest to lend the learner their cores.
+    """Where the settings leave the split open, each core has an actor, which rests while the
+    learner needs that core. Otherwise the learner's part is fixed, and the actors take the rest.
     """
 
     def __init__(self, config: Config, capacity: Capacity) -> None:
         self._config, self._on_cards = config, config.backend == "torch-cuda"
-        workers, count = config.learner.workers, config.actors.count
+        workers, count = learner_workers(config), config.actors.count
         # A GPU that the run has asked an autoscaler for is worth waiting for.
         gpus = max(capacity.gpus, config.cluster.gpus)
         self.resident = config.resident_device(gpus > workers * (workers > 1))
@@ -62,22 +68,24 @@ class Plan:
         self._holds_cards = self.resident == "cuda" or (self._on_cards and config.shares_inference)
         on_gpu = gpus > 0 and config.learner.device != "cpu"
         share = capacity.cores_for(0)
+        is_open = not (config.learner.threads or workers > 1)
+        self.is_flexible = is_open and not count and self.resident != "cuda"
+        in_threads = config.net.has_kernels and config.learner.device != "cuda"
+        self._useful_cores = MOST_THREADS if in_threads else _MOST_TORCH_CORES
         if on_gpu:
-            automatic, self._useful_cores = 1 + (share >= _CORES_FOR_A_BUILDER), _MOST_LEARNER_CORES
-        elif config.net.has_kernels:
-            # They run on one thread, which one builder can feed.
-            automatic, self._useful_cores = 1 + (share >= _CORES_FOR_A_BUILDER), 2
+            automatic = 1 + (share >= _CORES_FOR_A_BUILDER)
+        elif in_threads:
+            # It needs about as many cores as the actors do.
+            automatic = min(count, share - count)
         else:
             automatic = share // (_CORES_PER_LEARNER_THREAD * workers)
-            self._useful_cores = _MOST_LEARNER_CORES
         self.learner_threads = config.learner.threads or max(
-            1, min(automatic, capacity.largest_node, _MOST_LEARNER_CORES)
+            1, min(automatic, capacity.largest_node, self._useful_cores)
         )
-        self.is_flexible = not (config.learner.threads or count or workers > 1)
         # Where the actors need every core, the learner shares theirs. Other runs free cores one
         # at a time, and not all on one node.
         most = 1 if capacity.other_runs else capacity.largest_node
-        reserved = 1 if self.is_flexible else self.learner_threads * workers
+        reserved = 0 if self.is_flexible else self.learner_threads * workers
         self._learner_cores = min(reserved, max(0, share - (count or 1)))
         self._slot = int(1000 / config.actors.per_gpu) / 1000
         # NCCL wants a card for each rank.
@@ -125,8 +133,8 @@ class Plan:
         return [Needs(int(room > 0), self._slot * (index < slots)) for index in range(max(1, room))]
 
     def most_learner_cores(self, actors: int, node_cores: int) -> int:
-        """For a flexible plan, on a node with these cores. One actor always plays."""
-        return max(1, min(self._useful_cores, node_cores, actors))
+        """On a node with these cores. With 0 the split is fixed."""
+        return self.is_flexible * max(1, min(self._useful_cores, node_cores, actors))
 
     def _require_room_on_cards(self, gpus: int) -> None:
         config = self._config

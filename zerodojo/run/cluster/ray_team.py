@@ -14,7 +14,6 @@ from ray.util.scheduling_strategies import (
 
 from zerodojo.base.errors import NotForGpu, RunFailed
 from zerodojo.base.timing import Every
-from zerodojo.run.cluster.balance import Balance
 from zerodojo.run.cluster.capacity import SMALL_SHARE, Capacity, Needs, Plan, exchange_seconds
 from zerodojo.run.cluster.demand import Demand
 from zerodojo.run.cluster.gpus import UsableGpus
@@ -47,7 +46,10 @@ class RayTeam:
         self._plan = Plan(config, capacity)
         self.learner_threads = self._plan.learner_threads
         self.actor_count = len(self._plan.actors(capacity))
-        self._balance = Balance(self.learner_threads)
+        self._has_trained = False
+        # Workers come and go, but the driver's node lasts as long as the run.
+        self._here = ray.get_runtime_context().get_node_id()
+        self._home, self._home_cores = _learner_node(self._here, self._plan.learner.gpus > 0)
         self._core_demand, self._gpu_demand = Demand(num_cpus=1), Demand(num_cpus=0, num_gpus=1)
         self._handles: list[Any] = []
         self._actors: list[_Member] = []
@@ -60,9 +62,6 @@ class RayTeam:
 
     def start(self, jobs: Jobs, store: Store) -> None:
         self._jobs, plan = jobs.resident_on(self._plan.resident), self._plan
-        # Workers come and go, but the driver's node lasts as long as the run.
-        here = ray.get_runtime_context().get_node_id()
-        self._home, self._home_cores = _learner_node(here, plan.learner.gpus > 0)
         # With several workers, this actor only starts them, and they do the reserving.
         needs = plan.learner if jobs.learner.learner.workers == 1 else Needs(0)
         learner = self._spawn(LearnerRole, needs, _near(self._home))
@@ -70,7 +69,7 @@ class RayTeam:
         self._calls[self._learner_call] = "the learner"
 
         place: Any
-        needs, place = Needs(0), _near(here)
+        needs, place = Needs(0), _near(self._here)
         if jobs.evaluator.on_gpu:
             # Left to Ray, its small share could spoil a whole card for a rank of the learner.
             self._first_holder = plan.card_holders(self._capacity())[0]
@@ -91,12 +90,11 @@ class RayTeam:
         return self._is_pending(self._learner_call)
 
     def direct(self, orders: Orders, totals: Mapping[str, float]) -> Orders:
-        pause = exchange_seconds(self.actor_count)
-        orders = replace(orders, servers=len(self._servers), exchange_seconds=pause)
-        if not (self._plan.is_flexible and self._actors) or self._plan.resident == "cuda":
-            return orders
-        self._balance.follow(totals, self._most_learner_cores)
-        return replace(orders, learner_cores=self._balance.learner_cores)
+        self._has_trained = bool(totals.get("steps"))
+        pause, cores = exchange_seconds(self.actor_count), self._most_learner_cores
+        return replace(
+            orders, servers=len(self._servers), exchange_seconds=pause, learner_cores=cores
+        )
 
     def evaluate_final(self) -> bool:
         if self._final_call is None:
@@ -132,6 +130,9 @@ class RayTeam:
         if len(actors) != self.actor_count:
             self.actor_count = len(actors)
             say(f"The cluster has changed: the actor pool is now {len(actors)}.")
+        if self._plan.is_flexible and not self._has_trained:
+            # The learner has the longest start, and until it is over it needs a core of its own.
+            actors = actors[: max(1, len(actors) - 1)]
         if self._first_card:
             (servers or actors)[0] = self._first_holder
         self._fit(self._servers, servers, "inference server", self._start_server)
@@ -163,8 +164,7 @@ class RayTeam:
         return _Member(needs, handle, call)
 
     def _start_actor(self, index: int, needs: Needs) -> _Member:
-        can_rest = self._plan.is_flexible and 0 < index < self._most_learner_cores
-        place = _near(self._home) if can_rest else None
+        place = _near(self._home) if index < self._most_learner_cores else None
         handle = self._spawn(
             SelfPlayRole, needs, self._card_for(index) if self._plan.resident == "cuda" else place
         )

@@ -36,7 +36,8 @@ class LearnerRole:
             else:
                 from zerodojo.learner.loop import Learner  # noqa: PLC0415
 
-                Learner(jobs.make_game(), jobs.learner, Store(jobs.store)).run(jobs.make_game())
+                game, store = jobs.make_game(), Store(jobs.store)
+                Learner(game, jobs.learner, store, make_game=jobs.make_game).run()
 
 
 class SelfPlayRole:

@@ -16,6 +16,7 @@ from zerodojo.games.registry import game_names
 from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.settings import has_board
 from zerodojo.learner.settings import LearnerJob
+from zerodojo.run.cluster.capacity import learner_workers
 from zerodojo.run.config.schema import Config, GameSettings
 from zerodojo.run.fixed_models import fixed_models
 from zerodojo.run.hangs.guards import patience_of
@@ -81,7 +82,7 @@ def make_jobs(
         replace(config.net, source=None),
         # The search backs up outcomes, which are not on the scale of shaped returns.
         replace(config.algo, search_value_share=0.0) if config.reward.active else config.algo,
-        replace(config.learner, builders=_builders(config)),
+        replace(config.learner, builders=_builders(config), workers=learner_workers(config)),
         # In one process neither side can idle, so the ratio can be exact.
         replace(config.replay, url=None, tolerance=1.0 if inline else config.replay.tolerance),
         duration,
@@ -142,7 +143,7 @@ def check_resources(config: Config, cores: int, gpus: int, memory_bytes: float) 
     ):
         if wanted > cores:
             raise InputError(f"{key} is {wanted}, but the cluster has {cores} CPUs")
-    if gpus and config.learner.device != "cpu" and config.learner.workers > gpus:
+    if gpus and config.learner.device != "cpu" and learner_workers(config) > gpus:
         raise InputError(f"learner.workers is {config.learner.workers}, but there are {gpus} GPUs")
     keys = {"learner.device": config.learner.device, "actors.device": config.actors.device}
     for key, value in (keys | {"inference.backend": config.backend}).items():

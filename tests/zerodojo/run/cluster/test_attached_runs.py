@@ -30,14 +30,14 @@ def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights
     run.wait_for_more("weights_version", 4)
     for folder in (tmp_path / "own", run.run_dir / "game", run.run_dir / "players"):
         shutil.rmtree(folder)
-    wait_for_pool(run, nodes, 1)
+    wait_for_pool(run, nodes, 2)
     store = Store(
         StoreAddress("redis", redis_server.url, RunFolder(run.run_dir).read_state().run_id)
     )
     version = store.signals().weights_version
 
     second = nodes.add(cpus=1)
-    wait_for_pool(run, nodes, 2)
+    wait_for_pool(run, nodes, 3)
     assert any(second in actor.parents() for actor in nodes.actors())
 
     def first_versions():
@@ -47,13 +47,13 @@ def test_the_pool_follows_the_nodes_and_a_late_actor_starts_from_current_weights
             {batch.ids[0] >> 40: batch.versions[0] for batch in reversed(batches)}.values()
         )
 
-    run.wait_until(lambda: len(first_versions()) == 2, "the late actor's episodes")
-    assert first_versions()[1] >= version
+    run.wait_until(lambda: len(first_versions()) == 3, "the late actor's episodes")
+    assert first_versions()[-1] >= version
     assert {batch.finals.shape[1] for _, batch, _ in store.read_episodes(0, 10**6)} == {4 * 6}
     store.close()
 
     nodes.lose(second)
-    wait_for_pool(run, nodes, 1)
+    wait_for_pool(run, nodes, 2)
     run.wait_for_more("steps", 20)
     (run.run_dir / "enough").touch()
     summary = run.finish().summary()
@@ -82,11 +82,11 @@ def test_two_experiments_share_the_cluster_and_keep_their_data_apart(
 ):
     nodes.add(cpus=2)
     first = attach("first")
-    wait_for_pool(first, nodes, 3, seconds=120)
+    wait_for_pool(first, nodes, 4, seconds=120)
     second = attach("second", "game=figure_sudoku", "stop.steps=100")
-    first.wait_until(lambda: first.latest("actors/wanted") == 1, "the first to make room")
+    first.wait_until(lambda: first.latest("actors/wanted") == 2, "the first to make room")
     assert second.finish().summary()["game"] == "figure_sudoku"
-    wait_for_pool(first, nodes, 3)
+    wait_for_pool(first, nodes, 4)
     first.stop()
 
     def owners():

@@ -1,33 +1,35 @@
-from collections import Counter
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from zerodojo import InputError
 from zerodojo.base.errors import RunFailed
-from zerodojo.run.cluster.balance import Balance
 from zerodojo.run.cluster.capacity import SMALL_SHARE, Capacity, Needs, Plan
 from zerodojo.run.config.schema import Config, RunSettings
 from zerodojo.run.watchdog import Watchdog
 
 
-def plan(capacity, count=0, backend="auto", workers=1, servers=None, game="sudoku"):
+def plan(capacity, count=0, backend="auto", workers=1, servers=None, game="sudoku", net="conv"):
     config = Config()
-    config.game.name = game
+    config.game.name, config.net.kind = game, net
     config.actors.count, config.inference.backend, config.learner.workers = count, backend, workers
     config.inference.servers = servers
     return Plan(config, capacity)
 
 
-@pytest.mark.parametrize(
-    ("cores", "threads", "actors"), [(1, 1, 1), (2, 1, 1), (8, 2, 7), (64, 8, 63)]
-)
-def test_a_run_alone_fills_the_machine(cores, threads, actors):
-    """For each thread of the learner past the first, one of these actors rests."""
+@pytest.mark.parametrize("cores", [1, 2, 8, 64])
+def test_a_run_alone_has_an_actor_on_each_core_and_a_table_may_take_them_all(cores):
     machine = Capacity(cores, 0, cores)
-    assert plan(machine).learner_threads == threads
-    assert plan(machine).actors(machine) == [Needs(1)] * actors
+    assert plan(machine).actors(machine) == [Needs(1)] * cores
+    assert plan(machine).most_learner_cores(cores, cores) == min(cores, 8)
+    for workers in (1, 2):
+        table = plan(machine, workers=workers, net="sparse")
+        assert (table.learner, table.most_learner_cores(cores, cores)) == (Needs(0), cores)
+
+
+def test_a_given_number_of_actors_fixes_the_split():
+    fixed = plan(Capacity(16, 0, 16), count=6, net="sparse")
+    assert (fixed.learner, fixed.most_learner_cores(6, 16)) == (Needs(6), 0)
 
 
 @given(st.integers(1, 40), st.lists(st.integers(0, 6), min_size=1, max_size=5))
@@ -47,7 +49,7 @@ def test_runs_that_share_a_cluster_each_have_an_actor_and_reserve_no_more_than_i
     assert reserved <= cores
 
 
-@pytest.mark.parametrize(("workers", "servers", "actors"), [(1, 8, 491), (2, 6, 490)])
+@pytest.mark.parametrize(("workers", "servers", "actors"), [(1, 8, 492), (2, 6, 490)])
 def test_servers_let_a_large_cluster_use_all_its_cores(workers, servers, actors):
     cluster = Capacity(500, 8, 64)
     large = plan(cluster, backend="torch-cuda", workers=workers)
@@ -83,9 +85,9 @@ def test_runs_that_share_one_card_all_find_room_on_it():
 
 def test_without_servers_actors_share_a_card_with_each_other_and_the_learner():
     machine = Capacity(8, 1, 8)
-    assert plan(machine).learner == Needs(1, 0.25)
+    assert plan(machine).learner == Needs(0, 0.25)
     assert plan(machine, 0, "torch-cuda", servers=0).actors(machine) == [Needs(1, 0.25)] * 3
-    assert plan(machine).actors(machine) == [Needs(1, 0.25)] * 3 + [Needs(1)] * 4
+    assert plan(machine).actors(machine) == [Needs(1, 0.25)] * 3 + [Needs(1)] * 5
     with pytest.raises(InputError, match="room for 3 actors"):
         plan(machine, 4, "torch-cuda", servers=0)
     with pytest.raises(InputError, match="leaves 1 GPUs for 2 inference servers"):
@@ -96,26 +98,6 @@ def test_each_rank_of_a_parallel_learner_has_a_card_to_itself():
     machine = Capacity(16, 3, 16)
     parallel = plan(machine, backend="torch-cuda", workers=2, servers=0)
     assert (parallel.learner.gpus, parallel.actors(machine)) == (1, [Needs(1, 0.25)] * 4)
-
-
-@pytest.mark.parametrize(("needed", "start", "settled"), [(4, 1, 4), (1, 6, 1), (20, 2, 8)])
-def test_cores_move_until_neither_side_waits(needed, start, settled):
-    now, totals, seen = [0.0], Counter(steps=1), []
-    balance = Balance(start, lambda: now[0])
-    for now[0] in range(1, 300):
-        spare = balance.learner_cores - needed
-        totals.update(learner_waiting=0.5 * (spare > 0), actor_waiting=max(0, -spare))
-        balance.follow(totals, most=8)
-        seen.append(balance.learner_cores)
-    assert set(seen[150:]) == {settled}
-
-
-def test_the_wait_for_the_first_positions_moves_no_core():
-    now = [0.0]
-    balance = Balance(4, lambda: now[0])
-    for now[0] in range(100):
-        balance.follow({"learner_waiting": min(now[0], 60), "steps": now[0] > 60}, most=8)
-    assert balance.learner_cores == 4
 
 
 def test_the_watchdog_ignores_its_own_sleep_and_tells_less_and_less_often_until_it_gives_up():

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from dataclasses import asdict
 
-import numpy as np
 import pytest
 import redis
 
@@ -74,15 +73,10 @@ def test_redis_gives_out_the_weights_twice_however_many_actors_there_are(
 
 
 @slow
-def test_a_slow_learner_is_lent_a_core(attach, nodes):
-    nodes.add(cpus=1)
-    starved = "replay.samples_per_position=500", "replay.tolerance=1", "replay.min_window=1000"
-    run = attach("run", *starved)
-    run.wait_until(lambda: run.latest("learner/cores") == 1, "the first split")
-    run.wait_until(lambda: run.latest("learner/cores") == 2, "the second split")
-    run.wait_for_more("seconds", 12)
-    # One of the two actors rests, and so waits no longer.
-    assert np.mean([row["waiting/actors"] for row in run.rows()[-12:]]) < 1.4
+def test_a_slow_learner_takes_the_actors_cores(attach, nodes):
+    run = attach("run", "replay.samples_per_position=500")
+    run.wait_until(lambda: run.latest("learner/cores") == 2, "the learner to take both cores")
+    run.wait_for_more("episodes", 20)
     run.stop()
 
 
@@ -106,7 +100,7 @@ def test_an_autoscaler_sees_what_a_run_lacks_until_it_has_it_or_dies(attach, nod
     run.wait_for_more("steps", 1)
     run.wait_until(lambda: demand() == 18, "the demand")
     nodes.add(cpus=1)
-    wait_for_pool(run, nodes, 2)
+    wait_for_pool(run, nodes, 3)
     run.wait_until(lambda: demand() == 17, "a smaller demand")
     run.process.kill()
     wait_for(lambda: demand() == 0, "the demand to end")
@@ -140,7 +134,7 @@ def test_each_card_gets_a_server_and_the_evaluator_shares_the_first(tmp_path, re
     )
     measured = "evaluation.final_games=2", "evaluation.opponents=[untrained]"
     summary = request.getfixturevalue("attach")("run", *options, *measured).finish().summary()
-    assert (summary["actors"], summary["inference_backend"]) == (1, "torch-cuda")
+    assert (summary["actors"], summary["inference_backend"]) == (2, "torch-cuda")
     users = set(notes.read_text().splitlines())
     assert {"ray::ServerRole 0", "ray::ServerRole 1"} < users
     assert users & {"ray::EvaluatorRole 0", "ray::EvaluatorRole 1"}
