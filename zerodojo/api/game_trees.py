@@ -1,58 +1,38 @@
-"""A game to study: a tree of variations, with comments and the facts of the game.
-
-    tree = next(read_trees("gomoku", Path("game.sgf")))     # or GameTree(new_game("connect4"))
-    node = tree.main_line[4].play("j9")                     # a new variation, or the old child
-    node.comment = "Better"
-    node.promote()
-    text = tree.record(tree.record_suffixes[0])
+"""A game to study: a tree of variations with comments and facts, and the files that keep one.
 
 A tree is changed in place, so one thread at a time may use it. Its positions never change.
 """
 
+import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from zerodojo.api.models import GameName, game_for
-from zerodojo.api.positions import Position, position_of
-from zerodojo.api.reading import Entry, OnError, Text, in_batches, read_entries
+from zerodojo.api.positions import Position, new_game, position_of
+from zerodojo.api.reading import OnError, Text, in_batches, read_entries
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.notation import Records
 from zerodojo.games.trees import FACTS, GameTrees, RecordNode
 
 _PLAIN_TEXT = ".txt"
+_STUDY_FORMAT, _MOST_STUDY_NODES = 1, 20_000
+_IS_STUDY = re.compile(rb'"study"\s*:\s*\[')
 
 
 class Node:
     """A position in a tree. The first of its children goes on with its line."""
 
     def __init__(self, position: Position, move: Any, parent: "Node | None", record: RecordNode):
-        self._position, self._move, self._parent, self._record = position, move, parent, record
-        self._move_number: int = (parent._move_number if parent else 0) + (move is not None)
+        self.position = position
+        """Its `history` goes back to the root, or to the last node that set stones up."""
+        self.move = move
+        """Such as `"h8"`. None at the root, and where stones are only set up or commented on."""
+        self.move_number: int = (parent.move_number if parent else 0) + (move is not None)
+        self.parent, self._record = parent, record
         # A library of openings has far more nodes than anyone looks at, so they are played late.
         self._children: list[Node] | None = None
         self._unplayable: list[tuple[RecordNode, str]] = []
-
-    @property
-    def position(self) -> Position:
-        """Its `history` goes back to the root, or to the last node that set stones up."""
-        return self._position
-
-    @property
-    def move(self) -> Any:
-        """What led here, such as `"h8"` or `"pass"`.
-
-        None at the root, and at a node that only sets stones up or holds a comment.
-        """
-        return self._move
-
-    @property
-    def move_number(self) -> int:
-        """How many moves were made from the root to here."""
-        return self._move_number
-
-    @property
-    def parent(self) -> "Node | None":
-        return self._parent
 
     @property
     def children(self) -> list["Node"]:
@@ -76,14 +56,14 @@ class Node:
     @property
     def marks(self) -> dict[str, str]:
         """The record's labels and signs on the board, by point: `{"h8": "A"}`."""
-        game = self._position._game
+        game = self.position._game
         return game.node_marks(self._record) if isinstance(game, GameTrees) else {}
 
     @property
     def history(self) -> list["Node"]:
         """From the root up to this node."""
         line = [self]
-        while parent := line[-1]._parent:
+        while parent := line[-1].parent:
             line.append(parent)
         return line[::-1]
 
@@ -105,40 +85,40 @@ class Node:
 
         The move, `allow_foul` and the errors are those of `Position.play`.
         """
-        after = self._position.play(move, allow_foul=True)
+        after = self.position.play(move, allow_foul=True)
         for child in self._entered():
-            if child._position._before is self._position and child._move == after.last_move:
+            if child.position._before is self.position and child.move == after.last_move:
                 return child
-        return self._add(self._position.play(move, allow_foul=allow_foul))
+        return self._add(self.position.play(move, allow_foul=allow_foul))
 
     def promote(self) -> None:
         """Make the line through this node the main line. The other variations keep their order."""
         for node in self.history[1:]:
             siblings = node._siblings()
             siblings.insert(0, siblings.pop(siblings.index(node)))
-            assert node._parent
-            node._parent._store_children()
+            assert node.parent
+            node.parent._store_children()
 
     def delete(self) -> "Node":
         """Remove this node and all that follows it. Gives its parent."""
-        if self._parent is None:
+        if self.parent is None:
             raise InputError("the start of a game cannot be deleted")
         self._siblings().remove(self)
-        self._parent._store_children()
-        return self._parent
+        self.parent._store_children()
+        return self.parent
 
     def _add(self, after: Position) -> "Node":
         game, record = after._game, RecordNode()
         if isinstance(game, GameTrees):
-            record = game.move_node(self._position._state, after._number)
+            record = game.move_node(self.position._state, after._number)
         child = Node(after, after.last_move, self, record)
         self._entered().append(child)
         self._store_children()
         return child
 
     def _siblings(self) -> list["Node"]:
-        assert self._parent
-        if self not in (siblings := self._parent._entered()):
+        assert self.parent
+        if self not in (siblings := self.parent._entered()):
             raise InputError("this variation has been deleted")
         return siblings
 
@@ -153,20 +133,20 @@ class Node:
                 try:
                     self._children.append(self._enter(record))
                 except InputError as error:
-                    self._unplayable.append((record, f"move {self._move_number + 1}: {error}"))
+                    self._unplayable.append((record, f"move {self.move_number + 1}: {error}"))
         return self._children
 
     def _enter(self, record: RecordNode) -> "Node":
-        game = self._position._game
+        game = self.position._game
         assert isinstance(game, GameTrees)
-        start, move = game.enter_node(self._position._state, record)
-        position = self._position if start is None else Position(game, start)
+        start, move = game.enter_node(self.position._state, record)
+        position = self.position if start is None else Position(game, start)
         if move is not None:
             position = position.play(move, allow_foul=True)
         return Node(position, move, self, record)
 
     def __repr__(self) -> str:
-        return f"<Node {self._move_number}: {self._move}>"
+        return f"<Node {self.move_number}: {self.move}>"
 
 
 class GameTree:
@@ -177,35 +157,28 @@ class GameTree:
 
     def __init__(self, position: Position) -> None:
         start, *rest = position.history
+        self.game = start.game
         self._game = game = start._game
         record = game.root_node(start._state) if isinstance(game, GameTrees) else RecordNode()
-        self._root = node = Node(start, None, None, record)
+        self.root = node = Node(start, None, None, record)
         for after in rest:
             node = node._add(after)
 
     @property
-    def game(self) -> str:
-        return self._game.name
-
-    @property
-    def root(self) -> Node:
-        return self._root
-
-    @property
     def main_line(self) -> list[Node]:
         """From the root to the end, by first children."""
-        return self._root.line
+        return self.root.line
 
     def nodes(self) -> Iterator[Node]:
         """All of them: each before its children, and a line before its variations."""
-        pending = [self._root]
+        pending = [self.root]
         while pending:
             yield (node := pending.pop())
             pending += reversed(node._entered())
 
     def node_at(self, path: Iterable[int]) -> Node:
         """The node with this `Node.path`."""
-        node = self._root
+        node = self.root
         for index in path:
             if not 0 <= index < len(node._entered()):
                 raise InputError(f"there is no such variation after move {node.move_number}")
@@ -253,12 +226,12 @@ class GameTree:
         if last.faults:
             # A file whose main line cannot be played would not open again.
             last._record.children.insert(0, RecordNode())
-        text = self._game.format_tree(self._root._record)
+        text = self._game.format_tree(self.root._record)
         last._store_children()
         return text
 
     def _holder_of(self, name: str) -> RecordNode:
-        root = self._root._record
+        root = self.root._record
         return next((node for node in root.main_line() if name in node.properties), root)
 
 
@@ -277,15 +250,62 @@ def read_trees(
     """
     entries = read_entries(game_for(game, size=size, rule=rule), source)
     for (entry,) in in_batches(entries, 1, on_error):
-        yield _tree_of(entry)
+        if isinstance(rules := entry.game, GameTrees):
+            start, _ = rules.enter_node(None, record := rules.read_tree(entry.text))
+            assert start is not None
+            tree = GameTree(Position(rules, start))
+            tree.root._record = record
+            yield tree
+        else:
+            yield GameTree(position_of(entry))
 
 
-def _tree_of(entry: Entry) -> GameTree:
-    if not isinstance(game := entry.game, GameTrees):
-        return GameTree(position_of(entry))
-    record = game.read_tree(entry.text)
-    start, _ = game.enter_node(None, record)
-    assert start is not None
-    tree = GameTree(Position(game, start))
-    tree.root._record = record
+def whole_record(tree: GameTree) -> str:
+    """The game's own record if that keeps variations, and else a study.
+
+    That is JSON, with a list of nodes. Each but the first names its parent's place in the list.
+    """
+    if tree.keeps_variations:
+        return tree.record()
+    places = {node: place for place, node in enumerate(tree.nodes())}
+    nodes = [
+        ({"parent": places[node.parent], "move": node.move} if node.parent else {})
+        | ({"comment": node.comment} if node.comment else {})
+        for node in places
+    ]
+    return json.dumps(
+        {"format": _STUDY_FORMAT, "game": tree.game, "study": nodes, "facts": tree.facts}
+    )
+
+
+def read_studies(
+    game: str, data: bytes, rule: str | None = None, on_error: OnError = None
+) -> Iterator[GameTree]:
+    """What `whole_record` writes, and all that `read_trees` takes."""
+    if not (data.lstrip().startswith(b"{") and _IS_STUDY.search(data)):
+        return read_trees(game, data, rule=rule, on_error=on_error)
+    try:
+        return iter([_study_tree(game, data, rule)])
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise InputError("the study's JSON is damaged") from None
+
+
+def _study_tree(game: str, data: bytes, rule: str | None) -> GameTree:
+    study = json.loads(data)
+    if study["format"] != _STUDY_FORMAT:
+        raise InputError(f"the study has format {shown(str(study['format']))}; update zerodojo")
+    if study["game"] != game:
+        raise InputError(f"the study is of {shown(str(study['game']))}, not {game}")
+    if len(study["study"]) > _MOST_STUDY_NODES:
+        raise InputError(f"a study has at most {_MOST_STUDY_NODES:,} moves")
+    tree = GameTree(new_game(game, rule=rule))
+    nodes = {0: tree.root}
+    for place, saved in enumerate(study["study"]):
+        if place:
+            nodes[place] = nodes[saved["parent"]].play(saved["move"])
+        nodes[place].comment = saved.get("comment", "")
+    for key, text in study.get("facts", {}).items():
+        tree.set_fact(key, text)
     return tree

@@ -11,18 +11,11 @@ from zerodojo.api.positions import one_entry
 from zerodojo.api.puzzles import puzzle_game
 from zerodojo.games.exact_cover import states as rules
 from zerodojo.games.exact_cover.constraints import constraints_of
-from zerodojo.games.exact_cover.lessons import Deduction, Lesson, find_lesson
+from zerodojo.games.exact_cover.lessons import Deduction as Deduction
+from zerodojo.games.exact_cover.lessons import Lesson as Lesson
+from zerodojo.games.exact_cover.lessons import find_lesson
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
 from zerodojo.games.game import Array
-
-__all__ = [
-    "Deduction",
-    "Lesson",
-    "may_be_solvable",
-    "next_lesson",
-    "searched_move",
-    "undecided_cells",
-]
 
 _SIMULATIONS = 100
 _QUICK_GUESSES = 2_000

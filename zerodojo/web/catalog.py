@@ -4,23 +4,39 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 
-class Entry(NamedTuple):
+class GameEntry(NamedTuple):
     title: str
     blurb: str
-    is_puzzle: bool = False
+    page: str
+    """Its class. It loads the API, so it is imported at the first visit."""
+
+    @property
+    def is_puzzle(self) -> bool:
+        return ".puzzles." in self.page
 
 
+_BOARD = "zerodojo.web.boards.page:BoardPage"
 GAMES = {
-    "sudoku": Entry(
-        "Sudoku", "Solve it yourself, or watch the network reason, from 4x4 to 16x16.", True
+    "sudoku": GameEntry(
+        "Sudoku",
+        "Solve it yourself, or watch the network reason, from 4x4 to 16x16.",
+        "zerodojo.web.puzzles.page:DigitsPage",
     ),
-    "figure_sudoku": Entry(
-        "Figure-Sudoku", "Four shapes, four colours, and each figure once.", True
+    "figure_sudoku": GameEntry(
+        "Figure-Sudoku",
+        "Four shapes, four colours, and each figure once.",
+        "zerodojo.web.puzzles.page:FiguresPage",
     ),
-    "renju": Entry("Renju", "Five in a row, where Black may not fork or make six."),
-    "gomoku": Entry("Gomoku", "Five in a row, with no forbidden moves."),
-    "connect4": Entry("Connect Four", "Four in a row, against a net that taught itself."),
-    "rummikub": Entry("Rummikub", "Play the agent, or ask it for the best play at a real table."),
+    "renju": GameEntry("Renju", "Five in a row, where Black may not fork or make six.", _BOARD),
+    "gomoku": GameEntry("Gomoku", "Five in a row, with no forbidden moves.", _BOARD),
+    "connect4": GameEntry(
+        "Connect Four", "Four in a row, against a net that taught itself.", _BOARD
+    ),
+    "rummikub": GameEntry(
+        "Rummikub",
+        "Play the agent, or ask it for the best play at a real table.",
+        "zerodojo.web.rummikub.page:RummikubPage",
+    ),
 }
 
 

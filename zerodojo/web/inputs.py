@@ -1,6 +1,7 @@
 """Controls that several pages share: uploads, pasted positions, and the choice of a player."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from functools import lru_cache
 from itertools import islice
 from typing import Generic, TypeVar
 
@@ -16,7 +17,7 @@ OnFault = Callable[["zerodojo.InputError"], None]
 
 _MOST_TEXT_BYTES = 2**20
 _MOST_PASTED = 100_000
-_MOST_POSITIONS, _MOST_FAULTS = 200, 1_000
+_MOST_LISTED, _MOST_FAULTS = 200, 1_000
 _BUILT_IN = {"shipped": "Shipped model", "untrained": "Untrained network"}
 
 
@@ -49,20 +50,27 @@ def upload_button(
     shell.button(label, "upload", None).on("click", js_handler=pick)
 
 
-class ReadingDialog(ui.dialog, Generic[T]):
-    """Asks for pasted text or a file, and hands on what `read` finds in it."""
+class LoadDialog(Generic[T]):
+    """A dialog for pasted text or a file, and a list of the entries that `read` finds in it.
+
+    `take` gets the first entry, and then each one that is chosen.
+    """
 
     def __init__(
         self,
         title: str,
+        noun: str,
         example: str,
         read: Callable[[bytes, OnFault], Iterable[T]],
-        take: Callable[[list[T]], None],
+        take: Callable[[T], Awaitable[None]],
+        describe: Callable[[T], str] = lambda _: "",
         most_bytes: int = _MOST_TEXT_BYTES,
     ) -> None:
-        super().__init__()
-        self._read, self._take = read, take
-        with self, shell.panel(title).classes("dialog"):
+        self._noun, self._read, self._take, self._describe = noun, read, take, describe
+        self._entries: list[T] = []
+        self._list = ui.select({}, label="From the file", on_change=self._pick)
+        self._list.visible = False
+        with ui.dialog() as self.dialog, shell.panel(title).classes("dialog"):
             self._pasted = ui.textarea("Paste here").classes("notation")
             self._pasted.props(f"autofocus maxlength={_MOST_PASTED} spellcheck=false")
             ui.label(example).classes("note")
@@ -70,7 +78,7 @@ class ReadingDialog(ui.dialog, Generic[T]):
             with shell.row():
                 self._opener = shell.button("Open", "check", self._open_text, main=True)
                 upload_button("Upload a file", most_bytes, self._open, self._fault.set_text)
-                shell.button("Cancel", "close", self.close)
+                shell.button("Cancel", "close", self.dialog.close)
 
     async def _open_text(self) -> None:
         """An empty box is no fault of the player's, so it gets a prompt."""
@@ -91,93 +99,72 @@ class ReadingDialog(ui.dialog, Generic[T]):
             if len(faults) > _MOST_FAULTS:
                 raise faults[0]
 
-        def read() -> list[T]:
-            return list(islice(self._read(data, note), _MOST_POSITIONS + 1))
-
         with shell.busy(self._opener):
-            positions = await think(read)
-        if not positions:
+            entries = await think(lambda: [*islice(self._read(data, note), _MOST_LISTED + 1)])
+        if not entries:
             raise faults[0]
         self._fault.set_text("")
-        self.close()
+        self.dialog.close()
         if faults:
             skipped = f"Skipped {len(faults):,} faulty. {sentence(str(faults[0]))}"
             ui.notify(skipped, type="warning", multi_line=True, timeout=10_000)
-        if len(positions) > _MOST_POSITIONS:
-            ui.notify(f"Only the first {_MOST_POSITIONS} are listed.", type="warning")
-        self._take(positions[:_MOST_POSITIONS])
-
-
-class PositionsDialog(ReadingDialog["zerodojo.Position"]):
-    def __init__(
-        self,
-        game: str,
-        title: str,
-        example: str,
-        take: Callable[["list[zerodojo.Position]"], None],
-        rule: Callable[[], str | None] = lambda: None,
-    ) -> None:
-        def read(data: bytes, note: OnFault) -> "Iterable[zerodojo.Position]":
-            return zerodojo.read_positions(game, data, rule=rule(), on_error=note)
-
-        super().__init__(title, example, read, take)
-
-
-class PlayerSelect(ui.select):
-    """The shipped model, a baseline, or any model of this game in the runs folder."""
-
-    def __init__(self, library: Library, game: str, label: str) -> None:
-        self._library, self._game, self._baselines = library, game, list[str]()
-        self._loaded: tuple[str, zerodojo.Model] | None = None
-        super().__init__(dict(_BUILT_IN), label=label, value="shipped")
-
-    async def fill(self, wanted: str | None) -> None:
-        rules = await think(zerodojo.make_game, self._game)
-        if rules.players > 1:
-            own = rules.baseline_names if isinstance(rules, zerodojo.Baselines) else ()
-            self._baselines = ["random", "rollouts", *own]
-        options = _BUILT_IN | {name: f"Baseline: {name}" for name in self._baselines}
-        for name, stored in (await think(self._library.models)).items():
-            if stored.game in (self._game, *rules.relatives):
-                options[name] = stored.label
-        if wanted and wanted not in options:
-            ui.notify("That model is no longer there, so the shipped one plays.", type="warning")
-        self.set_options(options, value=wanted if wanted in options else "shipped")
-
-    async def player(self) -> "str | zerodojo.Model":
-        return str(self.value) if self.value in self._baselines else await self.model()
-
-    async def model(self) -> "zerodojo.Model":
-        """The shipped one, where a baseline plays. A game outlasts the checkpoint that it uses."""
-        name = "shipped" if self.value in self._baselines else str(self.value)
-        if (loaded := self._loaded) is None or loaded[0] != name:
-            loaded = self._loaded = name, await think(self._library.load, name, self._game)
-        return loaded[1]
-
-
-class ListSelect(ui.select, Generic[T]):
-    """The entries of a file. It shows only where there are several."""
-
-    def __init__(
-        self,
-        noun: str,
-        take: Callable[[T], Awaitable[None]],
-        describe: Callable[[T], str] = lambda _: "",
-    ) -> None:
-        self._noun, self._take, self._describe = noun, take, describe
-        self._entries: list[T] = []
-        super().__init__({}, label="From the file", on_change=self._pick)
-        self.visible = False
-
-    def fill(self, entries: list[T]) -> None:
-        self._entries, count = entries, len(entries)
-        self.value = None
-        names = {
-            n: ": ".join(filter(None, [f"{self._noun} {n + 1} of {count}", self._describe(entry)]))
-            for n, entry in enumerate(entries)
-        }
-        self.set_options(names, value=0)
-        self.visible = count > 1
+        if len(entries) > _MOST_LISTED:
+            ui.notify(f"Only the first {_MOST_LISTED} are listed.", type="warning")
+        self._entries = entries = entries[:_MOST_LISTED]
+        names = (
+            f"{self._noun} {number} of {len(entries)}: {self._describe(entry)}".removesuffix(": ")
+            for number, entry in enumerate(entries, 1)
+        )
+        self._list.value, self._list.visible = None, len(entries) > 1
+        self._list.set_options(dict(enumerate(names)), value=0)
 
     def _pick(self, event: events.ValueChangeEventArguments[int | None]) -> Awaitable[None] | None:
         return None if event.value is None else self._take(self._entries[event.value])
+
+
+def positions_in(game: str) -> "Callable[[bytes, OnFault], Iterable[zerodojo.Position]]":
+    return lambda data, note: zerodojo.read_positions(game, data, on_error=note)
+
+
+class PlayerSelect(ui.select):
+    """A baseline, or any model of this game: the shipped one, an upload or a run's."""
+
+    def __init__(self, library: Library, game: str, label: str) -> None:
+        self._library, self._game, self._own = library, game, library.own_games.get(game)
+        self._fallback = "rollouts" if self._own else "shipped"
+        self._baselines = [self._fallback] if self._own else []
+        # A game outlasts the checkpoint that it uses.
+        self._load = lru_cache(1)(lambda name: library.load(name, None if self._own else game))
+        super().__init__(self._choices({}), label=label, value=self._fallback)
+
+    async def fill(self, wanted: str | None) -> None:
+        """By default the shipped model, or for a game that has none, the newest run's."""
+        rules = self._own.rules if self._own else await think(zerodojo.make_game, self._game)
+        if rules.players > 1:
+            own = rules.baseline_names if isinstance(rules, zerodojo.Baselines) else ()
+            self._baselines = ["random", "rollouts", *own]
+        games, stored = (self._game, *rules.relatives), await think(self._library.models)
+        options = self._choices(
+            {name: one.label for name, one in stored.items() if one.game in games}
+        )
+        if wanted and wanted not in options:
+            ui.notify("That model is no longer there, so another player is chosen.", type="warning")
+        newest = (name for name in options if name.endswith("/model.safetensors") and self._own)
+        self.set_options(
+            options, value=wanted if wanted in options else next(newest, self._fallback)
+        )
+
+    def player(self) -> "str | zerodojo.Model":
+        """It may load a model, so call it in a thread."""
+        return self._named(self.value)
+
+    def adviser(self) -> "str | zerodojo.Model":
+        """Who gives the hints: the chosen model, or in place of a baseline the best at hand."""
+        return self._named(self._fallback if self.value in self._baselines else self.value)
+
+    def _named(self, name: str) -> "str | zerodojo.Model":
+        return name if name in self._baselines else self._load(name)
+
+    def _choices(self, models: dict[str, str]) -> dict[str, str]:
+        baselines = {name: f"Baseline: {name}" for name in self._baselines}
+        return models | baselines if self._own else _BUILT_IN | baselines | models

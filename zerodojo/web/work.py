@@ -24,9 +24,9 @@ _loading = threading.Lock()
 async def think(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Each call has its own thread: in a pool, long searches could take every place."""
     result = Future[T]()
+    result.set_running_or_notify_cancel()
 
     def work() -> None:
-        result.set_running_or_notify_cancel()
         try:
             with _loading:
                 _load_api()
@@ -38,6 +38,24 @@ async def think(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
         target=copy_context().run, args=(work,), name=_THREAD_NAME, daemon=True
     ).start()
     return await asyncio.wrap_future(result)
+
+
+class WorkQueue:
+    """Runs one call at a time. A search cannot be called off, so they would otherwise pile up."""
+
+    def __init__(self) -> None:
+        self._busy = threading.Lock()
+
+    async def think(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        caller = asyncio.current_task()
+
+        def work() -> T:
+            with self._busy:
+                if caller and caller.done():
+                    raise RuntimeError("it was cancelled while it waited")
+                return function(*args, **kwargs)
+
+        return await think(work)
 
 
 async def caught_up(client: Client) -> None:

@@ -7,12 +7,10 @@ import pytest
 
 import zerodojo
 from zerodojo.api.diagrams import set_up
-from zerodojo.api.game_trees import GameTree
-from zerodojo.api.pondering import Ponderer
-from zerodojo.api.reviewing import review
-from zerodojo.api.studies import read_studies, whole_record
-from zerodojo.web.boards import links
-from zerodojo.web.boards.outline import outline
+from zerodojo.api.game_trees import GameTree, read_studies, whole_record
+from zerodojo.api.pondering import Ponderer, review
+from zerodojo.web.boards.records import position_in, query_of
+from zerodojo.web.boards.study import outline
 
 
 def position(game, text):
@@ -128,9 +126,9 @@ def test_a_study_keeps_variations_comments_and_players():
 def test_a_link_holds_stones_that_were_set_up_and_the_moves_since():
     rows = ["." * 9] * 7 + ["..OO.....", "X........"]
     played = set_up(zerodojo.new_game("gomoku", size=9, rule="standard"), rows, 1).play("e2")
-    query = links.query_of(played, "standard")
+    query = query_of(played, "standard")
     assert query == "v=1&rule=standard&size=9&turn=white&black=a1&white=c2_d2&moves=e2"
-    linked = links.position_in("gomoku", dict(parse_qsl(query)))
+    linked = position_in("gomoku", dict(parse_qsl(query)))
     assert (linked.facts, linked.to_move, linked.last_move) == (played.facts, 0, "e2")
 
 
@@ -150,7 +148,7 @@ def test_a_link_holds_stones_that_were_set_up_and_the_moves_since():
 )
 def test_a_faulty_link_is_refused_with_its_cause(game, query, cause):
     with pytest.raises(zerodojo.InputError, match=cause):
-        links.position_in(game, query)
+        position_in(game, query)
 
 
 def test_the_list_of_a_large_tree_folds_the_variations_that_are_not_entered():
@@ -159,6 +157,6 @@ def test_the_list_of_a_large_tree_folds_the_variations_that_are_not_entered():
     for _ in range(4):
         level = [node.play(column) for node in level for column in "1234567"]
     line = tree.node_at([3, 2, 1, 5]).line
-    listed = {entry.node for run in outline(tree, line) for entry in run.entries}
+    listed = {node for run in outline(tree, line) for node in run.nodes}
     assert listed >= {*line[1:], *tree.main_line[1:], *tree.root.children}
     assert len(listed) == 7 * 7

@@ -17,7 +17,7 @@ from tests.zerodojo.web.own_games import DROPS, FRAGILE, LETTERS, MARKUP
 from tests.zerodojo.web.serving import Server, ask, free_port
 from tests.zerodojo.web.using import button, choose, download, fits_a_phone, says, spot
 from zerodojo.web.library import Library
-from zerodojo.web.training.asking import Requests
+from zerodojo.web.training.requests import Requests
 
 EXAMPLES = ROOT / "examples"
 

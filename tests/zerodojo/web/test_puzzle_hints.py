@@ -5,8 +5,7 @@ import pytest
 import zerodojo
 from tests.games.exact_cover.test_techniques import BEYOND, FIGURES, POINTING, X_WING
 from zerodojo.web.puzzles.grid import Grid, cells_of
-from zerodojo.web.puzzles.hints import find_hint
-from zerodojo.web.puzzles.proofreading import proofread
+from zerodojo.web.puzzles.hints import find_hint, proofread
 
 
 def hint(grid):
@@ -101,13 +100,13 @@ def test_a_hint_in_an_almost_empty_grid_says_that_there_are_several_solutions():
 
 def test_the_check_lights_a_given_that_is_missing_or_mistyped():
     proper = proofread("sudoku", typed(X_WING))
-    assert (proper.title, proper.suspects) == ("One solution", set())
+    assert (proper.title, proper.lit) == ("One solution", set())
     lacking = proofread("sudoku", typed("..343412..434321"))
     assert (lacking.title, lacking.is_playable) == ("Several solutions", True)
-    assert lacking.suspects == {0, 1, 8, 9}
+    assert lacking.lit == {0, 1, 8, 9}
     mistyped = proofread("sudoku", typed(X_WING[:72] + "1" + X_WING[73:]))
     assert (mistyped.title, mistyped.is_playable) == ("No solution", False)
-    assert 72 in mistyped.suspects
+    assert 72 in mistyped.lit
     assert "clash" in proofread("sudoku", typed("5" + X_WING[1:])).text
 
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import zerodojo
 from tests.zerodojo.web.using import button, choose, dialog_closes, fits_a_phone, paste, says
-from zerodojo.web.rummikub.layout import Layout
+from zerodojo.web.rummikub.layout import TileLayout
 
 DEAL = 4
 """Its rack has blue 10, 11 and 12."""
@@ -113,7 +113,7 @@ def test_the_score_is_kept_from_round_to_round(visit):
 
 
 def test_sets_put_themselves_in_order_and_keep_the_tables_tiles():
-    layout = Layout.of(["r5", "j"], [["r3", "r6", "r7"], ["k12", "k13", "j"]])
+    layout = TileLayout.of(["r5", "j"], [["r3", "r6", "r7"], ["k12", "k13", "j"]])
     assert layout.turn["table"][1] == ["j", "k12", "k13"]
     moved = layout.move([("rack", 0), ("rack", 1)], 0, freely=False)
     assert moved.turn["table"][0] == ["r3", "j", "r5", "r6", "r7"]

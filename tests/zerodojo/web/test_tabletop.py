@@ -1,17 +1,18 @@
 """What the page of an own game is given to show, for every kind of game."""
 
 import random
+from functools import partial
 
 import pytest
 
 import zerodojo
 from tests.support import ROOT
 from tests.zerodojo.web.own_games import DROPS, SEALED
-from zerodojo.api.tabletop.agents import Agent
+from zerodojo.api.tabletop.agents import SceneAgent
 from zerodojo.api.tabletop.games import OwnGame, own_games
 from zerodojo.api.tabletop.scenes import first_scene
 from zerodojo.web.library import Library
-from zerodojo.web.own import wording
+from zerodojo.web.own import status
 
 EXAMPLES = ROOT / "examples"
 
@@ -30,7 +31,7 @@ def played(scene, *names):
 def picture(scene):
     marks = {"empty": ".", "dot": "+", "across": "-", "down": "|", "void": " "}
     text = "".join(marks.get(piece.kind, str(piece.owner)) for piece in scene.pieces)
-    width = len(scene.setup.looks.board.columns)
+    width = len(scene.setup.style.board.columns)
     return [text[at : at + width] for at in range(0, len(text), width)]
 
 
@@ -42,7 +43,7 @@ def written(tmp_path, source):
 def test_othello_shows_its_flips_and_says_that_a_player_moves_again_after_a_pass():
     line = played(start(EXAMPLES / "othello.py"), *["d3", "c3", "b3", "b2", "f5", "a3", "a1", "c1"])
     assert picture(line[-1])[:5] == ["0.1.....", ".1......", "1100....", "...00...", "...000.."]
-    assert wording.situation(line, 1) == "You played c1. Your move again."
+    assert status.situation(line, 1) == "You played c1. Your move again."
 
 
 def test_dots_and_boxes_has_lines_and_owned_boxes():
@@ -60,7 +61,7 @@ def test_a_game_with_no_drawing_is_read_off_its_planes(tmp_path, top_first):
 def test_an_openspiel_board_is_the_way_up_that_it_is_drawn_and_its_pass_is_a_button():
     pytest.importorskip("pyspiel")
     scene = played(start("openspiel:go(board_size=3)"), "Ba1", "Wc3")[-1]
-    board = scene.setup.looks.board
+    board = scene.setup.style.board
     assert (picture(scene), board.ranks, board.files) == (["..1", "...", "0.."], [*"321"], [*"abc"])
     assert [name for move, name in scene.moves.items() if board.index_of(move) is None] == ["BPASS"]
 
@@ -74,27 +75,27 @@ def test_chance_moves_by_itself_and_points_add_up():
     fours = sum(one.played.outcomes[0].startswith("4") for one in line[1:])
     fours += line[0].drawing.split().count("4")
     points = sum(tile * (tile.bit_length() - 2) for tile in tiles) - 4 * fours
-    assert wording.situation(line, 0).endswith(f"You scored {points:,}.")
+    assert status.situation(line, 0).endswith(f"You scored {points:,}.")
 
 
 def test_hints_solve_a_table_puzzle_with_no_spare_move_and_notice_a_mistake():
     line = [start(EXAMPLES / "queens.py")]
-    agent = Agent(line[0].setup.game, "rollouts", 8)
+    hint = partial(SceneAgent().hint, who="rollouts", simulations=8)
     while line[-1].moves:
         assert not [name for name in line[-1].moves.values() if "!" in name]
-        line.append(line[-1].after(agent.hint(line[-1]).move))
-    assert wording.situation(line, 0).endswith("Solved!")
+        line.append(line[-1].after(hint(line[-1]).move))
+    assert status.situation(line, 0).endswith("Solved!")
     assert [row.count("0") for row in picture(line[-1])] == [1] * 12
     solution = {scene.played.move for scene in line[1:]}
     for wrong in (line[0].after(move) for move in line[0].moves.keys() - solution):
-        assert not wrong.moves or agent.hint(wrong).reason == "no solution is left, so undo a move"
+        assert not wrong.moves or hint(wrong).reason == "no solution is left, so undo a move"
 
 
 def test_a_move_that_the_other_player_cannot_see_is_not_told(tmp_path):
     first = start(written(tmp_path, SEALED), viewer=1)
     assert not first.moves
     lines = [[first, first.after(move)] for move in range(3)]
-    shown = {(wording.situation(line, 1), wording.log(line, 1), line[1].drawing) for line in lines}
+    shown = {(status.situation(line, 1), status.log(line, 1), line[1].drawing) for line in lines}
     assert shown == {
         ("Player 1 played a hidden move. Your move.", "1. Player 1: a hidden move", "[1 0]")
     }

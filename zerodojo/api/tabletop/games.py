@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from zerodojo.actors.named_players import baselines_of
 from zerodojo.api.models import Model
 from zerodojo.api.positions import level_to_play
-from zerodojo.api.tabletop.looks import looks_of
+from zerodojo.api.tabletop.style import style_of
 from zerodojo.base.errors import InputError, RunFailed, cause_of, place_of
 from zerodojo.base.plugins import Plugin, own_fault
 from zerodojo.games.conformance import faults_of_rules
@@ -49,16 +48,12 @@ class OwnGame:
                 raise InputError(f"{self.source} fails check-game: {faults[0]}")
             refuse_peeking(rules)
             self.usual_level = level_to_play(rules, None)
-            looks_of(rules, self.usual_level)
+            style_of(rules, self.usual_level)
 
     @property
     def overrides(self) -> list[str]:
         """What `train` needs beside the source."""
         return [as_override(f"game.params.{key}", value) for key, value in self.params.items()]
-
-    @property
-    def baselines(self) -> tuple[str, ...]:
-        return baselines_of(self.rules)
 
     def rules_for(self, model: Model, preferred: Game) -> Game:
         """`preferred` if the model is for it, and else the game with the model's parameters."""

@@ -1,16 +1,15 @@
 """A game from one turn to the next. Chance moves by itself, so a player is always to move."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from zerodojo.api.positions import Position, level_to_play
 from zerodojo.api.tabletop.games import faults_named
-from zerodojo.api.tabletop.looks import Looks, looks_of
-from zerodojo.api.tabletop.pieces import Piece
-from zerodojo.api.tabletop.sight import drawing, hides_things
+from zerodojo.api.tabletop.readers import Piece
+from zerodojo.api.tabletop.style import GameStyle, style_of
+from zerodojo.api.tabletop.views import drawing, hides_things
 from zerodojo.games.chance import MOST_THROWS, endless_chance
 from zerodojo.games.exact_cover.named import TablePuzzle
 from zerodojo.games.game import CHANCE, Array, Game
@@ -20,12 +19,12 @@ from zerodojo.games.points import can_be_solved, typical_points
 from zerodojo.games.rules_record import RulesRecord
 
 
-class Setup(NamedTuple):
+class TableSetup(NamedTuple):
     """What stays the same through a game."""
 
     game: Game
     level: int
-    looks: Looks
+    style: GameStyle
     viewer: int | None
     """Whose hand is shown; None for that of the player to move."""
     is_for_points: bool
@@ -33,7 +32,7 @@ class Setup(NamedTuple):
     params: str
 
 
-class Played(NamedTuple):
+class PlayedMove(NamedTuple):
     mover: int
     move: int | None
     name: str
@@ -41,13 +40,12 @@ class Played(NamedTuple):
     outcomes: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(NamedTuple):
     """All that the page shows, which is only what the viewer may see. It never changes."""
 
-    setup: Setup
+    setup: TableSetup
     position: Position
-    played: Played | None
+    played: PlayedMove | None
     to_move: int | None
     """None when the game is over."""
     winner: int | None
@@ -64,9 +62,9 @@ class Scene:
         with faults_named():
             name = str(notation_of(setup.game).move_text(state, move))
             position, outcomes = _settled(setup.game, self.position._after(state, move, name))
-            if setup.looks.has_public_moves or setup.viewer == mover:
-                return _scene(setup, position, Played(mover, move, name, outcomes))
-            return _scene(setup, position, Played(mover, None, ""))
+            if setup.style.has_public_moves or setup.viewer == mover:
+                return _scene(setup, position, PlayedMove(mover, move, name, outcomes))
+            return _scene(setup, position, PlayedMove(mover, None, ""))
 
 
 def first_scene(game: Game, level: int | None, viewer: int | None) -> Scene:
@@ -74,7 +72,7 @@ def first_scene(game: Game, level: int | None, viewer: int | None) -> Scene:
         number = level_to_play(game, level)
         params = ", ".join(f"{key}={one}" for key, one in RulesRecord.of(game).params.items())
         facts = bool(typical_points(game)), can_be_solved(game), params
-        setup = Setup(game, number, looks_of(game, number), viewer, *facts)
+        setup = TableSetup(game, number, style_of(game, number), viewer, *facts)
         start = Position(game, game.reset(number, 1, np.random.default_rng())[0])
         return _scene(setup, _settled(game, start)[0], None)
 
@@ -99,7 +97,7 @@ def _settled(game: Game, position: Position) -> tuple[Position, list[str]]:
     return position, [] if hides_things(game) else outcomes
 
 
-def _scene(setup: Setup, position: Position, played: Played | None) -> Scene:
+def _scene(setup: TableSetup, position: Position, played: PlayedMove | None) -> Scene:
     game, moves = setup.game, {}
     to_move = None if position.over else position.to_move
     viewer = setup.viewer if setup.viewer is not None else max(position.to_move, 0)
@@ -112,6 +110,6 @@ def _scene(setup: Setup, position: Position, played: Played | None) -> Scene:
             for move in np.flatnonzero(game.legal(states)[0]).tolist()
             if not is_spare(game, move)
         }
-    state, board = position._state, setup.looks.board
+    state, board = position._state, setup.style.board
     seen = drawing(game, state, viewer), *(board.read(state, viewer) if board else ([], ""))
     return Scene(setup, position, played, to_move, position.winner, moves, *seen)

@@ -1,6 +1,6 @@
 """A board of stones or discs on the page. stone_board.js draws it, and reports each move."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count, takewhile
 from typing import Any
 
@@ -51,14 +51,7 @@ class StoneBoard(ui.element, component="stone_board.js", dependencies=["../stati
         for cell in self._winning_line(rows, cells[0][0]) if won and cells else ():
             marks.setdefault(cell, {})["winning"] = True
         numbered = {row * len(rows[0]) + column: one for (row, column), one in marks.items()}
-        shown: Mapping[str, Any] = {
-            "rows": list(rows),
-            "marks": numbered,
-            "turn": turn,
-            "editing": editing,
-        }
-        if any(self.props.get(name) != value for name, value in shown.items()):
-            self.props.update(shown)
+        self.props.update(rows=list(rows), marks=numbered, turn=turn, editing=editing)
 
     def _cells(self, rows: Sequence[str], moves: Marked, way: int) -> list[tuple[Cell, Mark]]:
         """`way` is 1 for moves that are made one after another, and -1 for moves taken back."""

@@ -1,11 +1,11 @@
-"""How the games of this page differ."""
+"""How the games of the study page differ. A new one needs an entry here and in the catalog."""
 
 from typing import NamedTuple
 
 PASS = "pass"
 
 
-class Kind(NamedTuple):
+class BoardKind(NamedTuple):
     sides: tuple[str, str]
     falls: bool
     keys: str
@@ -19,7 +19,7 @@ class Kind(NamedTuple):
         return f"column {move}" if self.falls else move
 
 
-_GOMOKU = Kind(
+_GOMOKU = BoardKind(
     ("Black", "White"),
     falls=False,
     keys="Click a point, or tap it twice. ← and → step through the game. To play by keys, Tab to"
@@ -32,7 +32,7 @@ _GOMOKU = Kind(
 KINDS = {
     "gomoku": _GOMOKU,
     "renju": _GOMOKU._replace(keys=f"A cross is forbidden to Black. {_GOMOKU.keys}", rules=None),
-    "connect4": Kind(
+    "connect4": BoardKind(
         ("Red", "Yellow"),
         falls=True,
         keys="Red has rings, and starts. Click a column, or Tab to the board and press 1 to 7."

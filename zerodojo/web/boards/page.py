@@ -1,196 +1,146 @@
 """A board of stones or discs, to play on and to study a game on."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+import random
+from functools import lru_cache, partial
+from weakref import WeakKeyDictionary
 
-from nicegui import background_tasks, events, html, ui
+from nicegui import events, html, ui
 
+import zerodojo
+from zerodojo.api.game_trees import GameTree
+from zerodojo.api.opening_rules import OpeningAgent, RuledOpening
+from zerodojo.api.pondering import first_players_value
+from zerodojo.api.positions import Position
 from zerodojo.web import shell
-from zerodojo.web.boards import links, marking, telling
-from zerodojo.web.boards.agents import Agents
-from zerodojo.web.boards.analysis import Analysis
+from zerodojo.web.boards import status
+from zerodojo.web.boards.analysis import AnalysisPanel, ChanceChart, ReviewPanel
 from zerodojo.web.boards.board import StoneBoard
-from zerodojo.web.boards.chances import Chances
-from zerodojo.web.boards.controls import Controls
-from zerodojo.web.boards.editor import Editor
-from zerodojo.web.boards.kinds import KINDS
-from zerodojo.web.boards.moves import Moves
-from zerodojo.web.boards.records import Records
-from zerodojo.web.boards.review import Review
-from zerodojo.web.boards.settings import Settings
-from zerodojo.web.boards.study import Study, View
-from zerodojo.web.inputs import PlayerSelect
+from zerodojo.web.boards.editor import PositionEditor
+from zerodojo.web.boards.kinds import KINDS, PASS
+from zerodojo.web.boards.moves import MovesPanel
+from zerodojo.web.boards.records import LINK_KEYS, RecordsPanel, position_in
+from zerodojo.web.boards.settings import SettingsPanel
+from zerodojo.web.boards.study import Study
+from zerodojo.web.catalog import title_of
+from zerodojo.web.controller import USUAL_STRENGTH, Controller, Edit
 from zerodojo.web.library import Library
-from zerodojo.web.memory import Memory
-from zerodojo.web.work import api_loaded, caught_up, complain, explained, refusals_to, think
+from zerodojo.web.work import complain, sentence, think
 
-if TYPE_CHECKING:
-    from zerodojo.api.game_trees import Node
+_CHART_STRENGTH = 32
+_VARIED_MOVES = 4
+"""Two agents draw so many of their first moves, or they would play the same game every time."""
+_LONGEST_BETTER_LINE, _LEAST_HEAT = 8, 0.005
+_STEPS = {
+    "start": "first_page",
+    "back": "chevron_left",
+    "forward": "chevron_right",
+    "end": "last_page",
+}
 
-_SECONDS_TO_WATCH = 0.4
-"""Between the moves of two agents."""
-_LONGEST_BETTER_LINE = 8
-_FORGET_LINK = "history.replaceState(null, '', location.pathname)"
 
+class BoardPage(Controller[Study, list[str]]):
+    """A hint is a move, and the play that is expected after it."""
 
-class BoardPage:
-    """Changes take their turns in the order in which they were asked for, and each gives a new
-    `_view`. A search only adds to what is known, and the page is always drawn from the whole state,
-    so an answer that comes late cannot wipe out anything newer, such as a refusal.
-    """
-
-    def __init__(self, library: Library, game: str, memory: Memory) -> None:
-        self._game, self._kind, self._memory = game, KINDS[game], memory
-        self._client = ui.context.client
-        self._study: Study | None = None
+    def __init__(self, library: Library, game: str) -> None:
+        super().__init__(library, game)
+        self._kind = KINDS[game]
         self._set_aside: Study | None = None
-        self._view: View | None = None
-        self._refusal, self._hinted = "", False
-        self._opening_hint: str | None = None
-        self._turns, self._opened, self._is_learning = asyncio.Lock(), asyncio.Event(), False
+        self._opinions = WeakKeyDictionary[Position, tuple[int, zerodojo.Analysis]]()
+        """What the opponent's model makes of each position, after so many simulations."""
+        self._offered: list[str] = []
+        # An agent searches once for all its offers, so each seat keeps its own.
+        self._negotiators = [lru_cache(1)(partial(OpeningAgent, game)) for _ in self._kind.sides]
         with html.div().classes("table study"):
             self._board = StoneBoard(self._kind.falls, self._kind.sides)
             self._board.on("move", self._move).on("undo", self._undo, args=[])
-            self._editor = Editor(game, self._board, self._leave_editor)
-            with html.div().classes("side studying") as studying:
-                self._build_studying()
-            with html.div().classes("side arranging") as arranging:
-                self._build_arranging(library)
-        self._sides = studying, arranging
-        self._agents = Agents(game, self._settings)
-        self._client.on_connect(self._consult)
+            self._editor = PositionEditor(game, self._board, self._leave_editor)
+            with html.div().classes("side studying") as self._studying:
+                with shell.panel():
+                    self._build_controls()
+                    self._chart, self._analysis = ChanceChart(self), AnalysisPanel(self)
+                with shell.panel():
+                    self._moves = MovesPanel(self, self._delete, self._add_better)
+            with html.div().classes("side arranging") as self._arranging:
+                self._build_arranging()
 
-    def _build_studying(self) -> None:
-        with shell.panel():
-            self._controls = Controls(self._game, self._change, self._act, self._undo, self._hint)
-            self._chances = Chances(self._kind.sides, self._go_along)
-            self._analysis = Analysis(self._models, self._draw, self._follow)
-        with shell.panel():
-            self._moves = Moves(self._kind, self._change, self._delete, self._add_better)
+    def _build_controls(self) -> None:
+        with shell.row().classes("apart"):
+            shell.text("h1", title_of(self.game))
+            with shell.row().classes("tight"):
+                for way, icon in _STEPS.items():
+                    step = partial(self.change, partial(Study.step, way=way))
+                    shell.icon_button(icon, way.title(), step)
+        self.status = shell.status_line().classes("two-lines")
+        self.status.set_text("Getting ready. The very first start also compiles the rules.")
+        self._choices = shell.row().classes("choices")
+        with shell.row():
+            self.hint_button = shell.button("Hint", "lightbulb", self.give_hint)
+            self._undo_button = shell.button("Undo", "undo", self._undo)
+            self._pass = shell.button("Pass", "redo", partial(self._act, PASS))
+            self._go_on = shell.button("Play on", "play_arrow", partial(self.change, Study.go_on))
+            self._pause = shell.button("Pause", "pause", partial(self.change, Study.pause))
+        self._pass.visible = self._go_on.visible = self._pause.visible = False
 
-    def _build_arranging(self, library: Library) -> None:
+    def _build_arranging(self) -> None:
         with shell.panel("Game"):
-            self._settings = settings = Settings(library, self._game, self._start)
+            self._setup = SettingsPanel(self)
+            self._setup.opponent.on_value_change(self._forget_opinions)
         with shell.panel():
-            self._review = Review(self._kind, self._models, self._draw, self._go_to)
-        with shell.panel("Record"):
-            records = Records(self._game, lambda: settings.rule, self._current, self._take)
-            with records.buttons:
-                shell.button("Set up", "edit", self._edit)
-                self._restore = shell.button("Restore", "history", self._bring_back)
+            self._review = ReviewPanel(self, self._setup.opponent)
+        with shell.panel("Record"), RecordsPanel(self, self._setup.rule, self._take).buttons:
+            shell.button("Set up", "edit", self._edit)
+            self._restore = shell.button("Restore", "history", lambda: self._take(self._set_aside))
             self._restore.props["title"] = "Bring back the game that was replaced or cut"
             self._restore.visible = False
         with shell.panel("Board"):
             with shell.row():
-                self._numbers = ui.switch(
-                    "Numbers", value=not self._kind.falls, on_change=self._draw
-                )
-                self._heat = ui.switch("Heat map", on_change=self._draw)
+                self._numbers = self.setting(ui.switch("Numbers", value=not self._kind.falls))
+                self._heat = self.setting(ui.switch("Heat map"))
             ui.label(self._kind.keys).classes("note")
 
-    def _models(self) -> PlayerSelect:
-        return self._settings.opponent.player
-
-    @explained
-    async def open(self, model: str | None) -> None:
-        try:
-            await self._settings.fill(self._memory.get("settings"), model, self._resettle)
-            self._models().on_value_change(self._agents.forget)
-            self._numbers.value = self._memory.get("numbers", self._numbers.value)
-            if earlier := self._memory.get("study"):
-                with refusals_to(complain):
-                    self._study = await think(earlier.copy)
-            if links.is_link(query := self._client.request.query_params):
-                with refusals_to(complain):
-                    await self._open_link(query)
-            if self._view is None:
-                await self._replace(self._study or await self._new_study())
-        finally:
-            self._opened.set()
-
-    async def _open_link(self, query: Mapping[str, str]) -> None:
+    async def begin(self, kept: Study | None) -> None:
+        await self._setup.list_openings()
+        if not LINK_KEYS & (query := self.client.request.query_params).keys():
+            await super().begin(kept)
+            return
         # From here on, a reload brings back the tab's own game.
-        ui.run_javascript(_FORGET_LINK)
-        position = await think(links.position_in, self._game, query)
+        ui.run_javascript("history.replaceState(null, '', location.pathname)")
         rule = query.get("rule") or next(iter(self._kind.rules or ()), None)
-        await self._adopt(await think(Study.of, position, rule))
+        try:
+            linked = await think(lambda: Study(GameTree(position_in(self.game, query)), rule))
+        except zerodojo.InputError as error:
+            complain(sentence(f"the link holds no position: {error}"))
+            await super().begin(kept)
+        else:
+            self._set_aside = kept if kept and kept.has_content else None
+            await self._adopt(linked)
 
-    @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
-        """What a person asks for while the page is still opening waits, and is not lost."""
-        async with self._turns:
-            await self._opened.wait()
-            await api_loaded()
-            with refusals_to(self._refuse):
-                yield
+    def new_game(self) -> Study:
+        setup = self._setup
+        return Study.new(self.game, setup.size.value, setup.rule.value, setup.opening.value)
 
-    async def _change(self, change: Callable[[Study], object]) -> None:
-        async with self._turn():
-            await self._apply(change)
+    def restored(self, earlier: Study) -> Study:
+        return earlier.copy()
 
-    async def _apply(self, change: Callable[[Study], object]) -> None:
-        if study := self._study:
-            self._show(study, await think(study.changed, change))
+    def prepare(self, state: Study) -> None:
+        state.survey()
+        if self.has_state and state is not self.state and self.state.has_content:
+            self._set_aside = self.state
 
-    async def _replace(self, study: Study) -> None:
-        view = await think(study.changed, lambda _: None)
-        if self._study is not study and self._study and await think(self._study.has_content):
-            self._set_aside = self._study
+    async def start(self) -> None:
         self._review.stop()
-        self._agents.forget()
-        self._show(study, view)
+        await super().start()
+
+    async def _take(self, study: Study | None) -> None:
+        async with self.turn():
+            await (self._adopt(study) if study else self.apply(lambda: None))
 
     async def _adopt(self, study: Study) -> None:
-        view = await think(study.changed, Study.pause)
-        self._settings.adopt(view.seat, study.rule)
-        await self._replace(study)
+        study.pause()
+        self._review.stop()
+        await self.apply(lambda: study)
+        self._setup.adopt(study)
         shell.scroll_to_top()
-
-    def _show(self, study: Study, view: View) -> None:
-        self._study, self._view = study, view
-        self._refusal, self._hinted, self._opening_hint = "", False, None
-        self._memory["study"] = study
-        self._analysis.turn_to(None if self._editor.panel.visible else view.shown, study)
-        self._draw()
-        self._consult()
-
-    def _refuse(self, message: str) -> None:
-        self._refusal = message
-        self._controls.status.set_text(message)
-
-    async def _current(self) -> Study:
-        async with self._turn():
-            assert self._study
-        return self._study
-
-    async def _new_study(self) -> Study:
-        settings = self._settings
-        return await think(Study.new, self._game, settings.size, settings.rule, settings.opening)
-
-    async def _start(self) -> None:
-        async with self._turn():
-            shell.scroll_to_top()
-            await self._replace(await self._new_study())
-
-    async def _take(self, study: Study) -> None:
-        async with self._turn():
-            await self._adopt(study)
-
-    async def _bring_back(self) -> None:
-        if self._set_aside:
-            await self._take(self._set_aside)
-
-    async def _delete(self) -> None:
-        async with self._turn():
-            if study := self._study:
-                self._set_aside = await think(study.copy)
-                await self._apply(Study.delete)
-
-    async def _resettle(self) -> None:
-        """An agent that gets the turn at the end of a line takes it."""
-        await self._change(Study.go_on_at_the_end)
 
     async def _move(self, event: events.GenericEventArguments) -> None:
         if self._editor.panel.visible:
@@ -199,143 +149,177 @@ class BoardPage:
             await self._act(str(event.args))
 
     async def _act(self, action: str) -> None:
-        async with self._turn():
+        async with self.turn():
             # A double click must not play for both sides.
-            if self._view and self._may_act(self._view):
-                await self._apply(lambda study: study.act(action))
+            if self.has_state and self._may_act():
+                await self.apply(lambda: self.state.act(action))
 
     async def _undo(self) -> None:
         if not self._editor.panel.visible:
-            await self._change(lambda study: study.undo(self._settings.persons))
+            await self.change(lambda study: study.undo(self._setup.persons))
 
-    def _go_to(self, node: "Node") -> Awaitable[None]:
-        return self._change(lambda study: study.go_to(node))
+    async def _delete(self) -> None:
+        def delete(study: Study) -> None:
+            self._set_aside = study.copy()
+            study.delete()
 
-    def _go_along(self, at: int) -> Awaitable[None]:
-        return self._change(lambda study: study.go_along(at))
-
-    def _follow(self, moves: list[str]) -> Awaitable[None]:
-        return self._change(lambda study: study.follow(moves))
+        await self.change(delete)
 
     async def _add_better(self) -> None:
-        if self._view and (fault := self._review.fault_of(node := self._view.node)):
-            line = fault.better.line[:_LONGEST_BETTER_LINE]
-            await self._change(lambda study: study.add_rival(node, line))
+        def add(study: Study) -> None:
+            if fault := self._review.fault_of(study.node):
+                study.add_rival(fault.better.line[:_LONGEST_BETTER_LINE])
 
-    async def _hint(self) -> None:
-        async with self._turn():
-            self._refusal, self._hinted, view = "", True, self._view
-            self._draw()
-        if view and view.stage and self._study:
-            with refusals_to(self._refuse):
-                hint = await self._agents.hint_in(view.stage.opening, self._study.rule)
-                if view is self._view:
-                    self._opening_hint = hint
-                    self._draw()
+        await self.change(add)
 
     async def _edit(self) -> None:
-        async with self._turn():
-            if self._view and self._study:
-                self._editor.open(self._view.shown, self._study.rule)
-                for side in self._sides:
-                    side.visible = False
-                shell.scroll_to_top()
-                await self._apply(lambda _: None)
+        async with self.turn():
+            self._editor.open(self.state)
+            shell.scroll_to_top()
+            await self.apply(lambda: None)
 
     async def _leave_editor(self, study: Study | None) -> None:
-        async with self._turn():
-            self._editor.panel.visible = False
-            for side in self._sides:
-                side.visible = True
-            await (self._adopt(study) if study else self._apply(lambda _: None))
+        self._editor.panel.visible = False
+        await self._take(study)
 
-    def _is_agents(self, view: View) -> bool:
-        return view.is_live and view.seat is not None and view.seat not in self._settings.persons
+    def is_agents_turn(self) -> bool:
+        is_live = self.state.is_live and not self._editor.panel.visible
+        return is_live and self.state.seat not in (None, *self._setup.persons)
 
-    def _may_act(self, view: View) -> bool:
+    def _may_act(self) -> bool:
         """Where the game is only being looked at, the person moves for either side."""
-        is_free = view.seat in self._settings.persons or not view.stage
-        return view.seat is not None and is_free and not self._is_agents(view)
+        is_free = self.state.seat in self._setup.persons or not self.state.opening
+        return self.state.seat is not None and is_free and not self.is_agents_turn()
 
-    def _consult(self) -> None:
-        if (view := self._view) is None or self._editor.panel.visible:
-            return
-        if self._is_agents(view):
-            background_tasks.create(self._reply(view))
-        if not self._is_learning:
-            self._is_learning = True
-            background_tasks.create(self._learn())
+    def agents_strength(self) -> int:
+        """A step of an opening takes a dozen searches, so they are kept short."""
+        strength = self._setup.agent(self.state.seat)[1]
+        return min(strength, USUAL_STRENGTH) if self.state.opening else strength
 
-    async def _reply(self, view: View) -> None:
-        def is_wanted() -> bool:
-            return view is self._view and self._client.has_socket_connection
+    def agents_move(self) -> Edit[Study]:
+        study, strength = self.state, self.agents_strength()
+        select, node, opinions = self._setup.agent(study.seat)[0], study.node, self._opinions
+        player = select.player()
+        if opening := study.opening:
+            return partial(Study.act, action=self._negotiate(opening, player, strength))
+        opinion = self.analyze(node.position, player, strength)
+        if select is self._setup.opponent and not isinstance(player, str):
+            opinions[node.position] = strength, opinion
+        move, policy = opinion.best, opinion.policy
+        if policy and not self._setup.persons and node.move_number < _VARIED_MOVES:
+            (move,) = random.choices(list(policy), [share**2 for share in policy.values()])
+        return partial(Study.act, action=str(move))
 
-        with refusals_to(lambda message: self._refuse(message) if is_wanted() else None):
-            assert self._study
-            if not self._settings.persons:
-                await caught_up(self._client)
-                await asyncio.sleep(_SECONDS_TO_WATCH)
-            action = await self._agents.action(view, self._study.rule, is_wanted)
-            async with self._turn():
-                if action and is_wanted():
-                    await self._apply(lambda study: study.act(action))
+    def find_hint(self) -> list[str]:
+        if opening := self.state.opening:
+            return [self._negotiate(opening, self._setup.opponent.adviser(), USUAL_STRENGTH)]
+        return self._opinion(self.state.node.position, USUAL_STRENGTH).line
 
-    async def _learn(self) -> None:
-        """Fills in the hint and the chart, but leaves the cores to a person's opponent."""
-        try:
-            with refusals_to(self._refuse):
-                while (view := self._view) and self._client.has_socket_connection:
-                    is_agents = self._is_agents(view)
-                    if is_agents and self._settings.persons:
-                        return
-                    if not await self._agents.learn(view, is_thorough=not is_agents):
-                        return
-                    self._draw()
-        finally:
-            self._is_learning = False
+    def start_jobs(self) -> None:
+        """The chart leaves the cores to a person's opponent."""
+        if not (self.is_agents_turn() and self._setup.persons):
+            self.spawn(self._fill_chart)
 
-    def _draw(self) -> None:
-        if (view := self._view) is None or self._editor.panel.visible or self._client.is_deleted:
-            return
-        self._memory |= {"settings": self._settings.saved(), "numbers": self._numbers.value}
-        persons, may_act = self._settings.persons, self._may_act(view)
-        opinion = self._agents.opinions.get(view.shown.position)
-        fault = self._review.fault_of(view.node)
-        status, hint = telling.situation(view, self._kind, persons, fault), None
-        if self._hinted and view.stage:
-            status, hint = telling.advice_in_opening(self._opening_hint), self._opening_hint
-            hint = hint if hint in view.stage.points else None
-        elif self._hinted:
-            status, hint = telling.advice(opinion, self._kind), opinion.best if opinion else None
-        heat = opinion.policy if opinion and self._heat.value else {}
-        self._board.show(
-            view.shown.facts["board"],
-            played=marking.played(view, self._numbers.value, fault),
-            points=[
-                *marking.of_the_game(view),
-                *marking.of_the_search(self._analysis.findings, heat),
-                *([(hint, {"hint": True})] if hint else []),
-                *([(fault.better.move, {"better": True})] if fault else []),
-            ],
-            ahead=marking.ahead(view, self._analysis.peeked),
-            won=view.shown.winner is not None and not telling.foul_in(view),
-            turn=view.shown.to_move if may_act else None,
+    async def _fill_chart(self) -> None:
+        """The position on show comes first, and gets a longer search for its heat map."""
+        shown = self.state.node, _CHART_STRENGTH if self.is_agents_turn() else USUAL_STRENGTH
+        for node, strength in (shown, *((one, _CHART_STRENGTH) for one in self.state.line[::-1])):
+            is_missing = not node.position.over and not self._is_known(node.position, strength)
+            if is_missing and self.client.has_socket_connection:
+                await self.quick_searches.think(self._opinion, node.position, strength)
+                self.redraw()
+
+    def _is_known(self, position: Position, strength: int) -> bool:
+        return position in self._opinions and self._opinions[position][0] >= strength
+
+    def _opinion(self, position: Position, strength: int) -> zerodojo.Analysis:
+        opinions = self._opinions
+        if not self._is_known(position, strength):
+            adviser = self._setup.opponent.adviser()
+            opinions[position] = strength, self.analyze(position, adviser, strength)
+        return opinions[position][1]
+
+    def _forget_opinions(self) -> None:
+        """A search that is still under way reports to the old ones."""
+        self._opinions = WeakKeyDictionary()
+
+    def _negotiate(self, opening: RuledOpening, player: str | zerodojo.Model, strength: int) -> str:
+        size, agent_for = len(self.state.facts["board"]), self._negotiators[opening.actor]
+        return agent_for(player, simulations=strength, size=size, rule=self.state.rule).action(
+            opening
         )
-        self._controls.show(view, self._refusal or status, persons, may_act)
-        self._settings.show(view.black)
-        self._moves.show(view, self._review)
-        self._review.show(view)
-        self._restore.visible = self._set_aside is not None
-        self._draw_chances(view)
 
-    def _draw_chances(self, view: View) -> None:
-        values = [
-            self._review.values.get(
-                one.position, one.first_players_value(self._agents.opinions.get(one.position))
-            )
-            for _, one in view.line
-        ]
+    def draw(self) -> None:
+        study, is_editing = self.state, self._editor.panel.visible
+        self._studying.visible = self._arranging.visible = not is_editing
+        subject = None if is_editing or study.is_over else study.node.position
+        self._analysis.show(subject, self._setup.opponent)
+        if not is_editing:
+            self._draw_board(study)
+            self._draw_controls(study)
+            self._draw_chart(study)
+            self._setup.show(study)
+            self._moves.show(study, self._review.fault_of)
+            self._review.show(study)
+
+    def _draw_board(self, study: Study) -> None:
+        position, fault = study.node.position, self._review.fault_of(study.node)
+        points, findings = [*status.point_marks(study)], self._analysis.findings
+        if self._heat.value and position in self._opinions:
+            policy = self._opinions[position][1].policy
+            points += [(move, {"heat": one}) for move, one in policy.items() if one >= _LEAST_HEAT]
+        for rank, one in enumerate(findings.candidates if findings else (), 1):
+            points.append((one.move, {"rank": rank, "chance": status.chance_of(one.value)}))
+        if self.hint and (not study.opening or study.points):
+            points.append((self.hint[0], {"hint": True}))
+        if fault:
+            points.append((fault.better.move, {"better": True}))
+        self._board.show(
+            study.facts["board"],
+            played=status.stone_marks(study, self._numbers.value, fault),
+            points=points,
+            ahead=[
+                (move, {"ahead": at + 1, "side": (position.to_move + at) % 2})
+                for at, move in enumerate(self._analysis.peeked)
+            ],
+            won=position.winner is not None and not status.foul_in(study),
+            turn=position.to_move if self._may_act() else None,
+        )
+
+    def _draw_controls(self, study: Study) -> None:
+        persons, may_act, fault = self._setup.persons, self._may_act(), self._review.fault_of
+        if self.hint:
+            self.status.set_text(status.advice(study, self._kind, self.hint))
+        else:
+            self.status.set_text(status.situation(study, self._kind, persons, fault(study.node)))
+        is_agents = study.seat not in (None, *persons)
+        self.hint_button.enabled = self._pass.enabled = may_act
+        self._undo_button.visible = bool(persons)
+        self._undo_button.enabled = study.earlier_turn(persons) is not None
+        self._go_on.visible = is_agents and not study.is_live
+        self._pause.visible = is_agents and study.is_live and not persons
+        can_pass = not self._kind.falls and not study.opening and bool(persons)
+        self._pass.visible = can_pass and not self._go_on.visible
+        self._restore.visible = self._set_aside is not None
+        if (choices := study.opening.choices if study.opening and may_act else []) != self._offered:
+            self._offered = choices
+            with self._choices.clear():
+                for choice in choices:
+                    name, act = status.CHOICES.get(choice, choice), partial(self._act, choice)
+                    ui.button(name, on_click=act, color=None).classes("main")
+
+    def _draw_chart(self, study: Study) -> None:
+        """The analysis knows best, then the review, and then the quick opinions."""
+        values, grades = [], {}
+        for at, node in enumerate(study.line):
+            position, value = node.position, None
+            if (known := self._opinions.get(position)) or position.over:
+                value = first_players_value(position, (known and known[1].value) or 0)
+            values.append(self._review.values.get(position, value))
+            if fault := self._review.fault_of(node):
+                grades[at] = fault.grade
         if findings := self._analysis.findings:
-            values[view.at] = findings.candidates[0].value * (1 - 2 * view.shown.to_move)
-        faults = {at: self._review.fault_of(ply.node) for at, ply in enumerate(view.line)}
-        self._chances.show(values, view.at, {at: one.grade for at, one in faults.items() if one})
+            values[study.at] = first_players_value(
+                study.node.position, findings.candidates[0].value
+            )
+        self._chart.show(values, study.at, grades)

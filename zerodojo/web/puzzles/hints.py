@@ -1,25 +1,27 @@
-"""The next thing to do in a grid, told in stages so that each gives away a little more."""
+"""The next thing to do in a grid, told in stages so that each gives away a little more.
+
+The check of a puzzle that was typed in is told in the same way.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import zerodojo
+from zerodojo.api import teaching
+from zerodojo.api.teaching import Deduction, Lesson
 from zerodojo.base.wording import listed
 from zerodojo.web.puzzles.grid import Grid, Mark, cells_of, in_words
 from zerodojo.web.work import sentence
-
-if TYPE_CHECKING:
-    from zerodojo.api.teaching import Deduction, Lesson
 
 _LOOK = "Where to look"
 _LONGEST_LIST = 100
 
 
 @dataclass(frozen=True)
-class Stage:
+class HintStage:
     title: str
     text: str
     onward: str
@@ -34,12 +36,13 @@ class Stage:
     """Shown in place of the player's marks, which may be few or wrong."""
     target: int | None = None
     progress: str = ""
+    tone: str = "hint"
+    is_playable: bool = False
+    """Of a draft that has been checked."""
 
 
-def find_hint(game: str, grid: Grid, model: "zerodojo.Model") -> list[Stage]:
+def find_hint(game: str, grid: Grid, model: str | zerodojo.Model) -> list[HintStage]:
     """A mistake comes first: whatever follows from one is no help."""
-    from zerodojo.api import teaching  # noqa: PLC0415 - the server starts without it
-
     exact = zerodojo.solve(game, grid.line, method="exact")
     if exact.status == "unsolvable":
         return _wrong_entry(game, grid)
@@ -55,6 +58,33 @@ def find_hint(game: str, grid: Grid, model: "zerodojo.Model") -> list[Stage]:
     return _searched(game, grid, found.move, found.reason, exact)
 
 
+def proofread(game: str, draft: Grid) -> HintStage:
+    """Whether the draft has no, one or several solutions. The cells to look at are lit."""
+    if not draft.entered:
+        text = "Type the puzzle's givens into the grid, and then check it."
+        return HintStage("Nothing yet", text, "Check")
+    refused = partial(HintStage, "No solution", onward="Check", tone="bad")
+    if draft.conflicts():
+        return refused("The marked givens clash. Compare them with your source.")
+    found = zerodojo.solve(game, draft.line, method="exact")
+    if found.status == "unsolvable":
+        without = {cell: draft.enter(cell, None).line for cell in draft.entered}
+        lit = frozenset(cell for cell in without if teaching.may_be_solvable(game, without[cell]))
+        if not lit:
+            return refused("More than one given is wrong.")
+        return refused("If just one given is wrong, it is in a lit cell.", lit=lit)
+    playable = partial(HintStage, onward="Play anyway", is_playable=True)
+    if found.unique is None:
+        return playable("Undecided", f"The solver {found.reason}. Givens may be missing.")
+    if found.unique:
+        return playable("One solution", "This is a proper puzzle.", onward="Play it", tone="good")
+    lit = frozenset(teaching.undecided_cells(game, draft.line))
+    if 2 * len(lit) > len(draft.cells):
+        return playable("Several solutions", "Look for a given that you have missed.")
+    text = "They differ in the lit cells, so look there for a given that you have missed."
+    return playable("Several solutions", text, lit=lit)
+
+
 def _taken_as_gone(grid: Grid) -> list[str]:
     """The moves that the player does not count among the candidates, rightly or not."""
     left = grid.marks if grid.is_fully_marked else grid.candidates - grid.crossed_out
@@ -66,7 +96,7 @@ def _taken_as_gone(grid: Grid) -> list[str]:
     ]
 
 
-def _taught(grid: Grid, lesson: "Lesson") -> list[Stage]:
+def _taught(grid: Grid, lesson: Lesson) -> list[HintStage]:
     steps = [_elimination(grid, one) for one in lesson.eliminations]
     steps.append(_single(grid, lesson.single))
     return [
@@ -76,18 +106,18 @@ def _taught(grid: Grid, lesson: "Lesson") -> list[Stage]:
     ]
 
 
-def _look(deduction: "Deduction", purpose: str) -> Stage:
+def _look(deduction: Deduction, purpose: str) -> HintStage:
     text = f"Look at {deduction.where}: {purpose}."
-    return Stage(_LOOK, text, "Which technique?", area=deduction.area)
+    return HintStage(_LOOK, text, "Which technique?", area=deduction.area)
 
 
-def _technique(deduction: "Deduction", onward: str, more: str) -> Stage:
+def _technique(deduction: Deduction, onward: str, more: str) -> HintStage:
     title = deduction.technique[0].upper() + deduction.technique[1:]
     text = f"{sentence(deduction.reason)} {more}".strip()
-    return Stage(title, text, onward, area=deduction.area)
+    return HintStage(title, text, onward, area=deduction.area)
 
 
-def _elimination(grid: Grid, deduction: "Deduction") -> list[Stage]:
+def _elimination(grid: Grid, deduction: Deduction) -> list[HintStage]:
     pattern, removed = _marks(grid, deduction.pattern), _marks(grid, deduction.excluded)
     technique = replace(
         _technique(deduction, "Cross out", f"That removes {_removals(grid, removed)}."),
@@ -100,7 +130,7 @@ def _elimination(grid: Grid, deduction: "Deduction") -> list[Stage]:
     return [_look(deduction, "a pattern there rules out some candidates"), technique]
 
 
-def _single(grid: Grid, deduction: "Deduction") -> list[Stage]:
+def _single(grid: Grid, deduction: Deduction) -> list[HintStage]:
     ((cell, symbol),) = _marks(grid, deduction.pattern)
     rivals = [mark for mark in _marks(grid, deduction.excluded) if "." in grid.cells[mark[0]]]
     struck = frozenset(rivals) & grid.candidates
@@ -124,8 +154,8 @@ def _fewest_blockers(grid: Grid, marks: Iterable[Mark]) -> frozenset[int]:
     return frozenset(chosen)
 
 
-def _move(grid: Grid, cell: int, symbol: str, source: str = "") -> Stage:
-    return Stage(
+def _move(grid: Grid, cell: int, symbol: str, source: str = "") -> HintStage:
+    return HintStage(
         "The move",
         f"Put {in_words(symbol)} in {grid.cell_name(cell)}{source}.",
         "Do it",
@@ -135,8 +165,8 @@ def _move(grid: Grid, cell: int, symbol: str, source: str = "") -> Stage:
 
 
 def _searched(
-    game: str, grid: Grid, move: str, source: str, exact: "zerodojo.Solution"
-) -> list[Stage]:
+    game: str, grid: Grid, move: str, source: str, exact: zerodojo.Solution
+) -> list[HintStage]:
     cell, symbol = grid.read_move(move)
     after = grid.enter(cell, symbol).line
     if exact.solution and zerodojo.solve(game, after, method="exact").status == "unsolvable":
@@ -147,12 +177,12 @@ def _searched(
         text += " The grid has several solutions, so logic alone cannot finish it."
     return [
         _look_at_row(grid, cell, "Look at {row}.", "Which technique?"),
-        Stage("From the search", text, "Show the move", target=cell),
+        HintStage("From the search", text, "Show the move", target=cell),
         _move(grid, cell, symbol, f": {source}"),
     ]
 
 
-def _wrong_entry(game: str, grid: Grid) -> list[Stage]:
+def _wrong_entry(game: str, grid: Grid) -> list[HintStage]:
     """The first entry after which no solution was left, of those that are still there."""
     if zerodojo.solve(game, grid.puzzle, method="exact").status == "unsolvable":
         raise zerodojo.InputError("no solution fits the givens of this puzzle")
@@ -167,11 +197,11 @@ def _wrong_entry(game: str, grid: Grid) -> list[Stage]:
     text = f"Erase {what}: with it, {reason}."
     return [
         _look_at_row(grid, cell, "One of your entries in {row} is wrong.", "Which one?"),
-        Stage("A mistake", text, "Do it", lambda now: now.enter(cell, None), target=cell),
+        HintStage("A mistake", text, "Do it", lambda now: now.enter(cell, None), target=cell),
     ]
 
 
-def _wrong_marks(grid: Grid, cell: int) -> list[Stage]:
+def _wrong_marks(grid: Grid, cell: int) -> list[HintStage]:
     """All of the cell's candidates return, as the missing one alone would be its answer."""
     every = [mark for mark in grid.candidates if mark[0] == cell]
     text = (
@@ -180,14 +210,14 @@ def _wrong_marks(grid: Grid, cell: int) -> list[Stage]:
     )
     return [
         _look_at_row(grid, cell, "A pencil mark is missing in {row}.", "Which cell?"),
-        Stage("A missing mark", text, "Do it", lambda now: now.restore(every), target=cell),
+        HintStage("A missing mark", text, "Do it", lambda now: now.restore(every), target=cell),
     ]
 
 
-def _look_at_row(grid: Grid, cell: int, text: str, onward: str) -> Stage:
+def _look_at_row(grid: Grid, cell: int, text: str, onward: str) -> HintStage:
     row = cell // grid.side
     area = frozenset(range(row * grid.side, (row + 1) * grid.side))
-    return Stage(_LOOK, text.format(row=f"row {row + 1}"), onward, area=area)
+    return HintStage(_LOOK, text.format(row=f"row {row + 1}"), onward, area=area)
 
 
 def _marks(grid: Grid, moves: Iterable[str]) -> frozenset[Mark]:

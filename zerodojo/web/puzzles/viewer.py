@@ -22,7 +22,7 @@ _TIERS = {
 }
 
 
-class Viewer:
+class SolutionViewer:
     """Frame 0 is the puzzle. A method that makes no moves has one more frame: its solution."""
 
     def __init__(self, board: PuzzleBoard) -> None:
@@ -44,7 +44,7 @@ class Viewer:
             self._speed = ui.select(_SPEEDS, label="Speed", value=3, on_change=self._set_speed)
             shell.button("Export JSON", "download", self._export)
 
-    def open(self, game: str, method: str, solution: "zerodojo.Solution") -> None:
+    def open(self, game: str, method: str, solution: zerodojo.Solution) -> None:
         self._facts = {"format": FORMAT, "game": game, "method": method}
         self._solution, self._grid = solution, Grid.of(solution.puzzle)
         self._last = len(solution.steps) or int(solution.solution is not None)
@@ -125,7 +125,7 @@ class Viewer:
         ui.download.content(content, f"{self._facts['game']}-solution.json", "application/json")
 
 
-def _verdict(solution: "zerodojo.Solution") -> str:
+def _verdict(solution: zerodojo.Solution) -> str:
     steps = f" in {len(solution.steps)} steps" if solution.steps else ""
     opening = {
         "solved": f"Solved{steps}",

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from nicegui import events, ui
+
 import zerodojo
 
 JOKER, COLOURS, TOP = "j", "kbor", 13
@@ -30,7 +32,7 @@ class Tile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TileLayout:
     rack: tuple[Tile, ...] = ()
     table: tuple[tuple[Tile, ...], ...] = ()
     recent: tuple[str, ...] = ()
@@ -39,7 +41,7 @@ class Layout:
     @classmethod
     def of(
         cls, rack: Iterable[str], table: Iterable[Iterable[str]], played: Iterable[str] = ()
-    ) -> "Layout":
+    ) -> "TileLayout":
         """The tiles `played` are on the table already, and are marked as new."""
         sets, new = [list(names) for names in table], Counter(played)
         marked = []
@@ -53,7 +55,7 @@ class Layout:
         return cls(tuple(map(Tile, rack)), tuple(reversed(marked)))
 
     @classmethod
-    def after(cls, rack: Iterable[str], turn: dict[str, Any]) -> "Layout":
+    def after(cls, rack: Iterable[str], turn: dict[str, Any]) -> "TileLayout":
         left = Counter(rack) - Counter(turn["play"])
         return cls.of(left.elements(), turn["table"], turn["play"])
 
@@ -67,11 +69,13 @@ class Layout:
         play = [tile.name for tiles in self.table for tile in tiles if tile.is_new]
         return {"play": play, "table": [[tile.name for tile in tiles] for tiles in self.table]}
 
-    def sorted_rack(self, by_colour: bool) -> "Layout":
+    def sorted(self, by_colour: bool) -> "TileLayout":
         order = (lambda t: (t.colour, t.number)) if by_colour else (lambda t: (t.number, t.colour))
         return replace(self, rack=tuple(sorted(self.rack, key=order)))
 
-    def move(self, sources: Sequence[tuple[Place, int]], target: Place, freely: bool) -> "Layout":
+    def move(
+        self, sources: Sequence[tuple[Place, int]], target: Place, freely: bool
+    ) -> "TileLayout":
         """Only when moving `freely` is there a box, and may any tile leave the table."""
         places: dict[Place, list[Tile]] = {"rack": list(self.rack)}
         places.update(enumerate(map(list, self.table)))
@@ -92,7 +96,26 @@ class Layout:
         if max(counts.values(), default=0) > _COPIES:
             raise zerodojo.InputError(f"there are only {_COPIES} of each tile")
         rack = tuple(places.pop("rack"))
-        return Layout(rack, tuple(_arranged(tiles) for tiles in places.values() if tiles))
+        return TileLayout(rack, tuple(_arranged(tiles) for tiles in places.values() if tiles))
+
+
+class TileBoard(ui.element, component="tile_board.js", dependencies=["../static/gestures.js"]):
+    """The layout on the page. With `has_box`, any tile can be taken out of the box, or put back."""
+
+    def __init__(self, has_box: bool = False) -> None:
+        super().__init__()
+        self.props["box"] = list(BOX) if has_box else []
+
+    def show(self, layout: TileLayout, editable: bool) -> None:
+        if layout.recent:
+            layout = TileLayout.of(layout.rack_names, layout.turn["table"], layout.recent)
+        rack, *table = (
+            [tile._asdict() for tile in tiles] for tiles in (layout.rack, *layout.table)
+        )
+        self.props.update(rack=rack, table=table, editable=editable)
+
+    def moved(self, layout: TileLayout, event: events.GenericEventArguments) -> TileLayout:
+        return layout.move(event.args["sources"], event.args["target"], bool(self.props["box"]))
 
 
 def in_words(names: Iterable[str]) -> str:

@@ -9,11 +9,11 @@ const Tile = {
   props: { tile: Object, chosen: Boolean },
   computed: {
     label() {
-      return inWords(this.tile.name) + (this.tile.isNew ? ", new" : "");
+      return inWords(this.tile.name) + (this.tile.is_new ? ", new" : "");
     },
   },
   template: `
-    <button class="tile" :class="{ new: tile.isNew }" :data-colour="tile.name[0]" :data-tile="tile.name"
+    <button class="tile" :class="{ new: tile.is_new }" :data-colour="tile.name[0]" :data-tile="tile.name"
             :aria-label="label" :aria-pressed="chosen">
       <q-icon v-if="tile.name === 'j'" name="mood" />
       <template v-else>{{ tile.name.slice(1) }}<i /></template>

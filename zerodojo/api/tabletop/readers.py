@@ -1,17 +1,36 @@
-"""Reads a board off a game's own drawing.
-
-A move changes the drawing at its cell. So the board is the one lattice of characters that has
-every move of the trial games on a character that the move changed.
-"""
+"""Finds out what stands on the cells of a game's board: from its drawing, or from its planes."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import product, zip_longest
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from zerodojo.api.tabletop.pieces import Cell, Piece, Placements
-from zerodojo.api.tabletop.sight import drawing
+from zerodojo.api.tabletop.views import TrialTurn, drawing, observation
 from zerodojo.games.game import Array, Game
+
+Cell = tuple[int, int]
+"""A row and a column, as the moves number them."""
+Placements = Sequence[Sequence[tuple[TrialTurn, Cell]]]
+"""Of each trial game, the moves that were made on the board."""
+
+
+class Piece(NamedTuple):
+    kind: Literal["empty", "void", "stone", "dot", "across", "down", "text"] = "empty"
+    owner: int | None = None
+    text: str = ""
+
+
+class BoardReader:
+    flipped = False, False
+    """Whether the rows, and the columns, are shown in reverse."""
+    slant = 0.0
+    """How many cells each row is shifted to the right of the one before, as on a board of Hex."""
+
+    def read(self, state: Array, viewer: int) -> tuple[dict[Cell, Piece], str]:
+        """The pieces, and whatever else there is to say of the state."""
+        raise NotImplementedError
+
 
 _LINES_A_ROW, _CHARACTERS_A_COLUMN = (1, -1, 2, -2, 3, -3), (*range(1, 9), *range(-1, -9, -1))
 _SHIFTS_A_ROW = (0, 1, -1, 2, -2, 3, -3)
@@ -22,6 +41,9 @@ _SHAPES = {
 }
 _PLAIN_STONES = frozenset("XxOo●○")
 _Lines = list[str]
+_Mark = tuple[int, int, float]
+"""Whose view it is, a plane, and its value."""
+_LEAST_SHARE = 0.65
 
 
 class _Lattice(NamedTuple):
@@ -52,7 +74,11 @@ class _Change(NamedTuple):
     after: _Lines
 
 
-class DrawnBoard:
+class DrawnBoard(BoardReader):
+    """A move changes the drawing at its cell. So the board is the one lattice of characters that
+    has every move of the trial games on a character that the move changed.
+    """
+
     def __init__(
         self, game: Game, cells: list[Cell], lattice: _Lattice, changes: list[_Change]
     ) -> None:
@@ -137,3 +163,53 @@ def _differences(change: _Change) -> list[tuple[int, int]]:
 
 def _count_letters(lattice: _Lattice, changes: list[_Change]) -> int:
     return sum(lattice.symbol(change.after, change.cell) not in "[]()<>" for change in changes)
+
+
+class ObservedBoard(BoardReader):
+    """A plane's value marks a player's stone if it is never on a cell that is free to be played,
+    and is mostly on the cells that this player has just played.
+    """
+
+    def __init__(self, game: Game, cells: list[Cell], placements: Placements, upside_down: bool):
+        self._game, self._cells, self.flipped = game, cells, (upside_down, False)
+        free, votes = set[_Mark](), defaultdict[_Mark, Counter[int]](Counter)
+        for trial in placements:
+            for index, (turn, cell) in enumerate(trial):
+                free.update(_marks(observation(game, turn.before, turn.mover), cell))
+                view = observation(game, turn.after, turn.mover)
+                # Two whole rounds, so that what marks any stone has even votes.
+                for earlier, played in trial[max(0, index + 1 - 2 * game.players) : index + 1]:
+                    for mark in _marks(view, played):
+                        votes[mark][earlier.mover] += 1
+        self._owners = {
+            mark: owner
+            for mark, counts in votes.items()
+            for owner, count in counts.most_common(1)
+            if mark not in free and mark[2] and count >= _LEAST_SHARE * counts.total()
+        }
+
+    @classmethod
+    def find(
+        cls, game: Game, cells: list[Cell], placements: Placements, upside_down: bool = False
+    ) -> "ObservedBoard | None":
+        """Only if it reads every move of the trial games as a stone of the mover's."""
+        board = cls(game, cells, placements, upside_down)
+        is_right = all(
+            board._piece(observation(game, turn.after, turn.mover), cell).owner == turn.mover
+            for trial in placements
+            for turn, cell in trial
+        )
+        return board if is_right else None
+
+    def read(self, state: Array, viewer: int) -> tuple[dict[Cell, Piece], str]:
+        view = observation(self._game, state, viewer)
+        return {cell: self._piece(view, cell) for cell in self._cells}, ""
+
+    def _piece(self, view: tuple[int, Array], cell: Cell) -> Piece:
+        owners = Counter(self._owners[mark] for mark in _marks(view, cell) if mark in self._owners)
+        return Piece("stone", owners.most_common(1)[0][0]) if owners else Piece()
+
+
+def _marks(view: tuple[int, Array], cell: Cell) -> Iterator[_Mark]:
+    viewer, planes = view
+    return ((viewer, *pair) for pair in enumerate(planes[:, cell[0], cell[1]].tolist()))

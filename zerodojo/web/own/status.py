@@ -1,10 +1,10 @@
 """What the page says of a game that it knows nothing about."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
-from zerodojo.api.tabletop.agents import Hint
-from zerodojo.api.tabletop.scenes import Played, Scene
+from zerodojo.api.tabletop.agents import MoveHint
+from zerodojo.api.tabletop.scenes import PlayedMove, Scene
 
 _MOST_LOGGED, _MOST_TOLD = 100, 8
 
@@ -17,8 +17,7 @@ def situation(line: Sequence[Scene], seat: int | None) -> str:
     """The run of moves that has just been made, and what comes next."""
     scene, told = line[-1], ""
     if last := scene.played:
-        is_persons = seat in (None, last.mover)
-        moves = [last] if is_persons else last_run(line)
+        moves = recent_moves(line, seat)
         listed = "…, " * (len(moves) > _MOST_TOLD) + ", ".join(map(_text, moves[-_MOST_TOLD:]))
         told = f"{seat_name(scene, last.mover, seat)} played {listed}. "
     if scene.to_move is None:
@@ -30,13 +29,14 @@ def situation(line: Sequence[Scene], seat: int | None) -> str:
     return told + (f"{name} is to move{again}." if seat is None else f"{name} is thinking…")
 
 
-def last_run(line: Sequence[Scene]) -> list[Played]:
-    """The last moves that one player has made in a row."""
+def recent_moves(line: Sequence[Scene], seat: int | None) -> list[PlayedMove]:
+    """The person's last move, or all that an agent has just made in a row."""
     runs = groupby((one.played for one in reversed(line) if one.played), lambda one: one.mover)
-    return next((list(run)[::-1] for _, run in runs), [])
+    mover, moves = next(runs, (seat, iter(())))
+    return [*islice(moves, 1 if seat in (None, mover) else None)][::-1]
 
 
-def advice(scene: Scene, hint: Hint) -> str:
+def advice(scene: Scene, hint: MoveHint) -> str:
     if not hint.name:
         return f"{hint.reason.capitalize()}."
     said, setup = f"Try {hint.name}{f': {hint.reason}' * bool(hint.reason)}.", scene.setup
@@ -60,7 +60,7 @@ def log(line: Sequence[Scene], seat: int | None) -> str:
     return "\n".join(entries + ["…"] * (len(line) - 1 > _MOST_LOGGED)) or "None yet."
 
 
-def _text(played: Played) -> str:
+def _text(played: PlayedMove) -> str:
     luck = f" ({' '.join(played.outcomes)})" * bool(played.outcomes)
     return ("a hidden move" if played.move is None else played.name) + luck
 
