@@ -11,37 +11,8 @@ from zerodojo.base.jit import (
     wide,
 )
 from zerodojo.games.game import Array
-from zerodojo.games.renju import lines
-from zerodojo.games.renju.board import (
-    BEST_GRADE,
-    BLACK,
-    DRAWN,
-    FORBIDDEN,
-    GOING,
-    HEADER,
-    LAST_COLUMN,
-    LAST_ROW,
-    MARGIN,
-    NO_FOUL,
-    NO_LAST,
-    OVER,
-    RENJU,
-    STONES,
-    WHITE,
-    WON_BY,
-    foul_at,
-    fresh_shape,
-    is_allowed,
-    line_through,
-    pay_out,
-    place_stone,
-    points_of,
-    rebuild,
-    rule_of,
-    shapes_of,
-    size_of,
-    turn_of,
-)
+from zerodojo.games.renju import board, lines
+from zerodojo.games.renju.board import LAST_COLUMN, LAST_ROW, STONES, points_of, size_of, turn_of
 
 PLANES = 20
 COLOUR_PLANE = 3
@@ -50,13 +21,13 @@ FORBIDDEN_PLANE, _SHAPE_PLANE, _SHAPES_A_SIDE = 4, 6, 7
 
 @inlined_kernel
 def is_over(state: Array) -> bool:
-    return state[OVER] != GOING
+    return state[board.OVER] != board.GOING
 
 
 @inner_kernel
 def list_moves(state: Array, moves: Array, scratch: Array) -> int:
     points, count = points_of(state), 0
-    barred = STONES if turn_of(state) == WHITE else STONES | FORBIDDEN
+    barred = STONES if turn_of(state) == board.WHITE else STONES | board.FORBIDDEN
     for at in range(len(points)):
         moves[np.uint64(count)] = at
         count += points[at] & barred == 0
@@ -65,8 +36,8 @@ def list_moves(state: Array, moves: Array, scratch: Array) -> int:
 
 @inlined_kernel
 def play(state: Array, point: int, rewards: Array, scratch: Array) -> bool:
-    place_stone(state, point)
-    return pay_out(state[OVER], rewards)
+    board.place_stone(state, point)
+    return board.pay_out(state[board.OVER], rewards)
 
 
 @inner_kernel
@@ -75,8 +46,9 @@ def encode(state: Array, planes: Array, scratch: Array) -> None:
     0 off the board). Then each side's forbidden points, and for each side and shape, on how many
     lines a stone would make it.
     """
-    points, shapes, turn, size = points_of(state), shapes_of(state), turn_of(state), size_of(state)
-    if state[LAST_ROW] != NO_LAST:
+    points, shapes = points_of(state), board.shapes_of(state)
+    turn, size = turn_of(state), size_of(state)
+    if state[LAST_ROW] != board.NO_LAST:
         planes[2, state[LAST_ROW], state[LAST_COLUMN]] = 1
     for row in range(size):
         for column in range(size):
@@ -86,7 +58,7 @@ def encode(state: Array, planes: Array, scratch: Array) -> None:
                 planes[COLOUR_PLANE, row, column] = 2 - turn
             if stones and stones != STONES:
                 planes[(stones >> 1) ^ turn, row, column] = 1
-            if points[at] & FORBIDDEN:
+            if points[at] & board.FORBIDDEN:
                 planes[FORBIDDEN_PLANE + turn, row, column] = 1
             for direction in range(4):
                 both = wide(shapes[np.uint32(4 * at + direction)])
@@ -115,7 +87,7 @@ def _paint_owners(now: Array, last: Array, turn: int, planes: Array) -> None:
 
 @inlined_kernel
 def _turn_last_move(state: Array, image: Array, turned: Array) -> None:
-    if state[LAST_ROW] != NO_LAST:
+    if state[LAST_ROW] != board.NO_LAST:
         size = size_of(state)
         last = image[wide(state[LAST_ROW]) * size + wide(state[LAST_COLUMN])]
         turned[LAST_ROW], turned[LAST_COLUMN] = last // size, last % size
@@ -124,20 +96,20 @@ def _turn_last_move(state: Array, image: Array, turned: Array) -> None:
 @inner_kernel
 def turn_board(state: Array, image: Array, turned: Array) -> None:
     """`image` has the point that each one becomes. Shapes move too, so none is worked out again."""
-    copy_row(state[:HEADER], turned)
+    copy_row(state[: board.HEADER], turned)
     _turn_last_move(state, image, turned)
-    points, shapes, size = points_of(state), shapes_of(state), size_of(state)
-    new_points, new_shapes = points_of(turned), shapes_of(turned)
+    points, shapes, size = points_of(state), board.shapes_of(state), size_of(state)
+    new_points, new_shapes = points_of(turned), board.shapes_of(turned)
     for at in range(len(points)):
         new_points[np.uint32(image[at])] = points[at]
     for direction in range(4):
-        stride = abs(image[1 + line_through(size, 1, direction)[0]] - image[1])
+        stride = abs(image[1 + board.line_through(size, 1, direction)[0]] - image[1])
         new = 0 if stride == 1 else 1 if stride == size else 2 if stride == size + 1 else 3
         for at in range(len(points)):
             new_shapes[np.uint32(4 * image[at] + new)] = shapes[np.uint32(4 * at + direction)]
 
 
-_STORED_HEADER = BEST_GRADE
+_STORED_HEADER = board.BEST_GRADE
 
 
 def stored_size(points: int) -> int:
@@ -177,7 +149,7 @@ def _unpack(row: Array, points: Array) -> None:
 def restore(row: Array, state: Array, scratch: Array) -> None:
     copy_row(row[:_STORED_HEADER], state)
     _unpack(row, points_of(state))
-    rebuild(state)
+    board.rebuild(state)
 
 
 @inner_kernel
@@ -216,34 +188,35 @@ def _random_game(state: Array, seed: Array) -> int:
         untried = count
         while True:
             if not untried:
-                return WON_BY + WHITE
+                return board.WON_BY + board.WHITE
             pick, untried = random_below(seed, untried), untried - 1
             point = empty[pick]
             empty[pick], empty[untried] = empty[untried], point
-            if colour != BLACK or rule_of(state) != RENJU or foul_at(state, point) == NO_FOUL:
+            has_fouls = colour == board.BLACK and board.rule_of(state) == board.RENJU
+            if not has_fouls or board.foul_at(state, point) == board.NO_FOUL:
                 break
         for direction in range(4):
-            if fresh_shape(state, point, direction, colour) == lines.FIVE:
-                return WON_BY + colour
+            if board.fresh_shape(state, point, direction, colour) == lines.FIVE:
+                return board.WON_BY + colour
         points[point], colour, count = 1 << colour, 1 - colour, count - 1
         empty[untried] = empty[count]
-    return DRAWN
+    return board.DRAWN
 
 
 @inner_kernel
 def playout(state: Array, returns: Array, seed: Array) -> None:
     """It spoils the state."""
-    pay_out(_random_game(state, seed), returns)
+    board.pay_out(_random_game(state, seed), returns)
 
 
 @inner_kernel
 def opening_move(state: Array, move: Array, seed: Array) -> None:
     """The first stone goes anywhere off the edge, and each later one near an earlier one."""
     points, size = points_of(state), size_of(state)
-    inset, turn = state[MARGIN] + 2, turn_of(state)
+    inset, turn = state[board.MARGIN] + 2, turn_of(state)
     centre, reach, stones = size // 2 * (size + 1), size // 2 - inset, 0
     for at in range(len(points)):
-        if is_allowed(points[at], turn):
+        if board.is_allowed(points[at], turn):
             move[0] = at
         elif 0 < points[at] & STONES < STONES:
             stones += 1
@@ -253,6 +226,6 @@ def opening_move(state: Array, move: Array, seed: Array) -> None:
         row = centre // size + random_below(seed, 2 * reach + 1) - reach
         column = centre % size + random_below(seed, 2 * reach + 1) - reach
         on_board = 0 <= row < size and 0 <= column < size
-        if on_board and is_allowed(points[row * size + column], turn):
+        if on_board and board.is_allowed(points[row * size + column], turn):
             move[0] = row * size + column
             break

@@ -4,34 +4,14 @@ import numpy as np
 
 from zerodojo.base.jit import clear_row, copy_row, inner_kernel, random_below
 from zerodojo.games.game import NO_MOVE, Array
-from zerodojo.games.renju import lines
-from zerodojo.games.renju.board import (
-    BEST_GRADE,
-    GOING,
-    MAKES_FIVE,
-    MAKES_FOUR,
-    OVER,
-    STONES,
-    SUSPECT,
-    WHITE,
-    WINS_SOON,
-    WON_BY,
-    fresh_shape,
-    grade,
-    is_allowed,
-    line_through,
-    place_stone,
-    points_of,
-    shapes_of,
-    size_of,
-    turn_of,
-)
+from zerodojo.games.renju import board, lines
+from zerodojo.games.renju.board import MAKES_FIVE, grade, is_allowed, points_of, size_of, turn_of
 
 
 @inner_kernel
 def find_grade(state: Array, colour: int, wanted: int) -> int:
     """The first point of this grade that the colour may play, or NO_MOVE."""
-    if state[BEST_GRADE + colour] >= wanted:
+    if state[board.BEST_GRADE + colour] >= wanted:
         points = points_of(state)
         for at in range(len(points)):
             if grade(points[at], colour) == wanted and is_allowed(points[at], colour):
@@ -61,7 +41,7 @@ def forced_move(state: Array, scratch: Array) -> int:
         # Where the block is forbidden, every move loses.
         may_block = is_allowed(points_of(state)[block], turn)
         return block if may_block else _nearest_allowed(state, block)
-    return find_grade(state, turn, WINS_SOON)
+    return find_grade(state, turn, board.WINS_SOON)
 
 
 @inner_kernel
@@ -73,19 +53,19 @@ def _fours(shape: int) -> int:
 @inner_kernel
 def _count_defences(state: Array, threat: int, counts: Array) -> None:
     """Add one at each point whose stone leaves the threat less than two ways to make five."""
-    points, shapes, attacker = points_of(state), shapes_of(state), 1 - turn_of(state)
+    points, shapes, attacker = points_of(state), board.shapes_of(state), 1 - turn_of(state)
     total = 0
     for direction in range(4):
         total += _fours(shapes[4 * threat + direction] >> 4 * attacker & 15)
     counts[threat] += 1
     for direction in range(4):
         own = _fours(shapes[4 * threat + direction] >> 4 * attacker & 15)
-        stride, before, after = line_through(size_of(state), threat, direction)
+        stride, before, after = board.line_through(size_of(state), threat, direction)
         for offset in range(-min(before, 4), min(after, 4) + 1):
             at = threat + offset * stride
-            if own and offset and not points[at] & STONES:
+            if own and offset and not points[at] & board.STONES:
                 points[at] ^= 1 << turn_of(state)
-                left = _fours(fresh_shape(state, threat, direction, attacker))
+                left = _fours(board.fresh_shape(state, threat, direction, attacker))
                 points[at] ^= 1 << turn_of(state)
                 counts[at] += total - own + left < 2
 
@@ -94,7 +74,7 @@ def _count_defences(state: Array, threat: int, counts: Array) -> None:
 def prune(state: Array, moves: Array, count: int, scratch: Array) -> int:
     """Against an open three: its blocks, and one's own fours. With none, the game is lost."""
     turn = turn_of(state)
-    if state[BEST_GRADE + 1 - turn] != WINS_SOON:
+    if state[board.BEST_GRADE + 1 - turn] != board.WINS_SOON:
         return count
     trial, counts = scratch[: len(state)], scratch[len(state) :]
     copy_row(state, trial)
@@ -102,13 +82,13 @@ def prune(state: Array, moves: Array, count: int, scratch: Array) -> int:
     points, threats, first, kept = points_of(state), 0, NO_MOVE, 0
     for at in range(len(points)):
         # A stone anywhere may turn a suspect point into a forbidden one.
-        is_sure = turn != WHITE or not points[at] & SUSPECT
-        if grade(points[at], 1 - turn) == WINS_SOON and is_sure:
+        is_sure = turn != board.WHITE or not points[at] & board.SUSPECT
+        if grade(points[at], 1 - turn) == board.WINS_SOON and is_sure:
             _count_defences(trial, at, counts)
             threats, first = threats + 1, at if first == NO_MOVE else first
     for slot in range(count):
         at = moves[slot]
-        if counts[at] == threats or grade(points[at], turn) >= MAKES_FOUR:
+        if counts[at] == threats or grade(points[at], turn) >= board.MAKES_FOUR:
             moves[kept], kept = at, kept + 1
     if count and not kept:
         moves[0], kept = _nearest_allowed(state, first), 1
@@ -125,11 +105,11 @@ _WON, _FAILED, _TOO_DEEP, _ON = range(4)
 @inner_kernel
 def _next_four(state: Array, start: int) -> int:
     points, turn = points_of(state), turn_of(state)
-    if not state[BEST_GRADE + turn]:
+    if not state[board.BEST_GRADE + turn]:
         return NO_MOVE
     block = find_grade(state, 1 - turn, MAKES_FIVE)
     for at in range(max(start, block), len(points) if block == NO_MOVE else block + 1):
-        if grade(points[at], turn) >= MAKES_FOUR and is_allowed(points[at], turn):
+        if grade(points[at], turn) >= board.MAKES_FOUR and is_allowed(points[at], turn):
             return at
     return NO_MOVE
 
@@ -138,23 +118,23 @@ def _next_four(state: Array, start: int) -> int:
 def _winning_at_once(state: Array) -> int:
     turn = turn_of(state)
     five = find_grade(state, turn, MAKES_FIVE)
-    if five != NO_MOVE or state[BEST_GRADE + 1 - turn] == MAKES_FIVE:
+    if five != NO_MOVE or state[board.BEST_GRADE + 1 - turn] == MAKES_FIVE:
         return five
-    return find_grade(state, turn, WINS_SOON)
+    return find_grade(state, turn, board.WINS_SOON)
 
 
 @inner_kernel
 def _exchange(state: Array, four: int) -> tuple[int, int]:
     """Play a four and its block. Gives the outcome and the block."""
     turn = turn_of(state)
-    place_stone(state, four)
-    if state[OVER] != GOING or state[BEST_GRADE + 1 - turn] == MAKES_FIVE:
-        return _WON if state[OVER] == WON_BY + turn else _FAILED, NO_MOVE
+    board.place_stone(state, four)
+    if state[board.OVER] != board.GOING or state[board.BEST_GRADE + 1 - turn] == MAKES_FIVE:
+        return _WON if state[board.OVER] == board.WON_BY + turn else _FAILED, NO_MOVE
     block = find_grade(state, turn, MAKES_FIVE)
     if not is_allowed(points_of(state)[block], 1 - turn):
         return _WON, NO_MOVE
-    place_stone(state, block)
-    return _ON if state[OVER] == GOING else _FAILED, block
+    board.place_stone(state, block)
+    return _ON if state[board.OVER] == board.GOING else _FAILED, block
 
 
 @inner_kernel
@@ -204,7 +184,7 @@ def winning_line(state: Array, found: Array, work: tuple[Array, ...]) -> None:
     """A short victory by continuous fours (VCF), up to the move that cannot be answered."""
     stack, keys, seen, line, left = work
     found[0] = _winning_at_once(state)
-    if found[0] != NO_MOVE or not state[BEST_GRADE + turn_of(state)]:
+    if found[0] != NO_MOVE or not state[board.BEST_GRADE + turn_of(state)]:
         return
     copy_row(state, stack[0])
     seen[:], left[0], most, outcome = 0, len(seen) // 2, 1, _TOO_DEEP
@@ -242,7 +222,7 @@ def patterns_move(state: Array, move: Array, seed: Array) -> None:
     move[0] = forced_move(state, state[:0])
     if move[0] != NO_MOVE:
         return
-    points, shapes = points_of(state), shapes_of(state)
+    points, shapes = points_of(state), board.shapes_of(state)
     turn, size, best = turn_of(state), size_of(state), -(2**62)
     for at in range(len(points)):
         if is_allowed(points[at], turn):
