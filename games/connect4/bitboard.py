@@ -18,7 +18,7 @@ ODD_ROWS = _BOTTOM * 0b010101
 
 
 @inner_kernel
-def _has_four(stones: int) -> bool:
+def has_four(stones: int) -> bool:
     found = 0
     for gap in (1, 6, 7, 8):
         pairs = stones & (stones >> gap)
@@ -49,7 +49,7 @@ def player(state: Array) -> int:
 
 @inlined_kernel
 def is_over(state: Array) -> bool:
-    return _has_four(state[0] ^ state[1]) or state[1] == _BOARD
+    return has_four(state[0] ^ state[1]) or state[1] == _BOARD
 
 
 @inlined_kernel
@@ -66,7 +66,7 @@ def play(state: Array, column: int, rewards: Array, scratch: Array) -> bool:
     own, filled, mover = state[0], state[1], player(state)
     cell = playable(filled) & (_COLUMN << 7 * column)
     state[0], state[1] = own ^ filled, filled | cell
-    if _has_four(own | cell):
+    if has_four(own | cell):
         rewards[mover], rewards[1 - mover] = 1, -1
         return True
     return state[1] == _BOARD

@@ -10,16 +10,15 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.comments import without_comment
 from zerodojo.games.connect4 import notation
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
-from zerodojo.games.connect4.boards import DISCS, are_discs, disc_of, moves_to
-from zerodojo.games.connect4.notation import are_columns, columns_in, tokens_in
+from zerodojo.games.connect4.notation import are_columns, columns_in, disc_of, moves_to, tokens_in
 from zerodojo.games.notation import Record
-from zerodojo.games.reading import keys
-from zerodojo.games.reading.grids import Grid, Layout, cells_of, find_grids, grid_in
-from zerodojo.games.reading.headings import Said, with_headings
+from zerodojo.games.reading import grids, keys
+from zerodojo.games.reading.grids import CellGrid, Said, cells_of, find_grids, grid_in
 from zerodojo.games.reading.mapper import Mapper, attempt
+from zerodojo.games.reading.move_lists import read_pgn
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words, paragraphs, tokens_of
 
-_LAYOUT = Layout({COLUMNS: ROWS}, are_discs, is_sparse=True)
+_STYLE = grids.GridStyle({COLUMNS: ROWS}, notation.are_discs, is_sparse=True)
 _MOVER_KEYS = ("tomove", "toplay", "turn", "nextplayer", "player", "mark", "next")
 _MOVER = re.compile(
     r"(?i)\W*(?:player )?(\S+?)(?:'s turn| to move| to play)\W*|\W*(?:to.move|turn|next)\W+(\w+)\W*"
@@ -37,7 +36,7 @@ _AS_ONE_FIELD = "write each game without separators, as in 4453"
 class ConnectFourMapper(Mapper):
     keys = ("moves", "sequence", "history", "position", "pos", "actions", "board", "grid", "games")
     example = 'the columns played, such as 4453 or {"moves": "4453"}'
-    formats = ("JSON", "XML", "PGN")
+    parsers = Mapper.parsers | {"PGN": read_pgn}
 
     def screened(self, rows: Iterator[Row]) -> Iterator[Row]:
         for row in rows:
@@ -55,12 +54,13 @@ class ConnectFourMapper(Mapper):
 
     def read_text(self, rows: Iterator[Row]) -> Iterator[Record]:
         marked = (one for paragraph in paragraphs(rows) for one in _marked(paragraph))
-        for (line, found), said in with_headings(find_grids(marked, _LAYOUT), _said_in, _games):
+        items = find_grids(marked, _STYLE)
+        for (line, found), said in grids.with_headings(items, _said_in, _games):
             read = partial(moves_to, mover=said.get("to_move"))
-            yield line, attempt(read, found.cells) if isinstance(found, Grid) else found
+            yield line, attempt(read, found.cells) if isinstance(found, CellGrid) else found
 
     def read_value(self, value: Any) -> str | None:
-        if board := grid_in(value, _LAYOUT):
+        if board := grid_in(value, _STYLE):
             return moves_to(board.cells)
         if isinstance(value, list):
             lengths = {len(move) for move in keys.moves_in(value)}
@@ -85,10 +85,10 @@ class ConnectFourMapper(Mapper):
             raise InputError(f"its game needs {shown(length)} in a row, not 4")
         # A board says where the game stands, which an empty list of moves beside it does not.
         values = (facts[key] for key in keys.find(facts, self.keys))
-        if not (board := grid_in(next(filter(None, values), None), _LAYOUT)):
+        if not (board := grid_in(next(filter(None, values), None), _STYLE)):
             return super().read_object(facts)
         movers = (disc_of(said.get(key, "")) for key in _MOVER_KEYS)
-        return moves_to(board.cells, next((mover for mover in movers if mover in DISCS), None))
+        return moves_to(board.cells, next((one for one in movers if one in notation.DISCS), None))
 
 
 def _said_in(text: str) -> Said:
@@ -101,7 +101,7 @@ def _is_drawn(row: Row) -> bool:
     cells = cells_of(row) if len(row.text) < 200 and not row.is_empty else []
     is_row = len(cells) >= COLUMNS - 1 or (len(cells) > 0 and "|" in row.text)
     is_game = re.match(r"\s*([1-7]{2,}(?![^\s,;])|([1-7]-){3})", row.text)
-    return is_row and not is_game and are_discs(cells[1:])
+    return is_row and not is_game and notation.are_discs(cells[1:])
 
 
 def _marked(paragraph: list[Row]) -> Iterator[tuple[Row, bool]]:

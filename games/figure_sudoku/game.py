@@ -3,21 +3,24 @@
 Figure `4 * shape + colour`. A state notes the partial givens, as a bit for each attribute and cell.
 """
 
+import re
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from zerodojo.base.errors import InputError, shown
+from zerodojo.games.comments import without_comment
 from zerodojo.games.exact_cover import states as rules
 from zerodojo.games.exact_cover.grids import CELL, GridPuzzle
 from zerodojo.games.exact_cover.puzzle import ConstraintName
 from zerodojo.games.figure_sudoku import generator
 from zerodojo.games.figure_sudoku.generator import CELLS, SIDE, UNKNOWN, Band
-from zerodojo.games.figure_sudoku.notation import puzzle_cells
 from zerodojo.games.game import Array
 
 SHAPES = ("circle", "square", "triangle", "hexagon")
 COLOURS = ("red", "green", "blue", "yellow")
+FIGURE = re.compile(r"[CSTH.][rgby.]|\.", re.IGNORECASE | re.ASCII)
 _PAINTS = ("#d7301f", "#1a9850", "#2166ac", "#f0b400", "#bbbbbb")
 _CORNERS = (64, 4, 3, 6)
 _LETTERS = "CSTH.", "rgby."
@@ -75,7 +78,7 @@ class FigureSudoku(GridPuzzle):
 
     def parse(self, text: str) -> Array:
         """Sixteen cells such as `Cr`, `T.`, `.b` and `..`. A solution after them is ignored."""
-        cells = puzzle_cells(text)
+        cells = _cells_in(text)
         attributes = np.array(
             [[_LETTERS[part].index(cell[part]) for cell in cells] for part in (0, 1)]
         )[None]
@@ -121,3 +124,27 @@ def _notes(attributes: Array) -> Array:
 def _pack(bits: Array) -> Array:
     rows = np.ascontiguousarray(bits).reshape(-1, 2 * SIDE * CELLS)
     return np.packbits(rows, axis=1, bitorder="little").view(np.int64)
+
+
+def _cells_in(text: str) -> list[str]:
+    """An id before the cells, and a level, a status or a solution after them, are left out."""
+    fields = re.findall(r"""[^\s,;|/"'\[\]]+""", without_comment(text))
+    for end in (0, -1, CELLS):
+        while len(fields) not in (CELLS, 2 * CELLS) and fields[end:] and _is_remark(fields[end]):
+            del fields[end]
+    if len(fields) not in (CELLS, 2 * CELLS):
+        raise InputError(f"a puzzle is {CELLS} cells split by spaces, but this has {len(fields)}")
+    cells, second = fields[:CELLS], fields[CELLS:]
+    if "." in "".join(second):
+        if "." in "".join(cells):
+            raise InputError("this line has two puzzles; give each a line of its own")
+        cells = second
+    for index, field in enumerate(cells, 1):
+        if not FIGURE.fullmatch(field):
+            wanted = "a shape (C S T H .) and a colour (r g b y .)"
+            raise InputError(f"cell {index} is {shown(field)}, not {wanted}")
+    return [field.ljust(2, ".").capitalize() for field in cells]
+
+
+def _is_remark(field: str) -> bool:
+    return (field.isdigit() or len(field) > 2) and bool(FIGURE.sub("", field))

@@ -3,15 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice, takewhile
-from typing import Any
+from typing import Any, ClassVar
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.notation import MAX_LINE, Notation, Record
 from zerodojo.games.reading import keys
-from zerodojo.games.reading.pgn import PgnGame
 from zerodojo.games.reading.rows import MAX_DOCUMENT, Row, UnreadFile, Value, is_words, limited
 from zerodojo.games.reading.sgf import GAME_START
-from zerodojo.games.reading.xml_values import content_of
+from zerodojo.games.reading.values import content_of, read_json, read_xml
 
 _MOST_TITLES = 20
 _OUTCOME = ("result", "winner", "outcome", "plycount", "plies")
@@ -24,10 +23,10 @@ class Mapper(ABC):
     """The keys and headings that hold a position, the plainest first."""
     example: str
     """Completes "write it as ..."."""
-    formats: tuple[str, ...] = ("JSON", "XML")
-    """Those that it reads beside plain text and tables. An SGF game goes to `read_value` whole."""
-    xml_items: tuple[str, ...] = ()
-    """The elements that are read one at a time, where a document may be too large to hold."""
+    parsers: ClassVar[dict[str, Callable[..., Any]]] = {"JSON": read_json, "XML": read_xml}
+    """From rows to values, for the formats that it reads beside plain text and tables."""
+    signatures: ClassVar[dict[str, str]] = {}
+    """How the text starts, for those formats that only this game has."""
     line_limit = MAX_DOCUMENT
 
     def __init__(self, game: Notation) -> None:
@@ -47,9 +46,6 @@ class Mapper(ABC):
         if move and not keys.find(facts, self.keys) and len(str(facts[move])) < 5:
             raise UnreadFile("has one move in each row, which is not read; give a game one line")
         return None
-
-    def read_pgn(self, game: PgnGame) -> str | None:
-        return self.read_value(" ".join(game.moves()))
 
     def resembles(self, value: Any) -> bool | None:
         """Whether a value is a position under any key. None if an id could pass for one."""
@@ -79,9 +75,9 @@ class Mapper(ABC):
         """Sees the file's lines before they are parsed, and may refuse it."""
         return rows
 
-    def joined(self, items: Iterator[Any], name: str) -> Iterator[Value | Row]:
-        """Where the format of this name spreads a position over several values, joins them."""
-        return items
+    def joined(self, rows: Iterator[Any]) -> Iterator[Value | Row]:
+        """Where a table spreads a position over several rows, joins them."""
+        return rows
 
     def read(self, items: Iterable[Value | Row]) -> Iterator[Record]:
         """The positions of rows and values, in any mix. Titles may come before them."""
@@ -105,12 +101,11 @@ class Mapper(ABC):
         line = getattr(value, "line", line)
         if isinstance(value, dict):
             return self._in_object(value, line, is_named)
-        read = self.read_pgn if isinstance(value, PgnGame) else self.read_value
         is_position = value is not None and (is_named or attempt(self.resembles, value))
         is_long = isinstance(value, str) and len(value) > MAX_LINE
-        if is_position and is_long and not ("SGF" in self.formats and GAME_START.match(value)):
+        if is_position and is_long and not ("SGF" in self.parsers and GAME_START.match(value)):
             return [(line, InputError(f"a position has at most {MAX_LINE:,} characters"))]
-        if is_position and (text := attempt(read, value)) is not None:
+        if is_position and (text := attempt(self.read_value, value)) is not None:
             return [(line, text)]
         items = value if isinstance(value, list) else []
         parts = [self.read_tree(item, line, is_named) for item in items]

@@ -3,17 +3,18 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.comments import is_comment
 from zerodojo.games.notation import MAX_LINE
 
+Item = TypeVar("Item")
 MAX_DOCUMENT, MAX_DEPTH = 10_000_000, 30
 """The most characters of JSON or XML that are held at once, and the deepest that they may nest."""
-LONGEST_PARAGRAPH = 720
-"""A longer one is cut. The usual heights of grids divide this, so the cut falls between two."""
+LONGEST_RUN = 720
+"""A longer run of lines is cut. The usual heights of grids divide this, so none is split."""
 _DATE_OR_ADDRESS = re.compile(
     r"https?://\S+|\b\d{4}([-/.])\d\d?\1\d\d?(T[\d:.]+Z?)?|\b\d\d?([-/.])\d\d?\3\d{4}|\d\d?:\d\d\S*"
 )
@@ -48,9 +49,8 @@ class Row(NamedTuple):
         if self.cells is not None:
             return self.cells
         delimiter = delimiter or max("\t;,", key=self.text.count)
-        text = re.sub(
-            "[\r\n]", " ", self.text.strip().strip("|") if delimiter == "|" else self.text
-        )
+        text = re.sub("[\r\n]", " ", self.text)
+        text = text.strip().strip("|") if delimiter == "|" else text
         fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
         return [field.strip() for field in fields]
 
@@ -87,14 +87,21 @@ def limited(rows: Iterable[Row], longest: int = MAX_LINE) -> Iterator[Row]:
         yield row
 
 
+def runs(
+    items: Iterable[Item], goes_on: Callable[[list[Item], Item], bool], longest: int = LONGEST_RUN
+) -> Iterator[list[Item]]:
+    """An item joins the run before it if it `goes_on` from that."""
+    run: list[Item] = []
+    for item in items:
+        if run and not (len(run) < longest and goes_on(run, item)):
+            yield run
+            run = []
+        run.append(item)
+    yield from [run] if run else ()
+
+
 def paragraphs(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    paragraph: list[Row] = []
-    for row in rows:
-        if paragraph and (row.after_blank or len(paragraph) == LONGEST_PARAGRAPH):
-            yield paragraph
-            paragraph = []
-        paragraph.append(row)
-    yield from [paragraph] if paragraph else ()
+    return runs(rows, lambda _, row: not row.after_blank)
 
 
 def tokens_of(text: str) -> list[str]:

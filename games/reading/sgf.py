@@ -72,10 +72,8 @@ def parse(text: str) -> RecordNode:
         elif token["name"]:
             # Old files spell out the names, with the code in capitals: AddBlack.
             name = re.sub("[a-z]", "", token["name"]) or token["name"].upper()
-            is_full = name in MOVES and (
-                node is root or not node.properties.keys().isdisjoint(MOVES)
-            )
-            if is_full or not is_open:
+            is_full = node is root or not node.properties.keys().isdisjoint(MOVES)
+            if (name in MOVES and is_full) or not is_open:
                 node.children.append(node := RecordNode())
             is_open = True
         elif token["mark"] == "(":
@@ -102,20 +100,13 @@ def _tidied(value: str) -> str:
 
 
 def write(root: RecordNode) -> str:
-    return "".join(_pieces(root)) + "\n"
-
-
-def _pieces(root: RecordNode) -> Iterator[str]:
-    pending: list[RecordNode | str] = [")", root, "("]
+    pieces: list[str] = []
+    pending: list[RecordNode | str] = [")\n", root, "("]
     while pending:
         if isinstance(node := pending.pop(), str):
-            yield node
+            pieces.append(node)
             continue
-        yield ";"
-        for name, values in node.properties.items():
-            yield f"{name}[{']['.join(values)}]"
-        if len(node.children) == 1:
-            pending.append(node.children[0])
-        else:
-            for child in reversed(node.children):
-                pending += [")", child, "\n("]
+        pieces += [";", *(f"{name}[{']['.join(one)}]" for name, one in node.properties.items())]
+        for child in reversed(node.children):
+            pending += [")", child, "\n("] if node.children[1:] else [child]
+    return "".join(pieces)

@@ -13,7 +13,7 @@ from zerodojo.games.patterns import Operations, PatternGraph
 from zerodojo.games.renju import board, features, pattern_graph, rules, tactics
 from zerodojo.games.renju.board import BLACK, HEADER, STONES, WHITE, WON_BY, rebuild
 from zerodojo.games.renju.notation import COLOURS, PASS_NAME, USUAL_SIZE, point_name, read_point
-from zerodojo.games.renju.recorded import RecordedStones
+from zerodojo.games.renju.records import RecordedStones
 from zerodojo.games.rules.each import for_each
 from zerodojo.games.rules.game import Rules
 from zerodojo.games.stones import Point

@@ -69,13 +69,9 @@ def record_of(text: str, size: int) -> GameRecord:
         parts = json.loads(text)
         black, white = (tuple(filter(None, points_of(parts.get(one, ())))) for one in COLOURS)
         first = COLOURS.index(parts.get("to_move", COLOURS[colour_to_move(black, white)]))
-        moves, side = (
-            points_of(parts.get("then", parts.get("moves", ()))),
-            str(parts.get("size", size)),
-        )
-        return GameRecord(
-            board_size(side, side), moves, black, white, first, parts.get("facts", {})
-        )
+        moves = points_of(parts.get("then", parts.get("moves", ())))
+        size = board_size(side := str(parts.get("size", size)), side)
+        return GameRecord(size, moves, black, white, first, parts.get("facts", {}))
     except InputError:
         raise
     except (ValueError, TypeError, AttributeError, RecursionError):

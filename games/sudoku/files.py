@@ -7,17 +7,18 @@ from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
+import numpy as np
+
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.comments import without_comment
 from zerodojo.games.exact_cover.puzzle import Unsolvable
 from zerodojo.games.notation import Record
 from zerodojo.games.reading import keys
-from zerodojo.games.reading.grids import Grid, Layout, cells_of, find_grids, grid_in, is_trim
+from zerodojo.games.reading.grids import CellGrid, GridStyle, cells_of, find_grids, grid_in, is_trim
 from zerodojo.games.reading.mapper import Mapper, attempt
-from zerodojo.games.reading.rows import LONGEST_PARAGRAPH, Row, is_words, paragraphs, tokens_of
+from zerodojo.games.reading.rows import LONGEST_RUN, Row, is_words, paragraphs, tokens_of
 from zerodojo.games.sudoku.game import sudoku
 from zerodojo.games.sudoku.notation import BLANKS, BOXES, DIGITS, FIELD, SIZE_OF_GRID, canonical
-from zerodojo.games.sudoku.variants import ONLY_CLASSIC, is_jigsaw_map, refuse_variant
 
 _LABEL = re.compile(r".*:\W*|\[.*\]|[^\W\d]\D*\d+\W*|\d\d?\.?")
 """Such as `Hard:`, `[Puzzle]` or `Grid 02`."""
@@ -42,7 +43,7 @@ class SudokuMapper(Mapper):
     def read_text(self, rows: Iterator[Row]) -> Iterator[Record]:
         marked = (one for lines in paragraphs(_puzzle_sections(rows)) for one in _marked(lines))
         has_puzzle, is_answer, last_listed = False, False, -1
-        for item in find_grids(marked, _LAYOUT):
+        for item in find_grids(marked, _STYLE):
             found = _puzzles_in(item) if isinstance(item, Row) else [attempt(_of_grid, item.value)]
             if isinstance(item, Row):
                 if label := re.match(r"\s*[^\W\d]{3}[\w ]*+[:=]" if found else ".+", item.text):
@@ -67,7 +68,7 @@ class SudokuMapper(Mapper):
     def read_value(self, value: Any) -> str | None:
         if isinstance(value, list):
             are_small_puzzles = all(re.fullmatch(r"[0-4\W_x]{16}", str(one)) for one in value)
-            grid = None if are_small_puzzles else grid_in(value, _LAYOUT)
+            grid = None if are_small_puzzles else grid_in(value, _STYLE)
             return _of_grid(grid) if grid else None
         if started := re.fullmatch(r"version: ?\d+\s+((?:[^|]*\|){243,})\s*", str(value)):
             # OpenSudoku gives each cell as its value, its notes, and last whether it may be edited.
@@ -81,7 +82,7 @@ class SudokuMapper(Mapper):
 
     def read_object(self, facts: dict[str, Any]) -> None:
         for key, value in facts.items():
-            refuse_variant(key, value)
+            _refuse_variant(key, value)
 
     def read_key(self, facts: dict[str, Any], key: str, line: int) -> list[Record]:
         """A different puzzle under another of the keys, or in a nested object, is read too."""
@@ -130,7 +131,7 @@ def _split(row: Row) -> list[str]:
     return _pencilled(row) or [cell for cell in cells_of(row) if cell not in ("/", "!", "+")]
 
 
-_LAYOUT = Layout({size: size for size in BOXES}, _are_cells, split=_split)
+_STYLE = GridStyle({size: size for size in BOXES}, _are_cells, split=_split)
 
 
 def _puzzle_sections(rows: Iterable[Row]) -> Iterator[Row]:
@@ -145,9 +146,8 @@ def _marked(paragraph: list[Row]) -> Iterator[tuple[Row, bool]]:
     """A line of 16 cells is a whole 4x4, unless the lines around it have higher digits."""
     lines = [next(iter(_fields(row.text)), None) or _split(row) for row in paragraph]
     wide = [{*map(str.upper, cells)} - BLANKS for cells in lines if 13 < len(cells) < 19]
-    are_small = 3 * sum(not (one <= set("1234XO?") or one <= set("ABCD")) for one in wide) <= len(
-        wide
-    )
+    large = sum(not (one <= set("1234XO?") or one <= set("ABCD")) for one in wide)
+    are_small = 3 * large <= len(wide)
     for row, cells in zip(paragraph, lines, strict=True):
         is_small = are_small and (len(cells) == 16 or (isinstance(cells, str) and len(cells) < 19))
         is_label = row.is_apart and re.fullmatch(r"\d\d?\.?", row.text)
@@ -167,14 +167,13 @@ def _could_hold_a_puzzle(words: str) -> bool:
     return bool(_LIKE_A_PUZZLE.search(words)) or digits >= max(_FEWEST_GIVENS, len(words) // 5)
 
 
-@lru_cache(LONGEST_PARAGRAPH)
+@lru_cache(LONGEST_RUN)
 def _fields(text: str) -> list[str]:
     """The fields that are meant as puzzles, even faulty ones, less their solutions."""
     # Bars may stand between fields, as well as between rows or boxes.
     bare = re.sub(r"(?<=[^|]{33})\||\|(?=[^|]{33})|\{\".*", " ", without_comment(text))
-    fields = [
-        one for one in FIELD.findall(bare) if _are_cells(one) and not re.search("[/+|]|^-+$", one)
-    ]
+    whole = (one for one in FIELD.findall(bare) if not re.search("[/+|]|^-+$", one))
+    fields = [*filter(_are_cells, whole)]
     # A time stamp or a hash may come first, and be about as long as a 4x4.
     longest = max(map(len, fields), default=0)
     lengths = [len(one) for one in fields if len(one) in SIZE_OF_GRID and 2 * len(one) > longest]
@@ -185,15 +184,15 @@ def _fields(text: str) -> list[str]:
 
 def _puzzles_in(row: Row) -> list[str | InputError]:
     if fields := _fields(row.text):
-        if any(map(is_jigsaw_map, FIELD.findall(row.text)[1:])):
-            return [InputError(f"this is a jigsaw, {ONLY_CLASSIC}")]
+        if any(map(_is_jigsaw_map, FIELD.findall(row.text)[1:])):
+            return [InputError(f"this is a jigsaw, {_ONLY_CLASSIC}")]
         return [attempt(canonical, field) for field in fields]
     # A delimiter after the last cell is not one more blank.
     cells = _split(row)[:81] if _split(row)[81:] == [""] else _split(row)
     return [] if _is_words(row) or len(cells) < len(DIGITS) else [attempt(canonical, cells)]
 
 
-def _of_grid(grid: Grid) -> str:
+def _of_grid(grid: CellGrid) -> str:
     puzzle = canonical([cell for row in grid.cells for cell in row])
     # Pencil marks can be left out only where the givens alone settle the solution.
     if any(map(_pencilled, grid.rows)):
@@ -220,6 +219,40 @@ def _is_another(other: str | InputError, puzzle: str | InputError) -> bool:
         return False
     pairs = zip(other, str(puzzle), strict=True)
     return len(other) != len(str(puzzle)) or any(a != b and _is_full(a + b) for a, b in pairs)
+
+
+_ONLY_CLASSIC = "but only classic Sudoku is solved"
+_VARIANT_KEYS = (
+    *("cages", "killercage", "killercages", "jigsaw", "diagonal", "diagonals", "thermometer"),
+    *("thermometers", "thermos", "arrow", "arrows", "kropki", "antiknight", "antiking"),
+)
+_REGION_WORDS = frozenset(("region", "regions", "areas", "groups", "zones", "shapes", "layout"))
+_VARIANTS = re.compile(r"(sudoku.?)?x\b|killer|diagonal$|jigsaw|irregular|hyper|windoku|thermo")
+
+
+def _refuse_variant(key: str, value: Any) -> None:
+    """If this key makes its puzzle a variant, whose givens alone would be another puzzle."""
+    words = keys.words_of(key)
+    name, said = "".join(words), str(value).lower() if value else "no"
+    is_jigsaw = not _REGION_WORDS.isdisjoint(words) and _is_jigsaw_map(re.findall(r"\w", said))
+    if is_jigsaw or (name in _VARIANT_KEYS and said not in ("no", "false", "0", "none")):
+        raise InputError(f"{shown(key)} belongs to a variant, {_ONLY_CLASSIC}")
+    if name in ("variant", "type", "rules") and _VARIANTS.match(said):
+        raise InputError(f"{shown(str(value))} is a variant, {_ONLY_CLASSIC}")
+
+
+def _is_jigsaw_map(cells: Sequence[str]) -> bool:
+    """Whether it gives each cell's region, and those are not the usual boxes."""
+    size = SIZE_OF_GRID.get(len(cells), 0)
+    # A solution has no digit twice in a row, and a puzzle has more blanks than `size`.
+    if not size or len(set(cells[:size])) == size:
+        return False
+    if any(cells.count(symbol) != size for symbol in cells):
+        return False
+    grid, (height, width) = np.array(list(cells)).reshape(size, size), BOXES[size]
+    same_neighbours = (grid[1:] == grid[:-1]).sum() + (grid[:, 1:] == grid[:, :-1]).sum()
+    boxes = grid.reshape(width, height, height, width)
+    return bool(same_neighbours >= size * (size - 1) and (boxes != boxes[:, :1, :, :1]).any())
 
 
 MAPPER = SudokuMapper

@@ -1,12 +1,13 @@
-"""Moves as people type them: with or without numbers, colours, comments and a result."""
+"""Moves as people type them, perhaps with numbers, colours and a result; and where a game ends."""
 
 import re
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.comments import HASH, without_comment
+from zerodojo.games.reading.rows import LONGEST_RUN, Row, UnreadFile, Value, paragraphs, runs
 from zerodojo.games.renju.notation import COLOURS, GameRecord, colour_to_move, read_point
 from zerodojo.games.stones import Point
 
@@ -36,11 +37,11 @@ _LABEL = re.compile(
 )
 """One that names a colour, a point or a move's number is part of the game."""
 _POINT = re.compile(r"(?<![^\W\d])(?<!_)[a-t][0-9]{1,2}(?![0-9])", re.IGNORECASE)
-MOVES = ("point", "passed")
+_MOVES = ("point", "passed")
 _NUMBER, _GAP = r"[-+\u2212]?\d{1,9}", r"""[\s,;"'\[\]()]"""
 OFFSETS = re.compile(rf"{_GAP}*+{_NUMBER}(?:{_GAP}++{_NUMBER})++{_GAP}*+(?:{HASH}.*)?")
-SIGNED = re.compile(r"[^#]*[-+\u2212]\d")
-UNKNOWN_ORIGIN = (
+_SIGNED = re.compile(r"[^#]*[-+\u2212]\d")
+_UNKNOWN_ORIGIN = (
     "points as numbers do not say where they are counted from; write them as h8 i9,"
     " or on one line as signed dx,dy from the centre: +0,+0, +1,-1"
 )
@@ -81,7 +82,7 @@ def read(text: str, size: int) -> GameRecord:
     tokens = tokens_of(text)
     if without_comment(text).strip(" \t\n,;\"'") in ("-", ""):
         return GameRecord(size)
-    if not any(token.kind in (*MOVES, "other") for token in tokens):
+    if not any(token.kind in (*_MOVES, "other") for token in tokens):
         raise InputError(f"{shown(text)} has no moves; the empty board is -")
     tokens = _without_choices(tokens)
     _check_numbers(tokens)
@@ -92,7 +93,7 @@ def read(text: str, size: int) -> GameRecord:
             hint = "; save variations as SGF" * token.text.startswith("(")
             fault = "comes after the result" if result else f"is not a point such as h8{hint}"
             raise InputError(f"move {len(moves) + 1}: {shown(token.text)} {fault}")
-        if token.kind in MOVES:
+        if token.kind in _MOVES:
             moves.append(read_point(token.text) if token.kind == "point" else None)
         colours |= {len(moves): token.value} if token.kind == "colour" else {}
         result = result_in(token.text) if token.kind == "result" else result
@@ -108,8 +109,8 @@ def _from_offsets(text: str, size: int) -> GameRecord:
     """Gomocup's openings: `dx,dy` from the centre, with y downwards."""
     numbers = numbers_in(text)
     # Counted from a corner, a game lies around size / 2; counted from the centre, around 0.
-    if not SIGNED.match(text) and sum(numbers) > len(numbers) * size / 4:
-        raise InputError(UNKNOWN_ORIGIN)
+    if not _SIGNED.match(text) and sum(numbers) > len(numbers) * size / 4:
+        raise InputError(_UNKNOWN_ORIGIN)
     if len(numbers) % 2 or re.search(r"\(\d+\)", text):
         raise InputError(f"{shown(text)} is not pairs of dx,dy from the centre")
     pairs = zip(numbers[::2], numbers[1::2], strict=True)
@@ -124,7 +125,7 @@ def choice_in(tokens: Sequence[Token]) -> tuple[int, int] | None:
         if is_choice and (after.kind != "point" or Token("passed", "--") in tokens[:30]):
             found = place, token.value
             place += 1
-        place += token.kind in MOVES
+        place += token.kind in _MOVES
     return found
 
 
@@ -133,7 +134,7 @@ def _without_choices(tokens: list[Token]) -> list[Token]:
 
     In its Renju, two fifth moves are offered, and the one that is chosen is written again.
     """
-    start = [token.text for token in tokens if token.kind in MOVES][:4]
+    start = [token.text for token in tokens if token.kind in _MOVES][:4]
     is_renju = start[1::2] in (["--"], ["--", "--"]) and tokens[0].kind == "number"
     if choice_in(tokens) is None and not (is_renju and len(start) > 3):
         return tokens
@@ -153,7 +154,7 @@ def _without_choices(tokens: list[Token]) -> list[Token]:
 
 def _check_numbers(tokens: Sequence[Token]) -> None:
     """They count the moves or the pairs of moves, from 1 or 0. A single one may number the game."""
-    counted = zip(accumulate(token.kind in MOVES for token in tokens), tokens, strict=True)
+    counted = zip(accumulate(token.kind in _MOVES for token in tokens), tokens, strict=True)
     numbered = [(at, token.value) for at, token in counted if token.kind == "number"]
     if tokens[-1].text.isdigit():
         raise InputError(f"{shown(tokens[-1].text)} is not a point such as h8")
@@ -177,3 +178,107 @@ def _by_colour(game: GameRecord, colours: dict[int, int]) -> GameRecord:
     for at in wrong:
         raise InputError(f"move {at + 1} is not {COLOURS[colours[at]].title()}'s, or is missing")
     return game
+
+
+_DOUBT = (
+    "these lines may be one game or several; put a game on one line or number its moves,"
+    " or put a blank line between games"
+)
+_SHORTEST_COLUMN = 5
+_AXES = re.compile(r"""(?i)[\s,;"]*(\w+\W)?(x\W+y|row\W+col\w*)\b""")
+
+
+class _Passage:
+    def __init__(self, row: Row) -> None:
+        if _AXES.match(row.text):
+            raise UnreadFile(f"is not read, as {_UNKNOWN_ORIGIN}")
+        self.row, self.lines = row, [row.text]
+        self.tokens = tokens_of(row.text)
+        self.moves = [token.text for token in self.tokens if token.kind in _MOVES]
+        self.numbers = [token.value for token in self.tokens if token.kind == "number"]
+        self.colours = [token.value for token in self.tokens if token.kind == "colour"]
+
+    def take(self, other: "_Passage") -> None:
+        for name in ("lines", "tokens", "moves", "numbers", "colours"):
+            getattr(self, name).extend(getattr(other, name))
+
+
+def games_in(rows: Iterable[Row]) -> Iterator[Value]:
+    """The text of each game. A line is a game, unless the lines show that they go on."""
+    for is_offsets, run in groupby(rows, lambda row: bool(OFFSETS.fullmatch(row.text))):
+        if is_offsets:
+            yield from chain.from_iterable(map(_openings, paragraphs(run)))
+        else:
+            neighbours = runs(_joined(map(_Passage, run)), _is_next_bare)
+            yield from chain.from_iterable(map(_bare_games, neighbours))
+
+
+def _openings(rows: list[Row]) -> Iterator[Value]:
+    if rows[1:] and all(len(numbers_in(row.text)) < 4 for row in rows):
+        yield Value(rows[0].line, InputError(_UNKNOWN_ORIGIN))
+        return
+    # One signed opening shows that all of them are counted from the centre.
+    sign = "+" * any(_SIGNED.match(row.text) for row in rows)
+    for row in rows:
+        text = row.text if _SIGNED.match(row.text) else sign + row.text.lstrip(" \t,;\"'[(")
+        yield Value(row.line, text)
+
+
+def _joined(lines: Iterable[_Passage]) -> Iterator[_Passage]:
+    game = None
+    for line in lines:
+        if game and len(game.lines) < LONGEST_RUN and _goes_on(game, line):
+            game.take(line)
+        else:
+            yield from [game] if game else ()
+            game = line
+    yield from [game] if game else ()
+
+
+def _goes_on(game: _Passage, line: _Passage) -> bool:
+    """Whether the line has the game's result, or its next numbers or colours."""
+    kinds = [token.kind for token in line.tokens]
+    if not (game.tokens and kinds) or game.tokens[-1].kind == "result":
+        return False
+    if kinds == ["result"] or line.moves[:1] == game.moves[:1] != []:
+        return kinds == ["result"]
+    if game.numbers and line.numbers:
+        # A single number at the start of each line may count the moves, or the games.
+        step, count = line.numbers[0] - game.numbers[0], len(game.moves)
+        counts_moves = count <= 2 or game.numbers[1:] or step in (count, count / 2)
+        return bool(step > 0 and counts_moves) or (step == 0 and count == 1)
+    if game.numbers:
+        return not line.row.is_apart and (len(game.numbers) > 1 or len(line.moves) < 2)
+    is_coloured = game.tokens[0].kind == kinds[0] == "colour"
+    return is_coloured and (not line.row.is_apart or line.colours[0] not in game.colours)
+
+
+def _is_next_bare(run: list[_Passage], line: _Passage) -> bool:
+    """Whether they are neighbours, of bare moves. A blank line parts them, unless each has one."""
+    pair = run[-1], line
+    is_spaced = all(len(one.moves) == 1 and one.row.is_apart for one in pair)
+    are_bare = all(one.tokens and not (one.numbers or one.colours) for one in pair)
+    is_over = any(token.kind == "result" for token in run[-1].tokens)
+    return are_bare and not is_over and (is_spaced or not line.row.is_apart)
+
+
+def _bare_games(lines: list[_Passage]) -> Iterator[Value]:
+    """A long column of single moves or of pairs is one game. Other lines are a game each, but are
+    refused if they could as well be one: if no point comes twice before the first comes again."""
+    games: list[list[_Passage]] = []
+    for line in lines:
+        games += [[]] * (line.moves[:1] == lines[0].moves[:1])
+        games[-1].append(line)
+    longer = [[line.moves for line in game] for game in games if game[1:]]
+    points = [[move for moves in game for move in moves if move[-1].isdigit()] for game in longer]
+    are_distinct = all(len(set(one)) == len(one) for one in points)
+    widest = max((len(line.moves) for line in lines), default=0)
+    is_long = longer and min(map(len, longer)) >= _SHORTEST_COLUMN
+    if not (is_long and (widest == 1 or (widest == 2 and are_distinct))):
+        have_no_words = all(token.kind != "other" for line in lines for token in line.tokens)
+        if longer and are_distinct and have_no_words and not lines[1].row.is_apart:
+            yield Value(lines[0].row.line, InputError(_DOUBT))
+            return
+        games = [[line] for line in lines]
+    for game in games:
+        yield Value(game[0].row.line, "\n".join(text for line in game for text in line.lines))

@@ -1,16 +1,24 @@
-"""Streams the values of JSON, of JSON Lines, and of the same as Python prints them."""
+"""Streams JSON, JSON Lines, the same as Python prints them, and XML, all as the values of JSON."""
 
 import ast
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
+from xml.parsers import expat
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.notation import MAX_LINE
-from zerodojo.games.reading.rows import MAX_DEPTH, MAX_DOCUMENT, Row, UnreadFile, Value
+from zerodojo.games.reading.rows import (
+    MAX_DEPTH,
+    MAX_DOCUMENT,
+    Row,
+    UnreadFile,
+    Value,
+    without_gaps,
+)
 
 _BRACKET = re.compile(r""""(?:[^"\\]|\\.)*+"?|'[^']*'|(?P<opens>[\[{])|(?P<closes>[\]}])""")
 _VALUE_START = re.compile(r"[^\s,;\]]")
@@ -19,7 +27,7 @@ _CELL = re.compile(r".?|-?\d\d?(\.0)?|[A-Za-z.]{2}|None")
 
 def read_json(rows: Iterator[Row]) -> Iterator[Value | Row]:
     """A line that is no value comes as a row. So does a list of cells, such as a grid's row."""
-    for piece in _pieces(rows):
+    for piece in _pieces(without_gaps(rows)):
         first, text = piece[0], "\n".join(row.text for row in piece)
         try:
             value = decode(text)
@@ -105,3 +113,66 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _integer(digits: str) -> int | str:
     """A long number is a puzzle or a game, and Python would refuse a very long one."""
     return int(digits) if len(digits) < 16 else digits
+
+
+_PIECE = 65_536
+
+
+class Element(dict[str, Any]):
+    """Its attributes, its children by their tags, and its `text`."""
+
+    line = 0
+
+
+def read_xml(rows: Iterable[Row], items: Collection[str] = ()) -> Iterator[Value]:
+    """The root as `{tag: element}`. An element with neither attributes nor children is its text.
+
+    With `items`, the elements with those tags come instead, each as soon as it ends.
+    """
+    parser, ready, first, size = expat.ParserCreate(), list[Value](), 0, 0
+    stack: list[tuple[str, Element, dict[str, list[Any]], list[str]]] = []
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        if len(stack) == MAX_DEPTH:
+            raise UnreadFile(f"is XML that nests more than {MAX_DEPTH} deep")
+        stack.append((tag.rpartition(":")[2], element := Element(attributes), {}, []))
+        element.line = first - 1 + parser.CurrentLineNumber
+
+    def end(_: str) -> None:
+        tag, element, children, texts = stack.pop()
+        element.update({name: one if one[1:] else one[0] for name, one in children.items()})
+        if (text := "".join(texts).strip()) and element:
+            element["text"] = text
+        if not stack or (tag in items and not any(parent[0] in items for parent in stack)):
+            ready.append(Value(element.line, {tag: element or text}))
+        else:
+            stack[-1][2].setdefault(tag, []).append(element or text)
+
+    def refuse_entity(*declaration: object) -> None:
+        raise UnreadFile("is XML that declares entities, which are not read; write them out")
+
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = lambda text: stack[-1][3].append(text)
+    parser.EntityDeclHandler = refuse_entity
+    try:
+        for row in rows:
+            text, first = f"{row.text if first else row.text.lstrip()}\n", first or row.line
+            for at in range(0, len(text), _PIECE):
+                parser.Parse(piece := text[at : at + _PIECE])
+                if (size := 0 if ready else size + len(piece)) > MAX_DOCUMENT:
+                    raise UnreadFile(f"is XML of over {MAX_DOCUMENT:,} characters; split it")
+                yield from ready
+                ready.clear()
+        parser.Parse("", True)
+    except expat.ExpatError as error:
+        cause = f"{expat.ErrorString(error.code)}, in line {first - 1 + error.lineno}"
+        raise UnreadFile(f"is XML that is damaged or cut short: {cause}") from None
+    yield from ready
+
+
+def content_of(value: Any) -> Any:
+    """An element's text, or its children of one kind, whatever attributes it has."""
+    if not isinstance(value, Element):
+        return value
+    parts = [part for key, part in value.items() if key == "text" or isinstance(part, list)]
+    return parts[0] if len(parts) == 1 else value
