@@ -1,16 +1,16 @@
 """Connect Four's files: the columns played, on a line or numbered over several, and boards."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.comments import without_comment
 from zerodojo.games.connect4 import notation
-from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
-from zerodojo.games.connect4.notation import are_columns, columns_in, disc_of, moves_to, tokens_in
+from zerodojo.games.connect4.bitboard import COLUMNS, ROWS, has_four
+from zerodojo.games.connect4.notation import are_columns, columns_in, tokens_in
 from zerodojo.games.notation import Record
 from zerodojo.games.reading import grids, keys
 from zerodojo.games.reading.grids import CellGrid, Said, cells_of, find_grids, grid_in
@@ -18,7 +18,13 @@ from zerodojo.games.reading.mapper import Mapper, attempt
 from zerodojo.games.reading.move_lists import read_pgn
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words, paragraphs, tokens_of
 
-_STYLE = grids.GridStyle({COLUMNS: ROWS}, notation.are_discs, is_sparse=True)
+_BLANKS = frozenset(["", *".0_-*\xb7\u26aa\u26ab\u2b1c\u2b1b"])
+_SPELLINGS = {"red": "r", "yellow": "y", "black": "b", "\U0001f534": "r", "\U0001f7e1": "y"}
+_PAIRS = ("x", "o"), ("1", "2"), ("1", "-1"), ("r", "y"), ("r", "b")
+_DISCS = frozenset(disc for pair in _PAIRS for disc in pair)
+_USUAL_STARTERS = "x", "1"
+"""Red and yellow each start in some sets, so neither is taken for granted."""
+_ADVICE = "give the columns played, such as 4453"
 _MOVER_KEYS = ("tomove", "toplay", "turn", "nextplayer", "player", "mark", "next")
 _MOVER = re.compile(
     r"(?i)\W*(?:player )?(\S+?)(?:'s turn| to move| to play)\W*|\W*(?:to.move|turn|next)\W+(\w+)\W*"
@@ -56,12 +62,12 @@ class ConnectFourMapper(Mapper):
         marked = (one for paragraph in paragraphs(rows) for one in _marked(paragraph))
         items = find_grids(marked, _STYLE)
         for (line, found), said in grids.with_headings(items, _said_in, _games):
-            read = partial(moves_to, mover=said.get("to_move"))
+            read = partial(_moves_to, mover=said.get("to_move"))
             yield line, attempt(read, found.cells) if isinstance(found, CellGrid) else found
 
     def read_value(self, value: Any) -> str | None:
         if board := grid_in(value, _STYLE):
-            return moves_to(board.cells)
+            return _moves_to(board.cells)
         if isinstance(value, list):
             lengths = {len(move) for move in keys.moves_in(value)}
             if value and 1 not in lengths:
@@ -87,13 +93,13 @@ class ConnectFourMapper(Mapper):
         values = (facts[key] for key in keys.find(facts, self.keys))
         if not (board := grid_in(next(filter(None, values), None), _STYLE)):
             return super().read_object(facts)
-        movers = (disc_of(said.get(key, "")) for key in _MOVER_KEYS)
-        return moves_to(board.cells, next((one for one in movers if one in notation.DISCS), None))
+        movers = (_disc_of(said.get(key, "")) for key in _MOVER_KEYS)
+        return _moves_to(board.cells, next((one for one in movers if one in _DISCS), None))
 
 
 def _said_in(text: str) -> Said:
     if mover := _MOVER.fullmatch(text[:100]):
-        return {"to_move": disc_of(mover[1] or mover[2])}
+        return {"to_move": _disc_of(mover[1] or mover[2])}
     return {"name": text} if _LABEL.fullmatch(text[:100]) else {}
 
 
@@ -101,7 +107,7 @@ def _is_drawn(row: Row) -> bool:
     cells = cells_of(row) if len(row.text) < 200 and not row.is_empty else []
     is_row = len(cells) >= COLUMNS - 1 or (len(cells) > 0 and "|" in row.text)
     is_game = re.match(r"\s*([1-7]{2,}(?![^\s,;])|([1-7]-){3})", row.text)
-    return is_row and not is_game and notation.are_discs(cells[1:])
+    return is_row and not is_game and _are_discs(cells[1:])
 
 
 def _marked(paragraph: list[Row]) -> Iterator[tuple[Row, bool]]:
@@ -152,6 +158,68 @@ def _with_their_other_lines(rows: Iterable[Row]) -> Iterator[Row]:
             game = row
         last = numbers[-1] if is_turns else 0
     yield from [game] if game else ()
+
+
+def _disc_of(cell: str) -> str:
+    """Empty for a blank."""
+    return "" if cell in _BLANKS else _SPELLINGS.get(cell.lower(), cell.lower())
+
+
+def _are_discs(cells: list[str]) -> bool:
+    """With a cell that no list of columns could have, and at most one slip."""
+    slips = sum(_disc_of(cell) not in ("", *_DISCS) for cell in cells)
+    is_numbers = all(re.fullmatch("-?[1-7]|", cell) for cell in cells) and len("".join(cells)) > 0
+    return slips < 2 and not is_numbers
+
+
+_STYLE = grids.GridStyle({COLUMNS: ROWS}, _are_discs, is_sparse=True)
+
+
+def _moves_to(rows: Sequence[Sequence[str]], mover: str | None = None) -> str:
+    """Columns played that give the board, whose top row is first. `mover` is who is to move."""
+    cells = {7 * x + y: cell for y, row in enumerate(rows[::-1]) for x, cell in enumerate(row)}
+    discs = {bit: _disc_of(cell) for bit, cell in sorted(cells.items()) if _disc_of(cell)}
+    if floating := [bit // 7 + 1 for bit in discs if bit % 7 and bit - 1 not in discs]:
+        raise InputError(f"a disc floats in column {floating[0]}; put the board's top row first")
+    if not discs:
+        return "-"
+    sides = _last_and_next([*discs.values()], mover)
+    last, other = (sum(1 << bit for bit in discs if discs[bit] == side) for side in sides)
+    if (moves := _order(last, other)) is None:
+        raise InputError(f"no game leads to this board with {sides[1]} to move; {_ADVICE}")
+    return moves
+
+
+def _last_and_next(discs: list[str], mover: str | None) -> tuple[str, str]:
+    used = {*discs, *filter(None, [mover])}
+    if not (pair := next((pair for pair in _PAIRS if used <= set(pair)), None)):
+        names = shown(" ".join(sorted(used)))
+        raise InputError(f"a board's sides are x and o, r and y, or 1 and 2, not {names}")
+    fewer, more = sorted(pair, key=discs.count)
+    lead = discs.count(more) - discs.count(fewer)
+    if lead > 1 or (lead and mover == more):
+        counts = f"{discs.count(more)} {more} and {discs.count(fewer)} {fewer}"
+        raise InputError(f"this board has {counts}, so {more} has moved out of turn")
+    if lead:
+        return more, fewer
+    if not mover and pair[0] not in _USUAL_STARTERS:
+        raise InputError(f"say who is to move, as in '{pair[0]} to move', or {_ADVICE}")
+    return pair if mover == pair[1] else pair[::-1]
+
+
+def _order(last: int, other: int) -> str | None:
+    """Takes the discs off the two sides' bitboards in turn. Only the last may have made a four."""
+
+    @cache
+    def before(side: int, waiting: int) -> str | None:
+        for column in range(COLUMNS):
+            top = side & ~((side | waiting) >> 1) & (2**ROWS - 1) << 7 * column
+            may_be_last = top and not (has_four(side ^ top) or has_four(waiting))
+            if may_be_last and (moves := before(waiting, side ^ top)) is not None:
+                return f"{moves}{column + 1}"
+        return None if side | waiting else ""
+
+    return before(last, other)
 
 
 MAPPER = ConnectFourMapper

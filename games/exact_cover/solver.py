@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zerodojo.base.jit import bit_count, copy_row, inner_kernel, kernel, lowest_bit, random_below
-from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.game import Array
 
 MAX_MEMBERS = 62
 """The options of a constraint are the bits of one int64, beside a flag and the sign."""
@@ -97,16 +97,6 @@ def status(board: Array) -> int:
     if dead:
         return DEAD
     return STUCK if uncovered else SOLVED
-
-
-@inner_kernel
-def first_single(table: CoverTable, board: Array) -> int:
-    """An option that is the last one of some constraint: a naked or a hidden single."""
-    for constraint in range(len(board)):
-        live = board[constraint] & ~OPEN
-        if live and not live & (live - 1):
-            return table.members[constraint, lowest_bit(live)]
-    return NO_MOVE
 
 
 @inner_kernel

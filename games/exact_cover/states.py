@@ -113,11 +113,15 @@ def step(table: CoverTable, states: Array, moves: Array) -> Transition:
 
 @kernel
 def singles(table: CoverTable, states: Array) -> Array:
-    moves = np.empty(len(states), np.int64)
-    board = np.empty(len(table.members), np.int64)
+    """[N]: the last option of some constraint, a naked or a hidden single, or NO_MOVE."""
+    moves, board = np.full(len(states), NO_MOVE), np.empty(len(table.members), np.int64)
     for n in range(len(states)):
         _load(table, states[n], board)
-        moves[n] = solver.first_single(table, board)
+        for constraint in range(len(board)):
+            live = board[constraint] & ~OPEN
+            if live and not live & (live - 1):
+                moves[n] = table.members[constraint, lowest_bit(live)]
+                break
     return moves
 
 

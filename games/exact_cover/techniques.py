@@ -20,6 +20,8 @@ from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 Options = int
 """A set of options, with a bit for each."""
 Form = Literal["cell", "row", "column", "box", "grid"]
+_LINES = ("row", "column")
+_SUBSETS = {2: "pair", 3: "triple"}
 
 
 def as_options(numbers: Iterable[int]) -> Options:
@@ -103,10 +105,6 @@ class Constraints:
 @cache
 def constraints_of(game: ExactCoverPuzzle) -> Constraints:
     return Constraints(game)
-
-
-_LINES = ("row", "column")
-_SUBSETS = {2: "pair", 3: "triple"}
 
 
 class Elimination(NamedTuple):

@@ -34,6 +34,14 @@ _DECLARED = re.compile(
     rb"""\A#.{0,40}(?:coding|charset)[:=])\s*((?![Uu][Tt][Ff]|(?:US-)?ASCII)[\w-]+)"""
 )
 _ARCHIVES = ("zip", "gz", "bz2", "xz", "7z", "rar", "tar", "zst")
+_SPREADSHEETS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
+MAX_BYTES, MAX_UNPACKED_BYTES, MAX_CELLS = 10 * 2**20, 100 * 2**20, 2_000_000
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
+_HAS_VALUE = re.compile(rb"[^<]*(office:|table:formula)")
+_REPEATS = re.compile(rb"-repeated\s*=\s*.(\d{1,30})")
+_SPACES = re.compile(rb"text:c\s*=\s*.(\d{1,30})")
+_EXACT = 10**15
+"""A spreadsheet rounds any larger number, and so has lost digits of it."""
 
 
 def name_of(source: Text) -> str:
@@ -52,7 +60,7 @@ def naming_faults(source: Text) -> Iterator[None]:
     except UnicodeError:
         raise InputError(f"{name_of(source)} mixes encodings; save it as UTF-8") from None
     except UnreadFile as error:
-        raise InputError(f"{name_of(source)} {error.fault}") from None
+        raise InputError(f"{name_of(source)} {error}") from None
 
 
 def read_lines(source: Text, longest: int = MAX_LINE) -> Lines:
@@ -126,16 +134,6 @@ def _rows(file: IO[str], longest: int) -> Iterator[Row]:
         if "\0" in row.text:
             raise UnreadFile(f"is not a text file in line {row.line}; save it as UTF-8")
         yield row
-
-
-_SPREADSHEETS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
-MAX_BYTES, MAX_UNPACKED_BYTES, MAX_CELLS = 10 * 2**20, 100 * 2**20, 2_000_000
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
-_HAS_VALUE = re.compile(rb"[^<]*(office:|table:formula)")
-_REPEATS = re.compile(rb"-repeated\s*=\s*.(\d{1,30})")
-_SPACES = re.compile(rb"text:c\s*=\s*.(\d{1,30})")
-_EXACT = 10**15
-"""A spreadsheet rounds any larger number, and so has lost digits of it."""
 
 
 def _read_sheets(file: IO[bytes]) -> Iterator[tuple[str, Iterator[Row]]]:

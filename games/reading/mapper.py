@@ -36,9 +36,9 @@ class Mapper(ABC):
     def read_text(self, rows: Iterator[Row]) -> Iterator[Record]:
         """The positions of plain text, or of a table with no header."""
 
-    @abstractmethod
     def read_value(self, value: Any) -> str | None:
         """The position that a text, a number or a list is. None for a list of positions."""
+        return None
 
     def read_object(self, facts: dict[str, Any]) -> str | None:
         """The position that several keys give together. None leaves it to one of `keys`."""

@@ -22,11 +22,7 @@ _WORD = re.compile(r"([^\W\d](?:['\u2019-]?[^\W\d]){2,}|[^\W\d\0-\x7f]+)\d*")
 
 
 class UnreadFile(InputError):
-    """The file as a whole is not read. `fault` completes a sentence that starts with its name."""
-
-    def __init__(self, fault: str) -> None:
-        super().__init__(f"the file {fault}")
-        self.fault = fault
+    """The file as a whole is not read. The message goes on from the file's name."""
 
 
 class Row(NamedTuple):

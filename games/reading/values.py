@@ -148,11 +148,14 @@ def read_xml(rows: Iterable[Row], items: Collection[str] = ()) -> Iterator[Value
         else:
             stack[-1][2].setdefault(tag, []).append(element or text)
 
+    def add_text(text: str) -> None:
+        stack[-1][3].append(text)
+
     def refuse_entity(*declaration: object) -> None:
         raise UnreadFile("is XML that declares entities, which are not read; write them out")
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: stack[-1][3].append(text)
+    parser.CharacterDataHandler = add_text
     parser.EntityDeclHandler = refuse_entity
     try:
         for row in rows:

@@ -7,30 +7,22 @@ from typing import Any
 import numpy as np
 
 from zerodojo.base.errors import InputError
-from zerodojo.games import powers
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.patterns import Operations, PatternGraph
+from zerodojo.games.powers import Baselines, BoardSizes, Openings, Solver
 from zerodojo.games.renju import board, features, pattern_graph, rules, tactics
 from zerodojo.games.renju.board import BLACK, HEADER, STONES, WHITE, WON_BY, rebuild
 from zerodojo.games.renju.notation import COLOURS, PASS_NAME, USUAL_SIZE, point_name, read_point
 from zerodojo.games.renju.records import RecordedStones
-from zerodojo.games.rules.each import for_each
 from zerodojo.games.rules.game import Rules
+from zerodojo.games.rules.rows import for_each
 from zerodojo.games.stones import Point
 from zerodojo.games.trees import PASS, RecordedMove
 
 RULES = {"freestyle": board.FREESTYLE, "standard": board.STANDARD, "renju": board.RENJU}
 
 
-class FiveInARow(
-    Rules,
-    powers.Solver,
-    powers.Baselines,
-    powers.Openings,
-    powers.Transpositions,
-    PatternGraph,
-    RecordedStones,
-):
+class FiveInARow(Rules, Solver, Baselines, Openings, PatternGraph, RecordedStones):
     """`sides` are the widths of the boards of its levels. The last is the full one."""
 
     players = 2
@@ -48,6 +40,7 @@ class FiveInARow(
     forced_move, prune = staticmethod(tactics.forced_move), staticmethod(tactics.prune)
     store, restore = staticmethod(rules.store), staticmethod(rules.restore)
     encode_stored_targets = staticmethod(rules.encode_stored_owners)
+    position_key = staticmethod(rules.position_key)
 
     def __init__(self, rule: str, sides: Sequence[int]) -> None:
         self.name = "renju" if rule == "renju" else "gomoku"
@@ -78,12 +71,6 @@ class FiveInARow(
 
     def write_patterns(self, graph: Operations, observations: str) -> str:
         return pattern_graph.write(graph, observations, self.size, RULES[self.rule])
-
-    def position_of(self, states: Array) -> Array:
-        """All but the last move, and the shapes, which follow from the stones."""
-        rows = states[:, : HEADER + self.actions].copy()
-        rows[:, board.LAST_ROW : board.LAST_COLUMN + 1] = 0
-        return rows
 
     def solver_kernel(self, effort: int) -> tuple[Callable[..., None], Array, tuple[Array, ...]]:
         work = tactics.vcf_workspace(self.state_size, effort)
@@ -225,7 +212,7 @@ def _chosen_by(choose: Callable[..., None], states: Array, rng: np.random.Genera
     return for_each(choose, states, moves, rng.integers(2**63, size=1))[:, 0]
 
 
-class _OnSeveralBoards(FiveInARow, powers.BoardSizes):
+class _OnSeveralBoards(FiveInARow, BoardSizes):
     def board_margins(self, observations: Array) -> Array:
         sides = np.count_nonzero(observations[:, rules.COLOUR_PLANE, self.size // 2], axis=1)
         return (self.size - sides) // 2

@@ -17,6 +17,7 @@ from zerodojo.games.renju.board import LAST_COLUMN, LAST_ROW, STONES, points_of,
 PLANES = 20
 COLOUR_PLANE = 3
 FORBIDDEN_PLANE, _SHAPE_PLANE, _SHAPES_A_SIDE = 4, 6, 7
+_WEIGHTS = np.random.default_rng(0).integers(2**63, size=board.HEADER + 20**2) | 1
 
 
 @inlined_kernel
@@ -38,6 +39,15 @@ def list_moves(state: Array, moves: Array, scratch: Array) -> int:
 def play(state: Array, point: int, rewards: Array, scratch: Array) -> bool:
     board.place_stone(state, point)
     return board.pay_out(state[board.OVER], rewards)
+
+
+@inner_kernel
+def position_key(state: Array) -> int:
+    """A hash of all but the last move, and the shapes, which follow from the stones."""
+    key = -_WEIGHTS[LAST_ROW] * state[LAST_ROW] - _WEIGHTS[LAST_COLUMN] * state[LAST_COLUMN]
+    for at in range(board.HEADER + size_of(state) ** 2):
+        key += _WEIGHTS[np.uint64(at)] * state[np.uint64(at)]
+    return key
 
 
 @inner_kernel

@@ -36,9 +36,6 @@ class RummikubMapper(Mapper):
         for row in islice((row for row in rows if not row.is_empty), 1):
             yield row.line, InputError(f"a position is JSON, such as {EXAMPLE}")
 
-    def read_value(self, value: Any) -> None:
-        """Only an object is a position."""
-
     def read_object(self, given: dict[str, Any]) -> str | None:
         found = {fact: _keys_of(fact, given) for fact in _NAMES}
         if not found["rack"]:

@@ -13,15 +13,8 @@ from zerodojo.games import powers
 from zerodojo.games.game import NO_MOVE, Array, Game, Transition
 from zerodojo.games.notation import Notation
 from zerodojo.games.registry import make_game
-from zerodojo.games.rummikub import optimiser, rules
+from zerodojo.games.rummikub import optimiser, position, rules
 from zerodojo.games.rummikub.optimiser import workspace
-from zerodojo.games.rummikub.position import (
-    check_turn,
-    names_in,
-    read_position,
-    require_on_rack,
-    steps_between,
-)
 from zerodojo.games.rummikub.rules import DRAW, OFFERS, PLAYS, POOL, RACKS, SETS, SLOTS, TABLE, TURN
 from zerodojo.games.rummikub.tiles import (
     COLOURS,
@@ -116,12 +109,10 @@ class Rummikub(
         return np.where(states[:, rules.CAN_FINISH], 1, NO_MOVE)
 
     def candidates(self, states: Array, scores: Array, threshold: float) -> Array:
-        scores = np.ascontiguousarray(scores[:, :KINDS], np.float64)
-        cap = SLOTS - 1 if threshold else 1
-        states = rules.candidates(workspace(), states, scores, float(threshold), cap)
-        if threshold and self._for_points:
-            # When the end is near, this play saves the most, whatever the scores say.
-            rules.also_offer(workspace(), states, MAX_TILES_SCORES)
+        states, scores = states.copy(), np.ascontiguousarray(scores[:, :KINDS], np.float64)
+        # When the end is near, the most tiles save the most points, whatever the scores say.
+        also = MAX_TILES_SCORES[None] if threshold and self._for_points else scores[:0]
+        rules.offer(workspace(), states, scores, float(threshold), also)
         return states
 
     def offered(self, states: Array) -> Array:
@@ -168,7 +159,7 @@ class Rummikub(
         if move == DRAW:
             return ["Draw a tile." if state[rules.POOL_SIZE] else "Pass, as the pool is empty."]
         play = self._offer(state, move)
-        return steps_between(self.table(state), play, self._table_after(state, play))
+        return position.steps_between(self.table(state), play, self._table_after(state, play))
 
     def to_stored(self, states: Array) -> Array:
         """The header, and two bits a count. Learning needs no order of the pool, and no sets."""
@@ -199,7 +190,7 @@ class Rummikub(
         """A person's turn, as the table that they leave: the state to step from, and the move."""
         sets, rack = [one for one in sets if one], self.racks(state[None])[0, state[TURN]]
         meld, top = self.meld_needed(state), int(state[rules.TOP])
-        play = check_turn(self.table(state), sets, rack, meld, top)
+        play = position.check_turn(self.table(state), sets, rack, meld, top)
         if not play.any():
             return state, DRAW
         state, move = _with_sets(state, sets), 1 + int(state[rules.CAN_FINISH])
@@ -212,7 +203,7 @@ class Rummikub(
         if text.strip().lower() in ("draw", "d", "pass"):
             return _with_sets(state, self.table(state)), DRAW
         play = count_tiles(map(read_tile, re.findall(r"[^\s,;|]+", text) or [text]))
-        require_on_rack(play, self.racks(state[None])[0, state[TURN]])
+        position.require_on_rack(play, self.racks(state[None])[0, state[TURN]])
         return self.lay_table(state, self._table_after(state, play))
 
     def enter_record(self, state: Array, given: Any) -> tuple[Array, int, Any]:
@@ -220,7 +211,7 @@ class Rummikub(
         if isinstance(given, str):
             state, move = self.enter_move(state, given)
         elif isinstance(given, Mapping) and isinstance(given.get("table"), list):
-            sets = [[*map(read_tile, names_in(names, "a set"))] for names in given["table"]]
+            sets = [position.tiles_in(names, "a set") for names in given["table"]]
             state, move = self.lay_table(state, sets)
         else:
             raise InputError("a turn is the tiles to play, draw, or a dict with the table after it")
@@ -242,7 +233,7 @@ class Rummikub(
 
     def variant_for(self, text: str) -> Game:
         try:
-            players = 1 + len(read_position(text).opponents)
+            players = 1 + len(position.read_position(text).opponents)
         except InputError:
             return self
         is_same = players == self.players
@@ -250,15 +241,15 @@ class Rummikub(
 
     def parse(self, text: str) -> Array:
         """JSON with `rack`, `table`, `opened` and, if known, the sizes of `opponents`' racks."""
-        position, (top, _, meld) = read_position(text), _LEVELS[-1]
-        if len(position.opponents) != self.players - 1:
+        view, (top, _, meld) = position.read_position(text), _LEVELS[-1]
+        if len(view.opponents) != self.players - 1:
             raise InputError(f"a game of {self.players} needs {self.players - 1} in opponents")
         state = np.zeros(rules.LENGTH, np.uint8)
-        state[: TURN + 1], state[rules.OVER] = (self.players, top, meld, 0), not position.rack.any()
-        state[rules.OPENED : TABLE] = bool(position.table)
-        state[rules.OPENED], state[RACKS : RACKS + KINDS] = position.opened, position.rack
-        state[TABLE:RACKS], sizes = count_sets(position.table), np.array([[0, *position.opponents]])
-        states = _with_sets(state, position.table)[None]
+        state[: TURN + 1], state[rules.OVER] = (self.players, top, meld, 0), not view.rack.any()
+        state[rules.OPENED : TABLE] = bool(view.table)
+        state[rules.OPENED], state[RACKS : RACKS + KINDS] = view.opened, view.rack
+        state[TABLE:RACKS], sizes = count_sets(view.table), np.array([[0, *view.opponents]])
+        states = _with_sets(state, view.table)[None]
         return self._deal(states, sizes, np.random.default_rng(0))[0]
 
     def position_text(self, state: Array, start: Array, moves: Sequence[Any]) -> str:
@@ -301,10 +292,9 @@ class Rummikub(
 
     def _table_after(self, state: Array, play: Array) -> Sets:
         meld, sets = self.meld_needed(state), self.table(state)
-        after = (
-            optimiser.table_after(sets, play, int(state[rules.TOP]), meld) if play.any() else sets
-        )
-        if after is None:
+        if not play.any():
+            return sets
+        if (after := optimiser.table_after(sets, play, int(state[rules.TOP]), meld)) is None:
             fault = f"sets of {meld} points on their own" if meld else "sets with the table's"
             raise InputError(f"those tiles do not make {fault}")
         return after

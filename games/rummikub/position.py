@@ -27,6 +27,7 @@ from zerodojo.games.rummikub.tiles import (
 EXAMPLE = '{"rack": ["r7", "j"], "table": [["k1", "k2", "k3"]], "opened": true}'
 _HAND = 14
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
+_RACK = -1
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,12 @@ class PlayerView:
     """The size of each one's rack, in the order of play."""
 
 
-def names_in(value: Any, key: str) -> list[str]:
-    """A list of strings, or one string with spaces or commas between them."""
-    if isinstance(value, str):
-        return value.replace(",", " ").split()
-    if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
+def tiles_in(value: Any, key: str) -> list[int]:
+    """From a list of names, or one string with spaces or commas between them."""
+    names = value.replace(",", " ").split() if isinstance(value, str) else value
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise InputError(f"{key} must be a list of strings")
-    return value
+    return [*map(read_tile, names)]
 
 
 def read_position(text: str) -> PlayerView:
@@ -53,8 +53,8 @@ def read_position(text: str) -> PlayerView:
         held, sets = facts["rack"], [*facts.get("table", ())]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(f"a position is JSON with a rack, such as {EXAMPLE}") from None
-    rack = count_tiles(map(read_tile, names_in(held, "rack")))
-    table = [[*map(read_tile, names_in(names, "a set of the table"))] for names in sets]
+    rack = count_tiles(tiles_in(held, "rack"))
+    table = [tiles_in(names, "a set of the table") for names in sets]
     counts = rack + count_sets(table)
     if counts.max() > COPIES:
         raise InputError(f"there is a third copy of {NAMES[counts.argmax()]}; the game has two")
@@ -74,10 +74,8 @@ def _opponents(sizes: Any, guess: int, unseen: int) -> list[int]:
     if sizes is None:
         return [min(guess, unseen)]
     if isinstance(sizes, str):
-        sizes = [
-            int(one) if re.fullmatch("[0-9]{1,3}", one) else one
-            for one in names_in(sizes, "opponents")
-        ]
+        words = sizes.replace(",", " ").split()
+        sizes = [int(one) if re.fullmatch("[0-9]{1,3}", one) else one for one in words]
     sizes = sizes if isinstance(sizes, list) else [sizes]
     if not 1 <= len(sizes) <= 3 or not all(type(size) is int and size > 0 for size in sizes):
         raise InputError("opponents must be the sizes of 1 to 3 racks, such as [9, 12]")
@@ -109,9 +107,6 @@ def check_turn(before: Sets, after: Sets, rack: Array, meld: int, top: int) -> A
     if np.any(play) and points < meld:
         raise InputError(f"the initial meld needs {meld} points, and this has {points}")
     return play
-
-
-_RACK = -1
 
 
 def steps_between(before: Sets, play: Array, after: Sets) -> list[str]:

@@ -95,11 +95,11 @@ def _pay_out(state: Array, rewards: Array, for_points: bool) -> None:
 
 @inner_kernel
 def _take_turn(state: Array, move: int, rewards: Array, for_points: bool) -> None:
-    rack, offer = rack_at(state[TURN]), PLAYS + KINDS * (move - 1)
+    rack, play = rack_at(state[TURN]), PLAYS + KINDS * (move - 1)
     if move != DRAW:
         for tile in range(KINDS):
-            state[rack + tile] -= state[offer + tile]
-            state[TABLE + tile] += state[offer + tile]
+            state[rack + tile] -= state[play + tile]
+            state[TABLE + tile] += state[play + tile]
         state[OPENED + state[TURN]], state[PASSES] = 1, 0
     elif state[POOL_SIZE]:
         state[POOL_SIZE] -= 1
@@ -127,39 +127,30 @@ def step(
     return states, rewards, done
 
 
-@kernel
-def candidates(work: Workspace, states: Array, scores: Array, threshold: float, cap: int) -> Array:
-    states = states.copy()
-    for n in range(len(states)):
-        state = states[n]
-        count, rack = wide(state[CAN_FINISH]), state[rack_at(state[TURN]) :][:KINDS]
-        top, meld = wide(state[TOP]), _meld_needed(state)
-        table = state[TABLE:RACKS]
-        plays = find_plays(work, table, rack, scores[n], top, meld, threshold, cap, _EFFORT)
-        state[PLAYS + KINDS * count : POOL] = 0
-        for index in range(len(plays)):
-            if count < SLOTS - 1 and not is_same(plays[index], rack):
-                copy_row(plays[index], state[PLAYS + KINDS * count :])
-                count += 1
-        state[OFFERS] = count
-    return states
+@inner_kernel
+def _add_offer(state: Array, play: Array) -> None:
+    """Unless it is on offer already. Where no slot is left, it takes the last."""
+    for slot in range(state[OFFERS]):
+        if is_same(play, state[PLAYS + KINDS * slot :]):
+            return
+    state[OFFERS] = min(state[OFFERS] + 1, SLOTS - 1)
+    copy_row(play, state[PLAYS + KINDS * (wide(state[OFFERS]) - 1) :])
 
 
 @kernel
-def also_offer(work: Workspace, states: Array, scores: Array) -> None:
-    """Add the best play by `scores` [KINDS] if it is new, if need be in place of the last."""
+def offer(work: Workspace, states: Array, scores: Array, threshold: float, also: Array) -> None:
+    """Offer the best plays by `scores` [N, KINDS], and the very best by each row of `also`."""
     for n in range(len(states)):
-        state = states[n]
-        rack, top = state[rack_at(state[TURN]) :][:KINDS], wide(state[TOP])
-        table, count = state[TABLE:RACKS], wide(state[OFFERS])
-        if count:
-            plays = find_plays(work, table, rack, scores, top, _meld_needed(state), 0.0, 1, _EFFORT)
-            is_new = len(plays) > 0
-            for offer in range(count * is_new):
-                is_new &= not is_same(plays[0], state[PLAYS + KINDS * offer :][:KINDS])
-            if is_new:
-                state[OFFERS] = min(count + 1, SLOTS - 1)
-                copy_row(plays[0], state[PLAYS + KINDS * (wide(state[OFFERS]) - 1) :])
+        state, cap = states[n], SLOTS - 1 if threshold else 1
+        table, rack = state[TABLE:RACKS], state[rack_at(state[TURN]) :][:KINDS]
+        top, meld, state[OFFERS] = wide(state[TOP]), _meld_needed(state), state[CAN_FINISH]
+        state[PLAYS + KINDS * wide(state[OFFERS]) : POOL] = 0
+        for play in find_plays(work, table, rack, scores[n], top, meld, threshold, cap, _EFFORT):
+            if state[OFFERS] < SLOTS - 1:
+                _add_offer(state, play)
+        for other in also[: len(also) if state[OFFERS] else 0]:
+            for play in find_plays(work, table, rack, other, top, meld, 0.0, 1, _EFFORT):
+                _add_offer(state, play)
 
 
 @inner_kernel
@@ -205,16 +196,11 @@ def _offer_one_set(state: Array, first: int) -> bool:
             second, third = (tile + stride) % JOKER, (tile + 2 * stride) % JOKER
             fits = stride == VALUES or value + 2 < VALUES
             points = 3 * (value + 1 + (stride == 1))
-            if (
-                rack[tile]
-                and fits
-                and rack[second]
-                and rack[third]
-                and points >= _meld_needed(state)
-            ):
-                offer = state[PLAYS : PLAYS + KINDS]
-                offer[:] = 0
-                offer[tile] = offer[second] = offer[third] = 1
+            is_held = rack[tile] > 0 and fits and rack[second] > 0 and rack[third] > 0
+            if is_held and points >= _meld_needed(state):
+                play = state[PLAYS : PLAYS + KINDS]
+                play[:] = 0
+                play[tile] = play[second] = play[third] = 1
                 return True
     return False
 

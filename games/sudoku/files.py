@@ -28,6 +28,13 @@ _LIKE_A_PUZZLE = re.compile(
 _SKIPPED_SECTIONS = ("[state]", "[pencilmarks]", "[colours]", "[colors]")
 """In a SadMan file, these hold a game in progress."""
 _LONGEST_ROW, _FEWEST_GIVENS = 32, 17
+_ONLY_CLASSIC = "but only classic Sudoku is solved"
+_VARIANT_KEYS = (
+    *("cages", "killercage", "killercages", "jigsaw", "diagonal", "diagonals", "thermometer"),
+    *("thermometers", "thermos", "arrow", "arrows", "kropki", "antiknight", "antiking"),
+)
+_REGION_WORDS = frozenset(("region", "regions", "areas", "groups", "zones", "shapes", "layout"))
+_VARIANTS = re.compile(r"(sudoku.?)?x\b|killer|diagonal$|jigsaw|irregular|hyper|windoku|thermo")
 
 
 class SudokuMapper(Mapper):
@@ -81,8 +88,15 @@ class SudokuMapper(Mapper):
         return attempt(str, found[0][1])
 
     def read_object(self, facts: dict[str, Any]) -> None:
+        """Refuses a variant, whose givens alone would be solved as another puzzle."""
         for key, value in facts.items():
-            _refuse_variant(key, value)
+            words = keys.words_of(key)
+            name, said = "".join(words), str(value).lower() if value else "no"
+            is_jigsaw = _REGION_WORDS & {*words} and _is_jigsaw_map(re.findall(r"\w", said))
+            if is_jigsaw or (name in _VARIANT_KEYS and said not in ("no", "false", "0", "none")):
+                raise InputError(f"{shown(key)} belongs to a variant, {_ONLY_CLASSIC}")
+            if name in ("variant", "type", "rules") and _VARIANTS.match(said):
+                raise InputError(f"{shown(str(value))} is a variant, {_ONLY_CLASSIC}")
 
     def read_key(self, facts: dict[str, Any], key: str, line: int) -> list[Record]:
         """A different puzzle under another of the keys, or in a nested object, is read too."""
@@ -219,26 +233,6 @@ def _is_another(other: str | InputError, puzzle: str | InputError) -> bool:
         return False
     pairs = zip(other, str(puzzle), strict=True)
     return len(other) != len(str(puzzle)) or any(a != b and _is_full(a + b) for a, b in pairs)
-
-
-_ONLY_CLASSIC = "but only classic Sudoku is solved"
-_VARIANT_KEYS = (
-    *("cages", "killercage", "killercages", "jigsaw", "diagonal", "diagonals", "thermometer"),
-    *("thermometers", "thermos", "arrow", "arrows", "kropki", "antiknight", "antiking"),
-)
-_REGION_WORDS = frozenset(("region", "regions", "areas", "groups", "zones", "shapes", "layout"))
-_VARIANTS = re.compile(r"(sudoku.?)?x\b|killer|diagonal$|jigsaw|irregular|hyper|windoku|thermo")
-
-
-def _refuse_variant(key: str, value: Any) -> None:
-    """If this key makes its puzzle a variant, whose givens alone would be another puzzle."""
-    words = keys.words_of(key)
-    name, said = "".join(words), str(value).lower() if value else "no"
-    is_jigsaw = not _REGION_WORDS.isdisjoint(words) and _is_jigsaw_map(re.findall(r"\w", said))
-    if is_jigsaw or (name in _VARIANT_KEYS and said not in ("no", "false", "0", "none")):
-        raise InputError(f"{shown(key)} belongs to a variant, {_ONLY_CLASSIC}")
-    if name in ("variant", "type", "rules") and _VARIANTS.match(said):
-        raise InputError(f"{shown(str(value))} is a variant, {_ONLY_CLASSIC}")
 
 
 def _is_jigsaw_map(cells: Sequence[str]) -> bool:

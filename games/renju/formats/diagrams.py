@@ -21,6 +21,28 @@ _MARKS = {
 }
 _CROSSINGS = dict.fromkeys(range(0x250C, 0x254C), ".") | dict.fromkeys([0x2500, 0x2501], "")
 _ADVICE = "draw it with X for Black, O and ."
+_NAMES = {
+    **{key: key.replace("_", "") for key in FACTS},
+    "size": "size boardsize gridsize sz sidelength width height boardwidth boardheight dimension",
+    "to_move": "tomove toplay turn next nextplayer nextturn nexttomove sidetomove playertomove stm",
+    **{colour: f"{colour} {colour}player player{colour} {colour}name" for colour in COLOURS},
+    **{f"{colour}_rank": f"{colour}rank {colour}elo" for colour in COLOURS},
+    **{"place": "place site", "rule": "rule rules", "event": "event tournament"},
+    **{"time": "time timecontrol", "name": "name title", "result": "result winner"},
+}
+_KEYS = {name: key for key, names in _NAMES.items() for name in names.split()}
+"""By a key's `name_of`, the fact that it gives."""
+_TURN_KEY = re.compile("(active)?(player|side|colou?r)|mover|whoseturn")
+SIDES = (*COLOURS, "b", "w")
+NUMBERED_SIDES = {"0": "black", "1": "black", "2": "white", "-1": "white"}
+_LONGEST_HEADING = 300
+_PAIR = re.compile(r"""\W*([a-z][a-z _-]{1,20}?)["\s]*[:=,;\t]["\s]*(.*?)[\s,;"]*""", re.IGNORECASE)
+_TURN = re.compile(
+    r"\b(black|white|x|o)\b(?: \(.\))?(?: is)?(?: to (?:move|play|win)|'s (?:turn|move))", re.I
+)
+_SIZE = re.compile(r"(?<![\w.])(\d{1,2} ?[x\u00d7] ?\d{1,2})(?![\w])|\bsize (\d{1,2})\b", re.I)
+_LEGEND = re.compile(r"(?i)\b[xo] ?([=:-]|is) ?(black|white)|(black|white) ?([=:(]|is) ?[xo]\b")
+_HEADING = re.compile(r"\W*(?:game|round|position|opening|puzzle|problem)\W*\d+\b", re.IGNORECASE)
 
 
 def _split(row: Row) -> list[str]:
@@ -67,30 +89,6 @@ def read_board(grid: CellGrid) -> GameRecord:
     if any(used >= both for both in ({"2", "-1"}, {"b", "x"}, {"w", "o"}, {"0", "."})):
         raise InputError(f"the board has too many kinds of marks; {_ADVICE}")
     return GameRecord(len(rows), (), tuple(stones[0]), tuple(stones[1]))
-
-
-_NAMES = {
-    **{key: key.replace("_", "") for key in FACTS},
-    "size": "size boardsize gridsize sz sidelength width height boardwidth boardheight dimension",
-    "to_move": "tomove toplay turn next nextplayer nextturn nexttomove sidetomove playertomove stm",
-    **{colour: f"{colour} {colour}player player{colour} {colour}name" for colour in COLOURS},
-    **{f"{colour}_rank": f"{colour}rank {colour}elo" for colour in COLOURS},
-    **{"place": "place site", "rule": "rule rules", "event": "event tournament"},
-    **{"time": "time timecontrol", "name": "name title", "result": "result winner"},
-}
-_KEYS = {name: key for key, names in _NAMES.items() for name in names.split()}
-"""By a key's `name_of`, the fact that it gives."""
-_TURN_KEY = re.compile("(active)?(player|side|colou?r)|mover|whoseturn")
-SIDES = (*COLOURS, "b", "w")
-NUMBERED_SIDES = {"0": "black", "1": "black", "2": "white", "-1": "white"}
-_LONGEST_HEADING = 300
-_PAIR = re.compile(r"""\W*([a-z][a-z _-]{1,20}?)["\s]*[:=,;\t]["\s]*(.*?)[\s,;"]*""", re.IGNORECASE)
-_TURN = re.compile(
-    r"\b(black|white|x|o)\b(?: \(.\))?(?: is)?(?: to (?:move|play|win)|'s (?:turn|move))", re.I
-)
-_SIZE = re.compile(r"(?<![\w.])(\d{1,2} ?[x\u00d7] ?\d{1,2})(?![\w])|\bsize (\d{1,2})\b", re.I)
-_LEGEND = re.compile(r"(?i)\b[xo] ?([=:-]|is) ?(black|white)|(black|white) ?([=:(]|is) ?[xo]\b")
-_HEADING = re.compile(r"\W*(?:game|round|position|opening|puzzle|problem)\W*\d+\b", re.IGNORECASE)
 
 
 def said_in_line(line: str) -> dict[str, str]:

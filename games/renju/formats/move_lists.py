@@ -45,6 +45,12 @@ _UNKNOWN_ORIGIN = (
     "points as numbers do not say where they are counted from; write them as h8 i9,"
     " or on one line as signed dx,dy from the centre: +0,+0, +1,-1"
 )
+_DOUBT = (
+    "these lines may be one game or several; put a game on one line or number its moves,"
+    " or put a blank line between games"
+)
+_SHORTEST_COLUMN = 5
+_AXES = re.compile(r"""(?i)[\s,;"]*(\w+\W)?(x\W+y|row\W+col\w*)\b""")
 
 
 class Token(NamedTuple):
@@ -180,27 +186,14 @@ def _by_colour(game: GameRecord, colours: dict[int, int]) -> GameRecord:
     return game
 
 
-_DOUBT = (
-    "these lines may be one game or several; put a game on one line or number its moves,"
-    " or put a blank line between games"
-)
-_SHORTEST_COLUMN = 5
-_AXES = re.compile(r"""(?i)[\s,;"]*(\w+\W)?(x\W+y|row\W+col\w*)\b""")
-
-
 class _Passage:
     def __init__(self, row: Row) -> None:
         if _AXES.match(row.text):
             raise UnreadFile(f"is not read, as {_UNKNOWN_ORIGIN}")
-        self.row, self.lines = row, [row.text]
-        self.tokens = tokens_of(row.text)
+        self.row, self.lines, self.tokens = row, [row.text], tokens_of(row.text)
         self.moves = [token.text for token in self.tokens if token.kind in _MOVES]
         self.numbers = [token.value for token in self.tokens if token.kind == "number"]
         self.colours = [token.value for token in self.tokens if token.kind == "colour"]
-
-    def take(self, other: "_Passage") -> None:
-        for name in ("lines", "tokens", "moves", "numbers", "colours"):
-            getattr(self, name).extend(getattr(other, name))
 
 
 def games_in(rows: Iterable[Row]) -> Iterator[Value]:
@@ -228,7 +221,8 @@ def _joined(lines: Iterable[_Passage]) -> Iterator[_Passage]:
     game = None
     for line in lines:
         if game and len(game.lines) < LONGEST_RUN and _goes_on(game, line):
-            game.take(line)
+            for name in ("lines", "tokens", "moves", "numbers", "colours"):
+                getattr(game, name).extend(getattr(line, name))
         else:
             yield from [game] if game else ()
             game = line

@@ -15,7 +15,7 @@ from zerodojo.games.reading.rows import Row, UnreadFile, Value, limited, runs, w
 from zerodojo.games.reading.values import content_of, read_xml
 from zerodojo.games.renju.formats import diagrams, move_lists
 from zerodojo.games.renju.formats.move_lists import OFFSETS, numbers_in
-from zerodojo.games.renju.notation import USUAL_SIZE, GameRecord, board_size, text_of
+from zerodojo.games.renju.notation import COLOURS, USUAL_SIZE, GameRecord, board_size, text_of
 from zerodojo.games.stones import Point
 
 _PSQ = re.compile(r"""(?i)[\s,;"']*piskvork\w*\s*(\d+)\s*x\s*(\d+)""")
@@ -26,7 +26,8 @@ _MOST_LINES = 1_000
 _RENLIB = "a RenLib library (.lib)"
 _BINARY = {b"\xffRenLib": _RENLIB, b"\x04\x22\x4d\x18": "an engine's packed database (.db)"}
 _SUFFIXES = {".lib": _RENLIB, ".bdt": "a RenjuBase database (.bdt)", ".wzq": "a .wzq record"}
-_RIF_ITEMS = ("game", "move", "player", "tournament", "rule", "opening", "city", "country")
+_LOOKED_UP = ("tournament", "rule", "opening")
+_RIF_ITEMS = ("game", "move", "player", *_LOOKED_UP, "city", "country")
 _RESULTS = {"1": "B+", "0": "W+", "0.5": "0"}
 _NOTES = {"swap": "Swaps", "alt": "Other fifth moves offered"}
 _OTHER_SIDE = {"black": "white", "black_rank": "white_rank", "B": "W"}
@@ -60,9 +61,8 @@ def read_psq(rows: Iterator[Row]) -> Iterator[Value]:
 
 def _filled(rows: Iterator[Row]) -> Iterator[Row]:
     """Less the quotes and the empty cells that a spreadsheet adds."""
-    for row in limited(without_gaps(rows)):
-        if not row.is_empty:
-            yield Row(row.line, row.text.replace('"', "").strip(" \t,;"))
+    filled = (row for row in limited(without_gaps(rows)) if not row.is_empty)
+    return (Row(row.line, row.text.replace('"', "").strip(" \t,;")) for row in filled)
 
 
 def _psq_game(rows: list[Row]) -> GameRecord:
@@ -113,27 +113,21 @@ def read_rif(rows: Iterator[Row]) -> Iterator[Value]:
 def _rif_game(game: dict[str, Any], tables: _Tables) -> dict[str, Any] | InputError:
     if not isinstance(moves := content_of(game.get("move")), str):
         return InputError("a game of a RIF database has one <move>, which lists all of its moves")
-
-    def row(table: str, key: str) -> dict[str, Any]:
-        return tables[table].get(str(game.get(key)), {})
-
-    def name(colour: str) -> str:
-        return " ".join(str(row("player", colour).get(part, "")) for part in ("name", "surname"))
-
-    tournament = row("tournament", "tournament")
+    black, white = (tables["player"].get(str(game.get(key)), {}) for key in COLOURS)
+    tournament, rule, opening = (tables[key].get(str(game.get(key)), {}) for key in _LOOKED_UP)
     notes = [f"{words}: {game[key]}" for key, words in _NOTES.items() if game.get(key)]
     return {
         "moves": moves,
         "size": USUAL_SIZE,
-        "black_player": name("black"),
-        "white_player": name("white"),
+        "black_player": f"{black.get('name', '')} {black.get('surname', '')}",
+        "white_player": f"{white.get('name', '')} {white.get('surname', '')}",
         "result": _RESULTS.get(str(game.get("bresult")), game.get("bresult")),
         "event": tournament.get("name"),
         "date": tournament.get("start") or tournament.get("year"),
         "place": tables["city"].get(str(tournament.get("city")), {}).get("name"),
         "round": game.get("round"),
-        "rule": row("rule", "rule").get("name"),
-        "opening": row("opening", "opening").get("name"),
+        "rule": rule.get("name"),
+        "opening": opening.get("name"),
         "source": game.get("id") and f"RenjuNet game {game['id']}",
         "about": "\n".join([*notes, str(game.get("info", ""))]),
     }

@@ -12,7 +12,7 @@ from PIL import Image
 
 from tests.games.reading.saved_shapes import workbook
 from tests.toy_games import DoubleNim
-from zerodojo import InputError, make_game
+from zerodojo import InputError, Notation, make_game
 from zerodojo.api.reading import read_entries
 from zerodojo.games.connect4.files import ConnectFourMapper
 from zerodojo.games.reading.formats import read_records
@@ -255,7 +255,7 @@ def test_lines_tables_and_json_are_streamed(start, line):
     assert [text[:2] for _, text in itertools.islice(records, 3)] == ["44"] * 3
 
 
-class Words(DoubleNim):
+class Words(Notation, DoubleNim):
     def reset(self, level, count, rng):
         return np.tile([9, 0], (count, 1))
 

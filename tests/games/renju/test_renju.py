@@ -6,8 +6,7 @@ import pytest
 from tests.support import json_lines
 from zerodojo import InputError, make_game
 from zerodojo.games.game import NO_MOVE
-from zerodojo.games.moves import random_moves, random_opening
-from zerodojo.games.powers import play_on
+from zerodojo.games.moves import random_opening, random_playout
 from zerodojo.games.renju.notation import read_point
 
 RENJU, FREESTYLE = make_game("renju"), make_game("gomoku")
@@ -228,7 +227,7 @@ def test_patterns_wins_and_else_blocks(black, white, best):
 def test_quick_playouts_have_the_odds_of_plain_ones():
     game, rng = make_game("renju", 9), np.random.default_rng(0)
     states = game.parse("e5 a1 e6 a9 f5")[None].repeat(1_500, axis=0)
-    plain = play_on(game, states, lambda rows: random_moves(game.legal(rows), rng))[1]
+    plain = random_playout(game, states, rng)
     assert game.playout(states, rng)[:, 0].mean() == pytest.approx(plain[:, 0].mean(), abs=0.1)
 
 
