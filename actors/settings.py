@@ -5,9 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from zerodojo.actors.inference.chooser import BackendChooser
-from zerodojo.actors.inference.networks import FetchWeights, OwnNetwork
-from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.inference.chooser import (
+    BackendChooser,
+    FetchWeights,
+    InferenceSettings,
+    OwnNetwork,
+)
 from zerodojo.actors.named_players import baselines_of, named_player, names_a_model, own_players
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.base.checks import OneOf, Range, Share, check_choice, check_range

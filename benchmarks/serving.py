@@ -19,8 +19,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.presets import preset
-from zerodojo.actors.inference.chooser import BackendChooser
-from zerodojo.actors.inference.networks import OwnNetwork
+from zerodojo.actors.inference.chooser import BackendChooser, OwnNetwork
 from zerodojo.actors.inference.server import InferenceServer
 from zerodojo.actors.worker import SelfPlayWorker
 from zerodojo.games.game import Array, Game
@@ -136,7 +135,7 @@ def _watch(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--game", default="conv/connect4")
+    parser.add_argument("--game", default="connect4_conv")
     parser.add_argument("--actors", type=int, default=4)
     parser.add_argument("--delay-ms", type=float, default=5)
     parser.add_argument("--seconds", type=float, default=10)

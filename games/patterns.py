@@ -1,8 +1,9 @@
 """Local patterns, each of which picks a row of the table network's first layer."""
 
 from abc import abstractmethod
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
+from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.game import Array
 from zerodojo.games.powers import Power
 
@@ -44,23 +45,9 @@ class CellPatterns(Power):
     def cell_patterns(self, states: Array) -> Lookups: ...
 
 
-class Operations(Protocol):
-    """Writes an ONNX graph. Tensors are names."""
-
-    def op(self, kind: str, *inputs: str, **attributes: Any) -> str: ...
-
-    def constant(self, value: Any) -> str: ...
-
-    def cast(self, x: str, dtype: Any) -> str: ...
-
-    def take(self, x: str, indices: Any, axis: int) -> str: ...
-
-    def total(self, x: str, *axes: int) -> str: ...
-
-
 class PatternGraph(Power):
     """Its patterns follow from its observations, so an exported network can take those."""
 
     @abstractmethod
-    def write_patterns(self, graph: Operations, observations: str) -> str:
+    def write_patterns(self, observations: Symbol) -> Symbol:
         """Int64 [N, K]; or for cell patterns [N, cells, K], with -1 where a cell is no site."""

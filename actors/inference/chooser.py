@@ -2,36 +2,62 @@
 
 import sys
 import threading
+import time
 import timeit
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from zerodojo.base.checks import OneOf, Range
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Array, Game
-from zerodojo.games.move_lists import lists_of
 from zerodojo.games.powers import CandidateMoves
 from zerodojo.learner.nets.backend import Backend, NotExported
-from zerodojo.learner.nets.backend_lists import backends_of
+from zerodojo.learner.nets.looped.backend import LoopedBackend
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
+from zerodojo.learner.nets.sparse.backend import NumbaBackend
 
 TOLERANCE = 0.03
 """The most that a back end may differ from fp32: mean shifted probability, and mean value error."""
+CALIBRATION_STATES = 64
+FetchWeights = Callable[[int], tuple[int, bytes]]
+"""Given the version that is out, it gives that or a later one, and its model."""
+_BACKENDS = "numba", "onnx", "onnx-int8", "torch", "torch-cuda"
+
+
+@dataclass
+class InferenceSettings:
+    backend: Annotated[str, OneOf("auto", *_BACKENDS)] = "auto"
+    servers: Annotated[int | None, Range(0, 1_000)] = None
+    max_batch: Annotated[int, Range(1, 65_536)] = 4_096
 
 
 def make_backend(name: str, game: Game, model: StoredModel, observations: Array) -> Backend:
-    if make := backends_of(model.net)[name].make:
-        return make(game, model, observations)
-    from zerodojo.actors.inference.torch_backend import TorchBackend  # noqa: PLC0415 - slow to load
+    """Typical `observations` set the ranges of int8. A library loads only when it is needed."""
+    if name == "numba":
+        return (LoopedBackend if model.net.loops else NumbaBackend)(game, model)
+    if name in ("torch", "torch-cuda"):
+        from zerodojo.actors.inference.torch_backend import TorchBackend  # noqa: PLC0415
 
-    return TorchBackend(game, model, "cuda" if name == "torch-cuda" else "cpu")
+        return TorchBackend(game, model, "cuda" if name == "torch-cuda" else "cpu")
+    if model.net.kind == "own":
+        from zerodojo.learner.nets.onnx.exported import ExportedBackend  # noqa: PLC0415
+
+        return ExportedBackend(game, model)
+    from zerodojo.learner.nets.onnx import backend  # noqa: PLC0415
+
+    twin = backend.ConstraintOnnxBackend if model.net.kind == "constraint" else backend.OnnxBackend
+    return twin(game, model, observations if name == "onnx-int8" else None)
 
 
 def exact_backend(game: Game, model: StoredModel) -> Backend:
-    """In fp32: its answers depend on no calibration, and where it can it starts without torch."""
-    name = next(name for name, listing in backends_of(model.net).items() if listing.is_exact)
+    """On the CPU in fp32, and where it can without torch."""
+    names = (name for name in model.net.backends if name != "torch-cuda")
+    name = next(name for name in names if not _may_differ(name, model))
     return make_backend(name, game, model, np.empty(0))
 
 
@@ -64,41 +90,53 @@ class BackendChooser:
 
     def load(self, model: StoredModel, states: Array) -> Backend:
         """`states` are unfinished ones, typical of what will be asked."""
-        observations = observer(self._game, model.net)(states)
-        if self._choice == "torch-cuda":
-            return self._checked_on_gpu(model, states, observations)
+        net, observations = model.net, observer(self._game, model.net)(states)
+        given = model, states, observations
         if self._choice != "auto":
-            return self._make(self._choice, model, observations)
-        listings = backends_of(model.net)
-        timed = [name for name, listing in listings.items() if listing.is_timed]
-        if self._timed and len(timed) > 1 and not self._ranking and self._has_torch():
-            self._ranking = self._rank(timed, model, observations)
-        for name, backend in self._each(self._ranking or listings, model, observations):
-            if listings[name].is_exact or self._agrees(backend, model, states):
+            return self._make(self._choice, *given)
+        # Numba's kernels beat the rest on a CPU. The table network's also beat the trip to a GPU.
+        rivals = net.backends[: 1 + bool(net.loops)] if net.has_kernels else net.backends
+        if self._timed and len(rivals) > 1 and not self._ranking and self._has_torch():
+            from zerodojo.base.cuda import cuda_fault  # noqa: PLC0415 - slow to load
+
+            usable = [name for name in rivals if name != "torch-cuda" or not cuda_fault()]
+            backends = dict(self._each(usable, *given))
+            self._ranking = sorted(backends, key=lambda n: _best_time(backends[n], observations))
+        for name, backend in self._each(self._ranking or rivals, *given):
+            exact = _may_differ(name, model) and exact_backend(self._game, model)
+            if not exact or self._agree(backend, exact, states, observations):
                 self.name = name
                 return backend
         raise AssertionError("the ranking has no exact back end")
 
-    def _checked_on_gpu(self, model: StoredModel, states: Array, observations: Array) -> Backend:
-        """Once half precision has failed, the card computes in fp32."""
-        backend = self._make("torch-cuda", model, observations)
-        if self._on_gpu.is_half:
-            outputs = backend(observations), self._on_gpu.in_fp32(observations)
-            if not disagreement(*outputs, used_outputs(self._game, states)) <= TOLERANCE:
-                self._on_gpu.leave_half_precision()
-                self.notices.append("The GPU now computes in fp32, as fp16 was too far from it.")
-        return backend
-
-    def _each(
-        self, names: Iterable[str], model: StoredModel, observations: Array
-    ) -> Iterator[tuple[str, Backend]]:
+    def _each(self, names: Iterable[str], *given: Any) -> Iterator[tuple[str, Backend]]:
         """Those that can be made."""
         for name in (name for name in names if name not in self._failed):
             try:
-                yield name, self._make(name, model, observations)
+                yield name, self._make(name, *given)
             except NotExported as error:
                 self._failed.add(name)
                 self.notices.append(f"Using torch, as {error}")
+
+    def _make(self, name: str, model: StoredModel, states: Array, observations: Array) -> Backend:
+        if name == "torch-cuda":
+            return self._checked_on_gpu(model, states, observations)
+        return make_backend(name, self._game, model, observations)
+
+    def _checked_on_gpu(self, model: StoredModel, states: Array, observations: Array) -> Backend:
+        """One back end takes all the weights. Once half precision has failed, it stays in fp32."""
+        if self._on_gpu is None or self._on_gpu.net != model.net:
+            self._on_gpu = make_backend("torch-cuda", self._game, model, observations)
+        backend = self._on_gpu
+        backend.adopt(model)
+        if backend.is_half and not self._agree(backend, backend.in_fp32, states, observations):
+            backend.leave_half_precision()
+            self.notices.append("The GPU now computes in fp32, as fp16 was too far from it.")
+        return backend
+
+    def _agree(self, one: Backend, other: Any, states: Array, observations: Array) -> bool:
+        used = used_outputs(self._game, states)
+        return disagreement(one(observations), other(observations), used) <= TOLERANCE
 
     def _has_torch(self) -> bool:
         """Loading it takes seconds, which neither the first episode nor new weights wait for."""
@@ -107,26 +145,37 @@ class BackendChooser:
             self._torch_loader.start()
         return "torch" in sys.modules and not self._torch_loader.is_alive()
 
-    def _make(self, name: str, model: StoredModel, observations: Array) -> Backend:
-        if name != "torch-cuda":
-            return make_backend(name, self._game, model, observations)
-        if self._on_gpu is None or self._on_gpu.net != model.net:
-            self._on_gpu = make_backend(name, self._game, model, observations)
-        self._on_gpu.adopt(model)
-        return self._on_gpu
 
-    def _agrees(self, backend: Backend, model: StoredModel, states: Array) -> bool:
-        observations, lists = backend.observe(states), lists_of(used_outputs(self._game, states))
-        expected = exact_backend(self._game, model).listed(observations, lists)
-        is_listed = np.arange(lists.moves.shape[1]) < lists.counts[:, None]
-        return disagreement(backend.listed(observations, lists), expected, is_listed) <= TOLERANCE
+class OwnNetwork:
+    """The newest weights, in this process. A `RemoteBackend` leaves them to a server instead."""
 
-    def _rank(self, names: list[str], model: StoredModel, observations: Array) -> list[str]:
-        from zerodojo.learner.nets.devices import cuda_fault  # noqa: PLC0415 - slow to load
+    def __init__(self, chooser: BackendChooser, fetch: FetchWeights, code: Plugin | None) -> None:
+        self._chooser, self._fetch, self._code, self._delay = chooser, fetch, code, 0.0
+        self.version = 0
+        """Of the weights in use; 0 before the first."""
 
-        names = [name for name in names if name != "torch-cuda" or not cuda_fault()]
-        backends = dict(self._each(names, model, observations))
-        return sorted(backends, key=lambda name: _best_time(backends[name], observations))
+    def refresh(self, newest: int, typical_states: Callable[[], Array]) -> Backend | None:
+        """The back end to use from now on, if its answers have changed."""
+        if newest in (0, self.version):
+            return None
+        is_update = self.version > 0
+        self.version, data = self._fetch(newest)
+        model = StoredModel.from_bytes(data, self._code)
+        backend, now = self._chooser.load(model, typical_states()), time.time()
+        if is_update:
+            self._delay = max(self._delay, now - model.info.get("published_at", now))
+        return backend
+
+    def take_news(self) -> dict[str, Any]:
+        """For the driver."""
+        news = {"backend": self._chooser.name, "notices": self._chooser.notices}
+        delay, self._delay, self._chooser.notices = self._delay, 0.0, []
+        return news | {"weights_version": self.version, "weights_delay": delay}
+
+
+def _may_differ(name: str, model: StoredModel) -> bool:
+    """Int8 rounds, and the exporter freezes whatever a user's code decides in Python."""
+    return name == "onnx-int8" or (name == "onnx" and model.net.kind == "own")
 
 
 def _best_time(backend: Backend, observations: Array) -> float:

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.inference import wire
-from zerodojo.actors.inference.networks import CALIBRATION_STATES, OwnNetwork
+from zerodojo.actors.inference import remote
+from zerodojo.actors.inference.chooser import CALIBRATION_STATES, OwnNetwork
 from zerodojo.base.timing import Every, Tally
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import typical_states
@@ -39,7 +39,7 @@ class InferenceServer:
         self._network, self._store, self._index = network, store, index
         self._host, self._max_batch = host, max_batch
         self._states = typical_states(game, CALIBRATION_STATES, np.random.default_rng(index))
-        self._key = secrets.token_bytes(wire.KEY_BYTES)
+        self._key = secrets.token_bytes(32)
         self._requests: deque[_Request] = deque()
         self._arrival = threading.Condition()
         self._faults: SimpleQueue[Exception] = SimpleQueue()
@@ -85,17 +85,17 @@ class InferenceServer:
 
     def _attend(self, link: socket.socket, like: Array) -> None:
         with link, suppress(OSError):
-            wire.prepare(link)
+            remote.prepare(link)
             link.settimeout(_GREETING_SECONDS)
-            if not secrets.compare_digest(wire.receive(link, wire.KEY_BYTES), self._key):
+            if not secrets.compare_digest(remote.receive(link, len(self._key)), self._key):
                 return
             link.settimeout(None)
             while True:
-                request: _Request = wire.receive_request(link, like), Future()
+                request: _Request = remote.receive_request(link, like), Future()
                 with self._arrival:
                     self._requests.append(request)
                     self._arrival.notify()
-                wire.send_reply(link, *request[1].result())
+                remote.send_reply(link, *request[1].result())
 
     def _run_batches(self) -> None:
         while True:

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from zerodojo.base.cuda import Cuda
+from zerodojo.base.cuda import Cuda, pick_device
 from zerodojo.base.device import Device, Work
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.build import build_net
-from zerodojo.learner.nets.devices import pick_device
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors, predict, to_tensors
 from zerodojo.learner.nets.settings import observer

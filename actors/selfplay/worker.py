@@ -7,13 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from zerodojo.actors.inference.networks import (
+from zerodojo.actors.inference.chooser import (
     CALIBRATION_STATES,
     FetchWeights,
-    Network,
-    SharedNetwork,
+    OwnNetwork,
 )
-from zerodojo.actors.inference.remote_backend import RemoteBackend
+from zerodojo.actors.inference.remote import RemoteBackend
 from zerodojo.actors.selfplay.self_play import Round, SelfPlay
 from zerodojo.actors.settings import WorkerJob
 from zerodojo.base.errors import RunFailed
@@ -41,8 +40,8 @@ class SelfPlayWorker:
     ) -> None:
         """Without `fetch`, the weights come from the store."""
         self._store, self._index, self._random_steps = store, index, job.actors.random_steps
-        self._network: Network = (
-            SharedNetwork(RemoteBackend(game, job.served_net, store, index))
+        self._network: OwnNetwork | RemoteBackend = (
+            RemoteBackend(game, job.served_net, store, index)
             if job.served_net and not job.resident
             else job.own_network(game, fetch or (lambda _: store.get_weights()))
         )

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from zerodojo.base.errors import InputError
+from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.connect4 import bitboard, features, pattern_graph
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
 from zerodojo.games.connect4.notation import columns_in
 from zerodojo.games.game import Array
 from zerodojo.games.notation import Notation
-from zerodojo.games.patterns import Operations, PatternGraph
+from zerodojo.games.patterns import PatternGraph
 from zerodojo.games.rules.game import Rules
 
 
@@ -40,8 +41,8 @@ class ConnectFour(Rules, PatternGraph, Notation):
     def start(state: Array) -> None:
         """No stones."""
 
-    def write_patterns(self, graph: Operations, observations: str) -> str:
-        return pattern_graph.write(graph, observations)
+    def write_patterns(self, observations: Symbol) -> Symbol:
+        return pattern_graph.write(observations)
 
     def parse(self, text: str) -> Array:
         """The columns played, such as `4453` or `4 4 5 3`, or `-`. Any scores are ignored."""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.connect4 import features
 from zerodojo.games.connect4.bitboard import COLUMNS, PLANES, ROWS
-from zerodojo.games.patterns import Operations
 
 _OWN, _OTHER, _WINS, _LOSSES, _, _, _PLAYABLE, _TURN = range(PLANES)
 
 
-def write(graph: Operations, observations: str) -> str:
+def write(observations: Symbol) -> Symbol:
     """Each code is a sum over the planes, which for the counts of winning cells has a cap."""
     # By plane, column and row from the bottom, how much a cell adds.
     codes, firsts = [], []
@@ -37,12 +37,9 @@ def write(graph: Operations, observations: str) -> str:
     into_last = np.zeros((4, len(codes)), np.float32)
     into_last[:, -1] = 27, 9, 3, 1
 
-    op, constant, flat = graph.op, graph.constant, graph.op("Flatten", observations)
-
-    def summed(weights: np.ndarray) -> str:
+    def summed(weights: np.ndarray) -> Symbol:
         as_observed = weights.swapaxes(2, 3)[:, :, ::-1]
-        return op("MatMul", flat, constant(as_observed.reshape(len(weights), -1).T))
+        return observations.flatten() @ as_observed.reshape(len(weights), -1).T
 
-    capped = op("MatMul", op("Min", summed(counts), constant(np.float32(2))), constant(into_last))
-    rows = graph.cast(op("Add", summed(np.array(codes)), capped), np.int64)
-    return op("Add", rows, constant(firsts))
+    capped = summed(counts).op("Min", 2.0) @ into_last
+    return (summed(np.array(codes)) + capped).cast(np.int64) + firsts

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from zerodojo.base.errors import InputError
+from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.game import NO_MOVE, Array
-from zerodojo.games.patterns import Operations, PatternGraph
+from zerodojo.games.patterns import PatternGraph
 from zerodojo.games.powers import Baselines, BoardSizes, Openings, Solver
 from zerodojo.games.renju import board, features, pattern_graph, rules, tactics
 from zerodojo.games.renju.board import BLACK, HEADER, STONES, WHITE, WON_BY, rebuild
@@ -69,8 +70,8 @@ class FiveInARow(Rules, Solver, Baselines, Openings, PatternGraph, RecordedStone
     def list_sites(self, state: Array, rows: Array, cells: Array, scratch: Array) -> int:
         return features.list_sites(state, self._tables, rows, cells)
 
-    def write_patterns(self, graph: Operations, observations: str) -> str:
-        return pattern_graph.write(graph, observations, self.size, RULES[self.rule])
+    def write_patterns(self, observations: Symbol) -> Symbol:
+        return pattern_graph.write(observations, self.size, RULES[self.rule])
 
     def solver_kernel(self, effort: int) -> tuple[Callable[..., None], Array, tuple[Array, ...]]:
         work = tactics.vcf_workspace(self.state_size, effort)

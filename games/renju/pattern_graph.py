@@ -1,14 +1,12 @@
 """The patterns of `features.py` from the observations, as ONNX operations.
 
-It reads only the stones, the colour to move and the forbidden points.
+It reads only the stones, the colour to move and the forbidden points. Tensors are [N, points, K].
 """
-
-from functools import reduce
 
 import numpy as np
 
+from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.game import Array
-from zerodojo.games.patterns import Operations
 from zerodojo.games.renju import features, lines
 from zerodojo.games.renju.board import RENJU, table_for
 from zerodojo.games.renju.rules import COLOUR_PLANE, FORBIDDEN_PLANE
@@ -18,122 +16,86 @@ _RING = np.array([(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1)
 _WALL = 3
 
 
-class _Writer:
-    """Every tensor holds whole numbers [N, points, K]."""
-
-    def __init__(self, graph: Operations, size: int, observations: str) -> None:
-        self._graph, self._size = graph, size
-        planes = graph.op("Reshape", observations, graph.constant([0, 0, -1, 1]))
-        self._planes = graph.cast(planes, np.int64)
-        self.own, self.other = self.plane(0), self.plane(1)
-        self.walls = self.test("Equal", self.plane(COLOUR_PLANE), 0)
-        centre = graph.take(self.plane(COLOUR_PLANE), [size // 2 * (size + 1)], axis=1)
-        self.turn = self.of("Sub", 2, centre)
-
-    def plane(self, number: int) -> str:
-        return self._graph.take(self._planes, number, axis=1)
-
-    def of(self, kind: str, *inputs: str | int | Array) -> str:
-        names = [x if isinstance(x, str) else self._graph.constant(x) for x in inputs]
-        return reduce(lambda one, other: self._graph.op(kind, one, other), names)
-
-    def test(self, kind: str, x: str, number: int) -> str:
-        return self._graph.cast(self.of(kind, x, number), np.int64)
-
-    def either(self, flag: str, if_set: str, otherwise: str) -> str:
-        return self.of("Add", otherwise, self.of("Mul", flag, self.of("Sub", if_set, otherwise)))
-
-    def look_up(self, table: Array, x: str) -> str:
-        return self._graph.cast(self.of("Gather", table, x), np.int64)
-
-    def total(self, x: str, weights: Array | int = 1) -> str:
-        return self._graph.op("ReduceSum", self.of("Mul", x, weights), self._graph.constant([2]))
-
-    def count(self, x: str) -> str:
-        """Over the whole board."""
-        return self._graph.op("ReduceSum", x, self._graph.constant([1]))
-
-    def around(self, x: str, offsets: Array, weights: Array | int, outside: int = 0) -> str:
-        """For each group of `offsets` [K, points, 2], the weighted sum of `x` over them."""
-        graph, size, border = self._graph, self._size, lines.REACH
-        board = np.pad(np.arange(size**2).reshape(size, size), border, constant_values=size**2)
-        row, column = np.divmod(np.arange(size**2).reshape(-1, 1, 1), size)
-        places = board[row + border + offsets[..., 0], column + border + offsets[..., 1]]
-        pads = graph.constant([0, 0, 0, 1]), graph.constant(outside)
-        found = graph.take(graph.op("Pad", graph.op("Flatten", x), *pads), places, axis=1)
-        return graph.total(self.of("Mul", found, weights), 3)
-
-
-def write(graph: Operations, observations: str, size: int, rule: int) -> str:
+def write(observations: Symbol, size: int, rule: int) -> Symbol:
     """[N, points, 12], with -1 at a point that is no site."""
-    w, tables = _Writer(graph, size, observations), features.tables()
-    mine, theirs = _shapes(w, rule)
-    codes = w.of("Add", w.own, w.of("Mul", w.other, 2), w.of("Mul", w.walls, _WALL))
-    digits, nibbles = 4 ** np.arange(8), 16 ** np.arange(4)[::-1]
-    line = w.look_up(tables.line, w.around(codes, _along(4), digits, _WALL))
-    ring = w.look_up(tables.ring, w.around(codes, _RING[None], digits, _WALL))
-    kinds = w.of("Add", w.of("Mul", w.turn, 2), np.arange(4) // 2)
-    kinds = w.of("Add", w.of("Mul", kinds, features.SHAPES), mine)
-    kinds = w.of("Add", w.of("Mul", kinds, features.SHAPES), theirs)
-    first_mix = w.of("Add", w.of("Mul", w.turn, 2 * features.MIXES), features.FIRST_MIX)
-    own_mix, other_mix = (w.look_up(tables.mix, w.total(x, nibbles)) for x in (mine, theirs))
-    forbidden = w.of("Add", w.plane(FORBIDDEN_PLANE), w.plane(FORBIDDEN_PLANE + 1))
-    flags = w.of("Add", w.of("Mul", w.turn, 4), w.of("Mul", forbidden, 2), features.FIRST_FLAGS)
+    planes, tables = observations.op("Reshape", [0, 0, -1, 1]).cast(np.int64), features.tables()
+    own, other, colour = (planes.take(plane, axis=1) for plane in (0, 1, COLOUR_PLANE))
+    forbidden = planes.take([FORBIDDEN_PLANE, FORBIDDEN_PLANE + 1], axis=1).sum(1)
+    walls, is_white = colour.equals(0).choose(1, 0), colour.take([_centre(size)], axis=1).equals(1)
+    turn = is_white.choose(1, 0)
+    mine = _shapes(own, other + walls, turn, size, rule)
+    theirs = _shapes(other, own + walls, is_white.choose(0, 1), size, rule)
+    codes, digits = own + 2 * other + _WALL * walls, 4 ** np.arange(8)
+    line = _look_up(tables.line, _around(codes, size, _along(4), digits, _WALL))
+    ring = _look_up(tables.ring, _around(codes, size, _RING[None], digits, _WALL))
+    own_mix, other_mix = (
+        _look_up(tables.mix, _total(shapes * 16 ** np.arange(4)[::-1])) for shapes in (mine, theirs)
+    )
+    first_mix = features.FIRST_MIX + 2 * features.MIXES * turn
+    flags = features.FIRST_FLAGS + 4 * turn + 2 * forbidden
     if rule == RENJU:
-        flags = w.of("Add", flags, _is_suspect(w, w.either(w.turn, theirs, mine)))
+        flags = flags + _is_suspect(is_white.choose(theirs, mine)).choose(1, 0)
     parts = (
-        kinds,
-        w.of("Add", line, features.FIRST_LINE),
-        w.of("Add", ring, features.FIRST_RING),
-        w.of("Add", own_mix, first_mix),
-        w.of("Add", other_mix, first_mix, features.MIXES),
+        ((2 * turn + np.arange(4) // 2) * features.SHAPES + mine) * features.SHAPES + theirs,
+        features.FIRST_LINE + line,
+        features.FIRST_RING + ring,
+        first_mix + own_mix,
+        first_mix + features.MIXES + other_mix,
         flags,
     )
-    is_site = w.of("Mul", _is_worth_a_look(w, size, mine, theirs), w.test("Equal", codes, 0))
-    return w.either(is_site, graph.op("Concat", *parts, axis=2), graph.constant(-1))
+    is_site = _is_worth_a_look(own + other, mine, theirs, size) & codes.equals(0)
+    return is_site.choose(planes.graph.op("Concat", *parts, axis=2), -1)
+
+
+def _shapes(stones: Symbol, blocked: Symbol, colour: Symbol, size: int, rule: int) -> Symbol:
+    """What a player would make on each line."""
+    tables = [lines.SHAPES[table_for(rule, one)] for one in range(2)]
+    powers = 3 ** np.arange(2 * lines.REACH)
+    codes = _around(stones + 2 * blocked, size, _along(lines.REACH), powers, outside=2)
+    return _look_up(np.concatenate(tables).astype(np.int8), codes + len(tables[0]) * colour)
+
+
+def _is_suspect(black: Symbol) -> Symbol:
+    def count(worth: dict[int, int]) -> Symbol:
+        return _total(_look_up([worth.get(shape, 0) for shape in range(features.SHAPES)], black))
+
+    fours = count({lines.FOUR: 1, lines.OPEN_FOUR: 1, lines.TWO_FOURS: 2})
+    fouls = (fours > 1) | (count({lines.OPEN_THREE: 1}) > 1) | (count({lines.OVERLINE: 1}) > 0)
+    return fouls & count({lines.FIVE: 1}).equals(0)
+
+
+def _is_worth_a_look(stones: Symbol, mine: Symbol, theirs: Symbol, size: int) -> Symbol:
+    def has_stone(offsets: Array) -> Symbol:
+        return _around(stones, size, offsets[None], np.array(1)) > 0
+
+    count, square = stones.sum(1, keepdims=True), np.indices((5, 5)).reshape(2, -1).T - 2
+    is_first = count.equals(0) & (np.arange(size**2) == _centre(size))[:, None]
+    is_early = (has_stone(square) | is_first) & ~(count > features.FEW_STONES)
+    near = is_early.choose(4, has_stone(_RING).choose(3, has_stone(2 * _RING).choose(2, 0)))
+    promise = _total(_look_up(features.PROMISE, mine) + _look_up(features.PROMISE, theirs))
+    return near + promise > features.ENOUGH - 1
+
+
+def _around(x: Symbol, size: int, offsets: Array, weights: Array, outside: int = 0) -> Symbol:
+    """For each group of `offsets` [K, points, 2], the weighted sum of `x` over them."""
+    border = lines.REACH
+    board = np.pad(np.arange(size**2).reshape(size, size), border, constant_values=size**2)
+    row, column = np.divmod(np.arange(size**2).reshape(-1, 1, 1), size)
+    places = board[row + border + offsets[..., 0], column + border + offsets[..., 1]]
+    return (x.flatten().op("Pad", [0, 0, 0, 1], outside).take(places, axis=1) * weights).sum(3)
 
 
 def _along(reach: int) -> Array:
-    distances = np.delete(np.arange(-reach, reach + 1), reach)
-    return _DIRECTIONS[:, None] * distances[:, None]
+    return _DIRECTIONS[:, None] * np.delete(np.arange(-reach, reach + 1), reach)[:, None]
 
 
-def _shapes(w: _Writer, rule: int) -> tuple[str, str]:
-    """What the player to move, and the other, would make on each line."""
-    tables = [lines.SHAPES[table_for(rule, colour)] for colour in range(2)]
-    table, powers = np.concatenate(tables).astype(np.int8), 3 ** np.arange(2 * lines.REACH)
-
-    def made(stones: str, others: str, colour: str) -> str:
-        codes = w.of("Add", stones, w.of("Mul", w.of("Add", others, w.walls), 2))
-        codes = w.around(codes, _along(lines.REACH), powers, outside=2)
-        return w.look_up(table, w.of("Add", codes, w.of("Mul", colour, len(tables[0]))))
-
-    return made(w.own, w.other, w.turn), made(w.other, w.own, w.of("Sub", 1, w.turn))
+def _centre(size: int) -> int:
+    return size // 2 * (size + 1)
 
 
-def _is_suspect(w: _Writer, black: str) -> str:
-    def more_than(most: int, worth: dict[int, int]) -> str:
-        table = np.array([worth.get(shape, 0) for shape in range(features.SHAPES)])
-        return w.test("Greater", w.total(w.look_up(table, black)), most)
-
-    fours = more_than(1, {lines.FOUR: 1, lines.OPEN_FOUR: 1, lines.TWO_FOURS: 2})
-    fouls = fours, more_than(1, {lines.OPEN_THREE: 1}), more_than(0, {lines.OVERLINE: 1})
-    return w.of("Mul", w.of("Max", *fouls), w.of("Sub", 1, more_than(0, {lines.FIVE: 1})))
+def _look_up(table: Array | list[int], x: Symbol) -> Symbol:
+    return x.rows_of(table).cast(np.int64)
 
 
-def _is_worth_a_look(w: _Writer, size: int, mine: str, theirs: str) -> str:
-    stones = w.of("Add", w.own, w.other)
-    count = w.count(stones)
-
-    def has_stone(offsets: Array) -> str:
-        return w.test("Greater", w.around(stones, offsets[None], 1), 0)
-
-    square = np.indices((5, 5)).reshape(2, -1).T - 2
-    is_centre = (np.arange(size**2) == size // 2 * (size + 1)).astype(int)[:, None]
-    early = w.of("Max", has_stone(square), w.of("Mul", w.test("Equal", count, 0), is_centre))
-    early = w.of("Mul", early, w.test("LessOrEqual", count, features.FEW_STONES), 4)
-    near = w.of(
-        "Max", w.of("Mul", has_stone(_RING), 3), w.of("Mul", has_stone(2 * _RING), 2), early
-    )
-    promises = (w.total(w.look_up(features.PROMISE, shapes)) for shapes in (mine, theirs))
-    return w.test("GreaterOrEqual", w.of("Add", near, *promises), features.ENOUGH)
+def _total(x: Symbol) -> Symbol:
+    return x.sum(2, keepdims=True)

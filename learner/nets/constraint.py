@@ -14,7 +14,7 @@ from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
 from zerodojo.learner.nets.network import Arrays, Network, Tensors, bucket, start_at_zero
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, Graph, Wiring, padded
+from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, SIZES, Graph, Wiring, padded
 
 Bags = tuple[Tensor, Tensor]
 """Row indices, and where each sum begins among them."""
@@ -39,9 +39,23 @@ class _SumRows(torch.autograd.Function):
         return _sum_rows(gradients[0], context.reverse), None, None
 
 
-class _OptionBlock(nn.Module):
-    """The logarithm of a sum of weights in 0..1 is the step that belief propagation takes."""
+def _exchange(sent: Tensor, inputs: Tensors) -> Tensor:
+    """For each option, the sum over its constraints of the logarithm of what those are sent.
 
+    The logarithm of a sum of weights in 0..1 is the step that belief propagation takes.
+    """
+    if "members" not in inputs:
+        sums = inputs["floors"].expand(-1, sent.shape[1])
+        for constraints in inputs["covers"].unbind(1):
+            sums = sums.index_add(0, constraints, sent)
+        return sums.log()[inputs["covers"]].sum(dim=1)
+    sum_rows: Any = _SumRows.apply
+    members = inputs["members"], inputs["starts"]
+    covers = inputs["covers"], inputs["option_starts"]
+    return sum_rows((sum_rows(sent, members, covers) + LOG_FLOOR).log(), covers, members)
+
+
+class _OptionBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.send = nn.Linear(width, width)
@@ -50,10 +64,8 @@ class _OptionBlock(nn.Module):
         self.update = nn.Linear(width, width)
         start_at_zero(self.update)
 
-    def forward(self, x: Tensor, members: Bags, covers: Bags) -> Tensor:
-        sum_rows: Any = _SumRows.apply
-        constraints = (sum_rows(self.send(x).sigmoid_(), members, covers) + LOG_FLOOR).log()
-        received = sum_rows(constraints, covers, members)
+    def forward(self, x: Tensor, inputs: Tensors) -> Tensor:
+        received = _exchange(self.send(x).sigmoid_(), inputs)
         hidden = torch.addmm(self.own(x), received, self.receive.weight.T).relu_()
         updated: Tensor = self.update(hidden).add_(x)
         return updated
@@ -127,20 +139,35 @@ class ConstraintResNet(Network):
             inputs["taken"] = np.arange(longest) < inputs["sizes"]
         return inputs
 
+    def inputs_of(self, planes: Tensor, margins: Tensor | None = None) -> Tensors:
+        """For the exporter. Every option has a row, and those not live go to spare places."""
+        is_live, count = planes.flatten(1) == ExactCoverPuzzle.LIVE, planes.shape[0]
+        each, spare = torch.arange(count)[:, None], count * self._constraints
+        covers = torch.tensor(self._wiring.covers) + self._constraints * each[:, :, None]
+        places = torch.arange(self._actions) + self._actions * each
+        places = places.where(is_live, count * self._actions).flatten()
+        return {
+            "features": _features(is_live.float(), self._wiring).flatten(0, 1),
+            "covers": covers.where(is_live[:, :, None], spare).flatten(0, 1),
+            "floors": torch.full((spare + 1, 1), LOG_FLOOR),
+            "places": places,
+            "positions": places // self._actions,
+            "sizes": is_live.sum(dim=1, keepdim=True).clamp(min=1),
+            "seats": places,
+            "taken": is_live,
+        }
+
     def forward(self, inputs: Tensors) -> Tensors:
         x = self.stem(inputs["features"])
         for index, block in enumerate(self.blocks):
             if self.attention is not None and index == len(self.blocks) // 2:
                 x = self.attention(x, inputs["seats"], inputs["taken"])
-            x = block(x, *self._bags(inputs))
+            x = block(x, inputs)
         return self._outputs(x, inputs)
-
-    def _bags(self, inputs: Tensors) -> tuple[Bags, Bags]:
-        return (inputs["members"], inputs["starts"]), (inputs["covers"], inputs["option_starts"])
 
     def _spread(self, odds: Tensor, inputs: Tensors) -> Tensor:
         """From the live options' odds [M] to logits [N, actions]."""
-        count = len(inputs["sizes"])
+        count = inputs["sizes"].shape[0]
         # The one extra place takes the padding.
         logits = odds.new_zeros(count * self._actions + 1).index_copy(0, inputs["places"], odds)
         return logits[:-1].view(count, -1)
@@ -148,6 +175,22 @@ class ConstraintResNet(Network):
     def _outputs(self, x: Tensor, inputs: Tensors) -> Tensors:
         logits = self._spread(self.odds(x).float()[:, 0], inputs)
         votes = self.value(self.local(x).relu_()).float()
-        sums = votes.new_zeros(len(logits) + 1, 1).index_add(0, inputs["positions"], votes)
+        sums = votes.new_zeros(logits.shape[0] + 1, 1).index_add(0, inputs["positions"], votes)
         values = (sums[:-1] / inputs["sizes"]).tanh()
         return {"logits": logits, "values": values, "auxiliary": logits}
+
+
+def _features(live: Tensor, wiring: Wiring) -> Tensor:
+    """[N, options, FEATURES], from `live` [N, options]: what `Wiring` works out in Numba."""
+
+    def sizes_of(groups: Array) -> Tensor:
+        sizes = live.new_zeros(int(groups.max(initial=0)) + 1, live.shape[0])
+        for column in groups.T:
+            sizes = sizes.index_add(0, torch.tensor(column), live.T)
+        return sizes.T[:, torch.tensor(groups)]
+
+    sizes, twins = sizes_of(wiring.covers).clamp(min=1), sizes_of(wiring.pairs)[..., None] - 1
+    shares = twins / sizes[:, :, torch.tensor(np.transpose(np.triu_indices(sizes.shape[2], 1)))]
+    counts = (sizes.clamp(max=SIZES)[..., None] == torch.arange(1, SIZES + 1)).sum(dim=2) / 2
+    overlaps = [part.sum(dim=(2, 3))[..., None] for part in (twins, shares, 2 * shares**2)]
+    return torch.cat([counts, *overlaps], dim=2)

@@ -17,22 +17,12 @@ from zerodojo.learner.nets.sparse.layout import Layout
 
 MOST_TABLE_WEIGHTS = 30_000_000
 """A checkpoint holds the table twice, and must fit in one value of Redis."""
-_SIZES = "blocks", "width", "head_width"
-_KEYS = {
-    "conv": (*_SIZES, "planes", "max_pooling", "dense_activation"),
-    "sparse": _SIZES,
-    "constraint": (*_SIZES, "attention_heads", "loops"),
-    "tiles": _SIZES,
-    "mlp": ("blocks", "width"),
-    "value_mlp": ("blocks", "width"),
-    "table": (),
-    "own": ("source", "params"),
-}
+_KINDS = "conv", "sparse", "constraint", "tiles", "mlp", "value_mlp", "table", "own"
 
 
 @dataclass
 class NetSettings:
-    kind: Annotated[str, OneOf(*_KEYS)] = "conv"
+    kind: Annotated[str, OneOf(*_KINDS)] = "conv"
     blocks: Annotated[int, Range(1, 64)] = 3
     width: Annotated[int, Range(1, 512)] = 32
     head_width: Annotated[int, Range(1, 512)] = 32
@@ -44,11 +34,6 @@ class NetSettings:
     """The code of an own network. Only a config sets it, as a model file must not name code."""
     params: dict[str, Any] = field(default_factory=dict)
     loops: Annotated[int, Range(0, 256)] = 0
-
-    @property
-    def used_keys(self) -> tuple[str, ...]:
-        """The settings that this kind of network reads."""
-        return _KEYS[self.kind]
 
     @property
     def backends(self) -> tuple[str, ...]:

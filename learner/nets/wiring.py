@@ -37,6 +37,13 @@ class Graph(NamedTuple):
     starts: Array
     """[C + 1]: where each constraint begins in `members`."""
 
+    def by_position(self, odds: Array, votes: Array, actions: int) -> tuple[Array, Array]:
+        """From the options' outputs [M] to logits [N, actions] and values [N, 1]."""
+        means = np.bincount(self.positions, votes) / np.bincount(self.positions)
+        logits = np.zeros((len(means), actions), np.float32)
+        logits.put(self.places, odds)
+        return logits, np.tanh(means, dtype=np.float32)[:, None]
+
 
 @kernel
 def _renumber(groups: Array, options: Array, positions: Array) -> tuple[Array, Array]:

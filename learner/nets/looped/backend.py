@@ -20,7 +20,7 @@ class Thinking(NamedTuple):
     start: Array
     tape: forward.Tape
     features: Array
-    """[M, W]. A caller may put in those that an earlier position ended with."""
+    """[M, W]"""
 
 
 class LoopedBackend(Backend):
@@ -41,7 +41,10 @@ class LoopedBackend(Backend):
     def __call__(self, observations: Array) -> tuple[Array, Array]:
         thinking = self.begin(observations)
         quiet = np.zeros((self.loops, len(thinking.features)), np.float32)
-        return self.outputs(thinking, self.think(thinking, quiet)[-1])
+        odds = self.think(thinking, quiet)[-1]
+        local = np.maximum(thinking.features @ self._local[0] + self._local[1], 0)
+        votes = local @ self._value[0] + self._value[1]
+        return thinking.graph.by_position(odds, votes, self._actions)
 
     def begin(self, observations: Array) -> Thinking:
         graph = self._wiring(observations)
@@ -55,12 +58,3 @@ class LoopedBackend(Backend):
         graph, firsts, start, tape, features = thinking
         odds = forward.run_loops(self._loop, graph.covers, firsts, start, noise, tape, features)
         return odds + self._bias
-
-    def outputs(self, thinking: Thinking, odds: Array) -> tuple[Array, Array]:
-        """The logits for these odds [M], and the values."""
-        positions = thinking.graph.positions
-        local = np.maximum(thinking.features @ self._local[0] + self._local[1], 0)
-        votes = np.bincount(positions, local @ self._value[0] + self._value[1])
-        logits = np.zeros((len(votes), self._actions), np.float32)
-        logits.put(thinking.graph.places, odds)
-        return logits, np.tanh(votes / np.bincount(positions), dtype=np.float32)[:, None]

@@ -35,7 +35,7 @@ class LoopedConstraintNet(ConstraintResNet):
     def forward(self, inputs: Tensors) -> Tensors:
         start = self.stem(inputs["features"])
         if not self.training:
-            quiet = start.new_zeros(self.loops, len(start))
+            quiet = start.new_zeros(self.loops, start.shape[0])
             return self._outputs(self._run(start, start, quiet, inputs)[0], inputs)
         drawn_from = inputs.keys() & {"positions", "places", "labels"}
         drawn = training_noise(
@@ -55,11 +55,11 @@ class LoopedConstraintNet(ConstraintResNet):
         self, x: Tensor, start: Tensor, noise: Tensor, inputs: Tensors
     ) -> tuple[Tensor, Tensor]:
         """A loop for each row of `noise`. Gives the options, and each loop's odds with no bias."""
-        push, bags, odds = LOOP_NOISE * self.odds.weight.detach().sign(), self._bags(inputs), []
+        push, odds = LOOP_NOISE * self.odds.weight.detach().sign(), []
         for row in noise:
             x = x + row[:, None] * push + start
             for block, norm in zip(self.blocks, self.norms, strict=True):
-                x = norm(block(x, *bags))
+                x = norm(block(x, inputs))
             odds.append((x @ self.odds.weight[0]).float())
         return x, torch.stack(odds)
 

@@ -1,4 +1,4 @@
-"""Gives a user's network its ONNX graph, through torch's exporter.
+"""Gives a network its ONNX graph through torch's exporter.
 
 An export takes many seconds, so a process does it once, and then puts in each new set of weights.
 """
@@ -7,8 +7,8 @@ import io
 import json
 import logging
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
+from contextlib import redirect_stderr
+from dataclasses import asdict
 from functools import cache
 
 import onnx
@@ -21,27 +21,27 @@ from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.backend import Backend, NotExported
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.learner.nets.network import sample_observations
-from zerodojo.learner.nets.onnx.runtime import open_session
+from zerodojo.learner.nets.network import Network, sample_observations
+from zerodojo.learner.nets.onnx.backend import open_session
 from zerodojo.learner.nets.settings import NetSettings
 
 
 def exported_graph(game: Game, model: StoredModel) -> onnx.ModelProto:
-    exported = _export(game, model.code, json.dumps(model.net.params))
+    exported = _export(game, model.code, json.dumps(asdict(model.net)))
     if isinstance(exported, str):
         raise NotExported(f"the network does not run in ONNX: {exported}")
     graph = onnx.load_from_string(exported)
     for tensor in graph.graph.initializer:
-        if tensor.name in model.weights:
-            weight = model.weights[tensor.name].reshape(tensor.dims)
+        name = tensor.name if model.code else tensor.name.removeprefix("network.")
+        if name in model.weights:
+            weight = model.weights[name].reshape(tensor.dims)
             tensor.CopyFrom(onnx.numpy_helper.from_array(weight, tensor.name))
     return graph
 
 
 class ExportedBackend(Backend):
     def __init__(self, game: Game, model: StoredModel) -> None:
-        self.observe = game.observe
-        self._session = open_session(exported_graph(game, model).SerializeToString())
+        self.observe, self._session = game.observe, open_session(exported_graph(game, model))
 
     def __call__(self, observations: Array) -> tuple[Array, Array]:
         logits, values = self._session.run(None, {"observations": observations.astype("f4")})
@@ -49,23 +49,23 @@ class ExportedBackend(Backend):
 
 
 class _ForPlay(nn.Module):
-    """It names its weights as a model does, and leaves out the loss term."""
-
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        return self.network({"observations": observations})[:2]
+        return self.network(self.network.inputs_of(observations))[:2]
 
 
 @cache
-def _export(game: Game, code: Plugin | None, params: str) -> bytes | str:
+def _export(game: Game, code: Plugin | None, settings: str) -> bytes | str:
     """The graph, or the reason that there is none."""
-    net = build_net(game, NetSettings("own", params=json.loads(params)), code=code)
-    sample = sample_observations(game).astype("f4")
+    net = build_net(game, NetSettings(**json.loads(settings)), code=code)
+    sample, logged = sample_observations(game).astype("f4"), logging.root.manager.disable
+    # The exporter warns of missing libraries, and prints the whole graph when it fails.
+    logging.disable()
     try:
-        with _quietly():
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             program = torch.onnx.export(
                 _ForPlay(net).eval(),
                 (torch.from_numpy(sample),),
@@ -78,21 +78,13 @@ def _export(game: Game, code: Plugin | None, params: str) -> bytes | str:
                 verbose=False,
             )
         assert program is not None
-        graph: bytes = program.model_proto.SerializeToString()
-        open_session(graph).run(None, {"observations": sample[:1]})
+        open_session(graph := program.model_proto).run(None, {"observations": sample[:1]})
     except Exception as error:  # noqa: BLE001 - the exporter and ONNX Runtime share no error class
         cause = error.__cause__ or error
         return ": ".join(filter(None, (own_place(cause), cause_of(cause))))
-    return graph
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """The exporter warns of missing libraries, and prints the whole graph when it fails."""
-    before = logging.root.manager.disable
-    logging.disable()
-    try:
-        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
-            yield
     finally:
-        logging.disable(before)
+        logging.disable(logged)
+    # The exporter notes the file and the line of every operation.
+    for node in graph.graph.node:
+        node.ClearField("metadata_props")
+    return graph.SerializeToString()

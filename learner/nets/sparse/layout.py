@@ -62,5 +62,12 @@ class Layout:
             np.ascontiguousarray(starts, np.int64),
         )
 
+    def neighbours(self) -> Array:
+        """[cells, LINES, REACH, 2]: the cells to each side, or one past the last for none."""
+        grid = np.full(self.grid_size, self.cells)
+        grid[self.places] = np.arange(self.cells)
+        offsets = np.multiply.outer(self.steps, np.arange(1, REACH + 1)[:, None] * [1, -1])
+        return grid[np.add.outer(self.places, offsets)]
+
     def grids(self, count: int) -> Array:
         return aligned(count, self.grid_size)

@@ -24,7 +24,7 @@ class MoveTable:
 
     def __init__(self, layout: Layout, head: int) -> None:
         self._layout, self._head = layout, head
-        self.shape = layout.actions, head + LANES
+        self.shape, self.places = (layout.actions, head + LANES), np.empty((0, 3), np.int32)
         if not layout.by_cell:
             return
         planes, width, cells = layout.move_planes, layout.width, layout.cells

@@ -36,6 +36,10 @@ def _parameter(first: Tensor) -> nn.Parameter:
     return nn.Parameter(functional.pad(first, (0, -first.shape[-1] % LANES)))
 
 
+def _constant(indices: Array) -> Tensor:
+    return nn.Buffer(torch.tensor(indices).long(), persistent=False)
+
+
 def _hidden_layer(inputs: int, outputs: int) -> nn.Linear:
     layer = nn.Linear(inputs, whole_vectors(outputs))
     for weight in layer.parameters():
@@ -62,6 +66,7 @@ class SparseResNet(Network):
         first[: layout.line_kinds] *= 5
         self.patterns = _parameter(first)
         self.blocks = nn.ModuleList(_SiteBlock(layout, width) for _ in range(settings.blocks))
+        self.neighbours = _constant(layout.neighbours())
         self.first = _hidden_layer(layout.pooled, head)
         self.second = _hidden_layer(whole_vectors(head), head)
         policy = nn.Linear(whole_vectors(head), layout.policy_outputs)
@@ -73,10 +78,7 @@ class SparseResNet(Network):
             self.move_table = MoveTable(layout, whole_vectors(head))
             dense = (weight.detach().numpy() for weight in policy.parameters())
             self.moves = nn.Parameter(torch.tensor(self.move_table.from_dense(*dense)))
-            if layout.by_cell:
-                self.places = nn.Buffer(
-                    torch.tensor(self.move_table.places).long(), persistent=False
-                )
+            self.places = _constant(self.move_table.places)
         else:
             self.policy = policy
         self.value = nn.Linear(whole_vectors(head), game.players)
@@ -140,9 +142,8 @@ class SparseResNet(Network):
         queries = torch.einsum("nh,phw->npw", hidden, table[:, :head]).float() + table[:, head]
         plane, cell, column = (self.places if moves is None else self.places[moves]).unbind(-1)
         each = torch.arange(count, device=hidden.device)[:, None]
-        at_cell = each.new_full((count, layout.cells + 1), -1)
-        at_cell[_owners(inputs), inputs["cells"]] = torch.arange(len(sites), device=each.device)
-        site, padded = at_cell[each, cell], functional.pad(sites, (0, 0, 0, 1))
+        site = self._sites_by_cell(inputs, _owners(inputs))[each, cell]
+        padded = functional.pad(sites, (0, 0, 0, 1))
         products = (queries[each, plane, : layout.width] * padded[site]).sum(dim=2)
         return torch.where(site < 0, queries[each, plane, column], products)
 
@@ -158,7 +159,8 @@ class SparseResNet(Network):
                 x = (x + x @ block.weight + block.bias).relu()
             return x, x
         owners, count = _owners(inputs), len(inputs["starts"]) - 1
-        neighbours, kinds = self._neighbours(inputs, owners), inputs["rows"][:, :LINES]
+        kinds, at_cell = inputs["rows"][:, :LINES], self._sites_by_cell(inputs, owners)
+        neighbours = at_cell[owners[:, None, None, None], self.neighbours[inputs["cells"]]]
         for block in blocks:
             sent = functional.pad(x[:, : self.layout.sent], (0, 0, 0, 1))
             heard = (sent[neighbours].sum(dim=3) * block.gates[kinds]).sum(dim=(1, 2))
@@ -168,17 +170,11 @@ class SparseResNet(Network):
         highest = blank.scatter_reduce(0, owners[:, None].expand_as(x), x, "amax")
         return x, torch.cat([(summed * POOL_SCALE + POOL_FLOOR).sqrt(), highest], dim=1)
 
-    def _neighbours(self, inputs: Tensors, owners: Tensor) -> Tensor:
-        """[M, LINES, REACH, 2]: the sites to each side of each site, or M where there is none."""
-        layout, device, sites = self.layout, owners.device, len(owners)
-        area = layout.grid_size // LANES
-        places = torch.as_tensor(layout.places // LANES, device=device)[inputs["cells"]]
-        places = places + area * owners
-        grid = torch.full((area * (len(inputs["starts"]) - 1),), sites, device=device)
-        grid[places] = torch.arange(sites, device=device)
-        steps = torch.as_tensor(layout.steps // LANES, device=device)[:, None]
-        offsets = steps * torch.arange(1, REACH + 1, device=device)
-        return grid[places[:, None, None, None] + torch.stack([offsets, -offsets], dim=2)]
+    def _sites_by_cell(self, inputs: Tensors, owners: Tensor) -> Tensor:
+        """[N, cells + 1], with -1 for no site. That picks a row of zeros after the last site."""
+        sites = owners.new_full((len(inputs["starts"]) - 1, self.layout.cells + 1), -1)
+        sites[owners, inputs["cells"]] = torch.arange(len(owners), device=owners.device)
+        return sites
 
     def _read(self, sites: Tensor, inputs: Tensors, queries: Tensor) -> Tensor:
         """[N, planes * cells], from a query for each plane and then its number for other cells."""

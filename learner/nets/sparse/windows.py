@@ -1,12 +1,10 @@
 """Patterns for a game that has none of its own: short windows of cells over its observation."""
 
-from typing import Any
-
 import numpy as np
 
 from zerodojo.base.jit import kernel
+from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.game import Array
-from zerodojo.games.patterns import Operations
 
 ROWS_A_WINDOW = 256
 _PLANE_FACTOR, _CELL_FACTOR, _CELL_TERM = 0x2545F4914F6CDD1D, 0x1B873592, 0x9E3779B1
@@ -73,40 +71,31 @@ def _look_up(planes: Array, windows: Array) -> Array:
     return rows
 
 
-def write_window_patterns(graph: Operations, observations: str, sample: Array) -> str:
+def write_window_patterns(observations: Symbol, sample: Array) -> Symbol:
     """`window_patterns` as ONNX operations, for observations like `sample`."""
 
-    def of(kind: str, *inputs: Any) -> str:
-        return graph.op(kind, *(x if isinstance(x, str) else graph.constant(x) for x in inputs))
-
-    def shifted(x: str, bits: int) -> str:
+    def shifted(x: Symbol, bits: int) -> Symbol:
         """ONNX shifts no signed number."""
-        return of("Div", of("BitwiseAnd", x, -(1 << bits)), 1 << bits)
+        return x.op("BitwiseAnd", -(1 << bits)) / (1 << bits)
 
-    flat = of("Reshape", observations, [0, 0, -1])
+    flat = observations.op("Reshape", [0, 0, -1])
     if sample.dtype == np.uint8:
-        flat = graph.cast(flat, np.int64)
+        flat = flat.cast(np.int64)
     else:
-        flat = graph.cast(of("Round", of("Mul", flat, np.float32(_LEVELS))), np.int64)
-        flat = of(
-            "Where", of("Equal", flat, _LEVELS), 1, of("Where", of("Equal", flat, 1), _LEVELS, flat)
-        )
-    codes = graph.constant(0)
+        flat = (flat * float(_LEVELS)).op("Round").cast(np.int64)
+        flat = flat.equals(_LEVELS).choose(1, flat.equals(1).choose(_LEVELS, flat))
+    codes = 0 * flat.take(0, axis=1)
     for plane in range(len(sample)):
-        weight = (plane + 1) * (1 + (plane > 2) * _PLANE_FACTOR)
-        value = graph.take(flat, plane, axis=1)
-        is_first = of("And", of("Equal", codes, 0), of("Equal", value, 1))
-        stirred = of("Add", of("Mul", codes, 1 + _CELL_FACTOR), _CELL_TERM)
-        codes = of("Where", of("Or", of("Equal", value, 0), is_first), codes, stirred)
-        codes = of("Add", codes, of("Mul", value, (weight + 2**63) % 2**64 - 2**63))
+        weight, value = (plane + 1) * (1 + (plane > 2) * _PLANE_FACTOR), flat.take(plane, axis=1)
+        is_plain = value.equals(0) | (codes.equals(0) & value.equals(1))
+        codes = is_plain.choose(codes, codes * (1 + _CELL_FACTOR) + _CELL_TERM)
+        codes = codes + value * ((weight + 2**63) % 2**64 - 2**63)
     windows = windows_of(*sample.shape)
-    exact = seen = graph.constant(0)
-    mixed = graph.constant(np.arange(len(windows)) + 1)
+    exact = seen = 0 * codes.take(windows[:, 0], axis=1)
+    mixed = exact + np.arange(1, len(windows) + 1)
     for cells in windows.T:
-        code = graph.take(codes, cells, axis=1)
-        exact, seen = of("Add", of("Mul", exact, 4), code), of("BitwiseOr", seen, code)
-        mixed = of("BitwiseXor", of("BitwiseXor", mixed, shifted(mixed, 29)), code)
-        mixed = of("Mul", mixed, _WINDOW_FACTOR)
-    is_plain = of("Equal", of("BitwiseAnd", seen, -4), 0)
-    rows = of("Where", is_plain, exact, of("BitwiseAnd", shifted(mixed, 56), 255))
-    return of("Add", rows, ROWS_A_WINDOW * np.arange(len(windows)))
+        code = codes.take(cells, axis=1)
+        exact, seen = 4 * exact + code, seen.op("BitwiseOr", code)
+        mixed = mixed.op("BitwiseXor", shifted(mixed, 29)).op("BitwiseXor", code) * _WINDOW_FACTOR
+    rows = shifted(seen, 2).equals(0).choose(exact, shifted(mixed, 56).op("BitwiseAnd", 255))
+    return rows + ROWS_A_WINDOW * np.arange(len(windows))

@@ -15,10 +15,8 @@ from hypothesis.extra.numpy import arrays
 from tests.support import ROOT, random_states, wait_for
 from tests.torch_support import cuda
 from zerodojo import make_game
-from zerodojo.actors.inference import wire
-from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.actors.inference.networks import OwnNetwork
-from zerodojo.actors.inference.remote_backend import RemoteBackend
+from zerodojo.actors.inference.chooser import OwnNetwork, exact_backend
+from zerodojo.actors.inference.remote import RemoteBackend, receive_request, send_request
 from zerodojo.actors.inference.server import InferenceServer
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
@@ -32,7 +30,7 @@ SERVE = """
 import sys
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import BackendChooser
-from zerodojo.actors.inference.networks import OwnNetwork
+from zerodojo.actors.inference.chooser import OwnNetwork
 from zerodojo.actors.inference.server import InferenceServer
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
@@ -73,9 +71,15 @@ def publish(store, version):
     store.put_weights(version, MODELS[version].to_bytes())
 
 
+def version_of(remote):
+    """Of the weights that gave its last answer."""
+    remote.refresh(0, None)
+    return remote.version
+
+
 def assert_right(remote, rows, tolerance=1e-5):
     found = remote(OBSERVATIONS[rows])
-    expected = exact_backend(GAME, MODELS[remote.version])(OBSERVATIONS[rows])
+    expected = exact_backend(GAME, MODELS[version_of(remote)])(OBSERVATIONS[rows])
     for one, other in zip(found, expected, strict=True):
         np.testing.assert_allclose(one, other, atol=tolerance)
 
@@ -91,9 +95,9 @@ def test_each_actor_gets_its_own_answers_while_the_weights_change(store, serve, 
 
         def has_the_last_weights():
             assert_right(remote, rng.integers(40, size=rng.integers(1, 90)), tolerance)
-            if not actor and remote.version < 3:
-                publish(store.twin(), remote.version + 1)
-            return remote.version == 3
+            if not actor and version_of(remote) < 3:
+                publish(store.twin(), version_of(remote) + 1)
+            return version_of(remote) == 3
 
         wait_for(has_the_last_weights, "the last weights", 60)
 
@@ -123,7 +127,7 @@ def test_a_server_outlives_broken_actors_and_ignores_those_without_its_key(store
         assert stranger.recv(1) == b""
     with socket.create_connection(place) as dying:
         dying.sendall(key)
-        wire.send_request(dying, OBSERVATIONS)
+        send_request(dying, OBSERVATIONS)
     with socket.create_connection(place) as stalled:
         stalled.sendall(key + b"\x09")
         assert_right(RemoteBackend(GAME, NET, store, 0), slice(7))
@@ -164,9 +168,9 @@ def test_waiting_requests_share_a_batch_and_slow_weights_hold_none_up(store):
             wait_for(lambda n=count: len(gated.batches) + len(server._requests) == n, "a request")
             wait_for(lambda n=count: len(gated.batches) == min(n, 2), "a runner")
         gated.may_run.set()
-    assert (sorted(gated.batches), remote.version) == ([10, 10, 10, 20, 20], 1)
+    assert (sorted(gated.batches), version_of(remote)) == ([10, 10, 10, 20, 20], 1)
     gated.may_load.release()
-    wait_for(lambda: remote(OBSERVATIONS) and remote.version == 2, "the new weights")
+    wait_for(lambda: remote(OBSERVATIONS) and version_of(remote) == 2, "the new weights")
 
 
 SHAPES = st.tuples(st.integers(1, 5), st.integers(1, 3), st.integers(1, 7))
@@ -181,6 +185,6 @@ SHAPES = st.tuples(st.integers(1, 5), st.integers(1, 3), st.integers(1, 7))
 def test_observations_arrive_as_they_were_sent(observations):
     one, other = socket.socketpair()
     with one, other:
-        wire.send_request(one, observations)
-        received = wire.receive_request(other, observations[0])
+        send_request(one, observations)
+        received = receive_request(other, observations[0])
     assert (received.shape, received.tobytes()) == (observations.shape, observations.tobytes())

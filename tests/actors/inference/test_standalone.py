@@ -10,15 +10,15 @@ from tests.scatter import Scatter, ScatterByCell
 from tests.support import ROOT
 from zerodojo import CellPatterns, Game, Lookups, make_game
 from zerodojo.actors.inference.chooser import exact_backend, used_outputs
-from zerodojo.actors.inference.standalone import inputs_of, standalone_onnx
+from zerodojo.actors.inference.standalone import graph_inputs, standalone_onnx
+from zerodojo.base.onnx_graph import OnnxGraph
 from zerodojo.games.chance import first_turns
 from zerodojo.games.moves import random_opening
 from zerodojo.learner.nets.build import untrained_model
-from zerodojo.learner.nets.onnx.builder import GraphBuilder
-from zerodojo.learner.nets.onnx.runtime import open_session
+from zerodojo.learner.nets.onnx.backend import open_session
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.windows import window_patterns, windows_of, write_window_patterns
-from zerodojo.run.models import load_model, shipped_file
+from zerodojo.run.models import load_model
 
 EXAMPLES = ROOT / "examples"
 
@@ -30,18 +30,19 @@ def states_of(game, count=24, most_moves=30):
 
 
 def run_graph(write, observations):
-    graph = GraphBuilder({})
-    rows = write(graph, graph.input("observations", np.float32, *observations.shape[1:]))
-    session = open_session(graph.serialize([graph.cast(rows, np.float32)]))
+    graph = OnnxGraph()
+    rows = write(graph.input("observations", np.float32, *observations.shape[1:]))
+    graph.output("rows", rows.cast(np.float32))
+    session = open_session(graph.model)
     return session.run(None, {"observations": observations.astype("f4")})[0]
 
 
 def check(game, model, input_name="observations"):
     data, states = standalone_onnx(game, model), states_of(game)
     onnx.checker.check_model(data)
-    session = open_session(data)
+    session = open_session(onnx.load_from_string(data))
     assert [one.name for one in session.get_inputs()] == [input_name]
-    logits, values = session.run(["logits", "values"], inputs_of(game, model, states))
+    logits, values = session.run(["logits", "values"], graph_inputs(game, model, states))
     network, used = exact_backend(game, model), used_outputs(game, states)
     expected = network(network.observe(states))
     assert np.ptp(expected[0][used]) > 0.01
@@ -60,14 +61,24 @@ def noisy(game, settings):
     return replace(model, weights=weights)
 
 
-@pytest.mark.parametrize("name", ["connect4", "renju", "sudoku", "figure_sudoku", "rummikub"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "connect4",
+        "renju",
+        "sudoku",
+        pytest.param("figure_sudoku", marks=pytest.mark.slow),
+        "rummikub",
+    ],
+)
 def test_the_shipped_models(name):
     check(game := make_game(name), load_model(game, "shipped"))
 
 
-@pytest.mark.parametrize("name", ["connect4", "renju"])
-def test_the_shipped_convolutions(name):
-    check(game := make_game(name), load_model(game, shipped_file(game, "conv")))
+@pytest.mark.parametrize(("name", "planes"), [("connect4", None), ("renju", 4)])
+def test_the_convolutions(name, planes):
+    settings = NetSettings("conv", 1, 8, 8, planes=planes, max_pooling=True)
+    check(game := make_game(name), noisy(game, settings))
 
 
 @pytest.mark.parametrize(
@@ -139,5 +150,5 @@ def test_five_in_a_rows_patterns_are_exact(game):
 def test_the_windows_are_exact(planes, dtype):
     values = [0] * 12 + [1, 1, 1, 2, 200] + [-0.3, 1 / 16, 0.53] * (dtype == np.float32)
     seen = np.random.default_rng(0).choice(values, (40, planes, 5, 6)).astype(dtype)
-    found = run_graph(lambda graph, x: write_window_patterns(graph, x, seen[0]), seen)
+    found = run_graph(lambda x: write_window_patterns(x, seen[0]), seen)
     assert np.array_equal(found, window_patterns(seen, windows_of(planes, 5, 6)))

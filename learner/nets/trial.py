@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.learner.nets.build import try_network as try_network
