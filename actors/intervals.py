@@ -7,7 +7,7 @@ A game that repeats an earlier one adds weight to that one's round, and no evide
 import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,6 +68,10 @@ class Sample:
         half = student_95(self.rounds - 1) * math.sqrt(variance / self.rounds)
         return self.mean - half, self.mean + half
 
+    def points_figures(self, typical: float, is_exact: bool = False) -> dict[str, Any]:
+        low, high = (self.mean, self.mean) if is_exact else self.points_interval(typical)
+        return {"points": round(self.mean, 3), "points_interval": (round(low, 3), round(high, 3))}
+
 
 def wilson_interval(rate: float, count: float) -> tuple[float, float]:
     """Of a rate in `count` independent trials."""
@@ -80,3 +84,13 @@ def wilson_interval(rate: float, count: float) -> tuple[float, float]:
 def student_95(freedom: float) -> float:
     """Student's t for these degrees of freedom."""
     return float(np.interp(freedom, [*_T_95], [*_T_95.values()]))
+
+
+def elo_of(score: float, games: int, seats: int = 2) -> float:
+    """The rating difference for a score against another player in all the other seats.
+
+    A clean sweep counts as half a game short of one.
+    """
+    margin = 0.5 / (games + 1)
+    score = min(max(score, margin), 1 - margin)
+    return round(400 * math.log10((seats - 1) * score / (1 - score)), 1)

@@ -1,3 +1,4 @@
+# FORWARD (delete once api/teaching.py uses api.solvers.decided_step)
 """The steps by which puzzles were played, each with the tier that decided it and the reason."""
 
 from dataclasses import dataclass

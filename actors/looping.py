@@ -4,15 +4,17 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
+from zerodojo.actors.players import Player, old_call
 from zerodojo.actors.search.result import SearchResult
 from zerodojo.base.jit import kernel
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.games.game import Array
+from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.looped.backend import LoopedBackend
 from zerodojo.learner.nets.wiring import HUNCH
 
-_GLANCE, _SURE_ODDS = 8, 7.0
+_FIRST_LOOPS, _SURE_ODDS = 8, 7.0
 """Training keeps the odds after so few loops honest. Later ones grow overconfident."""
 _HUNCHES, _LOOPS_A_HUNCH, _PICKINESS = 3, 8, 3
 _CALM_LOOPS = 24
@@ -28,7 +30,7 @@ class _Thought(NamedTuple):
     """The most for the next move."""
 
 
-class LoopingPlayer:
+class LoopingPlayer(Player):
     """It always plays its top legal move, and loops for long only where it is sure of none.
 
     It then goes on until its favourite options fit together. Each move that it has to make before
@@ -43,8 +45,13 @@ class LoopingPlayer:
         self._thoughts: dict[bytes, list[_Thought]] = {}
         """By state. Puzzles that have come to the same one each keep their own."""
 
-    def choose(self, states: Array) -> SearchResult:
-        game, thoughts = self._game, []
+        old_call(self, game)  # FORWARD
+
+    def choose(self, game: Game, states: Array, rng: Generator) -> Array:
+        return self.decisions(game, states).moves
+
+    def decisions(self, game: Game, states: Array, rng: Generator | None = None) -> SearchResult:
+        thoughts = []
         choices = SearchResult.plain(states, np.zeros(len(states), np.int64))
         for row, (state, live) in enumerate(zip(states, game.legal(states), strict=True)):
             kept = self._thoughts.get(state.tobytes())
@@ -67,22 +74,22 @@ class LoopingPlayer:
         # Seeded by the position, so that a puzzle's result does not depend on the others.
         rng = np.random.default_rng([self._seed, *state.view(np.uint32).tolist()])
         hunches, loops, beliefs = deque[int](maxlen=_HUNCHES), 0, np.zeros(options)
-        while count := min(_LOOPS_A_HUNCH if loops else _GLANCE, most - loops):
+        while count := min(_LOOPS_A_HUNCH if loops else _FIRST_LOOPS, most - loops):
             noise = rng.standard_normal((count, options), np.float32)
             noise[:, hunches] += HUNCH
             odds, loops = self._network.think(thinking, noise)[-1], loops + count
             if _fit_together(graph.members, graph.starts, odds):
                 return odds + np.where(odds > 0, 2 * _SURE_ODDS, 0), most, loops
-            if loops <= _GLANCE and odds.max() > _SURE_ODDS:
+            if loops <= _FIRST_LOOPS and odds.max() > _SURE_ODDS:
                 return odds, most, loops
             beliefs += count * (belief := 0.5 + 0.5 * np.tanh(odds / 2, dtype=float))
             if loops >= _CALM_LOOPS:
                 hunches.append(_likely_but_unsure(belief, rng))
         mean = (beliefs / loops).clip(1e-6, 0.99)
-        return np.log(mean / (1 - mean)), max(min(_GLANCE, most), most // 2), loops
+        return np.log(mean / (1 - mean)), max(min(_FIRST_LOOPS, most), most // 2), loops
 
 
-def _likely_but_unsure(beliefs: Array, rng: np.random.Generator) -> int:
+def _likely_but_unsure(beliefs: Array, rng: Generator) -> int:
     weights = np.cumsum(beliefs**_PICKINESS * (1 - beliefs))
     return int(weights.searchsorted(rng.random() * weights[-1]))
 

@@ -1,24 +1,22 @@
 """Matches between two players, and what their results say."""
 
 import hashlib
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import InitVar, dataclass, field
-from operator import attrgetter
+from dataclasses import InitVar, dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.random import Generator
 
-from zerodojo.actors.intervals import Outcome, Sample
-from zerodojo.actors.openings import Opening, random_openings
+from zerodojo.actors.intervals import Outcome, Sample, elo_of
+from zerodojo.actors.openings import Opening
+from zerodojo.actors.openings import random_openings as random_openings  # FORWARD
 from zerodojo.actors.players import Player, SearchPlayer
 from zerodojo.actors.search.cache import hash_rows
-from zerodojo.actors.search.result import SearchResult
 from zerodojo.games.chance import first_turns, settle, standing, step_and_throw
 from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.points import typical_points
-from zerodojo.games.powers import Chance
 
 _MOST_AT_ONCE = 4_096
 _WARM_UP_MOVES, _WARM_UP_SECONDS = 5, 0.02
@@ -42,16 +40,6 @@ class MatchResult:
 
     def __post_init__(self, details: dict[str, Any] | None) -> None:
         object.__setattr__(self, "details", details or {})
-
-
-def elo_of(score: float, games: int, seats: int = 2) -> float:
-    """The rating difference for a score against another player in all the other seats.
-
-    A clean sweep counts as half a game short of one.
-    """
-    margin = 0.5 / (games + 1)
-    score = min(max(score, margin), 1 - margin)
-    return round(400 * math.log10((seats - 1) * score / (1 - score)), 1)
 
 
 class Forfeit(Exception):
@@ -90,13 +78,11 @@ class PlayedGame:
         """A mirror image is the same game. Fresh dice make a new one, even if they fall alike."""
         opening, moves = self.opening, self.moves
         if self.has_dice:
-            moves = [opening.luck]
+            moves = [opening.dice_seed]
         elif opening.original:
             state, back = opening.original
             opening, moves = opening._replace(state=state), back[moves].tolist()
-        return hashlib.blake2b(
-            repr((opening.key, self.seat, moves)).encode(), digest_size=16
-        ).digest()
+        return hashlib.sha256(repr((opening.key, self.seat, moves)).encode()).digest()
 
 
 @runtime_checkable
@@ -110,98 +96,117 @@ class Outsider(Protocol):
         """A game starts. Its moves are added to `played` as they are made."""
 
 
-class Metered:
-    """Counts a player's moves, and the CPU time that it uses from now on."""
-
-    def __init__(self, player: Player) -> None:
-        self._player, self.moves, self._own_seconds = player, 0, 0.0
-        self._outsider = player if isinstance(player, Outsider) else None
-        self._outside_before = self._outsider.cpu_seconds if self._outsider else 0.0
-
-    def follow(self, played: PlayedGame) -> None:
-        if self._outsider:
-            self._outsider.follow(played)
-
-    def choose(self, states: Array) -> SearchResult:
-        self.moves += len(states)
-        started = time.process_time()
-        choices = self._player.choose(states)
-        self._own_seconds += time.process_time() - started
-        return choices
-
-    @property
-    def cpu_seconds(self) -> float:
-        if self._outsider:
-            return self._outsider.cpu_seconds - self._outside_before
-        return self._own_seconds
-
-    @property
-    def cpu_seconds_per_move(self) -> float:
-        return self.cpu_seconds / max(1, self.moves)
+def scheduled(game: Game, openings: Sequence[Opening], games: int) -> list[PlayedGame]:
+    """Each opening is played once with the first player in each seat."""
+    seats = game.players
+    return [PlayedGame(openings[number // seats], seat=number % seats) for number in range(games)]
 
 
-def warm_up(game: Game, player: Player, rng: np.random.Generator) -> None:
-    """A few moves, so that compiling is on no clock. The player's `rng` is left as it was."""
-    seeded, seconds = rng.bit_generator.state, None
+def warm_up(game: Game, player: Player, rng: Generator) -> None:
+    """A few moves, so that compiling is on no clock."""
     if isinstance(player, SearchPlayer) and player.seconds:
-        seconds, player.seconds = player.seconds, _WARM_UP_SECONDS
-    states = random_openings(game, 1, rng, game.levels)[0].state[None]
-    if isinstance(game, Chance):
-        states = first_turns(game, game.levels, 1, rng)
+        player = replace(player, seconds=_WARM_UP_SECONDS)
+    states = first_turns(game, game.levels, 1, rng)
     for _ in range(_WARM_UP_MOVES):
-        choices = player.choose(states)
-        states, _, done = step_and_throw(game, choices.states, choices.moves, rng)
+        decided = player.decisions(game, states, rng)
+        states, _, done = step_and_throw(game, decided.states, decided.moves, rng)
         if done[0]:
             break
-    if isinstance(player, SearchPlayer):
-        player.seconds = seconds
-    rng.bit_generator.state = seeded
 
 
-def play_games(
-    game: Game,
-    first: Player,
-    second: Player,
-    games: int,
-    openings: Sequence[Opening],
-    one_at_a_time: bool = False,
-) -> list[PlayedGame]:
-    """Each opening is played once with `first` in each seat; `second` takes the others.
+class Match:
+    """Plays games between two players. The first has one seat, and the second all the others."""
 
-    An outsider can play only where the games are played `one_at_a_time`.
-    """
-    played = [
-        PlayedGame(openings[number // game.players], seat=number % game.players)
-        for number in range(games)
-    ]
-    finish_games(game, first, second, played, one_at_a_time)
-    return played
+    def __init__(
+        self,
+        game: Game,
+        players: Sequence[Player],
+        rng: Generator,
+        one_at_a_time: bool = False,
+        before_moves: Callable[[int], None] = lambda count: None,
+    ) -> None:
+        """An outsider can play only `one_at_a_time`."""
+        self._game, self._players, self._rng, self._before_moves = game, players, rng, before_moves
+        self._at_once = 1 if one_at_a_time else _MOST_AT_ONCE
+        self.moves, self.cpu_seconds = np.zeros((2, 2))
+        """Each player's, so far."""
+
+    @property
+    def cpu_seconds_per_move(self) -> list[float]:
+        return (self.cpu_seconds / self.moves.clip(1)).tolist()
+
+    def play(self, games: list[PlayedGame]) -> list[PlayedGame]:
+        """From their openings to their ends, but for those that are forfeited already."""
+        going = [one for one in games if not one.forfeit]
+        outsiders = {at: one for at, one in enumerate(self._players) if isinstance(one, Outsider)}
+        before = {side: self.cpu_seconds[side] - one.cpu_seconds for side, one in outsiders.items()}
+        for start in range(0, len(going), self._at_once):
+            for outsider in outsiders.values():
+                outsider.follow(going[start])
+            self._play_together(going[start : start + self._at_once])
+        for side, outsider in outsiders.items():
+            self.cpu_seconds[side] = before[side] + outsider.cpu_seconds
+        return games
+
+    def _play_together(self, played: list[PlayedGame]) -> None:
+        game, seats = self._game, np.array([one.seat for one in played])
+        dice, rows = _Dice(game, played), np.arange(len(played))
+        starts = standing(game, np.stack([one.start for one in played]))
+        states, paid, done = dice.throw(starts, rows, np.full(len(rows), game.players))
+        returns, moves = paid.astype(float), np.zeros(len(played), np.int64)
+        returns += [np.broadcast_to(one.opening.returns, game.players) for one in played]
+        for _ in range(game.max_steps):
+            if not len(rows := rows[~done]):
+                break
+            movers = game.to_move(states[rows])
+            sides = movers != seats[rows]
+            for side in np.unique(sides).astype(int):
+                turn = rows[sides == side]
+                try:
+                    states[turn], moves[turn] = self._ask(side, states[turn])
+                except Forfeit as forfeit:
+                    (only,) = played
+                    only.forfeit, only.lead = forfeit, 1 if side else -1
+                    only.points = float(returns[0, only.seat])
+                    return
+            for row in rows:
+                played[row].moves.append(int(moves[row]))
+            stepped = game.step(states[rows], moves[rows])
+            states[rows], rewards, done = dice.throw(stepped, rows, movers)
+            returns[rows] += rewards
+        own = seats[:, None] == np.arange(game.players)
+        leads = returns[own] - np.where(own, -np.inf, returns).max(axis=1)
+        for one, lead, points in zip(played, leads.tolist(), returns[own].tolist(), strict=True):
+            one.lead, one.points = lead, points
+
+    def _ask(self, side: int, states: Array) -> tuple[Array, Array]:
+        self._before_moves(len(states))
+        self.moves[side] += len(states)
+        started = time.process_time()
+        player: Any = self._players[side]  # FORWARD
+        if not isinstance(player, Player):  # FORWARD
+            return states, player.choose(states).moves  # FORWARD
+        decided = self._players[side].decisions(self._game, states, self._rng)
+        self.cpu_seconds[side] += time.process_time() - started
+        return decided.states, decided.moves
 
 
-def finish_games(
-    game: Game, first: Player, second: Player, played: Sequence[PlayedGame], one_at_a_time: bool
-) -> None:
-    """Play on from their openings those that are not forfeited already."""
-    going, size = [one for one in played if not one.forfeit], 1 if one_at_a_time else _MOST_AT_ONCE
-    for start in range(0, len(going), size):
-        for player in (first, second):
-            if isinstance(player, Outsider):
-                player.follow(going[start])
-        _play_out(game, (first, second), going[start : start + size])
+def play_games(game: Game, a: Player, b: Player, n: int, at: Any) -> Any:  # FORWARD
+    return Match(game, (a, b), np.random.default_rng(0)).play(scheduled(game, at, n))  # FORWARD
 
 
 class _Dice:
-    """Each seat has its own run of luck, which is the same in all the games of an opening."""
+    """Each seat has its own sequence of throws, which is the same in all the games of an opening."""
 
     def __init__(self, game: Game, played: list[PlayedGame]) -> None:
         self._game, self._played = game, played
-        self._seeds = np.array([one.opening.luck for one in played], np.int64)
+        self._seeds = np.array([one.opening.dice_seed for one in played], np.int64)
         self._throws = np.zeros((len(played), game.players + 1), np.int64)
 
     def throw(self, transition: Transition, games: Array, seats: Array) -> Transition:
         """After the moves of these seats in these games."""
 
-        def luck(rows: Array) -> Array:
+        def uniforms(rows: Array) -> Array:
             at = games[rows], seats[rows]
             self._throws[at] += 1
             draws = np.column_stack([self._seeds[at[0]], at[1], self._throws[at]])
@@ -212,62 +217,22 @@ class _Dice:
                 self._played[row].moves.append(outcome)
                 self._played[row].has_dice = True
 
-        return settle(self._game, transition, luck, note)
+        return settle(self._game, transition, uniforms, note)
 
 
-def _play_out(game: Game, players: tuple[Player, Player], played: list[PlayedGame]) -> None:
-    seats = np.array([one.seat for one in played])
-    dice, rows = _Dice(game, played), np.arange(len(played))
-    starts = standing(game, np.stack([one.start for one in played]))
-    states, paid, done = dice.throw(starts, rows, np.full(len(rows), game.players))
-    returns, moves = paid.astype(float), np.zeros(len(played), np.int64)
-    returns += [np.broadcast_to(one.opening.returns, game.players) for one in played]
-    for _ in range(game.max_steps):
-        if not len(rows := rows[~done]):
-            break
-        movers = game.to_move(states[rows])
-        seconds_turn = movers != seats[rows]
-        for side, player in enumerate(players):
-            if len(turn := rows[seconds_turn == side]):
-                try:
-                    choices = player.choose(states[turn])
-                except Forfeit as forfeit:
-                    (only,) = played
-                    only.forfeit, only.lead = forfeit, 1 if side else -1
-                    only.points = float(returns[0, only.seat])
-                    return
-                states[turn], moves[turn] = choices.states, choices.moves
-        for row in rows:
-            played[row].moves.append(int(moves[row]))
-        states[rows], rewards, done = dice.throw(game.step(states[rows], moves[rows]), rows, movers)
-        returns[rows] += rewards
-    own = seats[:, None] == np.arange(game.players)
-    leads = returns[own] - np.where(own, -np.inf, returns).max(axis=1)
-    for one, lead, points in zip(played, leads.tolist(), returns[own].tolist(), strict=True):
-        one.lead, one.points = lead, points
-
-
-def outcomes_of(
-    played: Sequence[PlayedGame], value: Callable[[PlayedGame], float] = attrgetter("score")
-) -> Iterator[Outcome]:
+def outcomes_of(played: Sequence[PlayedGame], figure: str = "score") -> Iterator[Outcome]:
     """A round takes the number of its first game."""
     first = 0
     for number, one in enumerate(played):
         if not one.seat or one.opening is not played[first].opening:
             first = number
-        yield Outcome(first, one.identity, value(one))
-
-
-def points_figures(mean: float, interval: Sequence[float]) -> dict[str, Any]:
-    return {"points": round(mean, 3), "points_interval": tuple(round(end, 3) for end in interval)}
+        yield Outcome(first, one.identity, getattr(one, figure))
 
 
 def points_in(game: Game, played: Sequence[PlayedGame]) -> dict[str, Any]:
     """In a game for points, the first player's mean and its interval."""
-    if not (typical := typical_points(game)):
-        return {}
-    sample = Sample.of(outcomes_of(played, attrgetter("points")))
-    return points_figures(sample.mean, sample.points_interval(typical))
+    typical = typical_points(game)
+    return Sample.of(outcomes_of(played, "points")).points_figures(typical) if typical else {}
 
 
 def result_of(

@@ -1,11 +1,13 @@
-"""Those who act under an opening rule: by a network's values, or at random."""
+"""Opens games by an opening rule, under which each side acts by its values or at random."""
 
 import math
 from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
+from zerodojo.actors.match import Forfeit, PlayedGame
+from zerodojo.actors.openings import Opening
 from zerodojo.actors.players import SearchPlayer
 from zerodojo.games.game import Array
 from zerodojo.games.opening_rules import BLACK, COLOURS, TEN, TWO, Negotiation
@@ -14,6 +16,7 @@ _SEARCHED_STONES, _SEARCHED_FIFTHS = 12, 16
 _NEAR = 3
 """How far from the others a stone goes, where nothing is chosen by values yet."""
 _EDGE = 2
+_TRIES = 4
 _LAST_SLACK, _EARLY_SLACK = 0.04, 0.3
 """Actions this near to the best in value count as equal, so that openings vary. A stone that
 later ones can make up for has more room."""
@@ -23,6 +26,14 @@ _Action = TypeVar("_Action")
 class Negotiator(Protocol):
     def action(self, opening: Negotiation) -> str:
         """What `opening.after` takes."""
+
+
+@runtime_checkable
+class OutsideNegotiator(Protocol):
+    """Another program, which may make its first move in one breath with its choice of colour."""
+
+    def first_move(self) -> int | None:
+        """The move that came with its last action. It is given once."""
 
 
 class RandomNegotiator:
@@ -36,7 +47,7 @@ class RandomNegotiator:
 
 
 class ValueNegotiator:
-    """The network picks out a few points at a glance, and a search of each decides among them.
+    """The network's raw values pick out a few points, and a search of each decides among them.
 
     All values here are Black's. A step takes the player's `seconds`, if it has any.
     """
@@ -69,8 +80,8 @@ class ValueNegotiator:
         return self._near_best(moves, -abs(self._values(opening, moves)), slack)
 
     def _most_even(self, opening: Negotiation, slack: float) -> list[int]:
-        """At a glance, with no two of one shape."""
-        leads = abs(self._glance(opening, opening.points))
+        """By raw values, with no two of one shape."""
+        leads = abs(self._raw_values(opening, opening.points))
         leads += slack * self._rng.random(len(leads))
         return _distinct(opening, np.array(opening.points)[leads.argsort()], _SEARCHED_STONES)
 
@@ -96,21 +107,53 @@ class ValueNegotiator:
         moves, ranked = self._ranked
         if moves != opening.moves:
             legal = np.flatnonzero(opening.game.legal(opening.state[None])[0])
-            hopes = self._glance(opening, legal.tolist())
+            hopes = self._raw_values(opening, legal.tolist())
             best = _distinct(opening, legal[(-hopes).argsort()], _SEARCHED_FIFTHS)
             values = self._values(opening, best, share)
             ranked = {best[index]: float(values[index]) for index in (-values).argsort()}
             self._ranked = opening.moves, ranked
         return ranked
 
-    def _glance(self, opening: Negotiation, moves: Sequence[int]) -> Array:
-        return _for_black(1 - opening.turn, self._player.glance(_after(opening, moves)))
+    def _raw_values(self, opening: Negotiation, moves: Sequence[int]) -> Array:
+        return _for_black(1 - opening.turn, self._player.raw_values(_after(opening, moves)))
 
     def _values(self, opening: Negotiation, moves: Sequence[int], share: float = 1.0) -> Array:
         return _for_black(1 - opening.turn, self._player.appraise(_after(opening, moves), share))
 
     def _near_best(self, actions: Sequence[_Action], worths: Array, slack: float) -> _Action:
         return actions[self._rng.choice(np.flatnonzero(worths >= worths.max() - slack))]
+
+
+def ruled_games(start: Negotiation, sides: Sequence[Negotiator], games: int) -> list[PlayedGame]:
+    """The two sides open by turns. An opening that has been played is agreed anew, a few times."""
+    tries = 1 if any(isinstance(side, OutsideNegotiator) for side in sides) else _TRIES
+    played, seen = list[PlayedGame](), set[frozenset[tuple[int, int]]]()
+    for number in range(games):
+        for _ in range(tries):
+            one = _opened(start, sides, opener=number % 2)
+            stones = frozenset((turn % 2, move) for turn, move in enumerate(one.opening.moves))
+            if stones not in seen:
+                break
+        seen.add(stones)
+        played.append(one)
+    return played
+
+
+def _opened(opening: Negotiation, sides: Sequence[Negotiator], opener: int) -> PlayedGame:
+    side, forfeit = opener, None
+    try:
+        while not opening.done:
+            side = opening.actor ^ opener
+            opening = opening.after(sides[side].action(opening))
+    except Forfeit as error:
+        forfeit = error
+    state, moves, last = opening.state, opening.moves, sides[side]
+    if isinstance(last, OutsideNegotiator) and (move := last.first_move()) is not None:
+        state, moves = opening.game.step(state[None], np.array([move]))[0][0], (*moves, move)
+    played = PlayedGame(Opening(state, moves), seat=opening.black ^ opener)
+    if forfeit:
+        played.forfeit, played.lead = forfeit, 1 if side else -1
+    return played
 
 
 def _after(opening: Negotiation, moves: Sequence[int]) -> Array:

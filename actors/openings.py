@@ -30,8 +30,7 @@ class Opening(NamedTuple):
     state: Array
     moves: Sequence[int] = ()
     """What was played to reach it, as far as that is known."""
-    luck: int = 0
-    """The seed of its games' dice."""
+    dice_seed: int = 0
     returns: Array | float = 0.0
     """What each player was paid on the way."""
     original: tuple[Array, Array] | None = None
@@ -51,7 +50,7 @@ def random_openings(game: Game, count: int, rng: np.random.Generator, level: int
     if isinstance(game, ImperfectInformation | Chance):
         deals: list[Opening] = []
         while len(deals) < count:
-            deals += with_luck([Opening(state) for state in game.reset(level, _BATCH, rng)], rng)
+            deals += with_dice([Opening(state) for state in game.reset(level, _BATCH, rng)], rng)
         return deals[:count]
     for length in range(_opening_length(game, level), 0, -1):
         if found := list(islice(_undecided_openings(game, level, length, rng), count)):
@@ -60,21 +59,16 @@ def random_openings(game: Game, count: int, rng: np.random.Generator, level: int
 
 
 def _opening_length(game: Game, level: int) -> int:
+    """The fewest moves that give openings enough for a long match."""
     # Kept on the game, as one of the user's need not be hashable.
     lengths = vars(game).setdefault("_zerodojo_opening_lengths", {})
     if level not in lengths:
-        lengths[level] = _least_length(game, level)
+        rng, longest = np.random.default_rng(0), max(2, game.max_steps // 4)
+        starts = game.reset(level, _TRIALS, rng)
+        trials = (distinct(play_at_random(game, starts, n, rng)) for n in range(2, longest))
+        enough = (n for n, found in enumerate(trials, 2) if len(found) >= _DISTINCT_TRIALS)
+        lengths[level] = next(enough, longest)
     return lengths[level]
-
-
-def _least_length(game: Game, level: int) -> int:
-    """The fewest moves that give openings enough for a long match."""
-    rng, longest = np.random.default_rng(0), max(2, game.max_steps // 4)
-    starts = game.reset(level, _TRIALS, rng)
-    for length in range(2, longest):
-        if len(distinct(play_at_random(game, starts, length, rng))) >= _DISTINCT_TRIALS:
-            return length
-    return longest
 
 
 def _undecided_openings(
@@ -119,9 +113,9 @@ def _winners(game: Game, states: Array, depth: int) -> Array:
     return np.where(can_win, movers, np.where(is_certain, likeliest, _NOBODY))
 
 
-def with_luck(openings: Sequence[Opening], rng: np.random.Generator) -> list[Opening]:
+def with_dice(openings: Sequence[Opening], rng: np.random.Generator) -> list[Opening]:
     seeds = rng.integers(2**63, size=len(openings)).tolist()
-    return [one._replace(luck=seed) for one, seed in zip(openings, seeds, strict=True)]
+    return [one._replace(dice_seed=seed) for one, seed in zip(openings, seeds, strict=True)]
 
 
 def play_at_random(

@@ -1,18 +1,15 @@
-"""The clock of an evaluation: it reports the progress, and ends what has run out of time."""
+"""The clock of one evaluation: it reports the progress, and ends what has run out of time."""
 
 import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from numba.core.event import TimingListener, install_listener
 
-from zerodojo.actors.players import Player
-from zerodojo.actors.search.result import SearchResult
 from zerodojo.base.timing import Every
-from zerodojo.games.game import Array
 
 Report = Callable[[str, int], None]
 """Takes a sentence, and the moves so far."""
@@ -27,29 +24,29 @@ class Cancelled(Exception):
     """Nobody waits for the result any more."""
 
 
-class Pace:
-    """Keep one for all of a run's evaluations, as it learns what each test costs."""
+@dataclass
+class Deadline:
+    limit: float = math.inf
+    is_cancelled: Callable[[], bool] = bool
+    seconds_a_game: dict[str, float] = field(default_factory=dict)
+    """By test. It is filled in as games are played, so hand it on to the next evaluation."""
 
-    def __init__(self, report: Report | None = None) -> None:
-        self._report = report
-        self._seconds_a_game: dict[str, float] = {}
-        self._test, self._moves, self._deadline = "", 0, math.inf
-        self._reset(math.inf, lambda: False)
+    def __post_init__(self) -> None:
+        self._started, self._compiling = time.monotonic(), TimingListener()
+        self._test, self._moves, self._end = "", 0, math.inf
+        self._cancel_check = Every(_CANCEL_SECONDS)
 
     @property
     def seconds(self) -> float:
-        """Of the current evaluation. Compiling, which only a first start does, is not counted."""
+        """So far. Compiling, which only a first start does, is not counted."""
         compiling: float = self._compiling.duration if self._compiling.done else 0.0
         return time.monotonic() - self._started - compiling
 
     @contextmanager
-    def running(
-        self, limit: float = math.inf, is_cancelled: Callable[[], bool] = lambda: False
-    ) -> Iterator["Pace"]:
-        self._reset(limit, is_cancelled)
+    def running(self, report: Report | None = None) -> Iterator["Deadline"]:
         # In a thread, as one move in all the games of a batch can take minutes.
         ended = threading.Event()
-        reporter = threading.Thread(target=self._report_until, args=(ended,), daemon=True)
+        reporter = threading.Thread(target=self._report_until, args=(report, ended), daemon=True)
         reporter.start()
         try:
             with install_listener("numba:compiler_lock", self._compiling):
@@ -60,49 +57,30 @@ class Pace:
 
     def begin(self, test: str, share: float = math.inf) -> None:
         """The next test, which must end when this share of the limit has passed."""
-        self._test, self._deadline = test, share * self._limit
+        self._test, self._end = test, share * self.limit
 
     def batches(self, games: int, unit: int) -> Iterator[int]:
         """How many games to play at once, in multiples of `unit`, for as long as they fit."""
-        if math.isinf(self._deadline):
-            yield games
-            return
-        is_first = True
-        while games:
-            started, cost = self.seconds, self._seconds_a_game.get(self._test, math.inf)
-            fitting = int((self._deadline - started) / cost / unit) * unit
-            if fitting < unit and not is_first:
-                return
-            yield (count := min(games, max(unit, fitting)))
-            self._seconds_a_game[self._test] = max(1e-9, self.seconds - started) / count
-            games, is_first = games - count, False
+        left = games
+        while left:
+            started, cost = self.seconds, self.seconds_a_game.get(self._test, math.inf)
+            count = left
+            if self._end < math.inf:
+                count = int((self._end - started) / cost / unit) * unit
+                if count < unit and left < games:
+                    return
+            yield (count := min(left, max(unit, count)))
+            self.seconds_a_game[self._test] = max(1e-9, self.seconds - started) / count
+            left -= count
 
-    def watching(self, player: Player) -> Player:
-        return _Watched(player, self._before_moves)
-
-    def _reset(self, limit: float, is_cancelled: Callable[[], bool]) -> None:
-        self._limit, self._is_cancelled, self._look = limit, is_cancelled, Every(_CANCEL_SECONDS)
-        self._started, self._compiling, self._moves = time.monotonic(), TimingListener(), 0
-        self.shortfalls: list[str] = []
-
-    def _before_moves(self, count: int) -> None:
-        if self._look.due() and self._is_cancelled():
+    def before_moves(self, count: int) -> None:
+        if self._cancel_check.due() and self.is_cancelled():
             raise Cancelled
-        if self.seconds > self._deadline:
+        if self.seconds > self._end:
             raise OutOfTime
         self._moves += count
 
-    def _report_until(self, ended: threading.Event) -> None:
-        while self._report and not ended.wait(_REPORT_SECONDS):
+    def _report_until(self, report: Report | None, ended: threading.Event) -> None:
+        while report and not ended.wait(_REPORT_SECONDS):
             seconds, moves = time.monotonic() - self._started, self._moves
-            self._report(f"Evaluating {self._test}: {moves:,} moves in {seconds:.0f} s.", moves)
-
-
-@dataclass(frozen=True)
-class _Watched:
-    player: Player
-    before_moves: Callable[[int], None]
-
-    def choose(self, states: Array) -> SearchResult:
-        self.before_moves(len(states))
-        return self.player.choose(states)
+            report(f"Evaluating {self._test}: {moves:,} moves in {seconds:.0f} s.", moves)

@@ -1,29 +1,23 @@
 """Measures a network: solve rates for a puzzle, scores against opponents for a game."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.intervals import Outcome, Sample
-from zerodojo.actors.match import (
-    PlayedGame,
-    elo_of,
-    outcomes_of,
-    play_games,
-    points_figures,
-    points_in,
-    result_of,
-)
+from zerodojo.actors.intervals import Outcome, Sample, elo_of
+from zerodojo.actors.match import Match, PlayedGame, points_in, result_of, scheduled
 from zerodojo.actors.openings import random_openings
-from zerodojo.actors.pace import OutOfTime, Pace
+from zerodojo.actors.pace import Deadline, OutOfTime
 from zerodojo.actors.players import Player, network_player
-from zerodojo.actors.solving import play_alone
-from zerodojo.games.game import Array, Game
-from zerodojo.games.points import can_be_solved, typical_points
+from zerodojo.actors.search.result import SearchResult
+from zerodojo.games.chance import settle, standing
+from zerodojo.games.game import Array, Game, Transition
+from zerodojo.games.moves import play_forced
+from zerodojo.games.points import are_solved, can_be_solved, typical_points
 from zerodojo.games.powers import Chance
 from zerodojo.learner.nets.backend import Backend
 
@@ -41,72 +35,125 @@ def needs_search(game: Game) -> bool:
     return game.players > 1 or isinstance(game, Chance) or bool(typical_points(game))
 
 
+class Ends(NamedTuple):
+    states: Array
+    solved: Array
+    evaluations: Array
+    """The network evaluations that each game took."""
+    returns: Array
+
+
+def play_alone(
+    game: Game,
+    states: Array,
+    player: Player | None,
+    follow_forced: bool,
+    note: Callable[[Array, SearchResult], None] = lambda rows, decided: None,
+    rng: np.random.Generator | None = None,
+) -> Ends:
+    """Plays one-player games to their end, with no undo.
+
+    `follow_forced` plays forced moves without asking the player; with no player, only those.
+    `note` is given the player's decisions with their rows, and `rng` throws the dice.
+    """
+    states, dice = states.copy(), rng or np.random.default_rng(0)
+    returns, evaluations = np.zeros(len(states)), np.zeros(len(states), np.int64)
+    rows = np.arange(len(states))
+
+    def advance(transition: Transition) -> Array:
+        states[rows], rewards, done = settle(game, transition, dice)
+        returns[rows] += rewards[:, 0]
+        return rows[~done]
+
+    rows = advance(standing(game, states))
+    for _ in range(game.max_steps):
+        if follow_forced and len(rows):
+            rows = advance(play_forced(game, states[rows]))
+        if player is None or not len(rows):
+            break
+        note(rows, decided := player.decisions(game, states[rows], dice))
+        evaluations[rows] += decided.evaluations
+        rows = advance(game.step(decided.states, decided.moves))
+    solved = are_solved(game, states, returns)
+    solved[rows] = False
+    return Ends(states, solved, evaluations, returns)
+
+
 def solve_rates(
-    game: Game, predict: Backend, count: int, simulations: int, seed: int, pace: Pace | None = None
+    game: Game,
+    network: Backend,
+    count: int,
+    simulations: int,
+    seed: int,
+    deadline: Deadline | None = None,
 ) -> Strength:
     """The share solved, with no propagation, of `count` puzzles a level that `seed` fixes."""
-    pace = pace or Pace()
-    player = pace.watching(network_player(game, predict, simulations, follow_forced=False))
-    strength = {}
+    clock, strength = deadline or Deadline(), {}
+    player = network_player(game, network, simulations, follow_forced=False)
     for level in range(1, game.levels + 1):
-        pace.begin(f"at level {level}")
+        clock.begin(f"at level {level}")
         rng = np.random.default_rng([seed, _EVALUATION_STREAM, level])
         starts = game.reset(level, count, rng)
-        ends = play_alone(game, starts, player, False, rng=rng)
+        ends = play_alone(
+            game, starts, player, False, lambda at, _: clock.before_moves(len(at)), rng
+        )
+        # Without dice, a start that comes again gives the same game again.
+        identities = range(count) if isinstance(game, Chance) else [one.tobytes() for one in starts]
+        solved, points = (
+            Sample.of(map(Outcome, range(count), identities, values))
+            for values in (ends.solved, ends.returns)
+        )
         figures: dict[str, Any] = {}
         if can_be_solved(game):
-            solved = _sample_of(game, starts, ends.solved)
             figures = {"score": solved.mean, "interval": solved.score_interval()}
         if typical := typical_points(game):
-            points = _sample_of(game, starts, ends.returns)
             # With one start and no dice, there is no other game for this one to differ from.
-            is_exact = count > 1 and points.distinct == 1
-            interval = [points.mean] * 2 if is_exact else points.points_interval(typical)
-            figures |= points_figures(points.mean, interval)
+            figures |= points.points_figures(typical, count > 1 and points.distinct == 1)
         strength[f"level_{level}"] = figures | {"puzzles": count}
     return strength
 
 
-def _sample_of(game: Game, starts: Array, values: Array) -> Sample:
-    """Without dice, a start that comes again gives the same game again."""
-    return Sample.of(
-        Outcome(row, row if isinstance(game, Chance) else start.tobytes(), float(values[row]))
-        for row, start in enumerate(starts)
-    )
-
-
-def match_scores(
+def play_against(
     game: Game,
     player: Player,
     opponents: Mapping[str, Player],
     games: int,
     seed: int,
     level: int,
-    pace: Pace | None = None,
-    samples: dict[str, Sample] | None = None,
-) -> Strength:
-    """Where `pace` has a limit, a score may be of fewer games, or be missing.
-
-    `samples` is given the scores against each opponent, for a rating.
-    """
-    pace, strength = pace or Pace(), {}
-    rng = np.random.default_rng([seed, _EVALUATION_STREAM])
+    deadline: Deadline,
+) -> dict[str, list[PlayedGame]]:
+    """The games against each opponent, which are fewer if the deadline comes first."""
+    rng, results = np.random.default_rng([seed, _EVALUATION_STREAM]), {}
     openings = random_openings(game, -(-games // game.players), rng, level)
     for index, (name, opponent) in enumerate(opponents.items()):
         # A slow opponent leaves some of the time to each of those after it.
-        pace.begin(f"against {name}", 1 - (len(opponents) - 1 - index) / (2 * len(opponents)))
-        sides = pace.watching(player), pace.watching(opponent)
-        played: list[PlayedGame] = []
+        deadline.begin(f"against {name}", 1 - (len(opponents) - 1 - index) / (2 * len(opponents)))
+        match = Match(game, (player, opponent), rng, before_moves=deadline.before_moves)
+        planned, played = scheduled(game, openings, games), list[PlayedGame]()
         # Batches count whole or not at all, as the games that end first are no fair sample.
         with suppress(OutOfTime):
-            for count in pace.batches(games, game.players):
-                played += play_games(game, *sides, count, openings[len(played) // game.players :])
-        if len(played) < games:
-            pace.shortfalls.append(f"{len(played):,} of {games:,} games against {name}")
+            for count in deadline.batches(games, game.players):
+                played += match.play(planned[len(played) :][:count])
+        results[name] = played
+    return results
+
+
+def match_scores(
+    game: Any, a: Any, others: Any, n: int, seed: int, level: int
+) -> Strength:  # FORWARD
+    return strength_of(game, play_against(game, a, others, n, seed, level, Deadline()))  # FORWARD
+
+
+def strength_of(game: Game, results: Mapping[str, list[PlayedGame]]) -> Strength:
+    strength = {}
+    for name, played in results.items():
         if played:
-            strength[f"vs_{name}"] = _figures_of(game, played) | points_in(game, played)
-            if samples is not None:
-                samples[name] = Sample.of(outcomes_of(played))
+            result = result_of(played)
+            # A clean sweep must rate the same in all of a run's evaluations, whatever their games.
+            scores = result.score, *result.interval
+            elo, *ends = (elo_of(one, _GAMES_OF_A_SWEEP, game.players) for one in scores)
+            result = replace(result, elo=elo, elo_interval=ends)
+            strength[f"vs_{name}"] = asdict(result) | points_in(game, played)
     return strength
 
 
@@ -118,11 +165,3 @@ def overall(strength: Strength) -> float | None:
         for name, one in tests.items()
     ]
     return round(fmean(figures), 6) if figures else None
-
-
-def _figures_of(game: Game, played: list[PlayedGame]) -> dict[str, Any]:
-    """A run's evaluations differ in their games, and a clean sweep must rate the same in all."""
-    result = result_of(played)
-    scores = result.score, *result.interval
-    elo, *ends = (elo_of(one, _GAMES_OF_A_SWEEP, game.players) for one in scores)
-    return asdict(result) | {"elo": elo, "elo_interval": ends}

@@ -16,7 +16,7 @@ from benchmarks.commands import DATA, zerodojo
 from benchmarks.solving import cases, measure
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.actors.players import network_player
-from zerodojo.actors.solving import play_alone
+from zerodojo.actors.strength import play_alone
 from zerodojo.games.registry import make_game
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.run.models import shipped_file

@@ -6,13 +6,14 @@ python -m benchmarks.connect4 --seconds 0.01
 
 import argparse
 import json
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.commands import DATA, require_data, zerodojo
-from zerodojo.actors.match import Metered, warm_up
+from zerodojo.actors.match import warm_up
 from zerodojo.api.players import budget_of, load_player
 from zerodojo.games.game import Array
 from zerodojo.games.notation import notation_of
@@ -39,9 +40,11 @@ def timed_error_rates(data: Path, model: str, seconds: float) -> dict[str, float
     game, rng = make_game("connect4"), np.random.default_rng(0)
     player = load_player(game, model, budget_of(None, seconds, threads=1), rng)
     warm_up(game, player, rng)
-    metered, parse = Metered(player), notation_of(game).parse
-    rates = _rates(data, [metered.choose(parse(line)[None]).moves[0] for line in _positions(data)])
-    return rates | {"cpu_ms_per_position": round(1000 * metered.cpu_seconds_per_move, 2)}
+    states = [notation_of(game).parse(line)[None] for line in _positions(data)]
+    started = time.process_time()
+    moves = [player.choose(game, state, rng)[0] for state in states]
+    spent = (time.process_time() - started) / len(states)
+    return _rates(data, moves) | {"cpu_ms_per_position": round(1000 * spent, 2)}
 
 
 def _sets(data: Path) -> dict[str, tuple[list[str], Array]]:

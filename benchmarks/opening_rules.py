@@ -10,11 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from zerodojo.actors.match import PlayedGame, finish_games, result_of
-from zerodojo.actors.model_player import Budget
-from zerodojo.actors.negotiators import RandomNegotiator
+from zerodojo.actors.match import Match, PlayedGame, result_of
+from zerodojo.actors.negotiators import RandomNegotiator, ruled_games
 from zerodojo.actors.openings import Opening
-from zerodojo.actors.ruled_games import ruled_games
+from zerodojo.actors.players import Budget
 from zerodojo.api.players import load_negotiator, load_player
 from zerodojo.games.notation import notation_of
 from zerodojo.games.opening_rules import Negotiation, rules_of
@@ -40,11 +39,8 @@ def main() -> None:
         np.random.default_rng(0),
     )
     player = load_player(game, "shipped", budget, rng)
-    by_values = load_negotiator(game, "shipped", budget, rng, player)
-
-    def finished(played: list[PlayedGame]) -> list[PlayedGame]:
-        finish_games(game, player, player, played, one_at_a_time=False)
-        return played
+    by_values = load_negotiator(game, "shipped", player, rng)
+    finished = Match(game, (player, player), rng).play
 
     # Two fixed players would repeat one game, so White tries each reply near the centre.
     near = [f"{column}{row}" for column in "fghij" for row in range(6, 11)]

@@ -17,10 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import DATA, Figures, require_data
-from zerodojo.actors.match import Metered, PlayedGame, play_games, result_of, warm_up
-from zerodojo.actors.model_player import Budget
+from zerodojo.actors.match import Match, PlayedGame, result_of, scheduled, warm_up
 from zerodojo.actors.openings import Opening, distinct, play_at_random, with_symmetries
-from zerodojo.actors.players import SearchPlayer
+from zerodojo.actors.players import Budget, SearchPlayer
 from zerodojo.actors.search.settings import MAX_SIMULATIONS
 from zerodojo.api.matches import read_openings
 from zerodojo.api.players import load_player
@@ -46,35 +45,36 @@ def play_at_equal_time(
 ) -> Figures:
     """Each opening twice. Games from `spare` come first, to learn the engine's pace."""
     rng = np.random.default_rng(0)
-    player = load_player(game, model, Budget(MAX_SIMULATIONS, _TRIAL_SECONDS, 1), rng, True)
+    player = load_player(game, model, Budget(MAX_SIMULATIONS, _TRIAL_SECONDS, 1), rng)
     assert isinstance(player, SearchPlayer)
     warm_up(game, player, rng)
-    ours, theirs = Metered(player), Metered(engine)
-    while theirs.cpu_seconds < _TRIAL_CPU_SECONDS:
-        play_games(game, ours, theirs, 2, [spare], one_at_a_time=True)
-    player.seconds = theirs.cpu_seconds_per_move
+    trial = Match(game, (player, engine), rng, one_at_a_time=True)
+    while trial.cpu_seconds[1] < _TRIAL_CPU_SECONDS:
+        trial.play(scheduled(game, [spare], 2))
+    player.seconds = trial.cpu_seconds_per_move[1]
 
-    ours, theirs, allowed = Metered(player), Metered(engine), 0.0
+    match, allowed = Match(game, (player, engine), rng, one_at_a_time=True), 0.0
     played: list[PlayedGame] = []
     for number, opening in enumerate(openings, 1):
-        moves_before = ours.moves
+        moves_before = match.moves[0]
         for _ in range(_TRIES):
-            pair = play_games(game, ours, theirs, 2, [opening], one_at_a_time=True)
+            pair = match.play(scheduled(game, [opening], 2))
             if not (faults := [str(one.forfeit) for one in pair if one.forfeit]):
                 break
             print(f"the engine forfeits, so the opening is played again: {faults}", file=sys.stderr)
         played += pair
-        allowed += player.seconds * (ours.moves - moves_before)
+        allowed += player.seconds * (match.moves[0] - moves_before)
         # What we have saved or overspent is shared among the moves to come.
-        pace, to_come = _SHARE * theirs.cpu_seconds_per_move, max(1, len(openings) - number)
-        wanted = pace + (pace - ours.cpu_seconds_per_move) * number / to_come
+        ours, theirs = match.cpu_seconds_per_move
+        pace, to_come = _SHARE * theirs, max(1, len(openings) - number)
+        wanted = pace + (pace - ours) * number / to_come
         # Forced and proven moves leave some of their time unused.
-        player.seconds = float(np.clip(wanted, 0, 1.2 * pace)) * allowed / ours.cpu_seconds
+        player.seconds = float(np.clip(wanted, 0, 1.2 * pace) * allowed / match.cpu_seconds[0])
         print(f"{len(played)} games: {result_of(played).score:.0%}", file=sys.stderr)
     return asdict(result_of(played)) | {
-        "our_cpu_ms_per_move": round(1000 * ours.cpu_seconds_per_move, 2),
-        "engine_cpu_ms_per_move": round(1000 * theirs.cpu_seconds_per_move, 2),
-        "within_its_time": ours.cpu_seconds_per_move <= theirs.cpu_seconds_per_move,
+        "our_cpu_ms_per_move": round(1000 * ours, 2),
+        "engine_cpu_ms_per_move": round(1000 * theirs, 2),
+        "within_its_time": ours <= theirs,
         "forfeits": [str(one.forfeit) for one in played if one.forfeit],
     }
 

@@ -16,10 +16,9 @@ import numpy as np
 
 from benchmarks.commands import Figures, match_scores, require_data, run_named_tests, zerodojo
 from zerodojo.actors.inference.chooser import make_backend
-from zerodojo.actors.match import play_games
-from zerodojo.actors.model_player import Budget, typical_states
+from zerodojo.actors.match import Match, scheduled
 from zerodojo.actors.openings import random_openings
-from zerodojo.actors.players import network_player
+from zerodojo.actors.players import Budget, calibration_states, network_player
 from zerodojo.actors.search.search import TreeSearch
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.api.players import load_player
@@ -83,7 +82,7 @@ def networks(model: str, _data: Path) -> Figures:
     states, table = _positions(model, 2_000), load_model(GAME, model)
     conv_file = shipped_file(GAME, "conv")
     conv = load_model(GAME, conv_file)
-    calibration = GAME.observe(typical_states(GAME, load_network(GAME, conv_file)))
+    calibration = GAME.observe(calibration_states(GAME, load_network(GAME, conv_file)))
     rates = {}
     for name, kind, weights in (
         ("table_int8", "numba", table),
@@ -113,13 +112,13 @@ def doublings(model: str, data: Path) -> Figures:
 def cores(model: str, _data: Path) -> Figures:
     """One tree for a second, on positions that a short search does not settle."""
     states, rng = _positions(model, 60), np.random.default_rng(0)
-    states = states[~load_player(GAME, model, Budget(400), rng).choose(states).proven][:12]
+    states = states[~load_player(GAME, model, Budget(400), rng).decisions(GAME, states).proven][:12]
     counts, seconds = np.zeros(2), np.zeros(2)
     for state in states:
         for index in range(2):
             player = load_player(GAME, model, Budget(100_000, 1.0, 1 + index), rng)
             started = time.perf_counter()
-            counts[index] += player.choose(state[None]).evaluations[0]
+            counts[index] += player.decisions(GAME, state[None]).evaluations[0]
             seconds[index] += time.perf_counter() - started
     one, two = (counts / seconds).tolist()
     return {"one_core": round(one), "two_cores": round(two), "ratio": round(two / one, 2)}
@@ -140,7 +139,8 @@ def _positions(model: str, count: int) -> Array:
     """From the network's games against itself, less those with a forced move."""
     rng, player = np.random.default_rng(0), network_player(GAME, load_network(GAME, model), 4)
     openings, states = random_openings(GAME, 10 + count // 20, rng, 1), []
-    for played in play_games(GAME, player, player, 2 * len(openings), openings)[::2]:
+    games = scheduled(GAME, openings, 2 * len(openings))[::2]
+    for played in Match(GAME, (player, player), rng).play(games):
         state = played.start[None]
         for move in played.moves:
             if forced_moves(GAME, state)[0] == NO_MOVE:

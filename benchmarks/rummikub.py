@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from benchmarks.commands import Figures, require_data, run_named_tests
 from zerodojo import make_game
-from zerodojo.actors.match import play_games, points_in, result_of
-from zerodojo.actors.model_player import Budget
+from zerodojo.actors.match import Match, points_in, result_of, scheduled
 from zerodojo.actors.openings import random_openings
-from zerodojo.actors.players import Player
+from zerodojo.actors.players import Budget, Player
 from zerodojo.actors.search.result import SearchResult
 from zerodojo.api.players import load_player
-from zerodojo.games.game import Array
+from zerodojo.games.game import Array, Game
 from zerodojo.games.rummikub.baselines import MAX_TILES_SCORES
 from zerodojo.games.rummikub.game import Rummikub
 from zerodojo.games.rummikub.optimiser import best_plays
@@ -74,14 +74,18 @@ def strength(model: str, _data: Path, games: int = 1_000) -> Figures:
     return {name: _match(*arguments) for name, arguments in matches.items()}
 
 
-class _Watched:
+class _Watched(Player):
     """Notes the size of the rack, and whether the player draws, at each turn."""
 
-    def __init__(self, game: Rummikub, player: Player) -> None:
-        self._game, self._player, self.turns = game, player, list[Array]()
+    def __init__(self, player: Player) -> None:
+        self._player, self.turns = player, list[Array]()
 
-    def choose(self, states: Array) -> SearchResult:
-        game, choices = self._game, self._player.choose(states)
+    def choose(self, game: Game, states: Array, rng: Generator) -> Array:
+        return self.decisions(game, states, rng).moves
+
+    def decisions(self, game: Game, states: Array, rng: Generator | None = None) -> SearchResult:
+        assert isinstance(game, Rummikub)
+        choices = self._player.decisions(game, states, rng)
         sizes = game.racks(states).sum(axis=2)[np.arange(len(states)), game.to_move(states)]
         self.turns.append(np.column_stack([sizes, choices.moves == DRAW]))
         return choices
@@ -91,7 +95,8 @@ def _match(first: str, second: str, players: int, games: int) -> Figures:
     game, rng = Rummikub(players, "points"), np.random.default_rng(0)
     openings = random_openings(game, -(-games // players), rng, game.levels)
     own, other = (load_player(game, name, Budget(32), rng) for name in (first, second))
-    played = play_games(game, watched := _Watched(game, own), other, games, openings)
+    watched = _Watched(own)
+    played = Match(game, (watched, other), rng).play(scheduled(game, openings, games))
     result, (rack, draws) = result_of(played), np.concatenate(watched.turns).mean(axis=0).round(2)
     score = [round(one, 3) for one in (result.score, *result.interval)]
     return {"score": score, **points_in(game, played), "rack": rack, "draws": draws}

@@ -3,13 +3,15 @@
 The names in `__all__` are the public Python API. Everything else is internal.
 """
 
+import re
 from importlib import import_module
+from pathlib import Path
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from zerodojo.actors.match import MatchResult as MatchResult
-    from zerodojo.actors.named_players import Player as Player
+    from zerodojo.actors.players import Player as Player
     from zerodojo.api.analysis import Analysis as Analysis
     from zerodojo.api.analysis import analyze as analyze
     from zerodojo.api.analysis import analyze_all as analyze_all
@@ -18,12 +20,12 @@ if TYPE_CHECKING:
     from zerodojo.api.comparing import compare as compare
     from zerodojo.api.episodes import Episode as Episode
     from zerodojo.api.evaluation import evaluate as evaluate
-    from zerodojo.api.exporting import export as export
     from zerodojo.api.game_trees import GameTree as GameTree
     from zerodojo.api.game_trees import read_trees as read_trees
     from zerodojo.api.generating import generate as generate
     from zerodojo.api.matches import match as match
     from zerodojo.api.models import Model as Model
+    from zerodojo.api.models import export as export
     from zerodojo.api.models import load as load
     from zerodojo.api.positions import Position as Position
     from zerodojo.api.positions import new_game as new_game
@@ -33,8 +35,8 @@ if TYPE_CHECKING:
     from zerodojo.api.runs import Run as Run
     from zerodojo.api.runs import sweep as sweep
     from zerodojo.api.runs import train as train
-    from zerodojo.api.solutions import Solution as Solution
-    from zerodojo.api.solutions import Step as Step
+    from zerodojo.api.solvers import Solution as Solution
+    from zerodojo.api.solvers import Step as Step
     from zerodojo.api.tournaments import tournament as tournament
     from zerodojo.base.errors import InputError as InputError
     from zerodojo.base.errors import RunFailed as RunFailed
@@ -74,58 +76,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-# Loaded on first use, so that `zerodojo --help` need not wait for NumPy and Numba.
-_NAMES = {
-    "actors.match": ("MatchResult",),
-    "actors.named_players": ("Player",),
-    "api.analysis": ("Analysis", "analyze", "analyze_all"),
-    "api.checking": ("check_game",),
-    "api.comparing": ("Comparison", "compare"),
-    "api.episodes": ("Episode",),
-    "api.evaluation": ("evaluate",),
-    "api.exporting": ("export",),
-    "api.game_trees": ("GameTree", "read_trees"),
-    "api.generating": ("generate",),
-    "api.matches": ("match",),
-    "api.models": ("Model", "load"),
-    "api.positions": ("Position", "new_game", "read_positions"),
-    "api.puzzles": ("solve", "solve_all"),
-    "api.runs": ("Run", "sweep", "train"),
-    "api.solutions": ("Solution", "Step"),
-    "api.tournaments": ("tournament",),
-    "base.errors": ("InputError", "RunFailed"),
-    "games.exact_cover.named": ("TablePuzzle",),
-    "games.exact_cover.puzzle": ("Level",),
-    "games.game": ("CHANCE", "Game"),
-    "games.notation": ("Notation", "Records"),
-    "games.patterns": ("CellPatterns", "Lookups", "Patterns"),
-    "games.powers": (
-        "AuxiliaryTargets",
-        "Baselines",
-        "BoardSizes",
-        "CandidateMoves",
-        "Chance",
-        "CompactStorage",
-        "FastPlayouts",
-        "ForcedMoves",
-        "Goal",
-        "ImperfectInformation",
-        "Openings",
-        "Pruning",
-        "Solver",
-        "Symmetries",
-        "Transpositions",
-    ),
-    "games.registry": ("make_game",),
-    "games.rules.compiling": ("rule",),
-    "games.rules.game": ("Rules",),
-    "interop.envs": ("make_curriculum", "register_envs"),
-    "interop.envs.aec": ("make_aec_env",),
-    "interop.envs.solo": ("make_gym_env",),
-    "learner.nets.network": ("Network",),
-    "run.callbacks": ("Callback",),
-}
-_MODULES = {name: f"zerodojo.{module}" for module, names in _NAMES.items() for name in names}
+# The imports above are for type checkers. A name is loaded on first use, so that `zerodojo --help`
+# need not wait for NumPy and Numba.
+_IMPORTS = re.findall(r"from (\S+) import (\w+) as", Path(__file__).read_text("utf-8"))
+_MODULES = {name: module for module, name in _IMPORTS}
 __all__ = sorted(_MODULES)
 
 

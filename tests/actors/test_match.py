@@ -2,18 +2,19 @@ import numpy as np
 
 from tests.support import constant_evaluator
 from zerodojo import make_game
-from zerodojo.actors.match import elo_of, play_games, result_of
+from zerodojo.actors.intervals import elo_of
+from zerodojo.actors.match import Match, result_of, scheduled
 from zerodojo.actors.named_players import named_player
 from zerodojo.actors.openings import random_openings
 from zerodojo.actors.players import network_player, rollouts_player
-from zerodojo.actors.solving import play_alone
+from zerodojo.actors.strength import play_alone
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
 
 
 def play_match(game, first, second, games, rng, level):
     openings = random_openings(game, -(-games // game.players), rng, level)
-    return result_of(play_games(game, first, second, games, openings))
+    return result_of(Match(game, (first, second), rng).play(scheduled(game, openings, games)))
 
 
 def test_a_fixed_player_against_itself_scores_a_half_over_varied_openings():
@@ -37,7 +38,7 @@ def test_elo_has_its_textbook_values():
 
 def test_with_no_simulations_the_network_gets_no_help():
     player = network_player(CONNECT4, constant_evaluator(CONNECT4), 0)
-    assert player.choose(CONNECT4.parse("112233")[None]).moves[0] == 0
+    assert player.choose(CONNECT4, CONNECT4.parse("112233")[None], None)[0] == 0
 
     puzzles = SUDOKU.reset(2, 20, np.random.default_rng(0))
     player = network_player(SUDOKU, constant_evaluator(SUDOKU), 0)

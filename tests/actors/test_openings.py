@@ -17,7 +17,7 @@ def openings(game, count):
 def test_a_longer_match_begins_with_a_shorter_ones_openings(name):
     short, long = (openings(make_game(name), count) for count in (5, 70))
     for one, other in zip(short, long, strict=False):
-        assert (one.key, one.moves, one.luck) == (other.key, other.moves, other.luck)
+        assert (one.key, one.moves, one.dice_seed) == (other.key, other.moves, other.dice_seed)
 
 
 def test_ten_thousand_games_have_distinct_openings_of_one_length_and_no_quick_win():

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from zerodojo.actors.intervals import Outcome, Sample
-from zerodojo.actors.pool import Pool
-from zerodojo.actors.ratings import Pairing, Ratings
+from zerodojo.actors.ratings import Pairing, Pool, Ratings
 
 
 def pairing(first, second, wins, seats=1):

@@ -6,8 +6,7 @@ import pytest
 from tests.support import as_network, constant_evaluator, tree_search
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import disagreement, make_backend
-from zerodojo.actors.model_player import typical_states
-from zerodojo.actors.players import network_player
+from zerodojo.actors.players import calibration_states, network_player
 from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.search import SearchOptions, TreeSearch
 from zerodojo.actors.search.settings import SearchSettings
@@ -26,7 +25,9 @@ def even(observations):
 
 def test_the_solver_backs_a_search_but_not_the_network_alone():
     state = GAME.parse(WON_BY_FOURS)[None]
-    searched, alone = (network_player(GAME, even, n, explain=True).choose(state) for n in (1, 0))
+    searched, alone = (
+        network_player(GAME, even, n, explain=True).decisions(GAME, state) for n in (1, 0)
+    )
     assert (GAME.move_name(searched.moves[0]), searched.values[0]) == ("h8", 1)
     assert [*map(GAME.move_name, searched.lines[0])][:2] == ["h8", "i8"]
     assert (GAME.move_name(alone.moves[0]), alone.values[0]) == ("b1", 0)
@@ -57,7 +58,7 @@ def test_two_cores_build_the_very_tree_that_one_does():
 
 def test_a_deadline_that_has_passed_still_gives_a_legal_move():
     state = GAME.parse("h8 i9")[None]
-    choices = network_player(GAME, even, 100_000, seconds=0.0).choose(state)
+    choices = network_player(GAME, even, 100_000, seconds=0.0).decisions(GAME, state)
     assert GAME.legal(state)[0, choices.moves[0]]
     assert choices.evaluations[0] == 1
 
@@ -65,13 +66,13 @@ def test_a_deadline_that_has_passed_still_gives_a_legal_move():
 def test_the_tree_is_kept_between_moves_and_its_main_line_is_legal():
     player = network_player(GAME, load_network(GAME, "shipped"), 200, one_game=True, explain=True)
     state = GAME.parse("h8 i9")[None]
-    line = player.choose(state).lines[0]
+    line = player.decisions(GAME, state).lines[0]
     assert len(line) > 2
     states = [state]
     for move in line:
         assert GAME.legal(states[-1])[0, move]
         states.append(GAME.step(states[-1], np.array([move]))[0])
-    player.choose(states[2])
+    player.decisions(GAME, states[2])
     assert player.search.trees.forest.nodes["visits"][0, 0] > 201
 
 
@@ -79,7 +80,7 @@ def test_int8_calibrated_on_the_networks_own_play_keeps_close_to_fp32():
     game = make_game("renju")
     conv = shipped_file(game, "conv")
     exact = load_network(game, conv)
-    calibration, states = np.array_split(typical_states(game, exact), [48])
+    calibration, states = np.array_split(calibration_states(game, exact), [48])
     narrow = make_backend("onnx-int8", game, load_model(game, conv), game.observe(calibration))
     seen = game.observe(states)
     assert disagreement(narrow(seen), exact(seen), game.legal(states)) < 0.02

@@ -3,21 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from zerodojo.actors.model_player import Budget
 from zerodojo.actors.players import FixedPlayer, Player
 from zerodojo.actors.search.result import SearchResult
 from zerodojo.actors.search.sampled import SampledSearch
-from zerodojo.api.advice import advice_on
-from zerodojo.api.models import GameName, game_for
-from zerodojo.api.options import option
-from zerodojo.api.players import Who, budget_of, load_player, model_of
-from zerodojo.api.positions import Position, Positions, entries_of, one_entry
+from zerodojo.api.models import game_for
+from zerodojo.api.players import Who, budget_of, load_player, model_of, seeded
+from zerodojo.api.positions import GameName, Position, Positions, entries_of, one_entry
 from zerodojo.api.reading import BATCH, Entry, OnError, in_batches
-from zerodojo.base.checks import check_range
 from zerodojo.base.consent import takes_consent
 from zerodojo.games.chance import awaits_chance, is_over
 from zerodojo.games.game import NO_MOVE, Array, Game
@@ -25,7 +22,15 @@ from zerodojo.games.notation import notation_of
 from zerodojo.games.points import typical_points
 from zerodojo.games.powers import Alternatives, CandidateMoves, Scorings
 
-_LEAST_WEIGHT = 0.0005
+BEST = "best"
+_LEAST_WEIGHT, _DEALS = 0.0005, 64
+
+
+class Alternative(NamedTuple):
+    state: Array
+    move: int
+    points: float | None
+    """On average, where the player can tell."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +66,9 @@ def analyze(
     entry = one_entry(game_for(game, model_of(player), size=size, rule=rule), position)
     if entry.error:
         raise entry.error
-    agent = _player(entry.game, player, budget_of(simulations, seconds), seed, one_game=True)
-    return next(_analyses(agent, [entry]))
+    budget, rng = budget_of(simulations, seconds), seeded(seed)
+    agent = load_player(entry.game, player, budget, rng, one_game=True, explain=True)
+    return next(_analyses(agent, [entry], rng))
 
 
 @takes_consent
@@ -81,58 +87,80 @@ def analyze_all(
 ) -> Iterator[Analysis]:
     """`analyze` for many positions, in order. They are searched in batches, which is far faster."""
     rules = game_for(game, model_of(player), size=size, rule=rule)
-    budget = budget_of(simulations, seconds)
-    agent_for = cache(lambda sized: _player(sized, player, budget, seed))
+    budget, rng = budget_of(simulations, seconds), seeded(seed)
+    agent_for = cache(lambda sized: load_player(sized, player, budget, rng, explain=True))
     for batch in in_batches(entries_of(rules, positions), 1 if seconds else BATCH, on_error):
-        yield from _analyses(agent_for(batch[0].game), batch)
+        yield from _analyses(agent_for(batch[0].game), batch, rng)
 
 
-def _player(game: Game, who: Who, budget: Budget, seed: int, one_game: bool = False) -> Player:
-    check_range(option("seed"), seed, 0)
-    return load_player(game, who, budget, np.random.default_rng([seed]), one_game, explain=True)
-
-
-def _analyses(player: Player, entries: Sequence[Entry]) -> Iterator[Analysis]:
+def _analyses(player: Player, entries: Sequence[Entry], rng: Generator) -> Iterator[Analysis]:
     game = entries[0].game
     states = np.stack([entry.state for entry in entries if entry.state is not None])
     by_chance = awaits_chance(game, states)
     going = ~by_chance & ~is_over(game, states)
-    choices = player.choose(states[going]) if going.any() else None
+    decided = player.decisions(game, states[going], rng) if going.any() else None
     advice = []
-    if choices and isinstance(game, Alternatives):
-        advice = advice_on(game, player, states[going], choices)
-    if choices and isinstance(game, Scorings) and isinstance(player, FixedPlayer):
-        assert isinstance(player.search, SampledSearch)
-        choices = replace(choices, values=_within_one(player.search.game, choices))
+    if decided and isinstance(game, Alternatives):
+        advice = alternatives(game, player, states[going], decided)
+    if decided and isinstance(game, Scorings) and (search := _determinized(player)):
+        decided = replace(decided, values=_within_one(search.game, decided))
     for index, (entry, row) in enumerate(zip(entries, np.cumsum(going) - 1, strict=True)):
-        opinion = _opinion(game, choices, int(row)) if choices and going[index] else {}
+        opinion = _opinion(game, decided, int(row)) if decided and going[index] else {}
         details = notation_of(game).annotations(states[index])
-        if advice and going[index]:
-            details = details | advice[row]
+        if isinstance(game, Alternatives) and going[index]:
+            details = details | _advice(game, advice[row])
         if by_chance[index]:
             details = details | {"chances": Position(game, states[index]).chances}
         yield Analysis(**opinion, details=details, line_number=entry.line)
 
 
-def _within_one(game: Game, choices: SearchResult) -> Array:
+def alternatives(
+    game: Alternatives, player: Player, states: Array, decided: SearchResult
+) -> list[dict[str, Alternative]]:
+    """For each state, the player's move and the game's alternatives to it, by name."""
+    moves = {BEST: (decided.states, decided.moves)} | game.alternatives(states)
+    points = [[None] * len(states)] * len(moves)
+    if (search := _determinized(player)) and typical_points(search.game):
+        points = np.array(search.expected(moves.values(), _DEALS), float).round(1).tolist()
+    columns = [
+        map(Alternative, starts, numbers.tolist(), worths)
+        for (starts, numbers), worths in zip(moves.values(), points, strict=True)
+    ]
+    return [dict(zip(moves, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _advice(game: Alternatives, ways: dict[str, Alternative]) -> dict[str, Any]:
+    """The alternatives by name, and each choice's `steps` and expected `points`."""
+    record = notation_of(game).move_record
+    others = {name: record(way.state, way.move) for name, way in ways.items() if name != BEST}
+    steps = {name: game.move_steps(way.state, way.move) for name, way in ways.items()}
+    return others | {"points": {name: way.points for name, way in ways.items()}, "steps": steps}
+
+
+def _determinized(player: Player) -> SampledSearch | None:
+    search = player.search if isinstance(player, FixedPlayer) else None
+    return search if isinstance(search, SampledSearch) else None
+
+
+def _within_one(game: Game, decided: SearchResult) -> Array:
     """A game's `value` keeps its range when it is played for points. A win on the spot is 1."""
     if not (unit := typical_points(game)):
-        return choices.values
-    _, rewards, done = game.step(choices.states, choices.moves)
-    paid = rewards[np.arange(len(done)), game.to_move(choices.states)]
-    return np.where(done, np.sign(paid), np.tanh(choices.values / unit))
+        return decided.values
+    _, rewards, done = game.step(decided.states, decided.moves)
+    paid = rewards[np.arange(len(done)), game.to_move(decided.states)]
+    return np.where(done, np.sign(paid), np.tanh(decided.values / unit))
 
 
-def _opinion(game: Game, choices: SearchResult, row: int) -> dict[str, Any]:
-    move, value, notation = int(choices.moves[row]), float(choices.values[row]), notation_of(game)
+def _opinion(game: Game, decided: SearchResult, row: int) -> dict[str, Any]:
+    move, value, notation = int(decided.moves[row]), float(decided.values[row]), notation_of(game)
     opinion = {
-        "best": notation.move_record(choices.states[row], move),
+        "best": notation.move_record(decided.states[row], move),
         "value": None if np.isnan(value) else round(value, 4),
     }
     if not isinstance(game, CandidateMoves):
-        shares = zip(choices.policy_weights[row].tolist(), choices.policy_moves[row], strict=True)
-        names = partial(notation.line_names, choices.states[row])
-        opinion["line"] = names(choices.lines.get(row) or [move])
+        shares = zip(decided.policy_weights[row].tolist(), decided.policy_moves[row], strict=True)
+        names = partial(notation.line_names, decided.states[row])
+        opinion["line"] = names(decided.lines.get(row) or [move])
         opinion["policy"] = {
             names([int(one)])[0]: round(weight, 3)
             for weight, one in sorted(shares, reverse=True)

@@ -1,10 +1,11 @@
 """`compare`: which of some runs' settings is better, and whether that is more than noise."""
 
 import hashlib
+import json
 import math
 import os
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
@@ -13,17 +14,15 @@ from typing import Any
 import numpy as np
 
 from zerodojo.actors.intervals import Z_95, student_95
-from zerodojo.actors.model_player import Budget
+from zerodojo.actors.players import Budget
 from zerodojo.actors.ratings import Ratings
 from zerodojo.actors.strength import needs_search, solve_rates
-from zerodojo.api.groups import Group, group_runs, runs_in, settings_table
+from zerodojo.api import check_option, option
 from zerodojo.api.matches import MOST_GAMES
 from zerodojo.api.models import playable, stored_model
-from zerodojo.api.options import option
 from zerodojo.api.players import DEFAULT_SIMULATIONS, budget_of, side_of
-from zerodojo.api.round_robin import round_robin
 from zerodojo.api.saving import output_path
-from zerodojo.base.checks import check_range
+from zerodojo.api.tournaments import round_robin
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
@@ -35,16 +34,23 @@ from zerodojo.games.game import Game
 from zerodojo.games.points import typical_points
 from zerodojo.games.registry import OPENSPIEL
 from zerodojo.games.rules_record import OtherRules
-from zerodojo.run.config.schema import GameSettings
+from zerodojo.run.config.overrides import flatten
+from zerodojo.run.config.schema import Config, GameSettings
 from zerodojo.run.config.stored import read_stored, stored_game
 from zerodojo.run.files import write_atomically
-from zerodojo.run.folder import RunFolder
+from zerodojo.run.folder import RunFolder, runs_of_sweep
 from zerodojo.run.model_files import read_model
 from zerodojo.run.records import RunRecords
 from zerodojo.run.tracking.terminal import in_figures, say
 from zerodojo.run.trust import is_trusted
 
+MOST_RUNS = 200
 _REPORT_SECONDS = 10.0
+_UNITS = {"elo": " Elo", "points": " points", "solve_rate": ""}
+_NO_SETTINGS = (
+    *("format", "seed", "run.dir", "replay.url", "cluster.address", "wandb.", "game.behaviour"),
+    *("reward.behaviour", "run.code.game", "run.code.callback", "run.code.player"),
+)
 
 
 @dataclass(frozen=True)
@@ -56,20 +62,19 @@ class Comparison:
     page: Path
 
     def table(self) -> list[list[str]]:
-        first = self.groups[0]
-        heading = (
-            f"{_UNITS[first['measure']].strip() or 'solve rate'} (95%)"
-            if "measure" in first
-            else ""
+        measure = self.groups[0].get("measure")
+        headings = (
+            [f"{_UNITS[measure].strip() or 'solve rate'} (95%)", "each run"] if measure else []
         )
-        rows = [["settings", "runs", "minutes", "steps", heading, "each run" * bool(heading)]]
+        rows = [["settings", "runs", "minutes", "steps", *headings]]
         for group in self.groups:
             length = f"{group['seconds'] / 60:,.1f}", f"{group['steps']:,}"
-            rows.append([group["name"], str(len(group["runs"])), *length, *_cells(group)])
+            rows.append([group["name"], str(len(group["runs"])), *length])
+            if measure:
+                figures = group["value"], *group["interval"], *group["values"]
+                mean, low, high, *each = (_shown(measure, figure) for figure in figures)
+                rows[-1] += f"{mean} ({low} to {high})", ", ".join(each)
         return rows
-
-
-_UNITS = {"elo": " Elo", "points": " points", "solve_rate": ""}
 
 
 @takes_consent
@@ -89,32 +94,89 @@ def compare(
     The curves go into the page `out`: by default `compare.html`, in a sweep's folder or else here.
     With `game`, the models play by its code, and no run's own copy of a game is run.
     """
-    check_range(option("games"), games, 0, MOST_GAMES)
-    check_range(option("seed"), seed, 0)
+    check_option("games", games, 0, MOST_GAMES)
+    check_option("seed", seed, 0)
     budget_of(simulations, seconds)
-    records, notes = runs_in(runs)
-    path = output_path(
-        out or Path(runs[0] if len(runs) == 1 else ".", "compare.html"),
-        ".html",
-        purpose="comparison",
-    )
-    groups = group_runs(records)
-    rows = [_facts(group) for group in groups]
+    records, notes = _runs_in(runs)
+    out = out or Path(runs[0] if len(runs) == 1 else ".", "compare.html")
+    path = output_path(out, ".html", purpose="comparison")
+    groups = _grouped(records)
     settings = [read_stored(RunFolder(run.path).config).game for run in records]
     is_one_game = all(_is_same_game(*pair) for pair in combinations(settings, 2))
     chosen = _rules_for_all(records, settings, game) if games and is_one_game else None
-    if not is_one_game or (games and not chosen):
-        notes.append("The runs are of different games or rules, so their models are not compared.")
-    elif chosen:
-        rules = chosen.make()
+    if chosen:
+        rules, paths = chosen.make(), [str(run.path) for run in records]
         budget = budget_of(simulations, seconds, default=DEFAULT_SIMULATIONS * needs_search(rules))
         measure, found = _measure(rules, chosen, records, games, budget, seed)
-        members = [[records.index(run) for run in group.runs] for group in groups]
-        rows, verdict = _judge(rows, members, measure, found, [*map(_weights_of, records)])
+        members = [[*map(paths.index, group["runs"])] for group in groups]
+        groups, verdict = _judge(groups, members, measure, found, [*map(_weights_of, records)])
         notes = verdict + notes
-    result = Comparison(rows, notes, path)
-    write_atomically(path, _page(result, groups).to_bytes())
+    elif games or not is_one_game:
+        notes.append("The runs are of different games or rules, so their models are not compared.")
+    result = Comparison(groups, notes, path)
+    write_atomically(path, _page(result).to_bytes())
     return result
+
+
+def _runs_in(paths: Sequence[str | os.PathLike[str]]) -> tuple[list[RunRecords], list[str]]:
+    """A sweep's folder stands for its runs. Also gives a sentence on each one that is left out."""
+    folders: dict[Path, RunFolder] = {}
+    for path in (Path(one).expanduser() for one in paths):
+        for folder in map(RunFolder, runs_of_sweep(path) or [path]):
+            folder.require_run()
+            folders.setdefault(folder.path.resolve(), folder)
+    runs = [RunRecords(one.path) for one in folders.values() if one.model.exists()]
+    if not 2 <= len(runs) <= MOST_RUNS:
+        raise InputError(f"compare needs 2 to {MOST_RUNS} runs that have a model, not {len(runs)}")
+    lacking = (one.path for one in folders.values() if not one.model.exists())
+    notes = [f"{path} has no model, and is left out." for path in lacking]
+    unfinished = (run for run in runs if run.status != "finished")
+    return runs, notes + [f"{run.path} has not finished: it is {run.status}." for run in unfinished]
+
+
+def _grouped(runs: Sequence[RunRecords]) -> list[dict[str, Any]]:
+    """Those that differ only in their seeds, with the settings in which any groups differ."""
+    # A run of an earlier version lacks the newer keys, and behaved as their defaults do.
+    defaults = flatten(asdict(Config()))
+    configs = [defaults | flatten(run.config) for run in runs]
+    known = dict.fromkeys(key for config in configs for key in config)
+    keys = [key for key in known if not key.startswith(_NO_SETTINGS) and _kinds(configs, [key]) > 1]
+    # A preset changes many keys at once, and the first of them is name enough.
+    telling: list[str] = []
+    for key in keys:
+        if _kinds(configs, [*telling, key]) > _kinds(configs, telling):
+            telling.append(key)
+    names = [" ".join(f"{key}={_text(one.get(key))}" for key in telling) for one in configs]
+    groups = []
+    for name, config in dict(zip(names, configs, strict=True)).items():
+        members = [run for run, its in zip(runs, names, strict=True) if its == name]
+        groups.append(
+            {
+                "name": name or "all runs",
+                "settings": {key: config.get(key) for key in keys},
+                "runs": [str(run.path) for run in members],
+                "seconds": round(fmean(run.summary.get("seconds", 0) for run in members), 1),
+                "steps": round(fmean(run.summary.get("steps", 0) for run in members)),
+            }
+        )
+    return groups
+
+
+def settings_table(groups: Sequence[dict[str, Any]]) -> list[list[str]]:
+    """A row for each key, or none if the groups' names say it all."""
+    keys = groups[0]["settings"]
+    if all(f"{key}=" in groups[0]["name"] for key in keys):
+        return []
+    rows = [[key, *(_text(group["settings"][key]) for group in groups)] for key in keys]
+    return [["key", *(group["name"] for group in groups)], *rows]
+
+
+def _kinds(configs: Sequence[dict[str, Any]], keys: Sequence[str]) -> int:
+    return len({tuple(_text(config.get(key)) for key in keys) for config in configs})
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def _is_same_game(one: GameSettings, other: GameSettings) -> bool:
@@ -142,17 +204,6 @@ def _rules_for_all(
     except OtherRules:
         return None
     return chosen
-
-
-def _facts(group: Group) -> dict[str, Any]:
-    summaries = [run.summary for run in group.runs]
-    return {
-        "name": group.name,
-        "settings": group.settings,
-        "runs": [str(run.path) for run in group.runs],
-        "seconds": round(fmean(one.get("seconds", 0) for one in summaries), 1),
-        "steps": round(fmean(one.get("steps", 0) for one in summaries)),
-    }
 
 
 def _weights_of(run: RunRecords) -> bytes:
@@ -249,15 +300,7 @@ def _shown(measure: str, value: float) -> str:
     return {"elo": f"{value:+.0f}", "points": in_figures(value)}.get(measure, f"{value:.1%}")
 
 
-def _cells(group: dict[str, Any]) -> list[str]:
-    if "measure" not in group:
-        return ["", ""]
-    figures = group["value"], *group["interval"], *group["values"]
-    mean, low, high, *each = (_shown(group["measure"], figure) for figure in figures)
-    return [f"{mean} ({low} to {high})", ", ".join(each)]
-
-
-def _page(result: Comparison, groups: Sequence[Group]) -> Page:
+def _page(result: Comparison) -> Page:
     page = Page("Comparison")
     for sentence in result.verdict:
         page.text(sentence)
@@ -270,6 +313,6 @@ def _page(result: Comparison, groups: Sequence[Group]) -> Page:
         "For several seeds, a line is their mean and its band is their range. For one run, a band"
         " is the 95% interval. Each run's Elo has its own scale, so compare only its shape."
     )
-    curves = {group.name: [run.curves for run in group.runs] for group in groups}
+    curves = {one["name"]: [RunRecords(run).curves for run in one["runs"]] for one in result.groups}
     page.charts(curves_side_by_side(curves), list(curves))
     return page

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.api.options import option
+from zerodojo.api import check_option, option
 from zerodojo.api.saving import check_record_path, output_path, save_records
-from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import NO_MOVE, Array, Game
 from zerodojo.games.moves import moves_needing_no_search
@@ -83,7 +82,7 @@ class Episode:
 
 
 def read_episodes(folder: RunFolder, last: int | None = None) -> Iterator[Episode]:
-    check_range(option("last"), last, 1)
+    check_option("last", last, 1)
     game, batches = saved_game(folder), read_replay(folder)
     skipped = max(0, sum(len(batch.ids) for batch in batches) - last) if last else 0
 

@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.model_player import children_of
 from zerodojo.actors.named_players import baselines_of, named_player, split_simulations
-from zerodojo.actors.pace import Pace
-from zerodojo.actors.players import network_player
-from zerodojo.actors.strength import Strength, match_scores, needs_search, solve_rates
+from zerodojo.actors.pace import Deadline
+from zerodojo.actors.players import model_player
+from zerodojo.actors.strength import Strength, needs_search, play_against, solve_rates, strength_of
+from zerodojo.api import check_option
 from zerodojo.api.matches import MOST_GAMES
-from zerodojo.api.models import GameName, Source, game_for, playable
-from zerodojo.api.options import option
+from zerodojo.api.models import Source, game_for, playable
 from zerodojo.api.players import DEFAULT_SIMULATIONS, budget_of
-from zerodojo.base.checks import check_range
+from zerodojo.api.positions import GameName
 from zerodojo.base.consent import takes_consent
 from zerodojo.run.tracking.terminal import say
 
@@ -38,26 +37,22 @@ def evaluate(
     if isinstance(model, str) and (named := split_simulations(model))[1] is not None:
         model, simulations = named
     rules = game_for(game, model, size=size, rule=rule)
-    check_range(option("games"), games, 1, MOST_GAMES)
-    check_range(option("seed"), seed, 0)
-    default = DEFAULT_SIMULATIONS * needs_search(rules)
-    effort = budget_of(simulations, default=default).simulations
+    check_option("games", games, 1, MOST_GAMES)
+    check_option("seed", seed, 0)
+    budget = budget_of(simulations, default=DEFAULT_SIMULATIONS * needs_search(rules))
 
-    def measure(source: Source, pace: Pace) -> Strength:
+    def measure(source: Source, deadline: Deadline) -> Strength:
         stored, network = playable(rules, source)
         if rules.players == 1:
-            return solve_rates(rules, network, games, effort, seed, pace)
-        rivals = {
-            name: named_player(rules, name, np.random.default_rng([seed]))
-            for name in baselines_of(rules)
-        }
-        as_trained = stored.rules.as_recorded(rules)
-        player = network_player(as_trained, network, effort, children=children_of(stored))
-        return match_scores(rules, player, rivals, games, seed, rules.levels, pace)
+            return solve_rates(rules, network, games, budget.simulations, seed, deadline)
+        player, rng = model_player(rules, stored, network, budget), np.random.default_rng([seed])
+        rivals = {name: named_player(rules, name, rng) for name in baselines_of(rules)}
+        results = play_against(rules, player, rivals, games, seed, rules.levels, deadline)
+        return strength_of(rules, results)
 
-    with Pace(lambda text, _: say(text)).running() as pace:
-        trained, untrained = measure(model, pace), measure("untrained", pace)
+    with Deadline().running(lambda text, _: say(text)) as deadline:
+        trained, untrained = measure(model, deadline), measure("untrained", deadline)
     return [
-        {"test": test, "simulations": effort, **figures, "untrained": untrained[test]}
+        {"test": test, "simulations": budget.simulations, **figures, "untrained": untrained[test]}
         for test, figures in trained.items()
     ]

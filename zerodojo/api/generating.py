@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from zerodojo.actors.selfplay.breeder import read_pool
-from zerodojo.api.models import GameName
-from zerodojo.api.options import option
+from zerodojo.api import check_option, option
+from zerodojo.api.positions import GameName
 from zerodojo.api.puzzles import puzzle_game
 from zerodojo.api.reading import BATCH
-from zerodojo.base.checks import check_range
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.breeding import HIGHEST_RATING, breed, generated, usual_rating
@@ -54,9 +53,9 @@ def generate(
     The level `bred` is above the top one: puzzles of at least this `rating`, or a `run`'s hardest.
     """
     rules = puzzle_game(game, "generate", size=size)
-    check_range(option("count"), count, 0)
-    check_range(option("seed"), seed, 0)
-    check_range(option("rating"), rating, 0, HIGHEST_RATING)
+    check_option("count", count, 0)
+    check_option("seed", seed, 0)
+    check_option("rating", rating, 0, HIGHEST_RATING)
     if str(level).lower() == BRED:
         if not rules.breeding_parts():
             raise InputError(f"{rules.name} has no bred puzzles at this size")

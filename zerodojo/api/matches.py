@@ -1,56 +1,61 @@
 """`match`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from zerodojo.actors.match import (
+    Match,
     MatchResult,
-    Metered,
     PlayedGame,
-    finish_games,
-    play_games,
     points_in,
     result_of,
+    scheduled,
     warm_up,
 )
+from zerodojo.actors.negotiators import ruled_games
 from zerodojo.actors.openings import (
     Opening,
     distinct,
     random_openings,
     repeated,
-    with_luck,
+    with_dice,
     with_symmetries,
 )
 from zerodojo.actors.players import Player
-from zerodojo.api.models import GameName, game_for
-from zerodojo.api.options import option
+from zerodojo.api import check_option, option
+from zerodojo.api.models import Model, game_for
 from zerodojo.api.players import (
     Side,
     Who,
     budget_of,
+    engine_of,
+    load_negotiator,
     load_player,
     model_of,
-    speaks_gtp,
+    side_of,
     start_engine,
 )
-from zerodojo.api.positions import position_of
+from zerodojo.api.positions import GameName, position_of
 from zerodojo.api.reading import read_entries
-from zerodojo.api.ruled_matches import open_by_rule, ruled_start, save_ruled_games
 from zerodojo.api.saving import check_record_path, save_records
-from zerodojo.base.checks import check_range
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.chance import is_over
 from zerodojo.games.game import Game
+from zerodojo.games.opening_rules import TITLES, Negotiation
 from zerodojo.interop import gtp
 from zerodojo.interop.process import EnginePlayer
 
 MOST_GAMES = _MOST_OPENINGS = 100_000
+Files = Sequence[str | os.PathLike[str]]
+Starts = Sequence[Opening] | str
+"""The openings of some games, or the name of the rule by which the players agree on them."""
 
 
 @takes_consent
@@ -63,7 +68,7 @@ def match(
     simulations: int | None = None,
     seconds: float | None = None,
     threads: int | None = None,
-    openings: Sequence[str | os.PathLike[str]] = (),
+    openings: Files = (),
     opening_rule: str | None = None,
     save: str | os.PathLike[str] | None = None,
     size: int | None = None,
@@ -79,96 +84,110 @@ def match(
     an `opening_rule`, such as `swap2`, the players agree on each opening and on their colours.
     """
     rules = game_for(game, model_of(a), model_of(b), size=size, rule=rule, players=players)
-    check_range(option("games"), games, 1, MOST_GAMES)
-    check_range(option("seed"), seed, 0)
-    budget = budget_of(simulations, seconds, threads)
-    files = [openings] if isinstance(openings, str | os.PathLike) else openings
-    sides = Side(a, budget), Side(b, budget)
-    paths, record = [*map(Path, files)], Path(save) if save else None
-    played, details = play_sides(rules, sides, games, seed, paths, record, (), opening_rule)
+    check_record_path(rules, record := Path(save) if save else None)
+    sides = [side_of(rules, who, budget_of(simulations, seconds, threads)) for who in (a, b)]
+    starts = starts_for(rules, sides, games, seed, openings, opening_rule)
+    played, details = play_sides(rules, sides, games, seed, starts)
+    if record and isinstance(starts, str):
+        empty, names = Negotiation.start(rules, starts).state, (_name("A", a), _name("B", b))
+        lines = [(empty, [*one.opening.moves, *one.moves]) for one in played]
+        save_records(rules, record, lines, [_facts(one, names, starts) for one in played])
+    elif record:
+        save_records(rules, record, [(one.start, one.moves) for one in played])
     return result_of(played, details, rules.players)
 
 
 def play_sides(
-    game: Game,
-    sides: Sequence[Side],
-    games: int,
-    seed: int,
-    opening_files: Sequence[Path] = (),
-    save: Path | None = None,
-    openings: Sequence[Opening] = (),
-    opening_rule: str | None = None,
+    game: Game, sides: Sequence[Side], games: int, seed: int, starts: Starts
 ) -> tuple[list[PlayedGame], dict[str, Any]]:
     """The games and the details of a match in which each side has a budget of its own."""
-    if game.players == 1:
-        raise InputError(f"{game.name} has one player, so it has no matches; eval measures a model")
-    check_record_path(game, save)
-    start = ruled_start(game, opening_rule, opening_files)
-    details: dict[str, Any] = {}
+    rng, players, details = np.random.default_rng([seed, 1]), list[Player](), dict[str, Any]()
+    in_turn = any(engine_of(who) or budget.seconds is not None for who, budget in sides)
     with ExitStack() as stack:
         engines: dict[str, EnginePlayer] = {}
         for letter, side in zip("AB", sides, strict=True):
-            if engine := start_engine(game, side):
+            if engine := start_engine(game, *side):
                 engines[letter] = stack.enter_context(closing(engine))
-        count, as_moves = -(-games // game.players), any(speaks_gtp(one.player) for one in sides)
-        if not start:
-            openings = openings or openings_for(game, count, seed, opening_files, as_moves)
-        in_turn = bool(engines) or any(side.budget.seconds is not None for side in sides)
-        loaded = []
-        for number, (letter, side) in enumerate(zip("AB", sides, strict=True), 1):
-            player: Player | None = engines.get(letter)
-            if player is None:
-                rng = np.random.default_rng([seed, number])
-                player = load_player(game, side.player, side.budget, rng, one_game=in_turn)
-                warm_up(game, player, rng)
-            loaded.append(player)
-        if start:
-            played, details = open_by_rule(start, sides, loaded, games, seed)
-        players = dict(zip("AB", map(Metered, loaded), strict=True))
-        if start:
-            finish_games(game, players["A"], players["B"], played, in_turn)
+            players.append(engine or load_player(game, *side, rng, one_game=in_turn))
+            if not engine:
+                warm_up(game, players[-1], rng)
+        if isinstance(starts, str):
+            played, details = _open_by_rule(
+                Negotiation.start(game, starts), sides, players, games, rng
+            )
         else:
-            played = play_games(game, players["A"], players["B"], games, openings, in_turn)
-    if save and start:
-        save_ruled_games(start, save, sides, played)
-    elif save:
-        save_records(game, save, [(one.start, one.moves) for one in played])
-    cpu = {letter: round(player.cpu_seconds_per_move, 6) for letter, player in players.items()}
+            played = scheduled(game, starts, games)
+        (contest := Match(game, players, rng, in_turn)).play(played)
+    cpu = {"AB"[side]: round(one, 6) for side, one in enumerate(contest.cpu_seconds_per_move)}
     details = {"cpu_seconds_per_move": cpu} | points_in(game, played) | details
     if engines:
+        details["forfeits"] = [
+            {"game": number, "side": "AB"[one.lead > 0], "kind": fault.kind, "reason": str(fault)}
+            for number, one in enumerate(played, 1)
+            if (fault := one.forfeit)
+        ]
         slowest = {letter: round(one.slowest_seconds, 3) for letter, one in engines.items()}
-        details |= {"forfeits": _forfeits(played), "slowest_move_seconds": slowest}
+        details["slowest_move_seconds"] = slowest
     return played, details
 
 
-def _forfeits(played: Sequence[PlayedGame]) -> list[dict[str, Any]]:
-    return [
-        {
-            "game": number,
-            "side": "A" if one.lead < 0 else "B",
-            "kind": one.forfeit.kind,
-            "reason": str(one.forfeit),
-        }
-        for number, one in enumerate(played, 1)
-        if one.forfeit
+def _open_by_rule(
+    start: Negotiation, sides: Sequence[Side], players: Sequence[Player], games: int, rng: Generator
+) -> tuple[list[PlayedGame], dict[str, Any]]:
+    """The games as far as their openings, and what the result says of those."""
+    whos = [side.player for side in sides]
+    negotiators = [
+        load_negotiator(start.game, *one, rng) for one in zip(whos, players, strict=True)
     ]
+    played = ruled_games(start, negotiators, games)
+    stand_ins = [
+        letter
+        for letter, who, negotiator in zip("AB", whos, negotiators, strict=True)
+        if not (
+            isinstance(who, Model) or who == "random" or getattr(negotiator, "speaks_it", False)
+        )
+    ]
+    black = ["AB"[one.seat] for one in played]
+    return played, {"opening_rule": start.rule, "black": black, "stand_ins": stand_ins}
 
 
-def openings_for(
-    game: Game, count: int, seed: int, files: Sequence[Path], as_moves: bool
-) -> list[Opening]:
+def _name(letter: str, who: Who) -> str:
+    return f"{letter}: {os.fspath(who)}" if isinstance(who, str | os.PathLike) else letter
+
+
+def _facts(played: PlayedGame, names: Sequence[str], rule: str) -> dict[str, str]:
+    """Under an opening rule, the order of the games does not show who had Black."""
+    win = f"{'BW'[played.seat ^ (played.lead < 0)]}+{'F' * bool(played.forfeit)}"
+    colours = {"black": names[played.seat], "white": names[1 - played.seat]}
+    return colours | {"result": win if played.lead else "0", "opening": TITLES[rule]}
+
+
+def starts_for(
+    game: Game, sides: Sequence[Side], games: int, seed: int, files: Files, rule: str | None
+) -> Starts:
+    """How the games of a match or a tournament open. It also checks what the user has asked."""
+    if game.players == 1:
+        raise InputError(f"{game.name} has one player, so it has no matches; use eval or compare")
+    check_option("games", games, 1, MOST_GAMES)
+    check_option("seed", seed, 0)
+    if rule is not None and files:
+        both = f"{option('openings')} and {option('opening_rule')}"
+        raise InputError(f"{both} both say how the games open; give one")
+    if rule is not None:
+        return Negotiation.start(game, rule).rule
+    count, rng = -(-games // game.players), np.random.default_rng(seed)
+    as_moves = any((engine := engine_of(who)) and engine[0] == "gtp" for who, _ in sides)
     if files:
-        openings = list(with_symmetries(game, read_openings(game, files, as_moves)))
+        paths = map(Path, [files] if isinstance(files, str | os.PathLike) else files)
+        openings = list(with_symmetries(game, read_openings(game, paths, as_moves)))
     else:
-        openings = random_openings(game, count, np.random.default_rng(seed), game.levels)
+        openings = random_openings(game, count, rng, game.levels)
     if as_moves and not (openings := [one for one in openings if gtp.can_be_told(game, one)]):
         raise InputError(f"GTP needs one starting position, and {game.name} has several")
-    if files or as_moves:
-        return with_luck(repeated(distinct(openings), count), np.random.default_rng(seed))
-    return openings
+    return with_dice(repeated(distinct(openings), count), rng) if files or as_moves else openings
 
 
-def read_openings(game: Game, paths: Sequence[Path], as_moves: bool = False) -> list[Opening]:
+def read_openings(game: Game, paths: Iterable[Path], as_moves: bool = False) -> list[Opening]:
     """With `as_moves`, each must be written as the moves that lead to it."""
     openings: list[Opening] = []
     for entry in (entry for path in paths for entry in read_entries(game, path)):

@@ -1,24 +1,30 @@
-"""`load`, and the model that it gives."""
+"""`load`, the model that it gives, and `export`."""
 
 import os
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from zerodojo.api import composing
-from zerodojo.api.saving import require_free
+from zerodojo.api.positions import GameName as GameName  # FORWARD
+from zerodojo.api.positions import Position, Positions, entries_of, named_game
+from zerodojo.api.reading import BATCH, in_batches
+from zerodojo.api.saving import output_path, require_free
 from zerodojo.base.arguments import type_checked
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
-from zerodojo.games.game import Game
-from zerodojo.games.powers import Scorings
-from zerodojo.games.registry import game_names, make_game, takes_params
-from zerodojo.learner.nets.backend import Backend
+from zerodojo.games.chance import awaits_chance, is_over
+from zerodojo.games.game import Array, Game
+from zerodojo.games.points import in_points
+from zerodojo.games.powers import CandidateMoves, policy_size
+from zerodojo.games.registry import OPENSPIEL, game_names, make_game, takes_params
+from zerodojo.learner.nets.backend import Backend, NotExported
 from zerodojo.learner.nets.model import MODEL_FILE, StoredModel
 from zerodojo.run.files import write_atomically
 from zerodojo.run.model_files import (
-    ModelName,
     naming,
     read_model,
     recorded_params,
@@ -28,11 +34,14 @@ from zerodojo.run.model_files import (
 )
 from zerodojo.run.models import checked_network, load_model
 
-if TYPE_CHECKING:
-    from zerodojo.api.positions import Position, Positions
-    from zerodojo.api.predicting import Prediction
-
 _BUILT_IN = ("shipped", "untrained")
+
+
+class Prediction(NamedTuple):
+    policy: Array
+    """[N, actions]: each move's probability, and 0 for an illegal one."""
+    value: Array
+    """[N], for the player to move: -1 to 1, or the points to come."""
 
 
 class Model:
@@ -55,21 +64,43 @@ class Model:
         """How it was trained: `steps`, `training_seconds` and more."""
         return dict(self._model.info)
 
+    @type_checked
     @takes_consent
     def predict(
-        self,
-        positions: "Positions | Position",
-        game: "GameName | None" = None,
-        *,
-        trust: bool = False,
-    ) -> "Prediction":
+        self, positions: Positions | Position, game: GameName | None = None, *, trust: bool = False
+    ) -> Prediction:
         """The network's policy and value for each position, with no search.
 
         `game` is needed only to read text as positions of a game of your own.
         """
-        from zerodojo.api.predicting import predict  # noqa: PLC0415 - positions need this module
-
-        return predict(self, positions, game)
+        if not isinstance(positions, str | bytes | os.PathLike):
+            positions = [positions] if isinstance(positions, Position) else list(positions)
+            known = (one._game for one in positions if isinstance(one, Position))
+            game = game or next(known, None)
+        # A model file must never get to name code to run.
+        if not (game or self.game in game_names() or self.game.startswith(f"{OPENSPIEL}:")):
+            raise InputError(
+                f"name the file of {self.game}, as in predict(positions, game='FILE.py')"
+            )
+        rules = game_for(game or self.game, self)
+        policies, values = list[Array](), list[Array]()
+        for batch in in_batches(entries_of(rules, positions), BATCH, None):
+            rules, states = batch[0].game, np.stack([entry.state for entry in batch])  # type: ignore[misc]
+            if policies and rules.actions != policies[0].shape[1]:
+                raise InputError(f"line {batch[0].line}: the positions must be of one size")
+            if (idle := awaits_chance(rules, states) | is_over(rules, states)).any():
+                raise InputError(f"line {batch[int(idle.argmax())].line}: no player is to move")
+            stored, network = playable(rules, self)
+            policy, value = network(network.observe(states))
+            if not isinstance(rules, CandidateMoves):
+                policy = np.where(rules.legal(states), policy, -np.inf)
+                policy = np.exp(policy - policy.max(axis=1, keepdims=True))
+                policy /= policy.sum(axis=1, keepdims=True)
+            policies.append(policy)
+            values.append(in_points(stored.rules.as_recorded(rules), value[:, 0]))
+        if not policies:
+            return Prediction(np.empty((0, policy_size(rules)), "f4"), np.empty(0, "f4"))
+        return Prediction(np.concatenate(policies), np.concatenate(values))
 
     def to_bytes(self) -> bytes:
         """The content of a model file."""
@@ -92,7 +123,6 @@ class Model:
 
 Source = str | os.PathLike[str] | Model
 """A name, a path, a Run or a Model."""
-GameName = str | os.PathLike[str] | Game
 
 
 @takes_consent
@@ -115,11 +145,7 @@ def load(
         if game is None:
             raise InputError(f"{name} needs a game, as in load({name!r}, game)")
         return Model(with_code(_built_in(game_for(game), name), code))
-    model = (
-        with_code(name, code)
-        if isinstance(name, StoredModel)
-        else read_model(Path(str(name)), code)
-    )
+    model = with_code(name, code) if isinstance(name, StoredModel) else read_model(Path(name), code)
     with naming(name):
         model = with_runs_network(model)
     # A file must never get to name code to run, so another game's model is checked when used.
@@ -133,13 +159,35 @@ def load(
     return Model(model if game is None else load_model(game_for(game, Model(model)), model))
 
 
+@takes_consent
+def export(
+    game: GameName,
+    out: str | os.PathLike[str],
+    *,
+    model: Source = "shipped",
+    size: int | None = None,
+    rule: str | None = None,
+    players: int | None = None,
+    trust: bool = False,
+    force: bool = False,
+) -> Path:
+    """Write an ONNX file whose outputs are `logits` and `values`. It runs without zerodojo."""
+    from zerodojo.actors.inference.standalone import standalone_onnx  # noqa: PLC0415 - slow to load
+
+    path = output_path(out, ".onnx")
+    rules = game_for(game, model, size=size, rule=rule, players=players)
+    try:
+        write_atomically(path, standalone_onnx(rules, playable(rules, model)[0]))
+    except NotExported as error:
+        raise InputError(str(error)) from None
+    return path
+
+
 def game_for(game: GameName, *models: Source, **options: Any) -> Game:
     """The game, with the parameters that its models record. `options` are those of `make_game`."""
     if not isinstance(game, Game) and takes_params(os.fspath(game)):
         options["params"] = recorded_params(*map(_name_of, models))
-    made = make_game(game, **options)
-    is_open = made is not game and options.get("rule") is None
-    return made.scored_by(made.official_scoring) if is_open and isinstance(made, Scorings) else made
+    return named_game(game, **options)
 
 
 def stored_model(game: Game, source: Source) -> StoredModel:
@@ -153,14 +201,12 @@ def playable(game: Game, source: Source) -> tuple[StoredModel, Backend]:
     return model, checked_network(game, model, _name_of(source))
 
 
-def _name_of(source: Source | None) -> ModelName:
+def _name_of(source: Source) -> str | Path | StoredModel:
     if isinstance(source, Model):
         return source._model
     if isinstance(source, os.PathLike):
         return Path(source)
-    if source in game_names():
-        return _built_in(game_for(source), "shipped")
-    return "shipped" if source is None else source
+    return _built_in(game_for(source), "shipped") if source in game_names() else source
 
 
 @cache

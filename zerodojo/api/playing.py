@@ -4,15 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from zerodojo.actors.model_player import Budget
 from zerodojo.actors.negotiators import Negotiator
-from zerodojo.actors.players import Player
-from zerodojo.api.advice import advice_in_words
-from zerodojo.api.models import GameName, game_for
+from zerodojo.actors.players import Budget, Player
+from zerodojo.api import option
+from zerodojo.api.analysis import BEST, alternatives
+from zerodojo.api.models import game_for
 from zerodojo.api.opening_rules import RuledOpening, start_opening
-from zerodojo.api.options import option
-from zerodojo.api.players import Who, budget_of, load_negotiator, load_player, model_of
-from zerodojo.api.positions import Position, level_to_play
+from zerodojo.api.players import Who, budget_of, load_negotiator, load_player, model_of, seeded
+from zerodojo.api.positions import GameName, Position, level_to_play
 from zerodojo.api.saving import check_record_path, save_records
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
@@ -57,11 +56,11 @@ class Table:
             )
         check_record_path(rules, save)
         self._first = None if opening_rule is None else start_opening(rules, opening_rule)
-        self._rng = rng = np.random.default_rng(seed)
-        own_rng = np.random.default_rng([int(rng.integers(2**32))])
-        self._player = load_player(rules, player, budget, own_rng, one_game=True)
+        self._rng = seeded(seed)
+        self._own_rng = rng = np.random.default_rng([int(self._rng.integers(2**32))])
+        self._player = load_player(rules, player, budget, rng, one_game=True)
         if self._first:
-            self._negotiator = load_negotiator(rules, player, budget, own_rng, self._player)
+            self._negotiator = load_negotiator(rules, player, self._player, rng)
         self._notation, self._save = notation_of(rules), save
         self._turns = list[tuple[Position, RuledOpening | None]]()
         self._level, self._earlier_points = number, np.zeros(rules.players)
@@ -169,11 +168,19 @@ class Table:
 
     def hint(self) -> str:
         if self.opening:
-            return self._negotiator.action(self.opening._negotiation)
-        choices = self._player.choose(self.position._state[None])
-        if isinstance(self.game, Alternatives):
-            return advice_in_words(self.game, self._player, self.position._state, choices)
-        return self._notation.move_text(choices.states[0], int(choices.moves[0]))
+            return self._negotiator.action(self.opening.negotiation)
+        game, states, name = self.game, self.position._state[None], self._notation.move_text
+        decided = self._player.decisions(game, states, self._own_rng)
+        if not isinstance(game, Alternatives):
+            return name(decided.states[0], int(decided.moves[0]))
+        (ways,) = alternatives(game, self._player, states, decided)
+        return "; ".join(
+            f"{title}: " * (title != BEST)
+            + name(state, move)
+            + ("" if points is None else f" ({points:+.0f} points on average)")
+            for title, (state, move, points) in ways.items()
+            if title == BEST or name(state, move) != name(*ways[BEST][:2])
+        )
 
     def negotiate(self) -> str:
         """The player acts in the opening. Gives what it did, in words that follow its name."""
@@ -184,8 +191,8 @@ class Table:
 
     def reply(self) -> str:
         """The player moves."""
-        choices = self._player.choose(self.position._state[None])
-        state, move = choices.states[0], int(choices.moves[0])
+        decided = self._player.decisions(self.game, self.position._state[None], self._own_rng)
+        state, move = decided.states[0], int(decided.moves[0])
         self.position = self.position._after(state, move, self._notation.move_record(state, move))
         return self._notation.move_text(state, move)
 
@@ -204,7 +211,7 @@ class _EnginePlayers:
 
     def negotiator(self, game: Game, player: Player) -> Negotiator:
         """With no seed, or each game of a tournament would have the same opening."""
-        return load_negotiator(game, self._who, budget_of(None), np.random.default_rng(), player)
+        return load_negotiator(game, self._who, player, np.random.default_rng())
 
 
 def gomocup_engine(player: Who, seconds: float, threads: int | None) -> Engine:

@@ -10,11 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.api.models import GameName, game_for
-from zerodojo.api.options import option
+from zerodojo.api import check_option, option
 from zerodojo.api.reading import Entry, OnError, Text, in_batches, read_entries
 from zerodojo.base.arguments import check_type
-from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.chance import draw_outcomes, is_over
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, Transition, level_number
@@ -28,7 +26,8 @@ from zerodojo.games.notation import (
     usual_level,
 )
 from zerodojo.games.points import are_solved, can_be_solved, typical_points
-from zerodojo.games.powers import Goal
+from zerodojo.games.powers import Goal, Scorings
+from zerodojo.games.registry import make_game
 from zerodojo.games.trees import RecordedMoves
 
 
@@ -181,6 +180,14 @@ class Position:
 
 
 Positions = Text | Iterable[str | Position]
+GameName = str | os.PathLike[str] | Game
+
+
+def named_game(game: GameName, **options: Any) -> Game:
+    """As `make_game`, but with the official scoring unless the user has chosen another."""
+    made = make_game(game, **options)
+    is_open = made is not game and options.get("rule") is None
+    return made.scored_by(made.official_scoring) if is_open and isinstance(made, Scorings) else made
 
 
 def new_game(
@@ -196,8 +203,8 @@ def new_game(
 
     With no `level`, a puzzle is the easiest, and a game is the full game.
     """
-    check_range("seed", seed, 0)
-    rules = game_for(game, size=size, rule=rule, players=players)
+    check_option("seed", seed, 0)
+    rules = named_game(game, size=size, rule=rule, players=players)
     number = level_to_play(rules, level)
     seed = secrets.randbits(48) if seed is None else seed
     start = Position(rules, dealt(rules, number, seed)[0])
@@ -221,7 +228,7 @@ def read_positions(
 
     A faulty one raises InputError with its line, or goes to `on_error` and is skipped.
     """
-    entries = read_entries(game_for(game, size=size, rule=rule), source)
+    entries = read_entries(named_game(game, size=size, rule=rule), source)
     for (entry,) in in_batches(entries, 1, on_error):
         yield position_of(entry)
 

@@ -2,21 +2,29 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from zerodojo.api.models import GameName, Source, game_for, stored_model
-from zerodojo.api.optimising import OPTIMISING, Optimiser, check_plot_path
-from zerodojo.api.options import option
+from zerodojo.api import check_option, option
+from zerodojo.api.models import Source, game_for, stored_model
 from zerodojo.api.players import budget_of
-from zerodojo.api.positions import Position, Positions, entries_of, one_entry
+from zerodojo.api.positions import GameName, Position, Positions, entries_of, one_entry
 from zerodojo.api.reading import BATCH, OnError, in_batches
-from zerodojo.api.solutions import Solution
-from zerodojo.api.solvers import MOST_LOOPS, PLAYING, MoveByMove, solve_exactly
+from zerodojo.api.solvers import (
+    MOST_LOOPS,
+    OPTIMISING,
+    PLAYING,
+    MoveByMove,
+    Optimiser,
+    Solution,
+    check_plot_path,
+    solve_exactly,
+)
 from zerodojo.base.arguments import type_checked
-from zerodojo.base.checks import check_choice, check_range
+from zerodojo.base.checks import check_choice
 from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
@@ -78,23 +86,26 @@ def solve_all(
     """
     rules = puzzle_game(game, "solve", model)
     check_choice(option("method"), method, (*PLAYING, "exact", *OPTIMISING))
-    check_range(option("seed"), seed, 0)
+    check_option("seed", seed, 0)
     if steps and method not in PLAYING:
         raise InputError(
             f"{option('method')} {method} makes no moves, so it has no {option('steps')}"
         )
-    check_range(option("loops"), loops, 1, MOST_LOOPS)
+    check_option("loops", loops, 1, MOST_LOOPS)
     if loops is not None and method != "net":
         raise InputError(f"{option('loops')} is for {option('method')} net")
-    check_plot_path(method, plot := None if plot is None else Path(plot))
-    if model not in (None, "shipped"):
+    if plot is not None:
+        check_plot_path(method, Path(plot))
+    if model != "shipped":
         stored_model(rules, model)
-    simulations = budget_of(simulations).simulations
+    effort = budget_of(simulations).simulations * (method != "net")
     solver: Callable[[Any, Array], Iterator[Solution]] = solve_exactly
     if method in OPTIMISING:
         solver = Optimiser(rules, method, time_limit, starts, form, sampler, sampler_options, seed)
     elif method in PLAYING:
-        solver = MoveByMove(method, model, simulations, steps, favourites, loops, seed)
+        settings = method, model, effort, steps, favourites, loops, seed
+        for_size = cache(lambda sized: MoveByMove(sized, *settings))
+        solver = lambda sized, states: for_size(sized)(states)  # noqa: E731
     at_once = 1 if method in OPTIMISING else BATCH
     for batch in in_batches(entries_of(rules, puzzles), at_once, on_error, Unsolvable):
         states = [entry.state for entry in batch if entry.state is not None]
@@ -105,7 +116,7 @@ def solve_all(
             else:
                 yield next(found)
     if plot and isinstance(solver, Optimiser):
-        solver.plot(plot)
+        solver.plot(Path(plot))
 
 
 def puzzle_game(

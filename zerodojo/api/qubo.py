@@ -9,11 +9,11 @@ from typing import Any
 import dimod
 import numpy as np
 
-from zerodojo.api.models import GameName
+from zerodojo.api.positions import GameName
 from zerodojo.api.puzzles import puzzle_game
 from zerodojo.api.reading import read_entries, read_lines
 from zerodojo.api.saving import require_free
-from zerodojo.api.solutions import Solution, descended
+from zerodojo.api.solvers import Solution, descended
 from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.exact_cover.descent import Descent

@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
-from zerodojo.api.options import option
+from zerodojo.api import option
 from zerodojo.base.consent import is_given
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array, Game
 from zerodojo.games.notation import Records
+from zerodojo.games.trees import FACTS, GameTrees
 from zerodojo.run.files import write_atomically
 
 _ONE_GAME_A_FILE = ".psq"
@@ -69,11 +70,24 @@ def check_record_path(game: Game, path: Path | None) -> None:
     require_free(path)
 
 
-def save_records(game: Game, path: Path, games: Sequence[tuple[Array, Sequence[int]]]) -> None:
-    """Each game is its first state and its moves. Several .psq files get numbered names."""
+def save_records(
+    game: Game,
+    path: Path,
+    games: Sequence[tuple[Array, Sequence[int]]],
+    facts: Sequence[Mapping[str, str]] = (),
+) -> None:
+    """Each game is its first state and its moves, and has its `facts` if the format allows.
+
+    Several .psq files get numbered names.
+    """
     assert isinstance(game, Records)
     suffix = path.suffix.lower()
     texts = [game.format_record(start, moves, suffix) for start, moves in games]
+    if facts and isinstance(game, GameTrees) and suffix == game.tree_suffix:
+        for index, root in enumerate(map(game.read_tree, texts)):
+            for key, text in facts[index].items():
+                root.set_text(FACTS[key], text)
+            texts[index] = game.format_tree(root)
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(1))
     free = (name for name in numbered if not name.exists())
     if suffix == _ONE_GAME_A_FILE and len(texts) > 1:

@@ -1,34 +1,55 @@
 """`tournament`: rates any players against each other, or one run's checkpoints."""
 
 import os
-from collections.abc import Sequence
+import signal
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
+from itertools import combinations, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from zerodojo.actors.intervals import Outcome, Sample
+from zerodojo.actors.match import outcomes_of
 from zerodojo.actors.named_players import split_simulations
-from zerodojo.actors.pool import evenly_spread
-from zerodojo.actors.ratings import Pairing, Ratings, rating_figures
-from zerodojo.api.matches import MOST_GAMES
-from zerodojo.api.models import GameName, game_for
-from zerodojo.api.options import option
-from zerodojo.api.players import Who, budget_of, model_of, side_of
-from zerodojo.api.round_robin import round_robin
+from zerodojo.actors.players import Player
+from zerodojo.actors.ratings import Pairing, Ratings, evenly_spread, rating_figures
+from zerodojo.api.matches import MOST_GAMES, Files, Starts, play_sides, starts_for
+from zerodojo.api.models import game_for
+from zerodojo.api.players import Side, Who, budget_of, model_of, side_of
+from zerodojo.api.positions import GameName
 from zerodojo.api.saving import output_path
-from zerodojo.base.checks import check_range
 from zerodojo.base.consent import takes_consent
-from zerodojo.base.errors import InputError
+from zerodojo.base.errors import InputError, RunFailed
+from zerodojo.base.machine import usable_cores
+from zerodojo.base.plugins import own_fault
+from zerodojo.base.timing import Every
+from zerodojo.base.wording import listed
 from zerodojo.charts.lines import Curve
 from zerodojo.charts.page import Page
-from zerodojo.games.game import Game
+from zerodojo.games.game import CODE, Game
+from zerodojo.games.peeking import refuse_peeking
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
+from zerodojo.run.hangs.guards import guarding_calls
+from zerodojo.run.hangs.stuck import IN_PLAY
 from zerodojo.run.model_files import read_model
 from zerodojo.run.tracking.terminal import describe_rating, say
 
 MOST_PLAYERS = 200
 _MOST_CHECKPOINTS = 12
+_NEIGHBOURS = 6
+"""In a large field, each player meets this many of those before it and of those after it."""
+_ROUNDS_A_PART, _ROUNDS_A_TIMED_PART = 32, 4
+_REPORT_SECONDS, _IDLE_SECONDS = 10.0, 10.0
+_SAFE_PATH = "PYTHONSAFEPATH"
+"""Without it, a worker would import Python files from the working folder, whoever sent them."""
 Standing = dict[str, Any]
+_Played = tuple[list[Outcome], dict[str, Any]]
 
 
 @takes_consent
@@ -38,7 +59,7 @@ def tournament(
     games: int = 100,
     simulations: int | None = None,
     seconds: float | None = None,
-    openings: Sequence[str | os.PathLike[str]] = (),
+    openings: Files = (),
     opening_rule: str | None = None,
     out: str | os.PathLike[str] | None = None,
     size: int | None = None,
@@ -53,29 +74,25 @@ def tournament(
     A lone run stands for its checkpoints, whose rows come in order of time and are plotted in the
     page `out`, by default `tournament.html` in its folder.
     """
-    check_range(option("games"), games, 1, MOST_GAMES)
-    check_range(option("seed"), seed, 0)
     budget, times = budget_of(simulations, seconds), None
     page = output_path(out, ".html") if out else None
-    if len(entrants) == 1 and (run := _run_in(entrants[0])):
-        entrants, times = _checkpoints(*run)
-        page = page or output_path(run[0].path / "tournament.html", ".html")
+    if len(entrants) == 1 and isinstance(entrants[0], str | os.PathLike):
+        name = split_simulations(given := os.fspath(entrants[0]))[0]
+        if (run := RunFolder(Path(name).expanduser())).config.is_file():
+            times = _checkpoints(run)
+            entrants = tuple(f"{file}{given.removeprefix(name)}" for file in times)
+            page = page or output_path(run.path / "tournament.html", ".html")
     if not 2 <= len(entrants) <= MOST_PLAYERS:
         raise InputError(f"a tournament needs 2 to {MOST_PLAYERS} players, or one run folder")
     options = {"size": size, "rule": rule, "players": players}
     maker = partial(game_for, game, *map(model_of, entrants), **options)
-    if (rules := maker()).players == 1:
-        raise InputError(f"{rules.name} has one player, so it has no tournaments; compare runs")
-    sides = {
-        name: side_of(rules, who, budget)
-        for name, who in zip(_names(entrants), entrants, strict=True)
-    }
-    files = [openings] if isinstance(openings, str | os.PathLike) else openings
+    rules, names = maker(), _names(entrants)
+    sides = {name: side_of(rules, who, budget) for name, who in zip(names, entrants, strict=True)}
     remake = None if isinstance(game, Game) else maker
-    results = round_robin(rules, remake, sides, games, seed, [*map(Path, files)], opening_rule)
-    rows = _standings(list(sides), results, rules.players)
+    results = round_robin(rules, remake, sides, games, seed, openings, opening_rule)
+    rows = _standings(names, results, rules.players)
     if times:
-        rows = [row | facts for row, facts in zip(rows, times, strict=True)]
+        rows = [row | facts for row, facts in zip(rows, times.values(), strict=True)]
     else:
         rows.sort(key=lambda row: -row["elo"])
     if page:
@@ -108,30 +125,17 @@ def _names(entrants: Sequence[Who]) -> list[str]:
     ]
 
 
-def _run_in(who: Who) -> tuple[RunFolder, int | None] | None:
-    if not isinstance(who, str | os.PathLike):
-        return None
-    name, simulations = split_simulations(os.fspath(who))
-    folder = RunFolder(Path(name).expanduser())
-    return (folder, simulations) if folder.config.is_file() else None
-
-
-def _checkpoints(run: RunFolder, simulations: int | None) -> tuple[tuple[str, ...], list[Standing]]:
+def _checkpoints(run: RunFolder) -> dict[Path, Standing]:
     """Some of its models, spread evenly over its time, and each one's steps and seconds."""
     by_steps = {}
     for file in (*run.models_over_time(), *[run.model] * run.model.exists()):
         info = read_model(file).info
-        by_steps[info["steps"]] = (
-            file,
-            {"steps": info["steps"], "seconds": info["training_seconds"]},
-        )
-    if len(by_steps) < 2:
+        by_steps[info["steps"]] = file, info["training_seconds"]
+    if len(steps := sorted(by_steps)) < 2:
         raise InputError(f"{run.path} has fewer than two checkpoints; set run.keep_every_minutes")
-    found = [by_steps[steps] for steps in sorted(by_steps)]
-    kept = evenly_spread([facts["seconds"] for _, facts in found], _MOST_CHECKPOINTS)
-    found = [found[index] for index in kept]
-    suffix = "" if simulations is None else f"@{simulations}"
-    return tuple(f"{file}{suffix}" for file, _ in found), [facts for _, facts in found]
+    files, seconds = zip(*map(by_steps.__getitem__, steps), strict=True)
+    kept = evenly_spread(seconds, _MOST_CHECKPOINTS)
+    return {files[at]: {"steps": steps[at], "seconds": seconds[at]} for at in kept}
 
 
 def _standings(names: Sequence[str], results: Sequence[Pairing], seats: int) -> list[Standing]:
@@ -161,3 +165,103 @@ def _page(game: str, rows: Sequence[Standing]) -> Page:
     page.table(standings_table(rows))
     page.text("The mean rating of these players is 0.")
     return page
+
+
+class _Part(NamedTuple):
+    """Some games of one pair. The parts do not depend on the number of cores."""
+
+    pair: tuple[int, int]
+    sides: Sequence[Side]
+    games: range
+    """Their numbers, which are the same for the same openings in every pair."""
+    seed: int
+    starts: Starts
+
+
+def round_robin(
+    game: Game,
+    maker: Callable[[], Game] | None,
+    sides: dict[str, Side],
+    games: int,
+    seed: int,
+    openings: Files = (),
+    opening_rule: str | None = None,
+) -> list[Pairing]:
+    """`games` for each pair. `maker` makes the game in another process, if that can be done."""
+    names, field = (
+        [*sides],
+        [Side(who, budget._replace(threads=1)) for who, budget in sides.values()],
+    )
+    starts = starts_for(game, field, games, seed, openings, opening_rule)
+    refuse_peeking(game)
+    parts = [*_parts(game.players, field, games, seed, starts)]
+    workers, results = min(usable_cores(), len(parts)), map(partial(_play, game), parts)
+    outcomes, stood_in_for = defaultdict[tuple[int, int], list[Outcome]](list), set[int]()
+    report, total = Every(_REPORT_SECONDS), sum(len(part.games) for part in parts)
+    with ExitStack() as stack:
+        if maker and workers > 1 and not any(isinstance(who, Player) for who, _ in field):
+            results = stack.enter_context(_pool(workers)).map(partial(_play_apart, maker), parts)
+        for (pair, *_), (played, details) in zip(parts, results, strict=True):
+            outcomes[pair] += played
+            for forfeit in details.get("forfeits", ()):
+                loser, winner = pair if forfeit["side"] == "A" else pair[::-1]
+                say(f"{names[loser]} forfeits a game against {names[winner]}: {forfeit['reason']}")
+            stood_in_for |= {pair[side == "B"] for side in details.get("stand_ins", ())}
+            if report.due():
+                say(f"Played {sum(map(len, outcomes.values())):,} of {total:,} games.")
+    if stood_in_for:
+        those = listed(names[index] for index in sorted(stood_in_for))
+        say(f"In the openings, the shipped model acted for {those}.")
+    return [Pairing(*pair, Sample.of(outcomes[pair])) for pair in sorted(outcomes)]
+
+
+def _parts(
+    seats: int, field: Sequence[Side], games: int, seed: int, starts: Starts
+) -> Iterator[_Part]:
+    size = _ROUNDS_A_TIMED_PART if any(budget.seconds for _, budget in field) else _ROUNDS_A_PART
+    count = -(-(rounds := -(-games // seats)) // size)
+    # With more seats than two, each of a pair is the lone player in half of the games.
+    count += count % 2 if seats > 2 else 0
+    for part, (start, end) in enumerate(pairwise(rounds * at // count for at in range(count + 1))):
+        numbers = range(start * seats, min(games, end * seats))
+        share = starts if isinstance(starts, str) else starts[start:end]
+        for one, other in combinations(range(len(field)), 2):
+            if numbers and min(other - one, len(field) + one - other) <= _NEIGHBOURS:
+                a, b = (other, one) if seats > 2 and part % 2 else (one, other)
+                yield _Part((a, b), (field[a], field[b]), numbers, seed * MOST_GAMES + part, share)
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[Executor]:
+    """Unlike the standard library's, this pool does not run the user's script again."""
+    start = partial(_start_worker, os.environ.get(_SAFE_PATH, ""))
+    env = {"OMP_NUM_THREADS": "1", _SAFE_PATH: "1"}
+    pool = ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=start, env=env)
+    try:
+        yield pool
+    except BrokenProcessPool:
+        raise RunFailed("a process that played the games has died") from None
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _start_worker(safe_path: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ[_SAFE_PATH] = safe_path  # For the engines that it starts.
+
+
+def _play_apart(maker: Callable[[], Game], part: _Part) -> _Played:
+    game = maker()
+    with guarding_calls(IN_PLAY, is_our_process=True) if hasattr(game, CODE) else nullcontext():
+        return _play(game, part)
+
+
+def _play(game: Game, part: _Part) -> _Played:
+    try:
+        played, details = play_sides(game, part.sides, len(part.games), part.seed, part.starts)
+    except Exception as error:
+        # The traceback, which shows whose code is at fault, does not leave this process.
+        if not isinstance(error, InputError) and (fault := own_fault(error)):
+            raise InputError(fault) from None
+        raise
+    return [one._replace(round=part.games[one.round]) for one in outcomes_of(played)], details

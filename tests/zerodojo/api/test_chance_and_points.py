@@ -14,7 +14,7 @@ from tests.runs import SMALL_BUT_THE_NET
 from tests.support import ROOT, joined, json_lines, make_self_play, play_episodes
 from tests.toy_games import DiceTree, HigherOrLower
 from zerodojo import CHANCE, Game, InputError, check_game, make_game
-from zerodojo.actors.match import play_games
+from zerodojo.actors.match import Match, scheduled
 from zerodojo.actors.named_players import named_player
 from zerodojo.actors.openings import random_openings
 from zerodojo.games.points import in_points, typical_points
@@ -100,7 +100,7 @@ def test_both_seats_of_a_match_get_the_same_luck():
     assert zerodojo.match(PIG, Optimal(), Optimal(), games=200).score == 0.5
     rng = np.random.default_rng(0)
     sides = named_player(PIG, Optimal(), rng), named_player(PIG, "random", rng)
-    played = play_games(PIG, *sides, 40, random_openings(PIG, 20, rng, 1))
+    played = Match(PIG, sides, rng).play(scheduled(PIG, random_openings(PIG, 20, rng, 1), 40))
 
     def throws_of(one, seat):
         position, throws = zerodojo.new_game(PIG), []

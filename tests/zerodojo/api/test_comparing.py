@@ -14,7 +14,7 @@ import zerodojo
 from tests.runs import SMALL, SMALL_BUT_THE_NET
 from tests.support import ROOT, json_lines
 from zerodojo.actors.ratings import Ratings
-from zerodojo.api import comparing, round_robin
+from zerodojo.api import comparing, tournaments
 from zerodojo.api.runs import Request, train_here
 from zerodojo.run.models import shipped_file
 
@@ -38,13 +38,13 @@ def sweep(tmp_path_factory):
 
 @pytest.fixture
 def one_core(monkeypatch):
-    monkeypatch.setattr(round_robin, "usable_cores", lambda: 1)
+    monkeypatch.setattr(tournaments, "usable_cores", lambda: 1)
 
 
 @pytest.mark.slow
 def test_a_tournament_ranks_models_budgets_and_baselines_alike_on_any_cores(cli, monkeypatch):
     players = "random", "shipped@0", "rollouts@20", "shipped@32", ROOT / "examples/lookahead.py"
-    monkeypatch.setattr(round_robin, "usable_cores", lambda: 2)
+    monkeypatch.setattr(tournaments, "usable_cores", lambda: 2)
     rows = json_lines(cli("tournament", "connect4", *players, "--games", 70, "--json").out)
     assert [rows[at]["player"] for at in (0, 1, 4)] == ["shipped@32", "shipped@0", "random"]
     assert np.mean([(row["elo"], row["score"]) for row in rows], 0) == pytest.approx(
@@ -52,7 +52,7 @@ def test_a_tournament_ranks_models_budgets_and_baselines_alike_on_any_cores(cli,
     )
     assert all(row["games"] == 280 for row in rows)
     assert rows[4]["elo"] < rows[4]["elo_interval"][1] < rows[0]["elo_interval"][0] < rows[0]["elo"]
-    monkeypatch.setattr(round_robin, "usable_cores", lambda: 1)
+    monkeypatch.setattr(tournaments, "usable_cores", lambda: 1)
     assert zerodojo.tournament("connect4", *players, games=70) == rows
 
 

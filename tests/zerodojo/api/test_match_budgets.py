@@ -2,8 +2,9 @@ import pytest
 
 from tests.support import json_lines
 from zerodojo import make_game
-from zerodojo.actors import model_player
-from zerodojo.actors.model_player import Budget
+from zerodojo.actors import players
+from zerodojo.actors.openings import Opening
+from zerodojo.actors.players import Budget
 from zerodojo.api.matches import play_sides
 from zerodojo.api.players import Side
 
@@ -11,13 +12,13 @@ from zerodojo.api.players import Side
 @pytest.fixture
 def asked(monkeypatch):
     """The simulations, seconds, threads and `one_game` of each network player that is made."""
-    calls, make = [], model_player.network_player
+    calls, make = [], players.network_player
 
     def noting(game, network, simulations, **options):
         calls.append((simulations, *(options[key] for key in ("seconds", "threads", "one_game"))))
         return make(game, network, simulations, **options)
 
-    monkeypatch.setattr(model_player, "network_player", noting)
+    monkeypatch.setattr(players, "network_player", noting)
     return calls
 
 
@@ -31,7 +32,8 @@ def test_a_side_keeps_its_own_simulations_whatever_the_other_has(cli, asked):
 
 def test_each_side_can_have_its_own_seconds(asked):
     sides = [Side("shipped", Budget(50, seconds, 2)) for seconds in (0.001, 0.002)]
-    play_sides(make_game("connect4"), sides, 1, 0)
+    game = make_game("connect4")
+    play_sides(game, sides, 1, 0, [Opening(game.parse("4"))])
     assert asked == [(50, 0.001, 2, True), (50, 0.002, 2, True)]
 
 

@@ -7,7 +7,8 @@ import zerodojo
 from tests.support import ROOT, constant_evaluator
 from tests.toy_games import Corridor
 from zerodojo.actors.named_players import named_player
-from zerodojo.actors.strength import match_scores, solve_rates
+from zerodojo.actors.pace import Deadline
+from zerodojo.actors.strength import play_against, solve_rates, strength_of
 
 
 class Piles(zerodojo.Game):
@@ -44,6 +45,11 @@ class Last(zerodojo.Player):
         return game.actions - 1 - game.legal(states)[:, ::-1].argmax(axis=1)
 
 
+def against_itself(game, player):
+    results = play_against(game, player, {"self": player}, 40, 0, 1, Deadline())
+    return strength_of(game, results)["vs_self"]
+
+
 @pytest.fixture
 def book(tmp_path):
     def write(text):
@@ -64,7 +70,7 @@ def test_they_count_in_a_tournament_and_in_a_runs_evaluation(book):
     rows = zerodojo.tournament(Piles(), First(), Last(), games=2, openings=book("1 0"))
     assert [row["score"] for row in rows] == [0.5, 0.5]
     player = named_player(game := Piles(), "random", np.random.default_rng(0))
-    figures = match_scores(game, player, {"self": player}, 40, 0, 1)["vs_self"]
+    figures = against_itself(game, player)
     assert (figures["draws"], figures["points"]) == (0, 2 + 8 * figures["score"])
 
 
@@ -89,7 +95,7 @@ def test_equal_players_are_rated_alike_however_many_seats_there_are():
 
     result = zerodojo.match(game := ForFour(), First(), First(), games=40)
     player = named_player(game, First(), np.random.default_rng(0))
-    figures = match_scores(game, player, {"self": player}, 40, 0, 1)["vs_self"]
+    figures = against_itself(game, player)
     assert (result.score, result.elo, figures["elo"]) == (0.25, 0, 0)
 
 

@@ -27,7 +27,7 @@ NEVER_REPLACED = {
 
 @pytest.fixture(autouse=True)
 def inputs(cli, monkeypatch):
-    monkeypatch.setattr("zerodojo.api.round_robin.usable_cores", lambda: 1)
+    monkeypatch.setattr("zerodojo.api.tournaments.usable_cores", lambda: 1)
     for name in "ab":
         shutil.copytree(ROOT / "tests" / "released" / "format1", name)
     Path("puzzle.txt").write_text(PUZZLE)

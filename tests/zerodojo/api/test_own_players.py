@@ -64,7 +64,7 @@ def test_an_entry_point_and_an_object_play_as_the_file_does(tmp_path, monkeypatc
 def test_a_player_sees_its_own_view_and_nothing_hidden():
     game, player, rng = make_game("rummikub"), Leftmost(), np.random.default_rng(0)
     states = game.reset(game.levels, 4, rng)
-    choices = named_player(game, player, rng).choose(states)
+    choices = named_player(game, player, rng).decisions(game, states, rng)
     assert (game.observe(player.seen) == game.observe(states)).all()
     assert (game.racks(player.seen)[:, 1] != game.racks(states)[:, 1]).any(axis=1).all()
     assert (game.racks(choices.states) == game.racks(states)).all()

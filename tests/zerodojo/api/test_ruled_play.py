@@ -53,15 +53,15 @@ class Distances:
     def __init__(self, opening):
         self.game, self.before = opening.game, opening.game.stones(opening.state[None])
 
-    def glance(self, states, share=1.0):
+    def raw_values(self, states, share=1.0):
         rows, columns = np.divmod((self.game.stones(states) != self.before).argmax(axis=1), 15)
         return -(0.35 - 0.1 * ((rows - 7) ** 2 + (columns - 7) ** 2))
 
-    appraise = glance
+    appraise = raw_values
 
 
 def test_the_agent_declares_an_even_number_and_offers_its_best():
-    opening = after("soosorv-8", "h8 h9 i9 stay a2")._negotiation
+    opening = after("soosorv-8", "h8 h9 i9 stay a2").negotiation
     agent = ValueNegotiator(Distances(opening), np.random.default_rng(0))
     # Three points are worth 0.25, three 0.15, and the next ones -0.05.
     assert agent.action(opening) in ("7", "8")
@@ -104,7 +104,7 @@ def test_both_colours_are_scored_and_a_baseline_has_a_stand_in():
 
 
 def test_a_tournament_takes_a_rule(monkeypatch):
-    monkeypatch.setattr("zerodojo.api.round_robin.usable_cores", lambda: 1)
+    monkeypatch.setattr("zerodojo.api.tournaments.usable_cores", lambda: 1)
     rows = zerodojo.tournament("renju", "random", "shipped@0", games=2, opening_rule="soosorv-8")
     assert [(row["player"], row["score"]) for row in rows] == [("shipped@0", 1), ("random", 0)]
 

@@ -2,15 +2,14 @@
 
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 import zerodojo
 from tests.runs import SMALL
 from zerodojo.actors import evaluator, pace
-from zerodojo.actors.named_players import named_player
-from zerodojo.actors.pace import Cancelled, Pace
-from zerodojo.actors.strength import match_scores
+from zerodojo.actors.named_players import RandomPlayer
+from zerodojo.actors.pace import Cancelled, Deadline
+from zerodojo.actors.strength import play_against
 
 GAME = zerodojo.make_game("connect4")
 RUN = "train", *SMALL, "run.dir=run", "evaluation.simulations=0", "evaluation.opponents=[slow.py]"
@@ -27,46 +26,42 @@ class Slow(zerodojo.Player):
 @pytest.fixture
 def scores(monkeypatch):
     """Plays 100 games against opponents whose moves cost the given seconds of a made-up clock."""
-    now, rng = [0.0], np.random.default_rng(0)
+    now = [0.0]
     monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    player = named_player(GAME, "random", rng)
 
-    def taking(seconds):
-        def choose(states):
-            now[0] += seconds * len(states)
-            return player.choose(states)
+    class Taking(RandomPlayer):
+        def __init__(self, seconds):
+            self.seconds = seconds
 
-        return SimpleNamespace(choose=choose)
+        def choose(self, game, states, rng):
+            now[0] += self.seconds * len(states)
+            return super().choose(game, states, rng)
 
-    def play(clock, **costs):
-        opponents = {name: taking(cost) for name, cost in costs.items()}
-        strength = match_scores(GAME, player, opponents, 100, 0, 1, clock)
-        return {name: one["wins"] + one["draws"] + one["losses"] for name, one in strength.items()}
+    def play(deadline, **costs):
+        opponents = {name: Taking(cost) for name, cost in costs.items()}
+        results = play_against(GAME, RandomPlayer(), opponents, 100, 0, 1, deadline)
+        return {name: len(played) for name, played in results.items()}
 
-    play(Pace(), compiling=0)
     return play
 
 
 def test_a_slow_opponent_plays_fewer_games_and_leaves_time_for_the_next(scores):
-    with Pace().running(60) as clock:
-        games = scores(clock, hopeless=9, quick=0.001)
-        assert (games, clock.shortfalls) == ({"vs_quick": 100}, ["0 of 100 games against hopeless"])
-    with clock.running(60):
-        games = scores(clock, slow=0.2, quick=0.001)
-        assert clock.seconds < 60
-    assert (games["vs_quick"], games["vs_slow"] % 2) == (100, 0)
-    assert 2 <= games["vs_slow"] < 30
+    assert scores(Deadline(60), hopeless=9, quick=0.001) == {"hopeless": 0, "quick": 100}
+    games = scores(deadline := Deadline(60), slow=0.2, quick=0.001)
+    assert deadline.seconds < 60
+    assert (games["quick"], games["slow"] % 2) == (100, 0)
+    assert 2 <= games["slow"] < 30
 
 
 def test_without_a_limit_every_game_is_played(scores):
-    assert scores(Pace(), hopeless=9) == {"vs_hopeless": 100}
+    assert scores(Deadline(), hopeless=9) == {"hopeless": 100}
 
 
 def test_a_cancelled_evaluation_ends_at_the_next_move(scores, monkeypatch):
     monkeypatch.setattr(pace, "_CANCEL_SECONDS", 0)
-    with pytest.raises(Cancelled), Pace().running(is_cancelled=lambda: True) as clock:
-        scores(clock, hopeless=9)
-    assert clock.seconds == 0
+    with pytest.raises(Cancelled):
+        scores(deadline := Deadline(is_cancelled=lambda: True), hopeless=9)
+    assert deadline.seconds == 0
 
 
 @pytest.mark.slow
