@@ -39,7 +39,7 @@ def main() -> None:
         np.random.default_rng(0),
     )
     player = load_player(game, "shipped", budget, rng)
-    by_values = load_negotiator(game, "shipped", player, rng)
+    by_values = load_negotiator(game, "shipped", budget, rng, player)
     finished = Match(game, (player, player), rng).play
 
     # Two fixed players would repeat one game, so White tries each reply near the centre.

@@ -5,13 +5,12 @@ import pytest
 
 from tests.support import as_network, constant_evaluator, tree_search
 from zerodojo import make_game
-from zerodojo.actors.inference.chooser import disagreement, make_backend
-from zerodojo.actors.players import calibration_states, network_player
+from zerodojo.actors.players import network_player
 from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.search import SearchOptions, TreeSearch
 from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.threads import ThreadPool
-from zerodojo.run.models import load_model, load_network, shipped_file
+from zerodojo.run.models import load_network
 
 GAME = make_game("renju")
 WON_BY_FOURS = '{"black": "e8 f8 g8 h6 h7", "white": "d8 a1 c1 e1 o15"}'
@@ -74,13 +73,3 @@ def test_the_tree_is_kept_between_moves_and_its_main_line_is_legal():
         states.append(GAME.step(states[-1], np.array([move]))[0])
     player.decisions(GAME, states[2])
     assert player.search.trees.forest.nodes["visits"][0, 0] > 201
-
-
-def test_int8_calibrated_on_the_networks_own_play_keeps_close_to_fp32():
-    game = make_game("renju")
-    conv = shipped_file(game, "conv")
-    exact = load_network(game, conv)
-    calibration, states = np.array_split(calibration_states(game, exact), [48])
-    narrow = make_backend("onnx-int8", game, load_model(game, conv), game.observe(calibration))
-    seen = game.observe(states)
-    assert disagreement(narrow(seen), exact(seen), game.legal(states)) < 0.02

@@ -135,18 +135,12 @@ def _open_by_rule(
     start: Negotiation, sides: Sequence[Side], players: Sequence[Player], games: int, rng: Generator
 ) -> tuple[list[PlayedGame], dict[str, Any]]:
     """The games as far as their openings, and what the result says of those."""
-    whos = [side.player for side in sides]
-    negotiators = [
-        load_negotiator(start.game, *one, rng) for one in zip(whos, players, strict=True)
-    ]
-    played = ruled_games(start, negotiators, games)
-    stand_ins = [
-        letter
-        for letter, who, negotiator in zip("AB", whos, negotiators, strict=True)
-        if not (
-            isinstance(who, Model) or who == "random" or getattr(negotiator, "speaks_it", False)
-        )
-    ]
+    pairs = zip(sides, players, strict=True)
+    negotiators = [load_negotiator(start.game, *side, rng, player) for side, player in pairs]
+    played, stand_ins = ruled_games(start, negotiators, games), []
+    for letter, (who, _), one in zip("AB", sides, negotiators, strict=True):
+        if not (isinstance(who, Model) or who == "random" or getattr(one, "speaks_it", False)):
+            stand_ins.append(letter)
     black = ["AB"[one.seat] for one in played]
     return played, {"opening_rule": start.rule, "black": black, "stand_ins": stand_ins}
 

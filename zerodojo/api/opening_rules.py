@@ -1,7 +1,7 @@
 """The opening rules of five in a row, one action at a time."""
 
 from zerodojo.api.models import game_for
-from zerodojo.api.players import Who, budget_of, load_negotiator, load_player, model_of, seeded
+from zerodojo.api.players import Who, budget_of, load_negotiator, model_of, seeded
 from zerodojo.api.positions import GameName, Position
 from zerodojo.games.opening_rules import TITLES, Negotiation, rules_of
 
@@ -62,8 +62,7 @@ class OpeningAgent:
         seed: int | None = None,
     ) -> None:
         rules, rng = game_for(game, model_of(player), size=size, rule=rule), seeded(seed)
-        loaded = load_player(rules, player, budget_of(simulations), rng)
-        self._negotiator = load_negotiator(rules, player, loaded, rng)
+        self._negotiator = load_negotiator(rules, player, budget_of(simulations), rng)
 
     def action(self, opening: RuledOpening) -> str:
         """What to give `opening.act`."""

@@ -8,7 +8,6 @@ from numpy.random import Generator, default_rng
 
 from zerodojo.actors.named_players import (
     ROLLOUTS,
-    RandomPlayer,
     is_named_player,
     named_player,
     split_simulations,
@@ -22,8 +21,7 @@ from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
 from zerodojo.games.game import Game
-from zerodojo.interop.gomocup.opponent import GomocupPlayer
-from zerodojo.interop.gomocup.swap2_asker import Swap2Asker
+from zerodojo.interop.gomocup.opponent import GomocupPlayer, Swap2Negotiator
 from zerodojo.interop.gtp import GtpPlayer
 from zerodojo.interop.process import EnginePlayer, split_command
 
@@ -86,20 +84,24 @@ def load_player(game: Game, who: Who, budget: Budget, rng: Generator, **options:
     return named_player(game, who, rng)
 
 
-def load_negotiator(game: Game, who: Who, player: Player, rng: Generator) -> Negotiator:
-    """Who acts under an opening rule for `who`, which has been loaded as `player`.
+def load_negotiator(
+    game: Game, who: Who, budget: Budget, rng: Generator, loaded: Player | None = None
+) -> Negotiator:
+    """Who acts for a player under an opening rule. `loaded` is the player, if it is at hand.
 
     A player with no values would place its best stones, and lose them to a swap. So the shipped
     model acts for it, and for an engine that does not speak the rule.
     """
-    if isinstance(player, RandomPlayer):
+    who, budget = side_of(game, who, budget)
+    if who == "random":
         return RandomNegotiator(rng)
-    judge = player
-    if not isinstance(judge, SearchPlayer) or _split(who)[0] == ROLLOUTS:
-        judge = load_player(game, "shipped", Budget(DEFAULT_SIMULATIONS), rng)
-    assert isinstance(judge, SearchPlayer)
-    negotiator = ValueNegotiator(judge, rng)
-    return Swap2Asker(player, negotiator) if isinstance(player, GomocupPlayer) else negotiator
+    if isinstance(who, Model):
+        player = loaded or load_player(game, who, budget, rng)
+    else:
+        player = load_player(game, "shipped", Budget(DEFAULT_SIMULATIONS), rng)
+    assert isinstance(player, SearchPlayer)
+    negotiator = ValueNegotiator(player, rng)
+    return Swap2Negotiator(loaded, negotiator) if isinstance(loaded, GomocupPlayer) else negotiator
 
 
 def start_engine(game: Game, who: Who, budget: Budget) -> EnginePlayer | None:

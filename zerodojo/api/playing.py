@@ -4,8 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from zerodojo.actors.negotiators import Negotiator
-from zerodojo.actors.players import Budget, Player
 from zerodojo.api import option
 from zerodojo.api.analysis import BEST, alternatives
 from zerodojo.api.models import game_for
@@ -14,13 +12,12 @@ from zerodojo.api.players import Who, budget_of, load_negotiator, load_player, m
 from zerodojo.api.positions import GameName, Position, level_to_play
 from zerodojo.api.saving import check_record_path, save_records
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import Array
 from zerodojo.games.notation import notation_of
 from zerodojo.games.opening_rules import COLOURS, SWAP2
 from zerodojo.games.points import can_be_solved, typical_points
 from zerodojo.games.powers import Alternatives, ImperfectInformation
 from zerodojo.games.trees import PASS
-from zerodojo.interop.gomocup.engine import Engine
 
 _SIMULATIONS = 600
 
@@ -60,7 +57,7 @@ class Table:
         self._own_rng = rng = np.random.default_rng([int(self._rng.integers(2**32))])
         self._player = load_player(rules, player, budget, rng, one_game=True)
         if self._first:
-            self._negotiator = load_negotiator(rules, player, self._player, rng)
+            self._negotiator = load_negotiator(rules, player, budget, rng, self._player)
         self._notation, self._save = notation_of(rules), save
         self._turns = list[tuple[Position, RuledOpening | None]]()
         self._level, self._earlier_points = number, np.zeros(rules.players)
@@ -200,19 +197,3 @@ class Table:
         start, moves = self.position._start_and_moves()
         if self._save and moves:
             save_records(self.game, self._save, [(start, moves)])
-
-
-class _EnginePlayers:
-    def __init__(self, who: Who) -> None:
-        self._who = who
-
-    def player(self, game: Game, budget: Budget) -> Player:
-        return load_player(game, self._who, budget, np.random.default_rng([0]))
-
-    def negotiator(self, game: Game, player: Player) -> Negotiator:
-        """With no seed, or each game of a tournament would have the same opening."""
-        return load_negotiator(game, self._who, player, np.random.default_rng())
-
-
-def gomocup_engine(player: Who, seconds: float, threads: int | None) -> Engine:
-    return Engine(_EnginePlayers(player), seconds, threads)

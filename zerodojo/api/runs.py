@@ -28,7 +28,6 @@ from zerodojo.run.tracking.report import write_report
 from zerodojo.run.trust import require_no_links
 
 _POLL_SECONDS = 0.2
-stop, clean = control.stop, control.clean
 
 
 class Started(NamedTuple):
@@ -58,7 +57,7 @@ class Run(RunRecords):
 
     def stop(self) -> None:
         """Make it save and stop, and wait until it has."""
-        stop(self.path)
+        control.stop(self.path)
 
     @takes_consent
     def resume(self, *overrides: str, wait: bool = True, trust: bool = False) -> "Run":
@@ -75,7 +74,7 @@ class Run(RunRecords):
     @takes_consent
     def clean(self, *, trust: bool = False) -> None:
         """Drop its replay, from its folder or a shared Redis. It can still be resumed."""
-        clean(self.path)
+        control.clean(self.path)
 
     @takes_consent
     def episodes(self, last: int | None = None, *, trust: bool = False) -> Iterator[Episode]:
