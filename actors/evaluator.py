@@ -17,7 +17,7 @@ from zerodojo.actors.named_players import named_player
 from zerodojo.actors.pace import Cancelled, Deadline, Report
 from zerodojo.actors.players import Budget, Player, model_player
 from zerodojo.actors.ratings import Pool
-from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.settings import EvaluationSettings
 from zerodojo.actors.strength import Strength, needs_search, play_against, solve_rates, strength_of
 from zerodojo.base.plugins import Plugin

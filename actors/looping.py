@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from zerodojo.actors.players import Player, old_call
-from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.search.interface import SearchResult
 from zerodojo.base.jit import kernel
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numpy.random import Generator, default_rng
 
 from zerodojo.actors.players import PLAYOUTS, Player, old_call, rollouts_player
-from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.search.interface import SearchResult
 from zerodojo.base.plugins import Plugin, is_plugin
 from zerodojo.games.game import CODE, Array, Game
 from zerodojo.games.moves import random_moves

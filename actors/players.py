@@ -14,13 +14,11 @@ from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.search.analysis import main_line
 from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.gumbel import Gumbel
+from zerodojo.actors.search.interface import Search, SearchResult, SearchSettings
 from zerodojo.actors.search.puct import Puct
-from zerodojo.actors.search.result import Search, SearchResult
-from zerodojo.actors.search.search import SearchOptions, TreeSearch
+from zerodojo.actors.search.search import SearchOptions, TreeSearch, choose_search
 from zerodojo.actors.search.selection import SelectionPolicy
-from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.actors.search.threads import ThreadPool
-from zerodojo.actors.searches import choose_search
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
 from zerodojo.games.chance import first_turns, settle, step_and_throw

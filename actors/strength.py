@@ -13,7 +13,7 @@ from zerodojo.actors.match import Match, PlayedGame, points_in, result_of, sched
 from zerodojo.actors.openings import random_openings
 from zerodojo.actors.pace import Deadline, OutOfTime
 from zerodojo.actors.players import Player, network_player
-from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.search.interface import SearchResult
 from zerodojo.games.chance import settle, standing
 from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.moves import play_forced

@@ -23,8 +23,7 @@ from zerodojo.run.models import shipped_file
 
 _GRADES = ("easy", "medium", "hard", "diabolical")
 _QUIET = (
-    "game=sudoku",
-    "net=constraint",
+    "game=sudoku_constraint",
     "curriculum.breed=false",
     "cluster=inline",
     "wandb.mode=disabled",

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from zerodojo.api.comparing import Comparison as Comparison
     from zerodojo.api.comparing import compare as compare
     from zerodojo.api.episodes import Episode as Episode
-    from zerodojo.api.evaluation import evaluate as evaluate
     from zerodojo.api.game_trees import GameTree as GameTree
     from zerodojo.api.game_trees import read_trees as read_trees
     from zerodojo.api.generating import generate as generate
+    from zerodojo.api.matches import evaluate as evaluate
     from zerodojo.api.matches import match as match
     from zerodojo.api.models import Model as Model
     from zerodojo.api.models import export as export
@@ -88,6 +88,8 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'zerodojo' has no attribute {name!r}")
     found = getattr(import_module(_MODULES[name]), name)
     if isinstance(found, FunctionType) and name != "rule":
+        # Every public function has its arguments checked, and its `trust` and `force` applied.
+        found = import_module("zerodojo.base.consent").takes_consent(found)
         found = import_module("zerodojo.base.arguments").type_checked(found)
         found.__module__ = __name__
     return globals().setdefault(name, found)

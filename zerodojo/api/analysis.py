@@ -9,13 +9,12 @@ import numpy as np
 from numpy.random import Generator
 
 from zerodojo.actors.players import FixedPlayer, Player
-from zerodojo.actors.search.result import SearchResult
-from zerodojo.actors.search.sampled import SampledSearch
+from zerodojo.actors.search.determinization import DeterminizedSearch
+from zerodojo.actors.search.interface import SearchResult
 from zerodojo.api.models import game_for
 from zerodojo.api.players import Who, budget_of, load_player, model_of, seeded
 from zerodojo.api.positions import GameName, Position, Positions, entries_of, one_entry
 from zerodojo.api.reading import BATCH, Entry, OnError, in_batches
-from zerodojo.base.consent import takes_consent
 from zerodojo.games.chance import awaits_chance, is_over
 from zerodojo.games.game import NO_MOVE, Array, Game
 from zerodojo.games.notation import notation_of
@@ -49,7 +48,6 @@ class Analysis:
     """Where the position was in the input."""
 
 
-@takes_consent
 def analyze(
     game: GameName,
     position: str | Position,
@@ -71,7 +69,6 @@ def analyze(
     return next(_analyses(agent, [entry], rng))
 
 
-@takes_consent
 def analyze_all(
     game: GameName,
     positions: Positions,
@@ -137,9 +134,9 @@ def _advice(game: Alternatives, ways: dict[str, Alternative]) -> dict[str, Any]:
     return others | {"points": {name: way.points for name, way in ways.items()}, "steps": steps}
 
 
-def _determinized(player: Player) -> SampledSearch | None:
+def _determinized(player: Player) -> DeterminizedSearch | None:
     search = player.search if isinstance(player, FixedPlayer) else None
-    return search if isinstance(search, SampledSearch) else None
+    return search if isinstance(search, DeterminizedSearch) else None
 
 
 def _within_one(game: Game, decided: SearchResult) -> Array:

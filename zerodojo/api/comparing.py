@@ -23,7 +23,6 @@ from zerodojo.api.models import playable, stored_model
 from zerodojo.api.players import DEFAULT_SIMULATIONS, budget_of, side_of
 from zerodojo.api.saving import output_path
 from zerodojo.api.tournaments import round_robin
-from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
 from zerodojo.base.timing import Every
@@ -39,7 +38,7 @@ from zerodojo.run.config.schema import Config, GameSettings
 from zerodojo.run.config.stored import read_stored, stored_game
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder, runs_of_sweep
-from zerodojo.run.model_files import read_model
+from zerodojo.run.models import read_model
 from zerodojo.run.records import RunRecords
 from zerodojo.run.tracking.terminal import in_figures, say
 from zerodojo.run.trust import is_trusted
@@ -77,7 +76,6 @@ class Comparison:
         return rows
 
 
-@takes_consent
 def compare(
     *runs: str | os.PathLike[str],
     games: int = 100,

@@ -24,7 +24,7 @@ from zerodojo.run.stored_replay import read_replay, saved_game
 from zerodojo.store.episodes import CHEAP, FULL, Episodes
 
 FORMAT = 1
-_MOST_BYTES, _LEAST_WEIGHT = 2 * 2**30, 0.0005
+_MOST_GIGABYTES, _LEAST_WEIGHT = 2, 0.0005
 _ARRAYS = "observations", "players", "moves", "policies", "values", "rewards", "returns"
 
 
@@ -84,15 +84,13 @@ class Episode:
 def read_episodes(folder: RunFolder, last: int | None = None) -> Iterator[Episode]:
     check_option("last", last, 1)
     game, batches = saved_game(folder), read_replay(folder)
-    skipped = max(0, sum(len(batch.ids) for batch in batches) - last) if last else 0
-
-    def episodes(skipped: int) -> Iterator[Episode]:
-        for batch in batches:
-            if skipped < len(batch.ids):
-                yield from _split(game, batch)[skipped:]
-            skipped = max(0, skipped - len(batch.ids))
-
-    return episodes(skipped)
+    ends = np.cumsum([len(batch.ids) for batch in batches])
+    return (
+        episode
+        for batch, later in zip(batches, ends[-1:] - ends, strict=True)
+        if not last or later < last
+        for episode in _split(game, batch)[later - last if last else 0 :]
+    )
 
 
 def write_episodes(folder: RunFolder, out: str | os.PathLike[str], last: int | None) -> int:
@@ -102,13 +100,18 @@ def write_episodes(folder: RunFolder, out: str | os.PathLike[str], last: int | N
     path = output_path(out, ".jsonl", ".npz", *own_suffixes)
     if (suffix := path.suffix.lower()) in own_suffixes:
         check_record_path(game, path)
-    episodes = list(_within_limit(read_episodes(folder, last)))
+    episodes, size = list[Episode](), 0
+    for one in read_episodes(folder, last):
+        size += one.policies.nbytes + one.states.nbytes + one.observations.nbytes
+        if size > _MOST_GIGABYTES * 2**30:
+            remedy = f"set {option('last')} below {len(episodes):,}"
+            raise InputError(f"the episodes take over {_MOST_GIGABYTES} GB; {remedy}")
+        episodes.append(one)
     if suffix == ".npz":
         _write_arrays(path, episodes)
     elif suffix == ".jsonl":
-        write_atomically(
-            path, "".join(f"{json.dumps(_record(one))}\n" for one in episodes).encode()
-        )
+        lines = (f"{json.dumps(_record(one))}\n" for one in episodes)
+        write_atomically(path, "".join(lines).encode())
     else:
         games = [(one.states[0], one._all_moves()) for one in episodes]
         if any(moves is None for _, moves in games):
@@ -134,18 +137,6 @@ def _split(game: Game, batch: Episodes) -> list[Episode]:
     parts = (np.split(array, batch.lengths.cumsum()[:-1]) for array in arrays)
     facts = (array.tolist() for array in (batch.ids, batch.levels, batch.ended, batch.versions))
     return [Episode(*one) for one in zip(*facts, *parts, finals, repeat(game), strict=False)]
-
-
-def _within_limit(episodes: Iterator[Episode]) -> Iterator[Episode]:
-    size = 0
-    for count, episode in enumerate(episodes):
-        size += episode.policies.nbytes + episode.states.nbytes + episode.observations.nbytes
-        if size > _MOST_BYTES:
-            limit = f"{_MOST_BYTES // 2**30} GB"
-            raise InputError(
-                f"the episodes take over {limit}; set {option('last')} below {count:,}"
-            )
-        yield episode
 
 
 def _write_arrays(path: Path, episodes: Sequence[Episode]) -> None:

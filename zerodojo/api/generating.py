@@ -12,13 +12,13 @@ from zerodojo.api import check_option, option
 from zerodojo.api.positions import GameName
 from zerodojo.api.puzzles import puzzle_game
 from zerodojo.api.reading import BATCH
-from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.breeding import HIGHEST_RATING, breed, generated, usual_rating
 from zerodojo.games.exact_cover.puzzle import BRED, ExactCoverPuzzle
 from zerodojo.games.game import Array, level_number
 from zerodojo.run.folder import RunFolder
-from zerodojo.run.stored_replay import opened_store, saved_game
+from zerodojo.run.store_host import opened_store
+from zerodojo.run.stored_replay import saved_game
 
 _ABOVE_THE_TOP, _MOST_CLIMBS, _SETBACK = 2.0, 500, 0.5
 
@@ -36,7 +36,6 @@ class RatedPuzzle(NamedTuple):
     rating: float
 
 
-@takes_consent
 def generate(
     game: GameName,
     *,

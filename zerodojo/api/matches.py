@@ -1,4 +1,4 @@
-"""`match`."""
+"""`match`, and `evaluate`, which sets a model beside the untrained network."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -18,6 +18,7 @@ from zerodojo.actors.match import (
     scheduled,
     warm_up,
 )
+from zerodojo.actors.named_players import baselines_of, named_player, split_simulations
 from zerodojo.actors.negotiators import ruled_games
 from zerodojo.actors.openings import (
     Opening,
@@ -27,10 +28,13 @@ from zerodojo.actors.openings import (
     with_dice,
     with_symmetries,
 )
-from zerodojo.actors.players import Player
+from zerodojo.actors.pace import Deadline
+from zerodojo.actors.players import Player, model_player
+from zerodojo.actors.strength import Strength, needs_search, play_against, solve_rates, strength_of
 from zerodojo.api import check_option, option
-from zerodojo.api.models import Model, game_for
+from zerodojo.api.models import Model, Source, game_for, playable
 from zerodojo.api.players import (
+    DEFAULT_SIMULATIONS,
     Side,
     Who,
     budget_of,
@@ -44,13 +48,13 @@ from zerodojo.api.players import (
 from zerodojo.api.positions import GameName, position_of
 from zerodojo.api.reading import read_entries
 from zerodojo.api.saving import check_record_path, save_records
-from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.chance import is_over
 from zerodojo.games.game import Game
 from zerodojo.games.opening_rules import TITLES, Negotiation
 from zerodojo.interop import gtp
 from zerodojo.interop.process import EnginePlayer
+from zerodojo.run.tracking.terminal import say
 
 MOST_GAMES = _MOST_OPENINGS = 100_000
 Files = Sequence[str | os.PathLike[str]]
@@ -58,7 +62,6 @@ Starts = Sequence[Opening] | str
 """The openings of some games, or the name of the rule by which the players agree on them."""
 
 
-@takes_consent
 def match(
     game: GameName,
     a: Who,
@@ -204,3 +207,43 @@ def read_openings(game: Game, paths: Iterable[Path], as_moves: bool = False) -> 
         if as_moves and not gtp.can_be_told(game, openings[-1]):
             raise InputError(f"{place}: a GTP engine needs an opening as moves from the start")
     return openings
+
+
+def evaluate(
+    game: GameName,
+    *,
+    model: Source = "shipped",
+    games: int = 100,
+    simulations: int | None = None,
+    size: int | None = None,
+    rule: str | None = None,
+    seed: int = 0,
+    trust: bool = False,
+) -> list[dict[str, Any]]:
+    """One row for each level of a puzzle, or for each baseline of a game.
+
+    Under `untrained` are that network's figures, on the same cases and the same budget.
+    A long evaluation reports its progress on standard error.
+    """
+    if isinstance(model, str) and (named := split_simulations(model))[1] is not None:
+        model, simulations = named
+    rules = game_for(game, model, size=size, rule=rule)
+    check_option("games", games, 1, MOST_GAMES)
+    check_option("seed", seed, 0)
+    budget = budget_of(simulations, default=DEFAULT_SIMULATIONS * needs_search(rules))
+
+    def measure(source: Source, deadline: Deadline) -> Strength:
+        stored, network = playable(rules, source)
+        if rules.players == 1:
+            return solve_rates(rules, network, games, budget.simulations, seed, deadline)
+        player, rng = model_player(rules, stored, network, budget), np.random.default_rng([seed])
+        rivals = {name: named_player(rules, name, rng) for name in baselines_of(rules)}
+        results = play_against(rules, player, rivals, games, seed, rules.levels, deadline)
+        return strength_of(rules, results)
+
+    with Deadline().running(lambda text, _: say(text)) as deadline:
+        trained, untrained = measure(model, deadline), measure("untrained", deadline)
+    return [
+        {"test": test, "simulations": budget.simulations, **figures, "untrained": untrained[test]}
+        for test, figures in trained.items()
+    ]

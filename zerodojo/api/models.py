@@ -24,7 +24,9 @@ from zerodojo.games.registry import OPENSPIEL, game_names, make_game, takes_para
 from zerodojo.learner.nets.backend import Backend, NotExported
 from zerodojo.learner.nets.model import MODEL_FILE, StoredModel
 from zerodojo.run.files import write_atomically
-from zerodojo.run.model_files import (
+from zerodojo.run.models import (
+    checked_network,
+    load_model,
     naming,
     read_model,
     recorded_params,
@@ -32,7 +34,6 @@ from zerodojo.run.model_files import (
     with_code,
     with_runs_network,
 )
-from zerodojo.run.models import checked_network, load_model
 
 _BUILT_IN = ("shipped", "untrained")
 
@@ -125,7 +126,6 @@ Source = str | os.PathLike[str] | Model
 """A name, a path, a Run or a Model."""
 
 
-@takes_consent
 def load(
     source: Source | bytes,
     game: GameName | None = None,
@@ -159,7 +159,6 @@ def load(
     return Model(model if game is None else load_model(game_for(game, Model(model)), model))
 
 
-@takes_consent
 def export(
     game: GameName,
     out: str | os.PathLike[str],

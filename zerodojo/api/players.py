@@ -14,7 +14,7 @@ from zerodojo.actors.named_players import (
 )
 from zerodojo.actors.negotiators import Negotiator, RandomNegotiator, ValueNegotiator
 from zerodojo.actors.players import Budget, Player, SearchPlayer, model_player
-from zerodojo.actors.search.settings import MAX_SIMULATIONS
+from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.api import check_option
 from zerodojo.api.models import Model, Source, playable
 from zerodojo.base.checks import check_range

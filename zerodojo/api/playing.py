@@ -1,4 +1,4 @@
-"""Play against someone who sends one move at a time: a person, or a Gomocup manager."""
+"""`play`: a game against a person, who sends one move at a time."""
 
 from pathlib import Path
 
@@ -115,18 +115,13 @@ class Table:
         return self._notation.draw(states[0])
 
     @property
-    def lead(self) -> float:
-        """The person's return, less the best of the others', if there are any."""
-        returns = self.position._returns
-        return returns[self.seat] - max(np.delete(returns, self.seat), default=0)
-
-    @property
     def verdict(self) -> str:
         """How the game has ended for the person."""
         game, points = self.game, self.position.points
         parts = [f"You scored {points[self.seat]:,g}."] if typical_points(game) else []
         if game.players > 1:
-            parts.append("You win." if self.lead > 0 else "You lose." if self.lead else "A draw.")
+            lead = points[self.seat] - np.delete(points, self.seat).max()
+            parts.append("You win." if lead > 0 else "You lose." if lead else "A draw.")
         elif can_be_solved(game):
             failure = "Not solved." if parts else "A dead end."
             parts.append(failure if self.position.winner is None else "Solved.")
@@ -147,16 +142,12 @@ class Table:
                 opening = opening.act(word)
             self.position, self._opening = opening.position, opening
         else:
-            after = self.position.play(text)
-            if after._number == PASS and self._owes_the_sixth_stone:
+            after, agreed = self.position.play(text), self._opening
+            is_sixth = agreed and agreed.rule != SWAP2 and agreed.position is self.position
+            if is_sixth and after._number == PASS:
                 raise InputError("the sixth stone is part of the opening, so there is no pass yet")
             self.position = after
         self._turns.append(before)
-
-    @property
-    def _owes_the_sixth_stone(self) -> bool:
-        opening = self._opening
-        return opening is not None and opening.rule != SWAP2 and opening.position is self.position
 
     def undo(self) -> None:
         if not self._turns:

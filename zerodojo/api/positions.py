@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -28,6 +28,7 @@ from zerodojo.games.notation import (
 from zerodojo.games.points import are_solved, can_be_solved, typical_points
 from zerodojo.games.powers import Goal, Scorings
 from zerodojo.games.registry import make_game
+from zerodojo.games.stones import Point, StoneBoard
 from zerodojo.games.trees import RecordedMoves
 
 
@@ -271,3 +272,28 @@ def _item(game: Game, given: str | Position, number: int) -> Entry:
         return replace(one_entry(game, given), line=number)
     except InputError as error:
         return Entry("the list", number, game, error=error)
+
+
+def set_up(empty: Position, rows: Sequence[str], to_move: int) -> Position:
+    """The position in the game of `empty` whose board is `rows`, as `Position.facts` has them.
+
+    Where pieces fall, the position gets moves that lead to it, and they decide who is to move.
+    """
+    game = empty._game
+    if isinstance(game, StoneBoard):
+        cells = [
+            (Point(x, y), one) for y, row in enumerate(rows[::-1]) for x, one in enumerate(row)
+        ]
+        black, white = ([point for point, one in cells if one == mark] for mark in "XO")
+        return Position(game, game.set_up(black, white, to_move))
+    drawing = "\n".join(rows)
+    first, second = map(drawing.count, "XO")
+    if first - second not in (0, 1):
+        raise InputError(
+            f"the sides have {first} and {second} pieces, but the side that starts has as many as"
+            " the other, or one more"
+        )
+    try:
+        return next(read_positions(game, drawing))
+    except InputError:
+        raise InputError("no game reaches that position") from None

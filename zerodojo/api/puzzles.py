@@ -25,23 +25,18 @@ from zerodojo.api.solvers import (
 )
 from zerodojo.base.arguments import type_checked
 from zerodojo.base.checks import check_choice
-from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
 from zerodojo.games.game import Array
 
 
-@takes_consent
 def solve(
     game: GameName,
     puzzle: str | Position,
     *,
     method: str = "hybrid",
     model: Source = "shipped",
-    simulations: int = 100,
     steps: bool = False,
-    time_limit: float = 1.0,
-    seed: int = 0,
     trust: bool = False,
     **options: Any,
 ) -> Solution:
@@ -50,15 +45,12 @@ def solve(
     entry = one_entry(rules, puzzle)
     if entry.error and not isinstance(entry.error, Unsolvable):
         raise entry.error
-    options |= {"method": method, "model": model, "simulations": simulations, "seed": seed}
-    (found,) = solve_all(
-        rules, [puzzle], steps=steps and method in PLAYING, time_limit=time_limit, **options
-    )
+    steps = steps and method in PLAYING
+    (found,) = solve_all(rules, [puzzle], method=method, model=model, steps=steps, **options)
     return found
 
 
 @type_checked
-@takes_consent
 def solve_all(
     game: GameName,
     puzzles: Positions,

@@ -117,7 +117,6 @@ class Run(RunRecords):
         return self._log.stat().st_size if self._log.exists() else 0
 
 
-@takes_consent
 def train(
     game: str | None,
     *overrides: str,
@@ -139,7 +138,6 @@ def train(
     return run._follow(0) if wait else run
 
 
-@takes_consent
 def sweep(
     game: str | None,
     *overrides: str,

@@ -11,7 +11,7 @@ import numpy as np
 
 from zerodojo.actors.looping import LoopingPlayer
 from zerodojo.actors.players import Player, best_first_player, network_player
-from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.search.interface import SearchResult
 from zerodojo.actors.strength import play_alone
 from zerodojo.api import check_option, option
 from zerodojo.api.models import Source, playable

@@ -23,7 +23,6 @@ from zerodojo.api.models import game_for
 from zerodojo.api.players import Side, Who, budget_of, model_of, side_of
 from zerodojo.api.positions import GameName
 from zerodojo.api.saving import output_path
-from zerodojo.base.consent import takes_consent
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.base.machine import usable_cores
 from zerodojo.base.plugins import own_fault
@@ -37,7 +36,7 @@ from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.hangs.guards import guarding_calls
 from zerodojo.run.hangs.stuck import IN_PLAY
-from zerodojo.run.model_files import read_model
+from zerodojo.run.models import read_model
 from zerodojo.run.tracking.terminal import describe_rating, say
 
 MOST_PLAYERS = 200
@@ -52,7 +51,6 @@ Standing = dict[str, Any]
 _Played = tuple[list[Outcome], dict[str, Any]]
 
 
-@takes_consent
 def tournament(
     game: GameName,
     *entrants: Who,
