@@ -19,7 +19,6 @@ from zerodojo.actors.players import network_player
 from zerodojo.actors.strength import play_alone
 from zerodojo.games.registry import make_game
 from zerodojo.learner.checkpoint import Checkpoint
-from zerodojo.run.models import shipped_file
 
 _GRADES = ("easy", "medium", "hard", "diabolical")
 _QUIET = (
@@ -29,7 +28,6 @@ _QUIET = (
     "wandb.mode=disabled",
     "evaluation.final_games=0",
 )
-_PLAIN = "--model", str(shipped_file(make_game("sudoku"), "constraint"))
 _DQN = ("algo=dqn", "mode=pure", "reward=shaped", "evaluation.games=0")
 _PARTS = {
     "Default: curriculum, prioritized replay, no shaping": (),
@@ -126,6 +124,7 @@ def part_rows(times: Iterator[float], limit: float) -> Iterator[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", help="the trained network of the table of methods")
     parser.add_argument("--count", type=int, default=100, help="puzzles of each grade")
     parser.add_argument("--dqn-minutes", type=float, default=1.5)
     parser.add_argument("--limit", type=float, default=20, help="seconds of each training run")
@@ -133,15 +132,17 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("docs/ablation.md"))
     given = parser.parse_args()
-    count, few = given.count, max(1, given.count // 10)
+    if not (given.model or given.parts_only):
+        parser.error("give --model, a run of train game=sudoku_constraint stop.minutes=10")
+    count, few, plain = given.count, max(1, given.count // 10), ("--model", given.model)
     methods: dict[str, tuple[tuple[str, ...], int]] = {
         "Logic only": (("logic",), count),
         "Untrained network only": (("net", "--model", "untrained"), count),
         f"Untrained search ({few} puzzles)": (("search", "--model", "untrained"), few),
         "Untrained hybrid": (("hybrid", "--model", "untrained"), count),
-        "Network only": (("net", *_PLAIN), count),
-        f"Search ({few} puzzles)": (("search", *_PLAIN), few),
-        "Hybrid": (("hybrid", *_PLAIN), count),
+        "Network only": (("net", *plain), count),
+        f"Search ({few} puzzles)": (("search", *plain), few),
+        "Hybrid": (("hybrid", *plain), count),
         "QUBO, 1 s": (("qubo",), count),
         f"Polynomial, 1 s ({few} puzzles)": (("polynomial",), few),
         "Exact solver": (("exact",), count),

@@ -19,14 +19,16 @@ from zerodojo.actors.inference.chooser import make_backend
 from zerodojo.actors.match import Match, scheduled
 from zerodojo.actors.openings import random_openings
 from zerodojo.actors.players import Budget, calibration_states, network_player
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.search.search import TreeSearch
-from zerodojo.actors.search.settings import SearchSettings
 from zerodojo.api.players import load_player
 from zerodojo.games.game import NO_MOVE, Array, MoveLists
 from zerodojo.games.moves import forced_moves
 from zerodojo.games.registry import make_game
-from zerodojo.learner.nets.sparse.quantising import dequantised
-from zerodojo.run.models import load_model, load_network, shipped_file
+from zerodojo.learner.nets.build import untrained_model
+from zerodojo.learner.nets.model import dequantised
+from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.run.models import load_model, load_network
 
 GAME = make_game("renju")
 _REPEATS = 15
@@ -78,11 +80,10 @@ def search(model: str, _data: Path) -> Figures:
 
 
 def networks(model: str, _data: Path) -> Figures:
-    """Positions a second, for a table network and for the shipped convolutional one."""
+    """Positions a second, for a table network and for that of `renju_conv`."""
     states, table = _positions(model, 2_000), load_model(GAME, model)
-    conv_file = shipped_file(GAME, "conv")
-    conv = load_model(GAME, conv_file)
-    calibration = GAME.observe(calibration_states(GAME, load_network(GAME, conv_file)))
+    conv = untrained_model(GAME, NetSettings("conv", blocks=3, width=32, max_pooling=True))
+    calibration = GAME.observe(calibration_states(GAME, load_network(GAME, model)))
     rates = {}
     for name, kind, weights in (
         ("table_int8", "numba", table),

@@ -229,8 +229,8 @@ def test_peeking_is_a_fault_and_train_refuses_it(cli, tmp_path):
 def test_only_a_hidden_deck_that_is_not_declared_counts_as_peeking():
     game = HigherOrLower()
     assert check_game(game) == []
-    game.hides_things = False
-    assert "look the same" in check_game(game)[0]
+    members = {name: one for name, one in vars(HigherOrLower).items() if not name.startswith("_")}
+    assert "look the same" in check_game(type("Undeclared", (zerodojo.Game,), members)())[0]
 
 
 @pytest.mark.parametrize(
