@@ -103,15 +103,16 @@ def scheduled(game: Game, openings: Sequence[Opening], games: int) -> list[Playe
 
 
 def warm_up(game: Game, player: Player, rng: Generator) -> None:
-    """A few moves, so that compiling is on no clock."""
+    """A few moves, so that compiling is on no clock. The player's `rng` is left as it was."""
     if isinstance(player, SearchPlayer) and player.seconds:
         player = replace(player, seconds=_WARM_UP_SECONDS)
-    states = first_turns(game, game.levels, 1, rng)
+    seeded, states = rng.bit_generator.state, first_turns(game, game.levels, 1, rng)
     for _ in range(_WARM_UP_MOVES):
         decided = player.decisions(game, states, rng)
         states, _, done = step_and_throw(game, decided.states, decided.moves, rng)
         if done[0]:
             break
+    rng.bit_generator.state = seeded
 
 
 class Match:
@@ -121,13 +122,13 @@ class Match:
         self,
         game: Game,
         players: Sequence[Player],
-        rng: Generator,
+        rngs: Sequence[Generator],
         one_at_a_time: bool = False,
         before_moves: Callable[[int], None] = lambda count: None,
     ) -> None:
         """An outsider can play only `one_at_a_time`."""
-        self._game, self._players, self._rng, self._before_moves = game, players, rng, before_moves
-        self._at_once = 1 if one_at_a_time else _MOST_AT_ONCE
+        self._game, self._players, self._rngs = game, players, rngs
+        self._at_once, self._before_moves = 1 if one_at_a_time else _MOST_AT_ONCE, before_moves
         self.moves, self.cpu_seconds = np.zeros((2, 2))
         """Each player's, so far."""
 
@@ -186,17 +187,19 @@ class Match:
         player: Any = self._players[side]  # FORWARD
         if not isinstance(player, Player):  # FORWARD
             return states, player.choose(states).moves  # FORWARD
-        decided = self._players[side].decisions(self._game, states, self._rng)
+        decided = self._players[side].decisions(self._game, states, self._rngs[side])
         self.cpu_seconds[side] += time.process_time() - started
         return decided.states, decided.moves
 
 
 def play_games(game: Game, a: Player, b: Player, n: int, at: Any) -> Any:  # FORWARD
-    return Match(game, (a, b), np.random.default_rng(0)).play(scheduled(game, at, n))  # FORWARD
+    return Match(game, (a, b), [np.random.default_rng(0)] * 2).play(
+        scheduled(game, at, n)
+    )  # FORWARD
 
 
 class _Dice:
-    """Each seat has its own sequence of throws, which is the same in all the games of an opening."""
+    """Each seat has its own sequence of throws, the same in all the games of an opening."""
 
     def __init__(self, game: Game, played: list[PlayedGame]) -> None:
         self._game, self._played = game, played

@@ -128,7 +128,8 @@ def play_against(
     for index, (name, opponent) in enumerate(opponents.items()):
         # A slow opponent leaves some of the time to each of those after it.
         deadline.begin(f"against {name}", 1 - (len(opponents) - 1 - index) / (2 * len(opponents)))
-        match = Match(game, (player, opponent), rng, before_moves=deadline.before_moves)
+        rngs = [np.random.default_rng(seed)] * 2
+        match = Match(game, (player, opponent), rngs, before_moves=deadline.before_moves)
         planned, played = scheduled(game, openings, games), list[PlayedGame]()
         # Batches count whole or not at all, as the games that end first are no fair sample.
         with suppress(OutOfTime):

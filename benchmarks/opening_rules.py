@@ -40,7 +40,7 @@ def main() -> None:
     )
     player = load_player(game, "shipped", budget, rng)
     by_values = load_negotiator(game, "shipped", budget, rng, player)
-    finished = Match(game, (player, player), rng).play
+    finished = Match(game, (player, player), (rng, rng)).play
 
     # Two fixed players would repeat one game, so White tries each reply near the centre.
     near = [f"{column}{row}" for column in "fghij" for row in range(6, 11)]

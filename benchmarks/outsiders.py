@@ -48,12 +48,12 @@ def play_at_equal_time(
     player = load_player(game, model, Budget(MAX_SIMULATIONS, _TRIAL_SECONDS, 1), rng)
     assert isinstance(player, SearchPlayer)
     warm_up(game, player, rng)
-    trial = Match(game, (player, engine), rng, one_at_a_time=True)
+    trial = Match(game, (player, engine), (rng, rng), one_at_a_time=True)
     while trial.cpu_seconds[1] < _TRIAL_CPU_SECONDS:
         trial.play(scheduled(game, [spare], 2))
     player.seconds = trial.cpu_seconds_per_move[1]
 
-    match, allowed = Match(game, (player, engine), rng, one_at_a_time=True), 0.0
+    match, allowed = Match(game, (player, engine), (rng, rng), one_at_a_time=True), 0.0
     played: list[PlayedGame] = []
     for number, opening in enumerate(openings, 1):
         moves_before = match.moves[0]

@@ -141,7 +141,7 @@ def _positions(model: str, count: int) -> Array:
     rng, player = np.random.default_rng(0), network_player(GAME, load_network(GAME, model), 4)
     openings, states = random_openings(GAME, 10 + count // 20, rng, 1), []
     games = scheduled(GAME, openings, 2 * len(openings))[::2]
-    for played in Match(GAME, (player, player), rng).play(games):
+    for played in Match(GAME, (player, player), (rng, rng)).play(games):
         state = played.start[None]
         for move in played.moves:
             if forced_moves(GAME, state)[0] == NO_MOVE:

@@ -96,7 +96,7 @@ def _match(first: str, second: str, players: int, games: int) -> Figures:
     openings = random_openings(game, -(-games // players), rng, game.levels)
     own, other = (load_player(game, name, Budget(32), rng) for name in (first, second))
     watched = _Watched(own)
-    played = Match(game, (watched, other), rng).play(scheduled(game, openings, games))
+    played = Match(game, (watched, other), (rng, rng)).play(scheduled(game, openings, games))
     result, (rack, draws) = result_of(played), np.concatenate(watched.turns).mean(axis=0).round(2)
     score = [round(one, 3) for one in (result.score, *result.interval)]
     return {"score": score, **points_in(game, played), "rack": rack, "draws": draws}

@@ -14,7 +14,9 @@ CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
 
 def play_match(game, first, second, games, rng, level):
     openings = random_openings(game, -(-games // game.players), rng, level)
-    return result_of(Match(game, (first, second), rng).play(scheduled(game, openings, games)))
+    return result_of(
+        Match(game, (first, second), (rng, rng)).play(scheduled(game, openings, games))
+    )
 
 
 def test_a_fixed_player_against_itself_scores_a_half_over_varied_openings():

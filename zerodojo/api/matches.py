@@ -6,8 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.random import Generator
+from numpy.random import default_rng
 
 from zerodojo.actors.match import (
     Match,
@@ -104,23 +103,23 @@ def play_sides(
     game: Game, sides: Sequence[Side], games: int, seed: int, starts: Starts
 ) -> tuple[list[PlayedGame], dict[str, Any]]:
     """The games and the details of a match in which each side has a budget of its own."""
-    rng, players, details = np.random.default_rng([seed, 1]), list[Player](), dict[str, Any]()
+    rngs, players = [default_rng([seed, side]) for side in (1, 2)], list[Player]()
+    details: dict[str, Any] = {}
     in_turn = any(engine_of(who) or budget.seconds is not None for who, budget in sides)
     with ExitStack() as stack:
         engines: dict[str, EnginePlayer] = {}
-        for letter, side in zip("AB", sides, strict=True):
+        for letter, side, rng in zip("AB", sides, rngs, strict=True):
             if engine := start_engine(game, *side):
                 engines[letter] = stack.enter_context(closing(engine))
             players.append(engine or load_player(game, *side, rng, one_game=in_turn))
             if not engine:
                 warm_up(game, players[-1], rng)
         if isinstance(starts, str):
-            played, details = _open_by_rule(
-                Negotiation.start(game, starts), sides, players, games, rng
-            )
+            start = Negotiation.start(game, starts)
+            played, details = _open_by_rule(start, sides, players, games, seed)
         else:
             played = scheduled(game, starts, games)
-        (contest := Match(game, players, rng, in_turn)).play(played)
+        (contest := Match(game, players, rngs, in_turn)).play(played)
     cpu = {"AB"[side]: round(one, 6) for side, one in enumerate(contest.cpu_seconds_per_move)}
     details = {"cpu_seconds_per_move": cpu} | points_in(game, played) | details
     if engines:
@@ -135,11 +134,13 @@ def play_sides(
 
 
 def _open_by_rule(
-    start: Negotiation, sides: Sequence[Side], players: Sequence[Player], games: int, rng: Generator
+    start: Negotiation, sides: Sequence[Side], players: Sequence[Player], games: int, seed: int
 ) -> tuple[list[PlayedGame], dict[str, Any]]:
     """The games as far as their openings, and what the result says of those."""
-    pairs = zip(sides, players, strict=True)
-    negotiators = [load_negotiator(start.game, *side, rng, player) for side, player in pairs]
+    negotiators = [
+        load_negotiator(start.game, *sides[at], default_rng([seed, 3 + at]), players[at])
+        for at in range(2)
+    ]
     played, stand_ins = ruled_games(start, negotiators, games), []
     for letter, (who, _), one in zip("AB", sides, negotiators, strict=True):
         if not (isinstance(who, Model) or who == "random" or getattr(one, "speaks_it", False)):
@@ -172,7 +173,7 @@ def starts_for(
         raise InputError(f"{both} both say how the games open; give one")
     if rule is not None:
         return Negotiation.start(game, rule).rule
-    count, rng = -(-games // game.players), np.random.default_rng(seed)
+    count, rng = -(-games // game.players), default_rng(seed)
     as_moves = any((engine := engine_of(who)) and engine[0] == "gtp" for who, _ in sides)
     if files:
         paths = map(Path, [files] if isinstance(files, str | os.PathLike) else files)
@@ -236,8 +237,10 @@ def evaluate(
         stored, network = playable(rules, source)
         if rules.players == 1:
             return solve_rates(rules, network, games, budget.simulations, seed, deadline)
-        player, rng = model_player(rules, stored, network, budget), np.random.default_rng([seed])
-        rivals = {name: named_player(rules, name, rng) for name in baselines_of(rules)}
+        player = model_player(rules, stored, network, budget)
+        rivals = {
+            name: named_player(rules, name, default_rng(seed)) for name in baselines_of(rules)
+        }
         results = play_against(rules, player, rivals, games, seed, rules.levels, deadline)
         return strength_of(rules, results)
 

@@ -100,7 +100,9 @@ def test_both_seats_of_a_match_get_the_same_luck():
     assert zerodojo.match(PIG, Optimal(), Optimal(), games=200).score == 0.5
     rng = np.random.default_rng(0)
     sides = named_player(PIG, Optimal(), rng), named_player(PIG, "random", rng)
-    played = Match(PIG, sides, rng).play(scheduled(PIG, random_openings(PIG, 20, rng, 1), 40))
+    played = Match(PIG, sides, (rng, rng)).play(
+        scheduled(PIG, random_openings(PIG, 20, rng, 1), 40)
+    )
 
     def throws_of(one, seat):
         position, throws = zerodojo.new_game(PIG), []
