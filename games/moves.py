@@ -1,5 +1,7 @@
 """Legal, forced, offered and random moves in any game, whichever powers it has."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from zerodojo.games.chance import as_transition, first_turns, step_and_throw
@@ -67,15 +69,25 @@ def random_moves(legal: Array, rng: np.random.Generator) -> Array:
 
 def random_playout(game: Game, states: Array, rng: np.random.Generator) -> Array:
     """The same as `playout`, always through `legal` and `step`."""
-    returns, rows = np.zeros((len(states), game.players), np.float32), np.arange(len(states))
+    returns = np.zeros((len(states), game.players), np.float32)
+    for rows, rewards in random_steps(game, states, rng):
+        returns[rows] += rewards
+    return returns
+
+
+def random_steps(
+    game: Game, states: Array, rng: np.random.Generator
+) -> Iterator[tuple[Array, Array]]:
+    """Plays each state out. Each step gives the rows that moved, and their rewards."""
+    rows = np.arange(len(states))
     for _ in range(game.max_steps):
+        states = offer_at_random(game, states, rng)
         moves = random_moves(game.legal(states), rng)
         states, rewards, done = step_and_throw(game, states, moves, rng)
-        returns[rows] += rewards
+        yield rows, rewards
         states, rows = states[~done], rows[~done]
         if not len(rows):
             break
-    return returns
 
 
 def playout(game: Game, states: Array, rng: np.random.Generator) -> Array:

@@ -8,16 +8,32 @@ import math
 
 import numpy as np
 
-from zerodojo.games.chance import first_turns, step_and_throw
+from zerodojo.games.chance import first_turns
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import offer_at_random, random_moves
+from zerodojo.games.moves import random_steps
 from zerodojo.games.powers import Goal
 
 STEEPNESS = 6.0
 REACH = math.sinh(STEEPNESS)
 """A network's 1 stands for about 200 times the typical points."""
-_TOLERANCE, _TRIAL_GAMES = 1e-4, 128
+TOLERANCE, _TRIAL_GAMES = 1e-4, 128
 _FOUND = "_zerodojo_typical_points"
+
+
+class Returns:
+    """Adds up the rewards of some games."""
+
+    def __init__(self, count: int, players: int) -> None:
+        self._totals, self._lowest, self._highest = np.zeros((3, count, players))
+
+    def add(self, rows: Array, rewards: Array) -> None:
+        self._totals[rows] += rewards
+        np.minimum(self._lowest, self._totals, out=self._lowest)
+        np.maximum(self._highest, self._totals, out=self._highest)
+
+    def largest(self) -> Array:
+        """[N, players]: the size of the largest return from any position of each game."""
+        return np.maximum(self._totals - self._lowest, self._highest - self._totals)
 
 
 def typical_points(game: Game) -> float:
@@ -31,7 +47,7 @@ def typical_points(game: Game) -> float:
 
 def most_points(game: Game) -> float:
     """The largest return that a network can predict."""
-    return typical_points(game) * REACH or 1 + _TOLERANCE
+    return typical_points(game) * REACH or 1 + TOLERANCE
 
 
 def in_points(game: Game, values: Array) -> Array:
@@ -51,19 +67,9 @@ def are_solved(game: Game, finals: Array, returns: Array) -> Array:
 
 def _from_random_play(game: Game) -> float:
     """A power of two, so that a small change to the rules seldom changes what a model means."""
-    rng = np.random.default_rng(0)
-    states, rows = first_turns(game, game.levels, _TRIAL_GAMES, rng), np.arange(_TRIAL_GAMES)
-    totals, lowest, highest = np.zeros((3, _TRIAL_GAMES, game.players))
-    for _ in range(game.max_steps):
-        states = offer_at_random(game, states, rng)
-        moves = random_moves(game.legal(states), rng)
-        states, rewards, done = step_and_throw(game, states, moves, rng)
-        totals[rows] += rewards
-        lowest, highest = np.minimum(lowest, totals), np.maximum(highest, totals)
-        states, rows = states[~done], rows[~done]
-        if not len(rows):
-            break
-    largest_to_come = np.maximum(totals - lowest, highest - totals)
-    if largest_to_come.max() <= 1 + _TOLERANCE:
+    rng, returns = np.random.default_rng(0), Returns(_TRIAL_GAMES, game.players)
+    for step in random_steps(game, first_turns(game, game.levels, _TRIAL_GAMES, rng), rng):
+        returns.add(*step)
+    if (largest := returns.largest()).max() <= 1 + TOLERANCE:
         return 0.0
-    return float(2 ** np.ceil(np.log2(np.sqrt(np.square(largest_to_come).mean()))))
+    return float(2 ** np.ceil(np.log2(np.sqrt(np.square(largest).mean()))))
