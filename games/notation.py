@@ -172,7 +172,7 @@ _with_notation = WeakValueDictionary[int, Notation]()
 
 
 def notation_of(game: Game) -> Notation:
-    """The game itself, or if it lacks `Notation`, its one view that has the defaults."""
+    """The game itself, or if it lacks `Notation`, its one view with the defaults below it."""
     if isinstance(game, Notation):
         return game
     return _with_notation.setdefault(id(vars(game)), with_bases(game, Notation))

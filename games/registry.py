@@ -9,21 +9,23 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from zerodojo.base import migrations
 from zerodojo.base.checks import require_extra
-from zerodojo.base.errors import InputError, one_line, shown
+from zerodojo.base.errors import InputError, listed, one_line, shown
 from zerodojo.base.plugins import Plugin, is_plugin, registered_names
+from zerodojo.games import powers
 from zerodojo.games.game import CODE, PARAMS, Game
+from zerodojo.games.notation import Records
 from zerodojo.games.opening_rules import rule_called
-from zerodojo.games.powers import missing_attributes, with_bases
-from zerodojo.games.powers.upgrading import lacking_powers, require_powers
 from zerodojo.games.rules.game import Rules
 
 OPENSPIEL = "openspiel"
 _WORDS = {"true": True, "false": False, "null": None}
 
 
-class _Entry(NamedTuple):
+class _BuiltIn(NamedTuple):
     maker: str
     sizes: Sequence[int] = ()
     rules: tuple[str, ...] = ()
@@ -31,15 +33,33 @@ class _Entry(NamedTuple):
 
 
 _BUILT_IN = {
-    "connect4": _Entry("zerodojo.games.connect4.game:ConnectFour"),
-    "figure_sudoku": _Entry("zerodojo.games.figure_sudoku.game:FigureSudoku", (4,)),
-    "gomoku": _Entry("zerodojo.games.renju.game:gomoku", range(9, 21), ("freestyle", "standard")),
-    "renju": _Entry("zerodojo.games.renju.game:renju", range(9, 21)),
-    "rummikub": _Entry("zerodojo.games.rummikub.game:Rummikub", (), ("points", "win"), range(2, 5)),
-    "sudoku": _Entry("zerodojo.games.sudoku.game:sudoku", (4, 6, 9, 16)),
+    "connect4": _BuiltIn("zerodojo.games.connect4.game:ConnectFour"),
+    "figure_sudoku": _BuiltIn("zerodojo.games.figure_sudoku.game:FigureSudoku", (4,)),
+    "gomoku": _BuiltIn("zerodojo.games.renju.game:gomoku", range(9, 21), ("freestyle", "standard")),
+    "renju": _BuiltIn("zerodojo.games.renju.game:renju", range(9, 21)),
+    "rummikub": _BuiltIn(
+        "zerodojo.games.rummikub.game:Rummikub", (), ("points", "win"), range(2, 5)
+    ),
+    "sudoku": _BuiltIn("zerodojo.games.sudoku.game:sudoku", (4, 6, 9, 16)),
 }
 BENCH_GAME = "connect4"
 """What `bench` times when no game is named."""
+_FLAGS: dict[type, tuple[str, ...]] = {
+    powers.Symmetries: ("move_symmetries",),
+    powers.ImperfectInformation: ("hides_things",),
+    powers.CandidateMoves: ("move_features",),
+    powers.ForcedMoves: ("forced", "play_forced"),
+    powers.AuxiliaryTargets: ("auxiliary_planes",),
+    powers.Pruning: ("branches", "prunes_to_replies"),
+    powers.Solver: ("has_solver",),
+    powers.BoardSizes: ("has_margins",),
+    powers.Baselines: ("baseline_names",),
+    powers.Openings: ("opening_moves",),
+    powers.CompactStorage: ("to_stored", "from_stored"),
+    powers.FastPlayouts: ("playout",),
+    Records: ("record_suffixes",),
+}
+"""The attributes and methods by which a game of the first release asked for each power."""
 
 
 def game_names() -> list[str]:
@@ -77,7 +97,7 @@ def make_game(
         if params or (size, start_size, rule, players) != (None,) * 4:
             raise InputError(f"{name.name} is built already; give its name to set its options")
         if not hasattr(name, CODE):
-            require_powers(name)
+            _require_powers(name)
         return name
     name = os.fspath(name)
     is_code = takes_params(name)
@@ -92,7 +112,7 @@ def make_game(
         )
     elif params:
         raise InputError(f"game.params is for a game of your own, and {name} is not one")
-    entry, asked = _BUILT_IN.get(name, _Entry("")), {}
+    entry, asked = _BUILT_IN.get(name, _BuiltIn("")), {}
     options: tuple[tuple[str, Any, Sequence[Any]], ...] = (
         ("size", size, entry.sizes),
         ("start_size", start_size, entry.sizes),
@@ -162,12 +182,12 @@ def _built(code: Plugin, params: str) -> Game:
     game = code.make(Game, params=json.loads(params))  # type: ignore[type-abstract]
     with code.blaming(type(game)):
         if code.is_stored:
-            game = migrations.game_with_flags(game, [*lacking_powers(game)], with_bases)
+            game = migrations.game_with_flags(game, [*_lacking_powers(game)], powers.with_bases)
         else:
-            require_powers(game)
+            _require_powers(game)
         if isinstance(game, Rules):
             game.require_declared()
-        if missing := missing_attributes(game):
+        if missing := powers.missing_attributes(game):
             raise InputError(f"the game needs the attributes {', '.join(missing)}")
         if not isinstance(game.name, str) or not re.fullmatch(r"[\w-]{1,60}", game.name, re.ASCII):
             raise InputError("its name must be up to 60 letters, digits, dashes and underscores")
@@ -175,3 +195,28 @@ def _built(code: Plugin, params: str) -> Game:
             raise InputError(f"the entry point {code.name} has another name, {shown(game.name)}")
     vars(game).update({CODE: code, PARAMS: json.loads(params)})
     return game
+
+
+def _lacking_powers(game: Game) -> dict[type, str]:
+    """Each with the flag or the method that asks for it."""
+    return {
+        power: name
+        for power, names in _FLAGS.items()
+        if not isinstance(game, power)
+        for name in reversed(names)
+        if _asks(getattr(game, name, None), is_method=hasattr(power, name))
+    }
+
+
+def _require_powers(game: Game) -> None:
+    """A game with a flag would silently run without that power."""
+    if lacking := _lacking_powers(game):
+        bases = listed(f"zerodojo.{power.__name__}" for power in lacking)
+        raise InputError(
+            f"it is no longer enough for a game to have {listed(lacking.values())};"
+            f" add {bases} to the base classes of {type(game).__name__}"
+        )
+
+
+def _asks(value: object, is_method: bool) -> bool:
+    return callable(value) if is_method else isinstance(value, np.ndarray) or bool(value)

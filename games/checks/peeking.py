@@ -13,7 +13,7 @@ import numpy as np
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.chance import as_transition, resolve_chance
-from zerodojo.games.checks.splicing import Tape, seeding
+from zerodojo.games.checks.splicing import RandomTape, seeding
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.moves import offer_at_random, random_moves
@@ -91,7 +91,7 @@ def _by_splicing(game: Game, level: int, rng: np.random.Generator) -> list[_Pair
 
 def _on_one_tape(game: Game, level: int, rng: np.random.Generator) -> list[_Pair]:
     """The splices that change no view add up, so later starts differ in more that is hidden."""
-    tape, pairs = Tape(rng), list[_Pair]()
+    tape, pairs = RandomTape(rng), list[_Pair]()
     names, seeds = getattr(game.reset, "__globals__", {}), set[int]()
     with seeding(names, seeds.add):
         game.reset(level, 1, rng)

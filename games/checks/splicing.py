@@ -38,7 +38,7 @@ class _Functions(ctypes.Structure):
     )
 
 
-class Tape(np.random.PCG64):
+class RandomTape(np.random.PCG64):
     """A bit generator that reads its numbers from `words`, one for each draw."""
 
     def __init__(self, rng: np.random.Generator) -> None:
@@ -54,7 +54,7 @@ class Tape(np.random.PCG64):
         self.read = 0
         return np.random.Generator(self)
 
-    def spawn(self, n_children: int) -> list["Tape"]:
+    def spawn(self, n_children: int) -> list["RandomTape"]:
         """Children read on from the same words, so that their draws are spliced too."""
         return [self] * n_children
 
@@ -73,7 +73,7 @@ class Tape(np.random.PCG64):
 
 
 @contextmanager
-def seeding(names: dict[str, Any], tape_for: Callable[[int], Tape | None]) -> Iterator[None]:
+def seeding(names: dict[str, Any], tape_for: Callable[[int], RandomTape | None]) -> Iterator[None]:
     """In this thread, `default_rng(SEED)` and `random.Random(SEED)` read the seed's tape, if any.
 
     A board and dice that come from one seed could not otherwise be varied apart. `names` are the
@@ -81,7 +81,7 @@ def seeding(names: dict[str, Any], tape_for: Callable[[int], Tape | None]) -> It
     """
     thread = threading.get_ident()
 
-    def tape_of(seed: object) -> Tape | None:
+    def tape_of(seed: object) -> RandomTape | None:
         if isinstance(seed, int | np.integer) and thread == threading.get_ident():
             return tape_for(int(seed)) if seed >= _LEAST_SEED else None
         return None

@@ -12,8 +12,7 @@ from zerodojo.base.jit import inlined_kernel, specialised
 from zerodojo.games import powers
 from zerodojo.games.chance import as_transition
 from zerodojo.games.game import NO_MOVE, Array, MoveLists, Transition
-from zerodojo.games.move_lists import lists_of, mask_of
-from zerodojo.games.moves import random_playout
+from zerodojo.games.moves import lists_of, mask_of, random_playout
 from zerodojo.games.notation import Notation
 from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
 from zerodojo.games.rules import rows

@@ -9,7 +9,7 @@ import pytest
 from tests.support import joined, play_episodes, random_states
 from zerodojo import CHANCE, InputError, analyze, check_game, make_game, new_game, read_positions
 from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.games.openspiel import histories as openspiel_states
+from zerodojo.games.openspiel import histories as stretches
 from zerodojo.games.peeking import find_peeking
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.nets.build import untrained_model
@@ -133,16 +133,16 @@ def test_hex_with_a_swap_is_played_past_its_declared_length():
 
 
 def test_a_long_game_is_found_again_when_its_real_states_are_forgotten(monkeypatch):
-    monkeypatch.setattr(openspiel_states, "LONGEST_STRETCH", 7)
-    monkeypatch.setattr(openspiel_states, "_REAL_STATES", 0)
-    histories = openspiel_states.Histories(pyspiel.load_game("othello"), 100)
+    monkeypatch.setattr(stretches, "LONGEST_STRETCH", 7)
+    monkeypatch.setattr(stretches, "_REAL_STATES", 0)
+    histories = stretches.Histories(pyspiel.load_game("othello"), 100)
     rows, lines = [histories.starts(1)], [[]]
     while not (real := histories.reals(rows[-1])[0]).is_terminal():
         lines.append([*lines[-1], real.legal_actions()[0]])
         rows.append(histories.after(rows[-1], np.array(lines[-1][-1:]), [real])[0])
     assert [real.history() for real in histories.reals(np.concatenate(rows))] == lines
     with pytest.raises(InputError, match="does not have the start"):
-        openspiel_states.Histories(pyspiel.load_game("othello"), 100).reals(rows[-1])
+        stretches.Histories(pyspiel.load_game("othello"), 100).reals(rows[-1])
 
 
 @pytest.mark.parametrize("name", ["pig(winscore=10)", "catch", "cliff_walking"])

@@ -31,9 +31,6 @@ FLAGS = [
     ("to_stored", len, "CompactStorage"),
     ("playout", len, "FastPlayouts"),
     ("opening_moves", len, "Openings"),
-    ("move_name", len, "Notation"),
-    ("draw", len, "Notation"),
-    ("parse", len, "Notation"),
 ]
 LEANING = """
 import numpy as np
@@ -110,6 +107,15 @@ def test_a_game_with_no_notation_gets_the_default_one_and_stays_as_it_is():
     assert powers_of(pickle.loads(pickle.dumps(game))) == set()
 
 
+def test_methods_of_notation_are_in_force_without_its_base_class():
+    class Named(DoubleNim):
+        def move_name(self, move):
+            return f"take{super().move_name(move + 1)}"
+
+    assert check_game(Named(), games=2) == []
+    assert zerodojo.analyze(Named(), "-", player="rollouts@4").best in ("take1", "take2")
+
+
 @pytest.mark.parametrize(("flag", "value", "power"), FLAGS)
 def test_a_flag_or_a_method_without_its_power_is_refused_with_the_step(flag, value, power):
     setattr(one := DoubleNim(), flag, value)
@@ -120,7 +126,7 @@ def test_a_flag_or_a_method_without_its_power_is_refused_with_the_step(flag, val
 
 
 def test_a_flag_that_is_off_or_a_namesake_of_a_method_asks_for_nothing():
-    members = {"hides_things": False, "move_symmetries": None, "draw": 0.5, "records": [1]}
+    members = {"hides_things": False, "move_symmetries": None, "forced": True, "branches": 3}
     assert powers_of(make_game(type("Plain", (DoubleNim,), members)())) == set()
 
 
@@ -128,20 +134,21 @@ def test_a_flag_that_is_off_or_a_namesake_of_a_method_asks_for_nothing():
     ("name", "power"), [("dots_and_boxes", "Symmetries"), ("tricks", "ImperfectInformation")]
 )
 def test_a_released_example_is_refused_until_it_has_taken_the_step(name, power, tmp_path):
-    bases = f"zerodojo.{power} and zerodojo.Notation"
-    with pytest.raises(InputError, match=rf"{name}.py, line \d+: .* add {bases} to the base"):
+    with pytest.raises(
+        InputError, match=rf"{name}.py, line \d+: .* add zerodojo.{power} to the base"
+    ):
         make_game(RELEASED / f"{name}.py")
     text = (RELEASED / f"{name}.py").read_text()
-    text = text.replace("(zerodojo.Game)", f"(zerodojo.Game, {bases.replace(' and', ',')})")
+    text = text.replace("(zerodojo.Game)", f"(zerodojo.Game, zerodojo.{power})")
     (path := tmp_path / "upgraded.py").write_text(text)
-    assert powers_of(make_game(path)) == {power, "Notation"}
+    assert powers_of(make_game(path)) == {power}
 
 
 @pytest.mark.parametrize("name", ["dots_and_boxes", "tricks", "queens"])
 def test_a_runs_copy_of_a_released_example_has_its_powers_and_plays_as_todays_does(name, tmp_path):
     old = make_game(in_a_run(tmp_path, (RELEASED / f"{name}.py").read_text()))
     new = make_game(EXAMPLES / f"{name}.py")
-    assert powers_of(old) == powers_of(new) > {"Notation"}
+    assert powers_of(old) - {"Notation"} == powers_of(new) - {"Notation"} != set()
     assert check_game(old, games=4) == []
     states = random_states(old, 8)
     assert np.array_equal(old.observe(states), new.observe(random_states(new, 8)))
@@ -152,7 +159,8 @@ def test_a_runs_copy_may_call_the_defaults_that_it_inherited_on_a_machine_withou
     sent = pickle.dumps(Plugin.find("game", str(in_a_run(tmp_path, LEANING))))
     shutil.rmtree(tmp_path)
     game, pruned = (own_game(pickle.loads(sent), {"replies": one}) for one in (False, True))
-    assert game.play_forced(game.parse("take2,take2")[None])[1].tolist() == [[-1, 1]]
+    state = notation_of(game).parse("take2,take2")
+    assert game.play_forced(state[None])[1].tolist() == [[-1, 1]]
     assert (game.prunes_in_matches, pruned.prunes_in_matches) == (False, True)
     assert check_game(game) == []
 

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from zerodojo.base import sources
 from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.base.faults import KNOWN_AS, blaming
-from zerodojo.base.faults import PluginError as PluginError  # FORWARD
+from zerodojo.base.faults import PluginError as PluginError
 from zerodojo.base.faults import defined_at as defined_at  # FORWARD
 from zerodojo.base.faults import is_own_file as is_own_file  # FORWARD
 from zerodojo.base.faults import line_name as line_name  # FORWARD

@@ -44,7 +44,7 @@ class Every:
         return True
 
 
-class Counters:
+class WorkCounters:
     """Counts and CPU seconds since the last report."""
 
     def __init__(self, cpu_clock: Clock = time.process_time) -> None:
@@ -114,4 +114,4 @@ class _Meter:
 
 
 COMPILING = _Meter()
-Tally = Counters  # FORWARD
+Tally = WorkCounters  # FORWARD
