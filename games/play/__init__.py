@@ -1,0 +1,1 @@
+"""What playing any game needs: its dice, its moves, its points and its opening rules."""
