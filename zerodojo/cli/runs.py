@@ -160,9 +160,7 @@ def bench(
 @command("json trust force")
 def report(folder: RunDir) -> None:
     """Write a run's report.html again, from its metrics."""
-    from zerodojo.api import runs
-
-    path = str(runs.report(folder))
+    path = str(zerodojo.Run(folder).report())
     emit({"report": path}, path)
 
 

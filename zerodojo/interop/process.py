@@ -7,7 +7,7 @@ import signal
 import subprocess
 import threading
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,9 +17,9 @@ import numpy as np
 import psutil
 
 from zerodojo.actors.match import Forfeit, PlayedGame
-from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.players import Player
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.game import Array
+from zerodojo.games.game import Array, Game
 
 START_SECONDS = 180.0
 _END_SECONDS = 1.0
@@ -53,7 +53,7 @@ def forfeiting(kind: str) -> Iterator[None]:
         raise Forfeit(kind, str(error)) from None
 
 
-class EnginePlayer(ABC):
+class EnginePlayer(Player):
     """It plays one game at a time. An engine that has forfeited a game is started again."""
 
     line_end: ClassVar[str]
@@ -89,7 +89,7 @@ class EnginePlayer(ABC):
     def follow(self, played: PlayedGame) -> None:
         self._played, self._is_new_game = played, True
 
-    def choose(self, states: Array) -> SearchResult:
+    def choose(self, game: Game, states: Array, rng: np.random.Generator) -> Array:
         (state,) = states
         try:
             if self._is_new_game:
@@ -101,7 +101,7 @@ class EnginePlayer(ABC):
             raise
         self.slowest_seconds = max(self.slowest_seconds, time.monotonic() - asked)
         self._is_new_game = self._is_fresh = False
-        return SearchResult.plain(states, np.array([move]))
+        return np.array([move])
 
     @property
     def cpu_seconds(self) -> float:

@@ -4,20 +4,20 @@ from functools import partial
 from pkgutil import resolve_name
 from urllib.parse import quote
 
-from nicegui import app, ui
+from nicegui import app, html, ui
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
 import zerodojo
 from zerodojo.web import shell
 from zerodojo.web.catalog import GAMES, address_of, title_of
-from zerodojo.web.home import home_page
 from zerodojo.web.library import UPLOADS, Library
 from zerodojo.web.training.detail import RunPage
-from zerodojo.web.training.jobs import Jobs
+from zerodojo.web.training.jobs import JobRegistry
 from zerodojo.web.training.overview import RunsPage
 from zerodojo.web.work import api_loaded, sentence, think
 
 _IMPORT_SECONDS = 120
+_PLAYERS = ("one player", "two players", "three players", "four players")
 
 
 def register(library: Library) -> None:
@@ -25,12 +25,12 @@ def register(library: Library) -> None:
     app.on_connect(api_loaded)
     for game in GAMES:
         _register_game(library, game)
-    jobs, frame = Jobs(), partial(shell.frame, own_games=library.own_games)
+    jobs, frame = JobRegistry(), partial(shell.frame, own_games=library.own_games)
 
     @ui.page("/")
     def home() -> None:
         with frame("", "/"):
-            home_page(library)
+            _home_page(library)
 
     @ui.page("/own/{game:path}", response_timeout=_IMPORT_SECONDS)
     async def own_game(game: str, model: str | None = None) -> None:
@@ -72,6 +72,28 @@ def register(library: Library) -> None:
         disposition = f"attachment; filename*=utf-8''{quote('-'.join(parts))}"
         headers = {"content-disposition": disposition}
         return Response(content, media_type="application/octet-stream", headers=headers)
+
+
+def _home_page(library: Library) -> None:
+    """It needs nothing of the API, so it comes at once."""
+    with html.div().classes("hero"):
+        shell.text("h1", "Agents that taught themselves")
+        ui.label("Play them, watch them think, and train your own. It all runs on this machine.")
+    with html.div().classes("cards"):
+        for name, game in library.own_games.items():
+            blurb = f"For {_PLAYERS[game.rules.players - 1]}, from {game.source}."
+            _card(address_of(name), "own", title_of(name), blurb)
+        for name, entry in GAMES.items():
+            _card(address_of(name), name, entry.title, entry.blurb)
+        _card("/runs", "runs", "Runs", "Train an agent, watch it learn, and play against it.")
+
+
+def _card(address: str, picture: str, title: str, blurb: str) -> None:
+    with ui.link(target=address).classes("panel card"):
+        html.img().props(f"src=/static/{picture}.svg alt=''")
+        with html.div():
+            shell.text("h2", title)
+            ui.label(blurb).classes("note")
 
 
 def _register_game(library: Library, game: str) -> None:

@@ -1,4 +1,4 @@
-"""What every page has around it, the first page, and the look of the controls."""
+"""What every page has around it, and the look of the controls."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,12 +9,10 @@ from nicegui import events, html, ui
 
 import zerodojo
 from zerodojo.web.catalog import GAMES, address_of, title_of
-from zerodojo.web.library import Library
 
 Action = events.Handler[events.ClickEventArguments]
 STATIC = Path(__file__).parent / "static"
 _MOST_OWN_LINKS = 3
-_PLAYERS = ("one player", "two players", "three players", "four players")
 _THEME_COOKIE = "zerodojo-dark"
 _SWITCH_THEME = f"""() => {{
     const dark = !Quasar.Dark.isActive;
@@ -60,28 +58,6 @@ def _links(section: str, own_games: Iterable[str]) -> dict[str, str]:
     if len(own) > _MOST_OWN_LINKS:
         own = {"/": "Your games"} | ({section: own[section]} if section in own else {})
     return own | {address_of(game): title_of(game) for game in GAMES} | {"/runs": "Runs"}
-
-
-def home_page(library: Library) -> None:
-    """It needs nothing of the API, so it comes at once."""
-    with html.div().classes("hero"):
-        text("h1", "Agents that taught themselves")
-        ui.label("Play them, watch them think, and train your own. It all runs on this machine.")
-    with html.div().classes("cards"):
-        for name, game in library.own_games.items():
-            blurb = f"For {_PLAYERS[game.rules.players - 1]}, from {game.source}."
-            _card(address_of(name), "own", title_of(name), blurb)
-        for name, entry in GAMES.items():
-            _card(address_of(name), name, entry.title, entry.blurb)
-        _card("/runs", "runs", "Runs", "Train an agent, watch it learn, and play against it.")
-
-
-def _card(address: str, picture: str, title: str, blurb: str) -> None:
-    with ui.link(target=address).classes("panel card"):
-        html.img().props(f"src=/static/{picture}.svg alt=''")
-        with html.div():
-            text("h2", title)
-            ui.label(blurb).classes("note")
 
 
 def panel(title: str = "") -> ui.element:

@@ -191,7 +191,7 @@ class GomocupEngine:
         return self._place(board, point)
 
     def choose(self, player: Player, state: Array, ranked: int) -> int:
-        return player.choose(state[None]).moves[0]
+        return player.decisions(self.game, state[None]).moves[0]
 
     def unfinished(self, board: ManagerBoard) -> Array:
         if not self.game.legal((state := board.state(self.game))[None]).any():
@@ -233,6 +233,3 @@ def check_count(points: Sequence[Point], *counts: int) -> None:
     if len(points) not in counts:
         wanted = " or ".join(map(str, counts))
         raise InputError(f"this step needs {wanted} stones, not {len(points)}")
-
-
-Engine = GomocupEngine  # FORWARD

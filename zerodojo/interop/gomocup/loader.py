@@ -10,13 +10,11 @@ from typing import NamedTuple
 
 import psutil
 
-from zerodojo.actors.model_player import Budget
-from zerodojo.actors.players import Player, SearchPlayer
+from zerodojo.actors.players import Budget, Player, SearchPlayer
 from zerodojo.actors.search import tree
-from zerodojo.actors.search.settings import MAX_SIMULATIONS
-from zerodojo.base.compiling import COMPILING
+from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.base.errors import InputError
-from zerodojo.base.machine import usable_cores
+from zerodojo.base.timing import COMPILING, usable_cores
 from zerodojo.games.game import Game
 from zerodojo.games.registry import make_game
 from zerodojo.games.renju.game import FiveInARow
@@ -101,7 +99,7 @@ class PlayerLoader:
             # A manager tells the rule after START, and each rule has kernels of its own.
             if self._setting and self._setting.board != setting.board:
                 raise CancelledError
-            state = game.step(state, player.choose(state).moves)[0]
+            state = game.step(state, player.decisions(game, state).moves)[0]
         if isinstance(player, SearchPlayer):
             # Only a longer search, or an analysis, would come to these.
             forest = player.search.trees.forest

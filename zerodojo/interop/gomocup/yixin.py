@@ -152,7 +152,7 @@ class YixinEngine(GomocupEngine):
             if done.all():
                 raise InputError("every move ends the game")
             moves, after, wanted = moves[~done], after[~done], bias if number else -bias
-            rows = abs(player.glance(after) - wanted).argsort()[:_BALANCED_TRIES]
+            rows = abs(player.raw_values(after) - wanted).argsort()[:_BALANCED_TRIES]
             row = rows[abs(player.appraise(after[rows]) - wanted).argmin()]
             board = board.with_stone(game.point_of(moves[row]), True)
         self.board = board

@@ -114,6 +114,3 @@ class JobRegistry(dict[tuple[str, str], Job]):
     def _forget(self, key: tuple[str, str]) -> None:
         if job := self.pop(key, None):
             shutil.rmtree(job.file.parent, ignore_errors=True)
-
-
-Jobs = JobRegistry  # FORWARD

@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.web.shell import home_page as home_page
