@@ -122,15 +122,15 @@ class EnginePlayer(Player):
             return
         self._cpu_offset = self.cpu_seconds
         self._send(self.farewell)
+        with suppress(OSError):
+            assert process.stdin is not None
+            process.stdin.close()
         with suppress(subprocess.TimeoutExpired):
             process.wait(_END_SECONDS)
         # Its whole group, as an engine is often a script around the real program.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        with suppress(OSError):
-            assert process.stdin is not None
-            process.stdin.close()
         self._process = None
 
     def _make_ready(self) -> None:

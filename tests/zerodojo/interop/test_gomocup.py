@@ -1,3 +1,4 @@
+import io
 import re
 import shlex
 import sys
@@ -7,7 +8,9 @@ import pytest
 
 from tests.support import json_lines
 from zerodojo import make_game
+from zerodojo.cli.play import gomocup_engine
 from zerodojo.interop.gomocup.limits import Limits
+from zerodojo.interop.process import read_lines
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 
@@ -15,12 +18,20 @@ pytestmark = pytest.mark.usefixtures("patient_engine")
 QUICK = "START 15\nINFO timeout_turn 0\n"
 
 
+@pytest.fixture(scope="module")
+def loader():
+    return gomocup_engine("shipped", 1, None).loader
+
+
 @pytest.fixture
-def talk(cli):
+def talk(loader):
+    """A new engine each time, but with the player that is already loaded."""
+
     def run(typed):
-        status, out, err = cli("engine", typed=typed)
-        assert (status, err) == (0, "")
-        return out.splitlines()
+        engine, answers = gomocup_engine("shipped", 1, None), []
+        engine.loader = loader
+        engine.serve(read_lines(io.StringIO(typed)), answers.append)
+        return answers
 
     return run
 
@@ -43,10 +54,12 @@ def test_a_memory_limit_that_cannot_be_kept_is_refused_until_it_is_raised(talk):
     assert re.fullmatch(r"\d+,\d+", move)
 
 
-def test_a_game_with_every_command(talk):
+def test_a_game_with_every_command(cli):
     typed = "about\r\nSTART 20\r\nINFO timeout_turn 0\r\nINFO rule 0\r\nINFO folder C:\\x y\r\n\r\n"
     typed += "PLAY 19,19\nTAKEBACK 19,19\nBEGIN\nTURN 19,19\nRESTART\nRECTSTART 9,9\nEND\nABOUT\n"
-    about, *answers = talk(typed)
+    status, out, err = cli("engine", typed=typed)
+    assert (status, err) == (0, "")
+    about, *answers = out.splitlines()
     assert about.startswith('name="zerodojo", version=')
     assert re.fullmatch(r"OK 19,19 OK \d+,\d+ \d+,\d+ OK OK", " ".join(answers))
 

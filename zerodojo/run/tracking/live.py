@@ -1,3 +1,0 @@
-# FORWARD
-from zerodojo.run.tracking.metrics import LIVE_FORMAT as FORMAT  # noqa: F401
-from zerodojo.run.tracking.metrics import LiveStatus as LiveStatus

@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.web.training.requests import Requests as Requests
