@@ -1,6 +1,7 @@
-"""The convolutional policy-value ResNet. `onnx/graphs.py` has its ONNX twin."""
+"""The convolutional ResNet, and its growth from half its width. `onnx/graphs.py` has its twin."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,6 +13,9 @@ from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import auxiliary_planes
 from zerodojo.learner.nets.network import Arrays, Network, Tensors, bucket, start_at_zero
 from zerodojo.learner.nets.settings import NetSettings, crop_boards, extra_moves, move_planes
+
+_LEAST_WIDTH = 16
+"""Below this a CPU's convolutions get no quicker."""
 
 
 class _ConvBlock(nn.Module):
@@ -128,3 +132,45 @@ class ConvResNet(Network):
             logits = torch.cat([logits, self.extra(board)], dim=1)
         values = self.value(board).float().tanh()
         return {"logits": logits, "values": values, "auxiliary": cells[:, self._move_planes :]}
+
+
+def halved(net: NetSettings) -> NetSettings:
+    """The same settings, if such a network cannot usefully be narrower."""
+    if net.kind != "conv" or net.width <= _LEAST_WIDTH:
+        return net
+    return replace(net, width=max(_LEAST_WIDTH, net.width // 2))
+
+
+def widened(narrow: Arrays, fresh: Arrays) -> Arrays:
+    """The new channels take their inputs as in `fresh`. No old channel listens to them yet."""
+    wide = {name: weight.copy() for name, weight in fresh.items()}
+    for name, weight in narrow.items():
+        source = _by_channel(name, narrow)
+        wide[name][: len(weight)] = 0
+        _by_channel(name, wide)[_corner(source)] = source
+    return wide
+
+
+def padded(narrow: Arrays, like: Arrays) -> Arrays:
+    """A narrow network is stored as the wide one with zeros for the rest, which acts the same."""
+    return widened(narrow, {name: np.zeros_like(weight) for name, weight in like.items()})
+
+
+def unpadded(wide: Arrays, like: Arrays) -> Arrays | None:
+    """The narrow weights that `padded` was given. None if the other channels are in use."""
+    narrow = {
+        name: _by_channel(name, wide)[_corner(_by_channel(name, like))].reshape(weight.shape)
+        for name, weight in like.items()
+    }
+    again = padded(narrow, wide)
+    return narrow if all(np.array_equal(again[name], wide[name]) for name in wide) else None
+
+
+def _by_channel(name: str, weights: Arrays) -> Array:
+    """A view. The pooled layer has all channels' means side by side with their peaks."""
+    weight, width = weights[name], len(weights["stem.bias"])
+    return weight.reshape(len(weight), -1, width) if name == "pooled.weight" else weight
+
+
+def _corner(like: Array) -> tuple[slice, ...]:
+    return tuple(map(slice, like.shape))

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from tests.scatter import Scatter
-from tests.support import random_states
-from tests.torch_support import cuda
+from tests.support import joined, play_episodes, random_states
+from tests.torch_support import JOB, cuda, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
 from zerodojo.actors.inference import chooser
@@ -17,10 +17,12 @@ from zerodojo.actors.inference.chooser import (
     make_backend,
     used_outputs,
 )
+from zerodojo.learner.checkpoint import Counters
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.build import build_net, untrained_model
 from zerodojo.learner.nets.network import predict, to_tensors
 from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.trainer import Trainer
 
 CASES = {
     "columns": (make_game("connect4"), NetSettings("conv", 2, 16, 16)),
@@ -63,6 +65,19 @@ def test_each_back_end_agrees_with_the_torch_network(case, backend, tolerance):
     found = make_backend(backend, game, model, calibration)(observations)
     assert (found[0].shape, found[1].shape) == ((40, game.policy_size), (40, game.players))
     assert disagreement(found, expected, used_outputs(game, states)) < tolerance
+
+
+def test_int8_calibrated_on_some_positions_keeps_a_trained_network_close_to_fp32():
+    game, settings = CASES["columns"]
+    trainer = Trainer(game, replace(JOB, net=settings))
+    positions = trainer.algo.to_positions(joined(play_episodes(game)))[:64]
+    for step in range(60):
+        take_step(trainer, positions, step)
+    model, states = trainer.checkpoint(Counters()).model(), random_states(game, 64, 1)
+    calibration, seen = game.observe(random_states(game, 48)), game.observe(states)
+    narrow, exact = (make_backend(x, game, model, calibration)(seen) for x in ("onnx-int8", "onnx"))
+    assert np.ptp(exact[1]) > 0.5
+    assert 0 < disagreement(narrow, exact, game.legal(states)) < 0.02
 
 
 def test_an_extra_move_keeps_its_logit_on_a_smaller_board_and_under_the_devices_mask():
