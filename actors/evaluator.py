@@ -21,7 +21,7 @@ from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.settings import EvaluationSettings
 from zerodojo.actors.strength import Strength, needs_search, play_against, solve_rates, strength_of
 from zerodojo.base.plugins import Plugin
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import Counters
 from zerodojo.games.game import Game
 from zerodojo.games.moves import typical_states
 from zerodojo.learner.nets.backend import Backend
@@ -110,9 +110,9 @@ class Evaluator:
         model = self._read(
             store.get_model("first") if stage == "before" else store.get_weights()[1]
         )
-        tally = Tally()
+        counters = Counters()
         with suppress(Cancelled):
-            with tally.cpu("evaluation_cpu"):
+            with counters.cpu("evaluation_cpu"):
                 measure = self._solve if self._game.players == 1 else self._play
                 strength, rating = measure(model, games, stage, signals)
             self._previous = model if stage == "during" else self._previous
@@ -124,7 +124,7 @@ class Evaluator:
                 seconds=model.info["training_seconds"],
                 strength=strength,
                 rating=rating,
-                totals=tally.take(),
+                totals=counters.take(),
             )
 
     def _solve(self, model: StoredModel, games: int, stage: str, signals: Signals) -> _Measured:
@@ -168,7 +168,8 @@ class Evaluator:
         def is_pointless() -> bool:
             return self._is_stopped() or (is_during and self._store.signals().orders.stop)
 
-        with Deadline(limit, is_pointless, self._seconds_a_game).running(self._report) as deadline:
+        deadline = Deadline(limit, is_pointless, self._seconds_a_game)
+        with deadline.reporting(self._report):
             yield deadline
         if is_during and limit < math.inf:
             self._last_cost = deadline.seconds

@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from numba.core.event import TimingListener, install_listener
-
-from zerodojo.base.timing import Every
+from zerodojo.base.timing import COMPILING, Every
 
 Report = Callable[[str, int], None]
 """Takes a sentence, and the moves so far."""
@@ -32,25 +30,28 @@ class Deadline:
     """By test. It is filled in as games are played, so hand it on to the next evaluation."""
 
     def __post_init__(self) -> None:
-        self._started, self._compiling = time.monotonic(), TimingListener()
+        self._started, self._cancel_check = COMPILING.clock(), Every(_CANCEL_SECONDS)
         self._test, self._moves, self._end = "", 0, math.inf
-        self._cancel_check = Every(_CANCEL_SECONDS)
 
     @property
     def seconds(self) -> float:
         """So far. Compiling, which only a first start does, is not counted."""
-        compiling: float = self._compiling.duration if self._compiling.done else 0.0
-        return time.monotonic() - self._started - compiling
+        return COMPILING.clock() - self._started
 
     @contextmanager
-    def running(self, report: Report | None = None) -> Iterator["Deadline"]:
-        # In a thread, as one move in all the games of a batch can take minutes.
+    def reporting(self, report: Report | None) -> Iterator["Deadline"]:
+        """From a thread, as one move in all the games of a batch can take minutes."""
+
+        def keep_reporting(started: float) -> None:
+            while report and not ended.wait(_REPORT_SECONDS):
+                seconds, moves = time.monotonic() - started, self._moves
+                report(f"Evaluating {self._test}: {moves:,} moves in {seconds:.0f} s.", moves)
+
         ended = threading.Event()
-        reporter = threading.Thread(target=self._report_until, args=(report, ended), daemon=True)
+        reporter = threading.Thread(target=keep_reporting, args=(time.monotonic(),), daemon=True)
         reporter.start()
         try:
-            with install_listener("numba:compiler_lock", self._compiling):
-                yield self
+            yield self
         finally:
             ended.set()
             reporter.join()
@@ -79,8 +80,3 @@ class Deadline:
         if self.seconds > self._end:
             raise OutOfTime
         self._moves += count
-
-    def _report_until(self, report: Report | None, ended: threading.Event) -> None:
-        while report and not ended.wait(_REPORT_SECONDS):
-            seconds, moves = time.monotonic() - self._started, self._moves
-            report(f"Evaluating {self._test}: {moves:,} moves in {seconds:.0f} s.", moves)

@@ -103,7 +103,7 @@ class Budget(NamedTuple):
     """By default, all the cores against the clock, and one otherwise."""
 
 
-@dataclass
+@dataclass(eq=False)
 class FixedPlayer(Player):
     """Plays by any search, with the same simulations for each move."""
 
@@ -117,7 +117,7 @@ class FixedPlayer(Player):
         return self.search.run(states, self.simulations)
 
 
-@dataclass
+@dataclass(eq=False)
 class SearchPlayer(FixedPlayer):
     """Plays by a tree search, with the game's solver and a clock if it has them."""
 

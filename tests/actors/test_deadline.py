@@ -27,7 +27,7 @@ class Slow(zerodojo.Player):
 def scores(monkeypatch):
     """Plays 100 games against opponents whose moves cost the given seconds of a made-up clock."""
     now = [0.0]
-    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(pace, "COMPILING", SimpleNamespace(clock=lambda: now[0]))
 
     class Taking(RandomPlayer):
         def __init__(self, seconds):

@@ -244,7 +244,7 @@ def evaluate(
         results = play_against(rules, player, rivals, games, seed, rules.levels, deadline)
         return strength_of(rules, results)
 
-    with Deadline().running(lambda text, _: say(text)) as deadline:
+    with Deadline().reporting(lambda text, _: say(text)) as deadline:
         trained, untrained = measure(model, deadline), measure("untrained", deadline)
     return [
         {"test": test, "simulations": budget.simulations, **figures, "untrained": untrained[test]}

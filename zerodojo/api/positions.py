@@ -121,7 +121,7 @@ class Position:
         if self.over:
             raise InputError("the game is over")
         if self.to_move == CHANCE:
-            return self._thrown(parse_outcome(self._game, self._state, str(move)))
+            return self._numbered(parse_outcome(self._game, self._state, str(move)))
         if isinstance(self._game, RecordedMoves) and (
             recorded := self._game.recorded_move(self._state, str(move), allow_foul)
         ):
@@ -133,7 +133,7 @@ class Position:
         if self.over or self.to_move != CHANCE:
             raise InputError("chance is not to move")
         uniforms = np.random.default_rng(seed).random(1)
-        return self._thrown(int(draw_outcomes(self._game, self._state[None], uniforms)[0]))
+        return self._numbered(int(draw_outcomes(self._game, self._state[None], uniforms)[0]))
 
     def record(self, suffix: str) -> str:
         """The game so far, as the text of an `.sgf` or a `.psq` file."""
@@ -141,13 +141,9 @@ class Position:
             raise InputError(f"{self.game} has no {shown(suffix)} records")
         return self._game.format_record(*self._start_and_moves(), suffix)
 
-    def _thrown(self, outcome: int) -> "Position":
-        return self._after(self._state, outcome, self._notation.outcome_text(self._state, outcome))
-
     def _numbered(self, move: int) -> "Position":
-        if self.to_move == CHANCE:
-            return self._thrown(move)
-        return self._after(self._state, move, self._notation.move_record(self._state, move))
+        name = self._notation.outcome_text if self.to_move == CHANCE else self._notation.move_record
+        return self._after(self._state, move, name(self._state, move))
 
     def _after(self, state: Array, number: int, record: Any) -> "Position":
         return self._reached(self._game.step(state[None], np.array([number])), number, record)
@@ -240,10 +236,10 @@ def position_of(entry: Entry) -> Position:
     start, moves = notation_of(entry.game).position_history(entry.text, entry.state)
     position = Position(entry.game, start)
     for move in moves:
-        is_named = isinstance(move, str)
-        position = (
-            position.play(move, allow_foul=True) if is_named else position._numbered(int(move))
-        )
+        if isinstance(move, str):
+            position = position.play(move, allow_foul=True)
+        else:
+            position = position._numbered(int(move))
     position._text = entry.text
     return position
 

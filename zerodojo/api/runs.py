@@ -30,11 +30,6 @@ from zerodojo.run.trust import require_no_links
 _POLL_SECONDS = 0.2
 
 
-class Started(NamedTuple):
-    pid: int
-    path: Path
-
-
 class Request(NamedTuple):
     """What `train` is asked for."""
 
@@ -134,7 +129,7 @@ def train(
     with composing:
         if request.experiment().is_sweep:
             raise InputError("hydra.mode asks for several runs; use sweep")
-    run = Run(start(request).path)
+    run = Run(start(request)[1])
     return run._follow(0) if wait else run
 
 
@@ -191,22 +186,22 @@ def _as_a_command() -> AbstractContextManager[None]:
     return guarding_calls(patience_of(RunSettings()), is_our_process=True)
 
 
-def start(request: Request) -> Started:
-    """`train_here` in a process that outlives this one."""
+def start(request: Request) -> tuple[int, Path]:
+    """`train_here` in a process that outlives this one. Gives its id, and the run's folder."""
     with guarding_calls(patience_of(RunSettings())):
         planned = _plan(request)
     path = planned.folder if isinstance(planned, Sweep) else Path(str(planned.run.dir))
     with composing:
         options = [*["-m"] * request.is_sweep, *request.experiment().flags]
     arguments = ["train", *options, "--", *request.overrides, as_override("run.dir", str(path))]
-    return Started(control.detach(arguments, path), path)
+    return control.detach(arguments, path), path
 
 
-def restart(path: Path, overrides: Sequence[str]) -> Started:
+def restart(path: Path, overrides: Sequence[str]) -> tuple[int, Path]:
     """`resume_here` in a process that outlives this one."""
     if Run(path).status == "running":
         raise InputError(f"the run in {path} is still running")
-    return Started(control.detach(["resume", "--", str(path), *overrides], path), path)
+    return control.detach(["resume", "--", str(path), *overrides], path), path
 
 
 def report(path: Path) -> Path:
