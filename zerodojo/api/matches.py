@@ -28,7 +28,7 @@ from zerodojo.actors.openings import (
     with_symmetries,
 )
 from zerodojo.actors.pace import Deadline
-from zerodojo.actors.players import Player, model_player
+from zerodojo.actors.players import Budget, Player, model_player
 from zerodojo.actors.strength import Strength, needs_search, play_against, solve_rates, strength_of
 from zerodojo.api import check_option, option
 from zerodojo.api.models import Model, Source, game_for, playable
@@ -87,7 +87,7 @@ def match(
     """
     rules = game_for(game, model_of(a), model_of(b), size=size, rule=rule, players=players)
     check_record_path(rules, record := Path(save) if save else None)
-    sides = [side_of(rules, who, budget_of(simulations, seconds, threads)) for who in (a, b)]
+    sides = sides_of(rules, (a, b), budget_of(simulations, seconds, threads))
     starts = starts_for(rules, sides, games, seed, openings, opening_rule)
     played, details = play_sides(rules, sides, games, seed, starts)
     if record and isinstance(starts, str):
@@ -97,6 +97,12 @@ def match(
     elif record:
         save_records(rules, record, [(one.start, one.moves) for one in played])
     return result_of(played, details, rules.players)
+
+
+def sides_of(game: Game, players: Iterable[Who], budget: Budget) -> list[Side]:
+    if game.players == 1:
+        raise InputError(f"{game.name} has one player, so it has no matches; use eval or compare")
+    return [side_of(game, who, budget) for who in players]
 
 
 def play_sides(
@@ -164,8 +170,6 @@ def starts_for(
     game: Game, sides: Sequence[Side], games: int, seed: int, files: Files, rule: str | None
 ) -> Starts:
     """How the games of a match or a tournament open. It also checks what the user has asked."""
-    if game.players == 1:
-        raise InputError(f"{game.name} has one player, so it has no matches; use eval or compare")
     check_option("games", games, 1, MOST_GAMES)
     check_option("seed", seed, 0)
     if rule is not None and files:

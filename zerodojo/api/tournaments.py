@@ -18,9 +18,9 @@ from zerodojo.actors.match import outcomes_of
 from zerodojo.actors.named_players import split_simulations
 from zerodojo.actors.players import Player
 from zerodojo.actors.ratings import Pairing, Ratings, evenly_spread, rating_figures
-from zerodojo.api.matches import MOST_GAMES, Files, Starts, play_sides, starts_for
+from zerodojo.api.matches import MOST_GAMES, Files, Starts, play_sides, sides_of, starts_for
 from zerodojo.api.models import game_for
-from zerodojo.api.players import Side, Who, budget_of, model_of, side_of
+from zerodojo.api.players import Side, Who, budget_of, model_of
 from zerodojo.api.positions import GameName
 from zerodojo.api.saving import output_path
 from zerodojo.base.errors import InputError, RunFailed
@@ -85,7 +85,7 @@ def tournament(
     options = {"size": size, "rule": rule, "players": players}
     maker = partial(game_for, game, *map(model_of, entrants), **options)
     rules, names = maker(), _names(entrants)
-    sides = {name: side_of(rules, who, budget) for name, who in zip(names, entrants, strict=True)}
+    sides = dict(zip(names, sides_of(rules, entrants, budget), strict=True))
     remake = None if isinstance(game, Game) else maker
     results = round_robin(rules, remake, sides, games, seed, openings, opening_rule)
     rows = _standings(names, results, rules.players)

@@ -2,9 +2,8 @@ import pytest
 
 from tests.support import json_lines
 from zerodojo import make_game
-from zerodojo.actors import players
 from zerodojo.actors.openings import Opening
-from zerodojo.actors.players import Budget
+from zerodojo.actors.players import Budget, network_player
 from zerodojo.api.matches import play_sides
 from zerodojo.api.players import Side
 
@@ -12,13 +11,13 @@ from zerodojo.api.players import Side
 @pytest.fixture
 def asked(monkeypatch):
     """The simulations, seconds, threads and `one_game` of each network player that is made."""
-    calls, make = [], players.network_player
+    calls = []
 
     def noting(game, network, simulations, **options):
         calls.append((simulations, *(options[key] for key in ("seconds", "threads", "one_game"))))
-        return make(game, network, simulations, **options)
+        return network_player(game, network, simulations, **options)
 
-    monkeypatch.setattr(players, "network_player", noting)
+    monkeypatch.setattr("zerodojo.actors.players.network_player", noting)
     return calls
 
 

@@ -11,7 +11,7 @@ from zerodojo.actors.pace import Deadline
 from zerodojo.actors.strength import play_against, solve_rates, strength_of
 
 
-class Piles(zerodojo.Notation):
+class Piles(zerodojo.Game):
     """A turn takes a pile of 9, 1, 1 or 1 points, so every game ends 10-2."""
 
     name, players, actions, max_steps, observation_shape = "piles", 2, 4, 4, (4, 1, 1)

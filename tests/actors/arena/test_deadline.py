@@ -6,7 +6,6 @@ import pytest
 
 import zerodojo
 from tests.runs import SMALL
-from zerodojo.actors import evaluator, pace
 from zerodojo.actors.named_players import RandomPlayer
 from zerodojo.actors.pace import Cancelled, Deadline
 from zerodojo.actors.strength import play_against
@@ -27,7 +26,7 @@ class Slow(zerodojo.Player):
 def scores(monkeypatch):
     """Plays 100 games against opponents whose moves cost the given seconds of a made-up clock."""
     now = [0.0]
-    monkeypatch.setattr(pace, "COMPILING", SimpleNamespace(clock=lambda: now[0]))
+    monkeypatch.setattr("zerodojo.actors.pace.COMPILING", SimpleNamespace(clock=lambda: now[0]))
 
     class Taking(RandomPlayer):
         def __init__(self, seconds):
@@ -58,7 +57,7 @@ def test_without_a_limit_every_game_is_played(scores):
 
 
 def test_a_cancelled_evaluation_ends_at_the_next_move(scores, monkeypatch):
-    monkeypatch.setattr(pace, "_CANCEL_SECONDS", 0)
+    monkeypatch.setattr("zerodojo.actors.pace._CANCEL_SECONDS", 0)
     with pytest.raises(Cancelled):
         scores(deadline := Deadline(is_cancelled=lambda: True), hopeless=9)
     assert deadline.seconds == 0
@@ -69,8 +68,8 @@ def test_a_slow_evaluation_reports_is_cut_short_and_leaves_the_run_its_time(
     cli, tmp_path, monkeypatch
 ):
     (tmp_path / "slow.py").write_text(SLOW_PLAYER)
-    monkeypatch.setattr(evaluator, "_LEAST_SECONDS", 1.5)
-    monkeypatch.setattr(pace, "_REPORT_SECONDS", 0.3)
+    monkeypatch.setattr("zerodojo.actors.evaluator._LEAST_SECONDS", 1.5)
+    monkeypatch.setattr("zerodojo.actors.pace._REPORT_SECONDS", 0.3)
     often = "evaluation.every_seconds=2", "evaluation.games=1000", "evaluation.final_games=1000"
     status, _, err = cli(
         *RUN, *often, "evaluation.share=0.01", "cluster=inline", "stop.minutes=0.08"
@@ -82,7 +81,7 @@ def test_a_slow_evaluation_reports_is_cut_short_and_leaves_the_run_its_time(
 
 
 def test_eval_reports_its_progress(cli, monkeypatch):
-    monkeypatch.setattr(pace, "_REPORT_SECONDS", 0.01)
+    monkeypatch.setattr("zerodojo.actors.pace._REPORT_SECONDS", 0.01)
     status, out, err = cli("eval", "connect4", "--games", 4, "--simulations", 0)
     assert (status, "Evaluating" in out) == (0, False)
     assert "Evaluating against rollouts: " in err

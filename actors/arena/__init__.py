@@ -1,0 +1,1 @@
+"""Measures players: matches, their openings and intervals, ratings, and a run's evaluations."""

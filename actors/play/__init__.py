@@ -1,0 +1,1 @@
+"""Players: whatever picks moves outside self-play."""
