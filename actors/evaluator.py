@@ -21,7 +21,7 @@ from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.settings import EvaluationSettings
 from zerodojo.actors.strength import Strength, needs_search, play_against, solve_rates, strength_of
 from zerodojo.base.plugins import Plugin
-from zerodojo.base.timing import Counters
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.game import Game
 from zerodojo.games.moves import typical_states
 from zerodojo.learner.nets.backend import Backend
@@ -110,7 +110,7 @@ class Evaluator:
         model = self._read(
             store.get_model("first") if stage == "before" else store.get_weights()[1]
         )
-        counters = Counters()
+        counters = WorkCounters()
         with suppress(Cancelled):
             with counters.cpu("evaluation_cpu"):
                 measure = self._solve if self._game.players == 1 else self._play
@@ -206,7 +206,7 @@ class Evaluator:
         if name in self._job.fixed_models:
             return self._player(*self._job.fixed_models[name], is_fixed=True)
         if name == "untrained":
-            return self._player(self._read(self._store.get_model(name)))
+            return self._player(self._read(self._store.get_model("untrained")))
         if name == "previous":
             return self._player(self._previous) if self._previous else None
         return named_player(self._game, self._job.own_players.get(name, name), rng)

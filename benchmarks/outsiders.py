@@ -20,7 +20,7 @@ from benchmarks.commands import DATA, Figures, require_data
 from zerodojo.actors.match import Match, PlayedGame, result_of, scheduled, warm_up
 from zerodojo.actors.openings import Opening, distinct, play_at_random, with_symmetries
 from zerodojo.actors.players import Budget, SearchPlayer
-from zerodojo.actors.search.settings import MAX_SIMULATIONS
+from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.api.matches import read_openings
 from zerodojo.api.players import load_player
 from zerodojo.games.game import Game

@@ -18,7 +18,7 @@ from zerodojo import make_game
 from zerodojo.actors.match import Match, points_in, result_of, scheduled
 from zerodojo.actors.openings import random_openings
 from zerodojo.actors.players import Budget, Player
-from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.search.interface import SearchResult
 from zerodojo.api.players import load_player
 from zerodojo.games.game import Array, Game
 from zerodojo.games.rummikub.baselines import MAX_TILES_SCORES

@@ -78,7 +78,8 @@ def load_player(game: Game, who: Who, budget: Budget, rng: Generator, **options:
     """The `options` are for a model, and are those of `network_player`."""
     who, budget = side_of(game, who, budget)
     if isinstance(who, Model):
-        return model_player(game, *playable(game, who), budget, rng=rng, **options)
+        model, network = playable(game, who)
+        return model_player(game, model, network, budget, rng=rng, **options)
     if isinstance(who, os.PathLike) or engine_of(who):
         raise InputError("an outside engine plays only in a match or a tournament")
     return named_player(game, who, rng)

@@ -193,7 +193,8 @@ def round_robin(
     starts = starts_for(game, field, games, seed, openings, opening_rule)
     refuse_peeking(game)
     parts = [*_parts(game.players, field, games, seed, starts)]
-    workers, results = min(usable_cores(), len(parts)), map(partial(_play, game), parts)
+    workers = min(usable_cores(), len(parts))
+    results: Iterator[_Played] = map(partial(_play, game), parts)
     outcomes, stood_in_for = defaultdict[tuple[int, int], list[Outcome]](list), set[int]()
     report, total = Every(_REPORT_SECONDS), sum(len(part.games) for part in parts)
     with ExitStack() as stack:
