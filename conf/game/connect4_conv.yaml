@@ -22,6 +22,7 @@ learner:
   decay_share: 0.8
   half_width_steps: 8000
 replay:
+  alpha: 0.0
   samples_per_position: 3.0
   min_window: 5000
   window_share: 0.2

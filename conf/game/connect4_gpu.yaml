@@ -21,7 +21,6 @@ learner:
   learning_rate: 4.0e-3
   half_width_steps: 0
 replay:
-  alpha: 0.0
   max_mb: 2048
   min_window: 50000
   min_positions: 4000

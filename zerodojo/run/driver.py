@@ -328,8 +328,8 @@ class Driver:
         row["replay/megabytes"] = round(self._learner.get("replay_bytes", 0) / 2**20, 2)
         row["actors/wanted"] = self._workers.actor_count
         row["actors/alive"] = self._watchdog.live_actors
-        if self._control and self._control.learner_cores:
-            row["learner/cores"] = self._control.learner_cores
+        if cores := self._learner.get("cores"):
+            row["learner/cores"] = cores
         row["weights/delay_seconds"], self._weights_delay = round(self._weights_delay, 3), 0.0
         control = self._curriculum.control_state()
         exploration = control.epsilon if self._config.algo.kind == "dqn" else control.exploration

@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import IO
 
 import zerodojo
-from zerodojo.base.compiling import COMPILING
 from zerodojo.base.jit import random_below
 from zerodojo.base.kernel_cache import source_digest
-from zerodojo.base.machine import usable_cores
+from zerodojo.base.timing import COMPILING, usable_cores
 from zerodojo.games.rules.game import Rules
 from zerodojo.run.config.schema import Config
 from zerodojo.run.tracking.terminal import is_terminal, say, show_status

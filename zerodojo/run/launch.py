@@ -13,8 +13,8 @@ import yaml
 
 from zerodojo.actors.inference.chooser import make_backend
 from zerodojo.base.errors import InputError
-from zerodojo.games.conformance import faults_of_rules, peeking_in
-from zerodojo.games.peeking import refuse_peeking
+from zerodojo.games.checks.conformance import faults_of_rules, peeking_in
+from zerodojo.games.checks.peeking import refuse_peeking
 from zerodojo.games.registry import OPENSPIEL, game_names
 from zerodojo.games.rules.game import Rules
 from zerodojo.learner.checkpoint import Checkpoint, Counters

@@ -17,15 +17,14 @@ from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.base import container
 from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
-from zerodojo.base.plugins import Plugin, PluginError
+from zerodojo.base.faults import PluginError
+from zerodojo.base.plugins import Plugin
 from zerodojo.base.sources import bare, is_run
-from zerodojo.games.behaviour import fingerprint
+from zerodojo.games.behaviour import OtherRules, fingerprint
 from zerodojo.games.chance import first_turns
 from zerodojo.games.game import CODE, Game
-from zerodojo.games.own import own_game
 from zerodojo.games.powers import Scorings, policy_size
-from zerodojo.games.registry import game_names
-from zerodojo.games.rules_record import OtherRules
+from zerodojo.games.registry import game_names, own_game
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import MODEL_FILE, StoredModel
@@ -117,13 +116,14 @@ def fixed_models(game: Game, opponents: Sequence[str]) -> dict[str, FixedModel]:
     return found
 
 
-def shipped_file(game: Game, kind: str = "") -> Path:
+def shipped_file(game: Game) -> Path:
     """The game's model for its scoring, if one is shipped, and else its best."""
     if game.name not in game_names():
         raise InputError(f"no model is shipped for {game.name}; name a run or a model file")
     folder, name = Path(__file__).parent.parent / "shipped", f"{game.name}.safetensors"
-    special = folder / (game.scoring if isinstance(game, Scorings) else kind) / name
-    return special if special.exists() else folder / name
+    if isinstance(game, Scorings) and (folder / game.scoring / name).exists():
+        return folder / game.scoring / name
+    return folder / name
 
 
 def _untrained(game: Game) -> StoredModel:

@@ -16,12 +16,13 @@ import numpy as np
 
 from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.named_players import baselines_of, named_player
+from zerodojo.actors.pace import Deadline
 from zerodojo.actors.players import network_player
 from zerodojo.actors.selfplay.self_play import SelfPlay
 from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.actors.settings import WorkerJob
-from zerodojo.actors.strength import match_scores, needs_search, solve_rates
-from zerodojo.base.compiling import COMPILING
+from zerodojo.actors.strength import needs_search, play_against, solve_rates
+from zerodojo.base.timing import COMPILING
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import typical_states
 from zerodojo.games.powers import policy_size
@@ -93,7 +94,7 @@ def _evaluator(game: Game, jobs: Jobs) -> None:
     names = [name for name in settings.opponents if name in baselines_of(game)]
     opponents = {name: named_player(game, name, rng) for name in names}
     player = network_player(game, network, simulations, solver=False)
-    match_scores(game, player, {"itself": player} | opponents, game.players, 0, 1)
+    play_against(game, player, {"itself": player} | opponents, game.players, 0, 1, Deadline())
 
 
 def _small(job: WorkerJob) -> WorkerJob:

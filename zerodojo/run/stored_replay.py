@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from zerodojo.base.errors import InputError
+from zerodojo.games.behaviour import RulesRecord
 from zerodojo.games.game import Game
-from zerodojo.games.rules_record import RulesRecord
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.run.config.schema import Config
 from zerodojo.run.config.stored import read_stored, stored_game

@@ -9,7 +9,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from zerodojo.base.consent import is_given
+from zerodojo.base.arguments import is_given
 from zerodojo.base.errors import InputError, one_line
 from zerodojo.base.plugins import Plugin
 

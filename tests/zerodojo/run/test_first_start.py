@@ -10,7 +10,7 @@ from dataclasses import asdict
 import pytest
 
 from tests.support import wait_for
-from zerodojo.base import compiling
+from zerodojo.base import timing
 from zerodojo.run import head_start, rehearsal
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.config.schema import RunSettings
@@ -18,8 +18,8 @@ from zerodojo.run.watchdog import Watchdog
 
 
 def test_the_clock_of_training_stands_still_while_the_process_compiles(monkeypatch):
-    now, meter = [100.0], compiling._Meter()
-    monkeypatch.setattr(compiling, "time", type("Time", (), {"monotonic": lambda: now[0]}))
+    now, meter = [100.0], timing._Meter()
+    monkeypatch.setattr(timing, "time", type("Time", (), {"monotonic": lambda: now[0]}))
     with meter.counted(), meter.counted():
         now[0] += 30
         assert meter.clock() == 100

@@ -2,14 +2,16 @@
 
 import signal
 import time
+from importlib.util import find_spec
 
 import pytest
 
 import zerodojo
 from tests.runs import SMALL_BUT_THE_NET
-from tests.support import wait_for
+from tests.support import ROOT, wait_for
 from zerodojo.base.errors import RunFailed
 from zerodojo.run.config.schema import RunSettings
+from zerodojo.run.hangs import endless, stuck
 from zerodojo.run.hangs.stuck import Patience
 from zerodojo.run.watchdog import Watchdog
 
@@ -191,6 +193,12 @@ def test_a_run_that_ends_in_an_unusual_stall_has_failed(usual, fails):
             watchdog.require_no_stall()
     else:
         assert watchdog.require_no_stall() is None
+
+
+def test_the_modules_that_are_known_by_name_exist():
+    files = [path.as_posix() for path in ROOT.glob("[alz]*/**/*.py")]
+    assert [part for part in stuck._SLOW_PARTS if not any(x.endswith(part) for x in files)] == []
+    assert all(map(find_spec, endless.CALLERS))
 
 
 def hanging_game(folder, how="python"):

@@ -14,11 +14,10 @@ from omegaconf import DictConfig, OmegaConf
 from zerodojo.actors.named_players import names_a_model
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
+from zerodojo.games.behaviour import RulesRecord
 from zerodojo.games.exact_cover.puzzle import BRED, ExactCoverPuzzle
 from zerodojo.games.game import Game, level_number
-from zerodojo.games.own import split_params
-from zerodojo.games.registry import OPENSPIEL, game_names, make_game, takes_params
-from zerodojo.games.rules_record import RulesRecord
+from zerodojo.games.registry import OPENSPIEL, game_names, make_game, split_params, takes_params
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.run.config import presets
 from zerodojo.run.config.composing import explained

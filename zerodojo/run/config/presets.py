@@ -91,8 +91,13 @@ def choose_network(config: DictConfig, name: str) -> None:
     if name == network_name(config.net):
         return
     config.net = NetSettings(name)
+    is_for_gpu = config.learner.device == "cuda"
+    sizes = config.actors.games, config.learner.batch_size
     if name == "own" or name in preset_names("net"):
         config.merge_with(preset("net", "own/network" if name == "own" else name))
+    if is_for_gpu:
+        # The batches in a network's file are sized for a CPU.
+        config.actors.games, config.learner.batch_size = sizes
 
 
 def network_name(net: NetSettings | DictConfig) -> str:

@@ -6,21 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.inference.chooser import InferenceSettings
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.selfplay.compiled import is_compiled
 from zerodojo.actors.settings import ActorSettings, EvaluationSettings
 from zerodojo.base.checks import OneOf, Range, check_choice, check_declared, require_extra
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.plugins import Plugin, names_code
+from zerodojo.games.behaviour import RulesRecord
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings
 from zerodojo.games.game import Game
-from zerodojo.games.own import split_params
 from zerodojo.games.points import typical_points
 from zerodojo.games.powers import ImperfectInformation
-from zerodojo.games.registry import OPENSPIEL, make_game, takes_params
-from zerodojo.games.rules_record import RulesRecord
+from zerodojo.games.registry import OPENSPIEL, make_game, split_params, takes_params
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings

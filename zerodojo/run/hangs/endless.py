@@ -12,7 +12,7 @@ from types import FrameType
 import numpy as np
 
 from zerodojo.actors.selfplay.compiled import CompiledGames
-from zerodojo.base.plugins import defined_at
+from zerodojo.base.faults import defined_at
 from zerodojo.games.game import Array, Game
 from zerodojo.games.moves import playout
 from zerodojo.games.powers import Chance

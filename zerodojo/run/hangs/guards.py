@@ -18,7 +18,7 @@ from types import FrameType
 from typing import Any
 
 from zerodojo.base.errors import RunFailed
-from zerodojo.base.plugins import is_own_file, line_name
+from zerodojo.base.faults import is_own_file, line_name
 from zerodojo.run.config.schema import RunSettings
 from zerodojo.run.hangs import endless
 from zerodojo.run.hangs.companion import Companion, Recipient

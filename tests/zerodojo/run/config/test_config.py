@@ -67,7 +67,17 @@ def test_another_network_changes_only_itself_and_how_it_is_trained(game, net):
     changed = changes(f"game={game}", f"game={game} net={net}")
     others = {key for key in changed if not key.startswith("net.")}
     assert others < changed
-    assert others <= {"learner.learning_rate", "learner.batch_size", "replay.augment"}
+    assert others <= {
+        "learner.learning_rate",
+        "learner.batch_size",
+        "actors.games",
+        "replay.augment",
+    }
+
+
+def test_another_network_keeps_the_batches_of_a_gpu_preset():
+    changed = changes("game=connect4_gpu", "game=connect4_gpu net=mlp")
+    assert {key for key in changed if not key.startswith("net.")} == {"learner.learning_rate"}
 
 
 @pytest.mark.parametrize(
