@@ -44,7 +44,7 @@ def last_line(run):
 
 
 def test_a_killed_actor_learner_and_private_redis_all_come_back(start):
-    run = start(*RUN, *KEEP_ALL, "--json")
+    run = start(*RUN, *KEEP_ALL, "actors.count=1", "--json")
     run.wait_for_more("steps", 50)
     for title in ("SelfPlayRole", "LearnerRole", "-server"):
         saved, victim = run.summary(), run.the(title)
@@ -237,7 +237,7 @@ def test_a_loss_that_is_not_finite_rolls_back_and_ends_the_run_if_it_recurs(star
 
 @slow
 def test_a_stall_is_reported_with_its_cause_and_memory_stays_flat(start, redis_server):
-    run = start(*RUN, f"replay.url={redis_server.url}", "run.stall_seconds=4")
+    run = start(*RUN, f"replay.url={redis_server.url}", "run.stall_seconds=4", "actors.count=1")
     run.wait_for_more("steps", 50)
     learner, actors = run.the("LearnerRole"), run.named("SelfPlayRole")
 

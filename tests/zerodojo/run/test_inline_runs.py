@@ -85,11 +85,12 @@ def test_a_short_sudoku_run_beats_the_untrained_network_and_keeps_its_level(cli)
 
 def test_the_default_sudoku_network_beats_its_untrained_self(cli):
     quiet = "evaluation.games=0", "evaluation.final_games=30", "wandb.mode=disabled"
-    summary = run(cli, "train", "game=sudoku", *SQLITE[len(SMALL) :], *quiet, "stop.steps=150")
-    before, after = (summary["strength"][stage]["level_2"] for stage in ("before", "after"))
+    sudoku = "game=sudoku", "curriculum.window=20", "stop.steps=300"
+    summary = run(cli, "train", *sudoku, *SQLITE[len(SMALL) :], *quiet)
+    before, after = (summary["strength"][stage]["level_3"] for stage in ("before", "after"))
     assert zerodojo.load("run").net["loops"] > 0
     assert before["score"] < 0.2
-    assert after["score"] > 0.8
+    assert after["score"] > 0.7
 
 
 @pytest.mark.parametrize("backend", ["redis", "sqlite"])
