@@ -206,6 +206,9 @@ def test_swap2_is_played_against_the_agent(visit):
     choose(page, "Opening rule", "Swap2")
     button(page, "New game").click()
     says(page, "Place the first stone")
+    page.reload()
+    expect(page.get_by_label("Opening rule")).to_have_value("Swap2")
+    says(page, "Place the first stone")
     # Black is far ahead, so the agent takes it.
     for count, point in enumerate(("h8", "a1", "i8"), 1):
         spot(page, point).click()

@@ -14,9 +14,9 @@ from zerodojo.api.pondering import Findings, MoveFault, Ponderer, review
 from zerodojo.api.positions import Position
 from zerodojo.charts import lines
 from zerodojo.web import shell
-from zerodojo.web.boards.kinds import KINDS
 from zerodojo.web.boards.status import GLYPHS, chance_of, verdict_on
 from zerodojo.web.boards.study import Study
+from zerodojo.web.catalog import KINDS
 from zerodojo.web.controller import Controller
 from zerodojo.web.inputs import PlayerSelect
 from zerodojo.web.work import WorkQueue, caught_up, complain, refusals_to, think

@@ -6,8 +6,7 @@ from typing import Any
 
 from nicegui import ui
 
-from zerodojo.web.boards.kinds import PASS
-
+PASS = "pass"
 Cell = tuple[int, int]
 """The row from the top, and the column."""
 Mark = dict[str, Any]

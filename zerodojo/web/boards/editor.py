@@ -9,8 +9,8 @@ from zerodojo.api.game_trees import GameTree
 from zerodojo.api.positions import new_game
 from zerodojo.web import shell
 from zerodojo.web.boards.board import StoneBoard, point_of
-from zerodojo.web.boards.kinds import KINDS
 from zerodojo.web.boards.study import Study
+from zerodojo.web.catalog import KINDS
 from zerodojo.web.work import refusals_to, think
 
 _EMPTY = "."

@@ -9,9 +9,6 @@ export default {
   mounted() {
     addEventListener("keydown", this.press);
   },
-  unmounted() {
-    removeEventListener("keydown", this.press);
-  },
   watch: {
     current: { handler: "reveal", flush: "post" },
   },

@@ -10,9 +10,9 @@ from zerodojo.api.game_trees import Node
 from zerodojo.api.pondering import MoveFault
 from zerodojo.web import shell
 from zerodojo.web.boards.analysis import StudyController
-from zerodojo.web.boards.kinds import KINDS
 from zerodojo.web.boards.status import GLYPHS
 from zerodojo.web.boards.study import MoveRun, Study
+from zerodojo.web.catalog import KINDS
 from zerodojo.web.work import sentence
 
 _LONGEST_COMMENT, _LONGEST_NAME, _LONGEST_REMARK = 100_000, 200, 80

@@ -14,14 +14,13 @@ from zerodojo.api.positions import Position
 from zerodojo.web import shell
 from zerodojo.web.boards import status
 from zerodojo.web.boards.analysis import AnalysisPanel, ChanceChart, ReviewPanel
-from zerodojo.web.boards.board import StoneBoard
+from zerodojo.web.boards.board import PASS, StoneBoard
 from zerodojo.web.boards.editor import PositionEditor
-from zerodojo.web.boards.kinds import KINDS, PASS
 from zerodojo.web.boards.moves import MovesPanel
 from zerodojo.web.boards.records import LINK_KEYS, RecordsPanel, position_in
 from zerodojo.web.boards.settings import SettingsPanel
 from zerodojo.web.boards.study import Study
-from zerodojo.web.catalog import title_of
+from zerodojo.web.catalog import KINDS, title_of
 from zerodojo.web.controller import USUAL_STRENGTH, Controller, Edit
 from zerodojo.web.library import Library
 from zerodojo.web.work import complain, sentence, think
@@ -99,7 +98,6 @@ class BoardPage(Controller[Study, list[str]]):
             ui.label(self._kind.keys).classes("note")
 
     async def begin(self, kept: Study | None) -> None:
-        await self._setup.list_openings()
         if not LINK_KEYS & (query := self.client.request.query_params).keys():
             await super().begin(kept)
             return

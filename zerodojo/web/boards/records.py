@@ -13,8 +13,8 @@ from zerodojo.base.errors import InputError
 from zerodojo.web import shell
 from zerodojo.web.boards.analysis import StudyController
 from zerodojo.web.boards.board import named_points
-from zerodojo.web.boards.kinds import KINDS
 from zerodojo.web.boards.study import Study
+from zerodojo.web.catalog import KINDS
 from zerodojo.web.inputs import LoadDialog, OnFault
 from zerodojo.web.work import think
 

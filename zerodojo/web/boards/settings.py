@@ -5,21 +5,21 @@ from nicegui import ui
 from zerodojo.api.opening_rules import opening_rules
 from zerodojo.web import shell
 from zerodojo.web.boards.analysis import StudyController
-from zerodojo.web.boards.kinds import KINDS
 from zerodojo.web.boards.study import Study
+from zerodojo.web.catalog import KINDS
 from zerodojo.web.controller import STRENGTHS, USUAL_STRENGTH
 from zerodojo.web.inputs import PlayerSelect
-from zerodojo.web.work import think
 
 _STRENGTHS = STRENGTHS | {30_000: "Deep (30,000)"}
 _BOTH, _NEITHER = -1, -2
-_NO_OPENING = {"": "None"}
+_OPENINGS = {game: opening_rules(game) for game in KINDS}
 
 
 class SettingsPanel:
     def __init__(self, page: StudyController) -> None:
         self._page, self._kind = page, KINDS[page.game]
-        sizes, rules = {size: f"{size}x{size}" for size in self._kind.sizes}, self._kind.rules or {}
+        sizes = {size: f"{size}x{size}" for size in self._kind.sizes}
+        rules, openings = self._kind.rules or {}, _OPENINGS[page.game]
         with shell.row():
             self._seat = ui.select(self._seats(0), label="You play", value=0).classes("wide")
         self._first_row = shell.row()
@@ -27,14 +27,14 @@ class SettingsPanel:
             self.opponent, strength = self._agent("Opponent", "Strength")
             self.size = ui.select(sizes, label="Size", value=15 if sizes else None)
             self.rule = ui.select(rules, label="Wins", value=next(iter(rules), None))
-            self.opening = ui.select(_NO_OPENING, label="Opening rule", value="")
+            self.opening = ui.select({"": "None"} | openings, label="Opening rule", value="")
             shell.button("New game", "refresh", page.start, main=True)
         with self._first_row:
             self._agents = self._agent("First player", "Its strength"), (self.opponent, strength)
         self._first_row.visible = False
         page.setting(self._seat, self._resettle)
-        for control, has_choice in ((self.size, sizes), (self.rule, rules), (self.opening, sizes)):
-            page.setting(control).visible = bool(has_choice)
+        for control in (self.size, self.rule, self.opening):
+            page.setting(control).visible = len(control.options) > 1
 
     def _agent(self, label: str, strength_label: str) -> tuple[PlayerSelect, ui.select]:
         page = self._page
@@ -50,9 +50,6 @@ class SettingsPanel:
     async def _resettle(self) -> None:
         """An agent that gets the turn at the end of a line takes it."""
         await self._page.change(lambda study: None if study.node.children else study.go_on())
-
-    async def list_openings(self) -> None:
-        self.opening.set_options(_NO_OPENING | await think(opening_rules, self._page.game))
 
     @property
     def persons(self) -> tuple[int, ...]:

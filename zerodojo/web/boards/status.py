@@ -5,9 +5,9 @@ from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
 
 from zerodojo.api.pondering import MoveFault
-from zerodojo.web.boards.board import Mark, Marked, named_points
-from zerodojo.web.boards.kinds import PASS, BoardKind
+from zerodojo.web.boards.board import PASS, Mark, Marked, named_points
 from zerodojo.web.boards.study import ORDINALS, Study
+from zerodojo.web.catalog import BoardKind
 
 GLYPHS = {"blunder": "??", "mistake": "?", "inaccuracy": "?!"}
 CHOICES = {

@@ -1,4 +1,4 @@
-import { stepped } from "gestures";
+import { isUndo, spoken, stepped } from "gestures";
 
 export default {
   props: {
@@ -50,7 +50,7 @@ export default {
     label(index) {
       const mark = this.marks[index] ?? {};
       const row = this.rows.length - Math.floor(index / this.columns);
-      return [
+      return spoken(
         this.falls ? `column ${this.moveAt(index)} row ${row}` : this.moveAt(index),
         this.sides["XO".indexOf(this.stones[index])] ?? "empty",
         mark.number && `move ${mark.number}`,
@@ -65,9 +65,7 @@ export default {
         mark.offer && `offer ${mark.offer}`,
         mark.barred && "not allowed now",
         mark.rank && `candidate ${mark.rank}: ${mark.chance}% to win`,
-      ]
-        .filter(Boolean)
-        .join(", ");
+      );
     },
     isStar(index) {
       const [edge, last] = [this.columns < 13 ? 2 : 3, this.columns - 1];
@@ -92,10 +90,9 @@ export default {
     },
     press(event) {
       const next = stepped(event.key, this.focusable, this.columns, this.stones.length);
-      if (event.ctrlKey || event.metaKey || event.altKey) {
-        if (event.key !== "z") return;
-        this.$emit("undo");
-      } else if (next !== undefined) {
+      if (isUndo(event)) this.$emit("undo");
+      else if (event.ctrlKey || event.metaKey || event.altKey) return;
+      else if (next !== undefined) {
         const isSideways = ["ArrowLeft", "ArrowRight"].includes(event.key);
         if (event.shiftKey || (isSideways && !this.hasCursor && !this.editing)) return;
         this.$el.querySelector(`[data-cell="${next}"]`).focus();

@@ -1,7 +1,5 @@
-import { stepped } from "gestures";
+import { isUndo, spoken, stepped } from "gestures";
 
-const MOST_BUTTONS = 200;
-const FEWEST_TO_FILTER = 40;
 const ARROWS = { ArrowLeft: "left", ArrowUp: "up", ArrowRight: "right", ArrowDown: "down" };
 const THIN = 0.45;
 
@@ -16,48 +14,41 @@ export default {
     hint: Number,
   },
   emits: ["move", "undo"],
-  data: () => ({ chosen: 0, aimed: null, opened: null, filter: "" }),
+  // A cell that has several moves is `opened`, and then offers them as buttons.
+  data: () => ({ chosen: 0, aimed: null, opened: null }),
   watch: {
     serial() {
-      [this.opened, this.filter] = [null, ""];
+      this.opened = null;
     },
   },
   mounted() {
     addEventListener("keydown", this.pressAnywhere);
   },
-  unmounted() {
-    removeEventListener("keydown", this.pressAnywhere);
-  },
   computed: {
-    movesByCell() {
-      const found = {};
-      for (const move of this.moves) if (move.cell !== null) (found[move.cell] ??= []).push(move);
-      return found;
-    },
-    // A cell that has several moves offers them as buttons.
-    offered() {
-      const listed = this.moves.filter((move) => move.cell === null || move.cell === this.opened);
-      return listed.filter((move) => move.name.toLowerCase().includes(this.filter.toLowerCase()));
-    },
     buttons() {
-      return this.offered.filter((move, n) => n < MOST_BUTTONS || move.move === this.hint);
-    },
-    canFilter() {
-      return this.filter || this.offered.length > FEWEST_TO_FILTER;
+      return this.moves.filter((move) => move.cell === null || move.cell === this.opened);
     },
     lines() {
       return this.drawing.split("\n");
     },
-    // A drawing that is a table of numbers is shown as tiles.
-    tiles() {
-      const rows = this.lines.map((line) => line.trim().split(/\s+/));
-      const fits = (row) => row.length === rows[0].length && row.every((one) => /^(\.|\d{1,6})$/.test(one));
-      return rows.length > 1 && rows[0].length > 1 && rows[0].length <= 10 && rows.every(fits) ? rows : null;
+    cells() {
+      const { pieces, columns, falls, recent } = this.board;
+      return pieces.map((piece, index) => {
+        const [row, column] = [Math.floor(index / columns), index % columns];
+        const place = falls ? column : index;
+        const moves = this.moves.filter((move) => move.cell === place);
+        // Where a move here would come to rest, and where the last one did.
+        const isFree = (one, other) => other % columns === column && one.kind === "empty";
+        const landing = falls ? pieces.findLastIndex(isFree) : index;
+        const landed = !falls ? index : landing < 0 ? column : landing + columns;
+        const isHinted = landing === index && moves.some((one) => one.move === this.hint);
+        const isRecent = landed === index && recent.includes(place);
+        return { ...piece, index, row, column, moves, landing, isHinted, isRecent };
+      });
     },
     // Dots at every other crossing leave the room to the boxes between them.
     hasDots() {
-      const isCrossing = (index) => this.rowOf(index) % 2 === 0 && this.columnOf(index) % 2 === 0;
-      return this.board.pieces.every((piece, index) => !isCrossing(index) || piece.kind === "dot");
+      return this.cells.every(({ row, column, kind }) => row % 2 || column % 2 || kind === "dot");
     },
     shape() {
       const sizes = (count) => Array.from({ length: count }, (_, n) => (this.hasDots && n % 2 === 0 ? THIN : 1));
@@ -73,76 +64,47 @@ export default {
     },
     // Few cells are open in a game such as Othello, and then it helps to mark them.
     marksOpenCells() {
-      const empty = this.board.pieces.filter((piece) => piece.kind === "empty").length;
-      return !this.board.falls && (this.hasDots || Object.keys(this.movesByCell).length !== empty);
+      const empty = this.cells.filter((cell) => cell.kind === "empty");
+      const open = this.cells.filter((cell) => cell.moves.length);
+      return !this.board.falls && (this.hasDots || open.length !== empty.length);
     },
   },
   methods: {
-    rowOf(index) {
-      return Math.floor(index / this.board.columns);
-    },
-    columnOf(index) {
-      return index % this.board.columns;
-    },
-    movesAt(index) {
-      return this.movesByCell[this.board.falls ? this.columnOf(index) : index] ?? [];
-    },
-    // Where a move in this cell's column would come to rest, or else the cell itself.
-    landing(index) {
-      if (!this.board.falls) return index;
-      return this.board.pieces.findLastIndex(
-        (piece, other) => this.columnOf(other) === this.columnOf(index) && piece.kind === "empty",
-      );
-    },
-    isHinted(index) {
-      return this.movesAt(index).some((one) => one.move === this.hint) && this.landing(index) === index;
-    },
-    isRecent(index) {
-      if (!this.board.falls) return this.board.recent.includes(index);
-      const top = this.landing(index) < 0 ? this.columnOf(index) : this.landing(index) + this.board.columns;
-      return index === top && this.board.recent.includes(this.columnOf(index));
-    },
-    shift(index) {
+    shift(row) {
       const { slant, rows } = this.board;
-      return `${slant * this.rowOf(index) - Math.min(0, slant * (rows - 1))}em`;
+      return `${slant * row - Math.min(0, slant * (rows - 1))}em`;
     },
-    label(index) {
-      const { pieces, files, ranks } = this.board;
-      const [row, column, piece] = [this.rowOf(index), this.columnOf(index), pieces[index]];
-      const place = files[column] && ranks[row] ? files[column] + ranks[row] : `row ${row + 1} column ${column + 1}`;
-      const names = this.movesAt(index).map((move) => move.name);
-      return [
-        place,
-        piece.owner !== null && `player ${piece.owner + 1}`,
-        piece.text || { across: "line", down: "line", dot: "dot", empty: "empty" }[piece.kind],
-        names.length && `play ${names.join(" or ")}`,
-        this.isRecent(index) && "last move",
-        this.isHinted(index) && "hint",
-      ]
-        .filter(Boolean)
-        .join(", ");
+    label({ row, column, kind, owner, text, moves, isRecent, isHinted }) {
+      const { files, ranks } = this.board;
+      return spoken(
+        files[column] && ranks[row] ? files[column] + ranks[row] : `row ${row + 1} column ${column + 1}`,
+        owner !== null && `player ${owner + 1}`,
+        text || { across: "line", down: "line", dot: "dot", empty: "empty" }[kind],
+        moves.length && `play ${moves.map((move) => move.name).join(" or ")}`,
+        isRecent && "last move",
+        isHinted && "hint",
+      );
     },
     play(move) {
       if (move?.allowed) this.$emit("move", { move: move.move, serial: this.serial });
     },
-    pick(index) {
-      const moves = this.movesAt(index);
+    pick({ moves }) {
       [this.opened, this.aimed] = [moves.length > 1 ? moves[0].cell : null, null];
       if (moves.length === 1) this.play(moves[0]);
     },
     pressOnBoard(event) {
-      const next = stepped(event.key, this.chosen, this.board.columns, this.board.pieces.length);
+      const next = stepped(event.key, this.chosen, this.board.columns, this.cells.length);
       if (next !== undefined) {
         this.aimed = next;
         this.$el.querySelector(`[data-cell="${next}"]`).focus();
-      } else if (["Enter", " "].includes(event.key)) this.pick(this.chosen);
+      } else if (["Enter", " "].includes(event.key)) this.pick(this.cells[this.chosen % this.cells.length]);
       else return;
       event.preventDefault();
     },
     pressAnywhere(event) {
       if (event.defaultPrevented || event.altKey || event.target.closest(".q-field, input, .q-menu")) return;
       const named = this.moves.find((move) => move.name.toLowerCase() === ARROWS[event.key]);
-      if ((event.ctrlKey || event.metaKey) && event.key === "z") this.$emit("undo");
+      if (isUndo(event)) this.$emit("undo");
       else if (named) this.play(named);
       else return;
       event.preventDefault();
@@ -152,51 +114,40 @@ export default {
     <div class="own">
       <div v-if="drawing == null" class="waiting"><q-spinner size="3em" /></div>
       <template v-else>
-        <template v-if="!board || board.isBare">
-          <div v-if="tiles" class="own-tiles" role="img" :aria-label="drawing" :style="{ '--count': tiles[0].length }">
-            <b v-for="tile in tiles.flat()" :class="{ blank: !(tile > 0) }"
-               :style="{ '--rank': Math.log2(+tile || 1), '--digits': tile.length }">{{ tile === '.' ? '' : tile }}</b>
-          </div>
-          <pre v-else class="own-drawing" :class="{ sentence: lines.length === 1 }"
-               :style="{ '--length': Math.max(...lines.map((line) => line.length)), '--lines': lines.length }"
-               >{{ drawing }}</pre>
-        </template>
+        <pre v-if="!board || board.isBare" class="own-drawing" :class="{ sentence: lines.length === 1 }"
+             :style="{ '--length': Math.max(...lines.map((line) => line.length)), '--lines': lines.length }"
+             >{{ drawing }}</pre>
         <div v-if="board" class="own-board" :style="shape"
              :class="{ falls: board.falls && !board.isBare, bare: board.isBare, dots: hasDots, slanted: board.slant }">
           <div class="own-frame">
             <div class="own-ranks" aria-hidden="true"><span v-for="rank in board.ranks"><small>{{ rank }}</small></span></div>
             <div class="own-cells" role="grid" aria-label="Board" @keydown="pressOnBoard" @pointerleave="aimed = null">
               <div v-for="row in board.rows" role="row">
-                <div v-for="index in Array.from({ length: board.columns }, (_, x) => (row - 1) * board.columns + x)"
-                     role="gridcell" class="own-cell" :style="{ left: shift(index) }"
-                     :class="{ open: movesAt(index).length, hinted: isHinted(index), recent: isRecent(index),
-                               opened: opened === index, even: row % 2 }" :data-kind="board.pieces[index].kind"
-                     :data-cell="index" :data-move="movesAt(index)[0]?.name" :aria-label="label(index)"
-                     :tabindex="index === chosen % board.pieces.length ? 0 : -1" @focus="chosen = index"
-                     @pointermove="aimed = $event.pointerType === 'touch' ? null : index" @click="pick(index)">
-                  <span v-if="board.isBare">{{ movesAt(index).length > 1 ? '…' : movesAt(index)[0]?.name }}</span>
-                  <i v-else-if="board.pieces[index].kind === 'stone'" class="own-stone"
-                     :data-owner="board.pieces[index].owner"><span>{{ board.pieces[index].text }}</span></i>
-                  <span v-else-if="board.pieces[index].text">{{ board.pieces[index].text }}</span>
-                  <i v-else-if="!hasDots && aimed !== null && movesAt(aimed).length && landing(aimed) === index"
+                <div v-for="cell in cells.slice((row - 1) * board.columns, row * board.columns)"
+                     role="gridcell" class="own-cell" :style="{ left: shift(cell.row) }" :data-kind="cell.kind"
+                     :class="{ open: cell.moves.length, hinted: cell.isHinted, recent: cell.isRecent,
+                               opened: opened === cell.index, even: row % 2 }"
+                     :data-cell="cell.index" :data-move="cell.moves[0]?.name" :aria-label="label(cell)"
+                     :tabindex="cell.index === chosen % cells.length ? 0 : -1" @focus="chosen = cell.index"
+                     @pointermove="aimed = $event.pointerType === 'touch' ? null : cell.index" @click="pick(cell)">
+                  <span v-if="board.isBare">{{ cell.moves.length > 1 ? '…' : cell.moves[0]?.name }}</span>
+                  <i v-else-if="cell.kind === 'stone'" class="own-stone" :data-owner="cell.owner"><span>{{ cell.text }}</span></i>
+                  <span v-else-if="cell.text">{{ cell.text }}</span>
+                  <i v-else-if="!hasDots && cells[aimed]?.moves.length && cells[aimed].landing === cell.index"
                      class="own-stone aimed" :data-owner="turn" />
-                  <u v-else-if="marksOpenCells && movesAt(index).length" />
+                  <u v-else-if="marksOpenCells && cell.moves.length" />
                 </div>
               </div>
             </div>
-            <div class="own-files" aria-hidden="true" :style="{ left: shift(board.pieces.length - 1) }">
+            <div class="own-files" aria-hidden="true" :style="{ left: shift(board.rows - 1) }">
               <span v-for="file in board.files"><small>{{ file }}</small></span>
             </div>
           </div>
         </div>
         <div v-if="caption" class="own-caption">{{ caption }}</div>
-        <input v-if="canFilter" v-model="filter" class="own-filter" aria-label="Find a move" placeholder="Find a move">
         <div v-if="buttons.length" class="own-moves" :class="{ few: moves.length <= 6 }" role="group" aria-label="Moves">
           <button v-for="move in buttons" :key="move.move" :aria-disabled="!move.allowed" :data-move="move.name"
                   :class="{ hinted: move.move === hint }" @click="play(move)">{{ move.name }}</button>
-        </div>
-        <div v-if="offered.length > buttons.length" class="note">
-          {{ buttons.length }} of {{ offered.length }} moves are shown. Type a name to find another.
         </div>
         <details v-if="board && !board.isBare" class="note">
           <summary>The game's own drawing</summary><pre>{{ drawing }}</pre>

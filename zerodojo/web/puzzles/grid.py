@@ -3,15 +3,18 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
+from typing import Any
+
+from nicegui import ui
 
 import zerodojo
 
 _MOVE = re.compile(r"r(\d+)c(\d+)=(\w+)")
-FIGURES = [shape + colour for shape in "CSTH" for colour in "rgby"]
+_FIGURES = [shape + colour for shape in "CSTH" for colour in "rgby"]
 _PARTIAL_FIGURES = [shape + "." for shape in "CSTH"] + ["." + colour for colour in "rgby"]
 _SHAPES = {"C": "circle", "S": "square", "T": "triangle", "H": "hexagon"}
 _COLOURS = {"r": "red", "g": "green", "b": "blue", "y": "yellow"}
@@ -70,7 +73,7 @@ class Grid:
     @property
     def symbols(self) -> list[str]:
         if self.has_figures:
-            return FIGURES + _PARTIAL_FIGURES * self.is_draft
+            return _FIGURES + _PARTIAL_FIGURES * self.is_draft
         return list("123456789ABCDEFG"[: self.side])
 
     @property
@@ -82,8 +85,8 @@ class Grid:
         return self._line(self.cells)
 
     @property
-    def open_count(self) -> int:
-        return sum("." in cell for cell in self.givens)
+    def open_cells(self) -> set[int]:
+        return {index for index, cell in enumerate(self.cells) if "." in cell}
 
     @property
     def entered(self) -> list[int]:
@@ -95,9 +98,8 @@ class Grid:
 
     def read_move(self, move: str) -> Mark:
         """The cell and the symbol of a move such as `r3c4=7`."""
-        found = _MOVE.fullmatch(move)
-        assert found is not None
-        return (int(found[1]) - 1) * self.side + int(found[2]) - 1, found[3]
+        ((row, column, symbol),) = _MOVE.findall(move)
+        return (int(row) - 1) * self.side + int(column) - 1, symbol
 
     def enter(self, index: int, symbol: str | None, source: int | None = None) -> "Grid":
         """None erases. What was dragged here from the cell `source` leaves that cell."""
@@ -107,7 +109,7 @@ class Grid:
             self._check(source, None)
             cells[source] = self.givens[source]
         cells[index] = symbol or self.givens[index]
-        return self._then(replace(self, cells=tuple(cells)))
+        return self._then(cells=tuple(cells))
 
     def erase(self, index: int) -> "Grid":
         """The cell's entry, or with none there, its marks. Automatic marks start afresh."""
@@ -116,8 +118,8 @@ class Grid:
             return erased
         own = {(index, symbol) for symbol in self.symbols}
         if self.automatic:
-            return self._then(replace(self, crossed_out=self.crossed_out - own))
-        return self._then(replace(self, pencilled=self.pencilled - own))
+            return self._then(crossed_out=self.crossed_out - own)
+        return self._then(pencilled=self.pencilled - own)
 
     def toggle_mark(self, index: int, symbol: str) -> "Grid":
         self._check(index, symbol)
@@ -128,31 +130,32 @@ class Grid:
             raise zerodojo.InputError(
                 f"{self.cell_name(min(blockers))} rules out {in_words(symbol)} in {name}"
             )
-        if mark in self.marks:
-            return self.cross_out([mark]) if self.automatic else self._rub_out(mark)
-        return self.restore([mark])
+        if mark not in self.marks:
+            return self.restore([mark])
+        if self.automatic:
+            return self.cross_out([mark])
+        return self._then(pencilled=self.pencilled - {mark})
 
     def cross_out(self, marks: Iterable[Mark]) -> "Grid":
         gone = frozenset(marks)
         pencilled = self.pencilled if self.automatic else self.pencilled - gone
-        return self._then(replace(self, pencilled=pencilled, crossed_out=self.crossed_out | gone))
+        return self._then(pencilled=pencilled, crossed_out=self.crossed_out | gone)
 
     def restore(self, marks: Iterable[Mark]) -> "Grid":
         back = frozenset(marks)
         pencilled = self.pencilled if self.automatic else self.pencilled | back
-        return self._then(replace(self, pencilled=pencilled, crossed_out=self.crossed_out - back))
+        return self._then(pencilled=pencilled, crossed_out=self.crossed_out - back)
 
     def undo(self) -> "Grid":
         return self.before or self
 
     def toggle_automatic(self) -> "Grid":
-        return self._then(replace(self, automatic=not self.automatic))
+        return self._then(automatic=not self.automatic)
 
     @cached_property
     def candidates(self) -> frozenset[Mark]:
         """What no other cell rules out, in each open cell."""
-        open_cells = (index for index, cell in enumerate(self.cells) if "." in cell)
-        marks = product(open_cells, self.symbols)
+        marks = product(self.open_cells, self.symbols)
         return frozenset(mark for mark in marks if self.agrees(mark) and not self.blockers(mark))
 
     @property
@@ -165,8 +168,7 @@ class Grid:
     @property
     def is_fully_marked(self) -> bool:
         """Only then does a missing mark say anything: many people mark just a few candidates."""
-        open_cells = {index for index, cell in enumerate(self.cells) if "." in cell}
-        return self.automatic or open_cells == {index for index, _ in self.marks}
+        return self.automatic or self.open_cells == {index for index, _ in self.marks}
 
     def agrees(self, mark: Mark) -> bool:
         """With what is given in its cell."""
@@ -208,12 +210,27 @@ class Grid:
             attribute = "colour" if given[0] == "." else "shape"
             raise zerodojo.InputError(f"the {attribute} of {self.cell_name(index)} is given")
 
-    def _rub_out(self, mark: Mark) -> "Grid":
-        return self._then(replace(self, pencilled=self.pencilled - {mark}))
-
-    def _then(self, after: "Grid") -> "Grid":
+    def _then(self, **changes: Any) -> "Grid":
         """A change of nothing is not one more step to undo. A copy has none of the caches."""
-        return self if after == self else replace(after, before=replace(self))
+        after = replace(self, before=replace(self), **changes)
+        return self if after == self else after
 
     def _line(self, cells: tuple[str, ...]) -> str:
         return (" " if self.has_figures else "").join(cells)
+
+
+class PuzzleBoard(ui.element, component="puzzle_board.js", dependencies=["../static/gestures.js"]):
+    """The grid on the page. The script draws it, and reports what the player does."""
+
+    def show(self, grid: Grid, notes: Sequence[dict[str, Any]], editable: bool) -> None:
+        """`notes` has, for each cell, any of the things that the script's `cells` prop lists."""
+        cells = [
+            {"value": cell, "given": given} | note
+            for cell, given, note in zip(grid.cells, grid.givens, notes, strict=True)
+        ]
+        self.props.update(cells=cells, box=grid.box, symbols=grid.symbols, editable=editable)
+        self.props.update(automatic=grid.automatic, drafting=grid.is_draft)
+
+    def choose(self, cell: int) -> None:
+        """Also gives it the keyboard."""
+        self.run_method("moveTo", cell)

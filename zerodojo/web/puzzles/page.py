@@ -13,8 +13,7 @@ from zerodojo.web.catalog import title_of
 from zerodojo.web.controller import Controller
 from zerodojo.web.inputs import LoadDialog, PlayerSelect, positions_in
 from zerodojo.web.library import Library
-from zerodojo.web.puzzles.board import PuzzleBoard
-from zerodojo.web.puzzles.grid import Grid
+from zerodojo.web.puzzles.grid import Grid, PuzzleBoard
 from zerodojo.web.puzzles.hints import HintStage, find_hint, proofread
 from zerodojo.web.puzzles.viewer import SolutionViewer
 from zerodojo.web.work import explained, think
@@ -151,7 +150,7 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
         self._board.choose(0)
 
     async def _switch(self, edit: Callable[[Sheets], Sheets]) -> None:
-        self._viewer.pause()
+        self._viewer.set_playing(False)
         self._viewing.visible = False
         shell.scroll_to_top()
         await self.change(edit)
@@ -213,12 +212,12 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
         if self._viewing.visible:
             return
         grid, is_drafting = self.state.shown, self.state.is_drafting
-        filled, conflicts = len(grid.entered), grid.conflicts()
-        is_solved = not is_drafting and filled == grid.open_count and not conflicts
+        filled, left = len(grid.entered), len(grid.open_cells)
+        is_solved = not (is_drafting or left or grid.conflicts())
         self._draw_stage(grid, self.hint[0] if self.hint else _overview(grid, is_solved))
         self._title.set_text("Type in a puzzle" if is_drafting else title_of(self.game))
         self._keys.set_text(self.drafting_keys if is_drafting else self.playing_keys)
-        self._progress.value = filled / grid.open_count if grid.open_count else 1
+        self._progress.value = filled / (filled + left) if left else 1
         self.hint_button.enabled, self._undo_button.enabled = not is_solved, bool(grid.before)
         self._working.visible, self._close.visible = True, bool(self.hint) and not is_drafting
         self._cancel.visible = self._draft_tools.visible = is_drafting
@@ -265,7 +264,8 @@ def _overview(grid: Grid, is_solved: bool) -> HintStage:
         return HintStage("Solved", "Well done!", "Hint", tone="good")
     if not grid.is_draft:
         clashes = f" {conflicts} cells are in conflict." if conflicts else ""
-        return HintStage("", f"{count} of {grid.open_count} cells filled.{clashes}", "Hint")
+        text = f"{count} of {count + len(grid.open_cells)} cells filled.{clashes}"
+        return HintStage("", text, "Hint")
     clashes = f" {conflicts} are in conflict." if conflicts else ""
     text = f"{count} {'given' if count == 1 else 'givens'} so far.{clashes}"
     return HintStage("", text if count else "Type the givens row by row.", "Check")

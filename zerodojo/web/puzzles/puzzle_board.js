@@ -1,7 +1,34 @@
-import { drag, stepped } from "gestures";
-import { Glyph, SHAPES, inWords } from "puzzle_symbols";
+import { drag, isUndo, spoken, stepped } from "gestures";
 
 const BLANKS = [" ", "0", "."];
+const SHAPES = {
+  C: ["circle", "M50 12a38 38 0 1 0 .01 0z"],
+  S: ["square", "M16 16h68v68H16z"],
+  T: ["triangle", "M50 10l43 76H7z"],
+  H: ["hexagon", "M29 14h42l21 36-21 36H29L8 50z"],
+  ".": ["unknown shape", "M50 8C60 26 78 40 78 60a28 28 0 0 1-56 0C22 40 40 26 50 8z"],
+};
+const COLOURS = { r: "red", g: "green", b: "blue", y: "yellow", ".": "unknown colour" };
+
+function inWords(symbol) {
+  if (symbol.length === 1) return symbol === "." ? "empty" : symbol;
+  if (symbol === "..") return "empty";
+  const [shape, colour] = [SHAPES[symbol[0]][0], COLOURS[symbol[1]]];
+  return symbol.includes(".") ? `${colour}, ${shape}` : `${colour} ${shape}`;
+}
+
+// A figure carries its colour's letter, for those who cannot tell the colours apart.
+const Glyph = {
+  props: { symbol: String },
+  setup: () => ({ SHAPES }),
+  template: `
+    <span v-if="symbol.length === 1" class="digit" aria-hidden="true">{{ symbol === "." ? "" : symbol }}</span>
+    <svg v-else-if="symbol !== '..'" viewBox="0 0 100 100" class="figure" aria-hidden="true"
+         :data-colour="symbol[1]" :class="{ partial: symbol.includes('.') }">
+      <path :d="SHAPES[symbol[0]][1]" />
+      <text x="50" :y="'T.'.includes(symbol[0]) ? 70 : 60">{{ symbol[1] === "." ? "?" : symbol[1].toUpperCase() }}</text>
+    </svg>`,
+};
 
 export default {
   components: { Glyph },
@@ -32,12 +59,10 @@ export default {
     markColumns() {
       return Math.ceil(Math.sqrt(this.symbols.length));
     },
-    isHinting() {
-      return this.cells.some((cell) => cell.area || cell.lit || cell.current);
-    },
     // The digit in the chosen cell, which stands out wherever else it is.
     twin() {
-      const isShown = this.editable && !this.figures && !this.drafting && !this.isHinting;
+      const isHinting = this.cells.some((cell) => cell.area || cell.lit || cell.current);
+      const isShown = this.editable && !this.figures && !this.drafting && !isHinting;
       const value = this.cells[this.chosen]?.value;
       return isShown && value !== "." ? value : null;
     },
@@ -65,7 +90,7 @@ export default {
     marksOf: (cell) => [...new Set([...(cell.marks ?? []), ...(cell.struck ?? [])])],
     label(index) {
       const cell = this.cells[index];
-      return [
+      return spoken(
         `r${Math.floor(index / this.side) + 1}c${(index % this.side) + 1}`,
         inWords(cell.value),
         !cell.given.includes(".") && "given",
@@ -76,9 +101,7 @@ export default {
         cell.tier,
         cell.favourite && `the network favours ${inWords(cell.favourite)}`,
         cell.share !== undefined && this.percent(cell.share),
-      ]
-        .filter(Boolean)
-        .join(", ");
+      );
     },
     classes(index) {
       const cell = this.cells[index];
@@ -96,13 +119,6 @@ export default {
         twin: cell.value === this.twin,
         "box-top": !this.figures && row > 0 && row % this.box[0] === 0,
         "box-left": !this.figures && column > 0 && column % this.box[1] === 0,
-      };
-    },
-    markClasses(cell, symbol) {
-      return {
-        pattern: cell.pattern?.includes(symbol),
-        struck: cell.struck?.includes(symbol),
-        twin: symbol === this.twin,
       };
     },
     // Each symbol has its own place in a cell, so that marks can be scanned without being read.
@@ -156,10 +172,8 @@ export default {
       const next = stepped(event.key, this.chosen, this.side, this.cells.length);
       if (next !== undefined) this.moveTo(next);
       else if (!this.editable || event.altKey) return;
-      else if (event.ctrlKey || event.metaKey) {
-        if (event.key.toUpperCase() !== "Z") return;
-        this.$emit("undo");
-      } else if (!this.type(event)) return;
+      else if (isUndo(event)) this.$emit("undo");
+      else if (event.ctrlKey || event.metaKey || !this.type(event)) return;
       event.preventDefault();
     },
     // Gives false for a key that means nothing here.
@@ -222,7 +236,8 @@ export default {
             <Glyph v-else :symbol="index === chosen && typed !== '..' ? typed : cells[index].value" />
             <div v-if="cells[index].marks || cells[index].struck" class="marks" aria-hidden="true">
               <span v-for="symbol in marksOf(cells[index])" :key="symbol" :style="markPlace(symbol)"
-                    class="mark" :class="markClasses(cells[index], symbol)">
+                    class="mark" :class="{ twin: symbol === twin, pattern: cells[index].pattern?.includes(symbol),
+                                           struck: cells[index].struck?.includes(symbol) }">
                 <Glyph v-if="figures" :symbol="symbol" /><template v-else>{{ symbol }}</template>
               </span>
             </div>

@@ -8,11 +8,10 @@ from nicegui import html, ui
 
 import zerodojo
 from zerodojo.web import shell
-from zerodojo.web.puzzles.board import PuzzleBoard
-from zerodojo.web.puzzles.grid import Grid, cells_of, in_words
+from zerodojo.web.puzzles.grid import Grid, PuzzleBoard, cells_of, in_words
 from zerodojo.web.work import sentence
 
-FORMAT = 1
+_FORMAT = 1
 _SPEEDS = {1: "1 step a second", 3: "3 a second", 10: "10 a second", 30: "30 a second"}
 _TIERS = {
     "forced": "Forced by the rules",
@@ -27,7 +26,7 @@ class SolutionViewer:
 
     def __init__(self, board: PuzzleBoard) -> None:
         self._board = board
-        self._timer = ui.timer(1 / 3, self._tick, active=False)
+        self._timer = ui.timer(1 / 3, lambda: self._jump(self._frame + 1, True), active=False)
         self._verdict = ui.label().classes("verdict")
         self._slider = ui.slider(min=0, max=1, value=0, on_change=self._draw)
         self._slider.props("aria-label=Step")
@@ -41,11 +40,12 @@ class SolutionViewer:
         self._story = shell.status_line().classes("story")
         self._legend = html.div().classes("legend")
         with shell.row():
-            self._speed = ui.select(_SPEEDS, label="Speed", value=3, on_change=self._set_speed)
+            speed = ui.select(_SPEEDS, label="Speed", value=3)
+            speed.bind_value_to(self._timer, "interval", lambda steps: 1 / steps)
             shell.button("Export JSON", "download", self._export)
 
     def open(self, game: str, method: str, solution: zerodojo.Solution) -> None:
-        self._facts = {"format": FORMAT, "game": game, "method": method}
+        self._facts = {"format": _FORMAT, "game": game, "method": method}
         self._solution, self._grid = solution, Grid.of(solution.puzzle)
         self._last = len(solution.steps) or int(solution.solution is not None)
         self._verdict.set_text(_verdict(solution))
@@ -64,34 +64,20 @@ class SolutionViewer:
         self._jump(0 if solution.steps else self._last)
         self._draw()
 
-    def pause(self) -> None:
-        self._set_playing(False)
+    def set_playing(self, playing: bool) -> None:
+        self._timer.active, self._autoplay.icon = playing, "pause" if playing else "play_arrow"
+        self._autoplay.props["aria-pressed"] = str(playing).lower()
 
     @property
     def _frame(self) -> int:
         return min(max(int(self._slider.value or 0), 0), self._last)
 
-    def _jump(self, frame: int) -> None:
-        self.pause()
+    def _jump(self, frame: int, playing: bool = False) -> None:
         self._slider.value = min(max(frame, 0), self._last)
+        self.set_playing(playing and frame < self._last)
 
     def _toggle(self) -> None:
-        if self._frame == self._last:
-            self._slider.value = 0
-        self._set_playing(not self._timer.active)
-
-    def _set_playing(self, playing: bool) -> None:
-        self._timer.active = playing
-        self._autoplay.set_icon("pause" if playing else "play_arrow")
-        self._autoplay.props["aria-pressed"] = str(playing).lower()
-
-    def _set_speed(self) -> None:
-        self._timer.interval = 1 / self._speed.value
-
-    def _tick(self) -> None:
-        self._slider.value = min(self._frame + 1, self._last)
-        if self._frame == self._last:
-            self.pause()
+        self._jump(0 if self._frame == self._last else self._frame, not self._timer.active)
 
     def _draw(self) -> None:
         grid, frame, steps = self._grid, self._frame, self._solution.steps

@@ -7,14 +7,10 @@ const inWords = (name) => (name === "j" ? "joker" : `${COLOURS[name[0]]} ${name.
 // Each colour also has a sign of its own, under the number.
 const Tile = {
   props: { tile: Object, chosen: Boolean },
-  computed: {
-    label() {
-      return inWords(this.tile.name) + (this.tile.is_new ? ", new" : "");
-    },
-  },
+  methods: { inWords },
   template: `
     <button class="tile" :class="{ new: tile.is_new }" :data-colour="tile.name[0]" :data-tile="tile.name"
-            :aria-label="label" :aria-pressed="chosen">
+            :aria-label="inWords(tile.name) + (tile.is_new ? ', new' : '')" :aria-pressed="chosen">
       <q-icon v-if="tile.name === 'j'" name="mood" />
       <template v-else>{{ tile.name.slice(1) }}<i /></template>
     </button>`,

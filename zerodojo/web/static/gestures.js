@@ -1,4 +1,4 @@
-// What the boards share: dragging, and arrow keys.
+// What the boards share: dragging, keys, and labels for screen readers.
 // Pointer events come from fingers too; HTML's own drag and drop needs a mouse.
 const LEAST_PIXELS = 6;
 
@@ -55,3 +55,8 @@ export function stepped(key, index, columns, count) {
     ArrowDown: index + columns < count ? index + columns : index,
   }[key];
 }
+
+export const isUndo = (event) => (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
+
+/** A label from those of its parts that apply. */
+export const spoken = (...parts) => parts.filter(Boolean).join(", ");
