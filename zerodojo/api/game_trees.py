@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from zerodojo.api.models import GameName, game_for
-from zerodojo.api.positions import Position, new_game, position_of
+from zerodojo.api.models import game_for
+from zerodojo.api.positions import GameName, Position, new_game, position_of
 from zerodojo.api.reading import OnError, Text, in_batches, read_entries
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.notation import Records

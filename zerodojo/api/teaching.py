@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from zerodojo.actors.journal import Journal, Note
 from zerodojo.actors.players import best_first_player
-from zerodojo.api.models import GameName, Source, playable
-from zerodojo.api.positions import one_entry
+from zerodojo.api.models import Source, playable
+from zerodojo.api.positions import GameName, one_entry
 from zerodojo.api.puzzles import puzzle_game
+from zerodojo.api.solvers import Step, decided_step
 from zerodojo.games.exact_cover import states as rules
 from zerodojo.games.exact_cover.constraints import constraints_of
 from zerodojo.games.exact_cover.lessons import Deduction as Deduction
@@ -30,13 +30,11 @@ def next_lesson(game: GameName, puzzle: str, crossed_out: Collection[str] = ()) 
     return find_lesson(*_read(game, puzzle), frozenset(crossed_out))
 
 
-def searched_move(game: GameName, puzzle: str, model: Source) -> Note:
+def searched_move(game: GameName, puzzle: str, model: Source) -> Step:
     """The hybrid agent's move where none is forced. `solve` would go on to search for the rest."""
     variant, state = _read(game, puzzle)
     player = best_first_player(variant, playable(variant, model)[1], _SIMULATIONS)
-    journal = Journal(variant, 1, searches=True)
-    journal.note_choices(np.arange(1), player.choose(state[None]))
-    return journal.notes[0][0]
+    return decided_step(variant, player.decisions(variant, state[None]), 0)
 
 
 def may_be_solvable(game: GameName, puzzle: str) -> bool:

@@ -6,9 +6,9 @@ from urllib.parse import parse_qsl
 import pytest
 
 import zerodojo
-from zerodojo.api.diagrams import set_up
 from zerodojo.api.game_trees import GameTree, read_studies, whole_record
 from zerodojo.api.pondering import Ponderer, review
+from zerodojo.api.positions import set_up
 from zerodojo.web.boards.records import position_in, query_of
 from zerodojo.web.boards.study import outline
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zerodojo.actors.players import Player
-from zerodojo.actors.search.result import SearchResult
+from zerodojo.actors.search.interface import SearchResult
 from zerodojo.api.models import Model
 from zerodojo.api.players import budget_of, load_player
 from zerodojo.api.tabletop.games import faults_named
@@ -60,7 +60,7 @@ class SceneAgent:
                 who = f"{who}@{max(simulations, 1)}" if who == "rollouts" else who
                 budget, rng = budget_of(simulations), np.random.default_rng()
                 player = load_player(game, who, budget, rng, one_game=True)
-            found, self._players = player.choose(state[None]), {key: player}
+            found, self._players = player.decisions(game, state[None]), {key: player}
             return found
 
 

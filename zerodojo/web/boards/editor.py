@@ -4,9 +4,8 @@ from collections.abc import Awaitable, Callable
 
 from nicegui import ui
 
-from zerodojo.api.diagrams import set_up
 from zerodojo.api.game_trees import GameTree
-from zerodojo.api.positions import new_game
+from zerodojo.api.positions import new_game, set_up
 from zerodojo.web import shell
 from zerodojo.web.boards.board import StoneBoard, point_of
 from zerodojo.web.boards.study import Study

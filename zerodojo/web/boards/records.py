@@ -6,9 +6,8 @@ from urllib.parse import urlencode
 
 from nicegui import events, ui
 
-from zerodojo.api.diagrams import set_up
 from zerodojo.api.game_trees import read_studies, whole_record
-from zerodojo.api.positions import Position, new_game
+from zerodojo.api.positions import Position, new_game, set_up
 from zerodojo.base.errors import InputError
 from zerodojo.web import shell
 from zerodojo.web.boards.analysis import StudyController
