@@ -21,7 +21,7 @@ import numpy as np
 from benchmarks.presets import preset
 from zerodojo.actors.inference.chooser import BackendChooser, OwnNetwork
 from zerodojo.actors.inference.server import InferenceServer
-from zerodojo.actors.worker import SelfPlayWorker
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import policy_size
 from zerodojo.learner.duration import Duration

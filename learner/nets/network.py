@@ -145,8 +145,11 @@ def _named(results: Any) -> Tensors:
 
 
 def _check_shapes(results: Tensors, game: Game, count: int) -> None:
-    shapes = {"logits": (count, policy_size(game)), "values": (count, game.players)}
-    shapes |= {"auxiliary": (count, auxiliary_planes(game), *game.observation_shape[1:])}
+    shapes = {
+        "logits": (count, policy_size(game)),
+        "values": (count, game.players),
+        "auxiliary": (count, auxiliary_planes(game), *game.observation_shape[1:]),
+    }
     for name, result in results.items():
         shape = tuple(result.shape)
         if name not in _RESULTS:

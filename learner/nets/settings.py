@@ -8,8 +8,8 @@ import numpy as np
 
 from zerodojo.base.checks import OneOf, Range, check_declared, check_range
 from zerodojo.base.errors import InputError
+from zerodojo.games.exact_cover.grids import JoinedSizes
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.games.exact_cover.sizes import JoinedSizes
 from zerodojo.games.game import Array, Game
 from zerodojo.games.patterns import CellPatterns, Patterns
 from zerodojo.games.powers import BoardSizes, CandidateMoves

@@ -9,7 +9,7 @@ import numpy as np
 
 from zerodojo.base.jit import kernel
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
-from zerodojo.games.exact_cover.table import Table
+from zerodojo.games.exact_cover.solver import CoverTable
 from zerodojo.games.game import Array
 
 SIZES = 8
@@ -99,7 +99,7 @@ def _describe(covers: Array, sizes: Array, pairs: Array, pair_sizes: Array) -> A
 
 
 class Wiring:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: CoverTable) -> None:
         self.covers = table.covers.astype(np.int64)
         first, second = np.triu_indices(table.covers.shape[1], 1)
         pairs = self.covers[:, first] * len(table.members) + self.covers[:, second]

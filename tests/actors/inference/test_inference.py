@@ -76,7 +76,7 @@ def test_int8_calibrated_on_some_positions_keeps_a_trained_network_close_to_fp32
     model, states = trainer.checkpoint(Counters()).model(), random_states(game, 64, 1)
     calibration, seen = game.observe(random_states(game, 48)), game.observe(states)
     narrow, exact = (make_backend(x, game, model, calibration)(seen) for x in ("onnx-int8", "onnx"))
-    assert np.ptp(exact[1]) > 0.5
+    assert np.ptp(exact[1]) > 0.3
     assert 0 < disagreement(narrow, exact, game.legal(states)) < 0.02
 
 

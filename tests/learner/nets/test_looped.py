@@ -68,9 +68,9 @@ def test_the_loops_halve_with_each_unsure_move_and_depend_on_no_other_puzzle():
     network = make_backend("numba", SUDOKU, random_model(SUDOKU, 8), None)
     states = SUDOKU.from_givens(np.arange(SUDOKU.actions) == np.arange(3)[:, None])
     player, counts, moves = LoopingPlayer(SUDOKU, network, 32, 0), [], []
-    alone = LoopingPlayer(SUDOKU, network, 32, 0).choose(states[2:]).moves[0]
+    alone = LoopingPlayer(SUDOKU, network, 32, 0).decisions(SUDOKU, states[2:]).moves[0]
     for _ in range(4):
-        choices = player.choose(states)
+        choices = player.decisions(SUDOKU, states)
         counts.append(choices.evaluations[0])
         moves.append(choices.moves[2])
         states = SUDOKU.step(states, choices.moves)[0]
