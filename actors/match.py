@@ -184,9 +184,6 @@ class Match:
         self._before_moves(len(states))
         self.moves[side] += len(states)
         started = time.process_time()
-        player: Any = self._players[side]  # FORWARD
-        if not isinstance(player, Player):  # FORWARD
-            return states, player.choose(states).moves  # FORWARD
         decided = self._players[side].decisions(self._game, states, self._rngs[side])
         self.cpu_seconds[side] += time.process_time() - started
         return decided.states, decided.moves

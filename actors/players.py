@@ -137,8 +137,6 @@ class SearchPlayer(FixedPlayer):
         """The network's value [N] for the player to move."""
         return self.search.evaluate(states)[1][:, 0].astype(float)
 
-    glance = raw_values  # FORWARD
-
     def appraise(self, states: Array, share: float = 1.0) -> Array:
         """The searched value [N] for the player to move in a few positions. Trees that are kept
         for play stay as they are. With `seconds`, the positions take `share` of them together.

@@ -64,7 +64,10 @@ class Run(RunRecords):
     @takes_consent
     def report(self, *, trust: bool = False, force: bool = False) -> Path:
         """Write `report.html` again, from the metrics."""
-        return report(self.path)
+        require_no_links(self.path)
+        require_free(self._folder.report, "report")
+        write_report(self._folder)
+        return self._folder.report
 
     @takes_consent
     def clean(self, *, trust: bool = False) -> None:
@@ -202,15 +205,6 @@ def restart(path: Path, overrides: Sequence[str]) -> tuple[int, Path]:
     if Run(path).status == "running":
         raise InputError(f"the run in {path} is still running")
     return control.detach(["resume", "--", str(path), *overrides], path), path
-
-
-def report(path: Path) -> Path:
-    run = folder.RunFolder(path)
-    run.require_run()
-    require_no_links(path)
-    require_free(run.report, "report")
-    write_report(run)
-    return run.report
 
 
 def _plan(request: Request, head_start: HeadStart | None = None) -> Config | Sweep:

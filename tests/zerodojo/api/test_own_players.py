@@ -10,7 +10,7 @@ from tests.support import ROOT, json_lines
 from zerodojo import InputError, make_game
 from zerodojo.actors.named_players import named_player
 from zerodojo.base import plugins
-from zerodojo.web import overrides
+from zerodojo.web.training import forms
 
 EXAMPLE = ROOT / "examples" / "lookahead.py"
 INLINE = "cluster=inline", "replay.backend=sqlite", "run.dir=run"
@@ -136,6 +136,6 @@ def test_a_browser_cannot_name_a_folder_of_code(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "__init__.py").write_text(source())
-    assert overrides.checked("evaluation.opponents=[random]")
+    assert forms.checked("evaluation.opponents=[random]")
     with pytest.raises(InputError, match="cannot name code"):
-        overrides.checked("evaluation.opponents=[random,mine]")
+        forms.checked("evaluation.opponents=[random,mine]")
