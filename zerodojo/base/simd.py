@@ -195,9 +195,14 @@ exponent = _lanewise("exponent", _VECTOR, _exponent, 1)
 def _define(symbol: Any, instruction: str) -> None:
     operate = _lanewise(instruction, _VECTOR, getattr(ir.IRBuilder, instruction), 2)
 
-    @overload(symbol, jit_options={"forceinline": True})
-    def on_vectors(one, other):  # type: ignore[no-untyped-def]  # Numba compares the annotations
-        return (lambda one, other: operate(one, other)) if one == other == _VECTOR else None  # noqa: PLW0108
+    def apply(one, other):  # type: ignore[no-untyped-def]  # Numba compares the annotations
+        return operate(one, other)
+
+    # Kernels from several processes are linked by name, so under one name `+` could become `*`.
+    apply.__qualname__ = f"vector_{instruction}"
+    overload(symbol, jit_options={"forceinline": True})(
+        lambda one, other: apply if one == other == _VECTOR else None
+    )
 
 
 _define(operator.add, "fadd")

@@ -137,7 +137,7 @@ def test_matches_analysis_and_environments_take_an_instance():
 
 def test_the_app_shows_a_board_with_the_pass_beside_it():
     scene = first_scene(zerodojo.make_game(f"{FILE}:Noughts"), None, 0)
-    board = scene.setup.looks.board
+    board = scene.setup.style.board
     assert ([*board.cells], board.index_of(9), scene.moves[9]) == ([*range(9)], None, "pass")
     assert [piece.owner for piece in scene.after(9).after(4).pieces][4] == 1
 

@@ -16,7 +16,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from tests.support import ROOT
-from zerodojo.base import jit
+from zerodojo.base import jit, simd
 
 
 @pytest.mark.parametrize("name", ["hydra-core", "numba", "ray"])
@@ -57,6 +57,19 @@ def test_the_operations_that_are_written_in_llvm():
         return jit.bit_count(room[511]), jit.lowest_bit(room[511])
 
     assert use(np.array([0b101100])) == (3, 2)
+
+
+def test_each_operator_on_vectors_is_linked_by_a_name_of_its_own():
+    def mixed(numbers):
+        one, other = simd.load(numbers, 0), simd.splat(2.0)
+        simd.store(numbers, 0, (one + other) * one - one / other)
+
+    kernel, numbers = jit.compiled_with(mixed, cached=False), np.full(simd.LANES, 3, np.float32)
+    kernel(numbers)
+    assert numbers.tolist() == [13.5] * simd.LANES
+    (linkable,) = kernel.overloads.values()
+    code = linkable.library.get_llvm_str()
+    assert all(f"vector_{name}" in code for name in ("fadd", "fsub", "fmul", "fdiv"))
 
 
 RAY_CHECKS = """
