@@ -41,6 +41,7 @@ class GomocupEngine:
     ) -> None:
         self.loader, self._make_negotiator, self.limits = loader, negotiator, Limits(seconds)
         self._negotiator_of: tuple[Player, Negotiator] | None = None
+        """Made only under an opening rule, as it may have to load a model."""
         self.blocked: set[str] = set()
         """The points `x,y` that the manager has ruled out as our move."""
 
@@ -135,7 +136,7 @@ class GomocupEngine:
 
     def think_swap2board(self, _: str) -> str:
         points = self.read_points()
-        check_count(points, 0, 3, 5)
+        _check_count(points, 0, 3, 5)
         try:
             self.player()
         except StillCompiling:
@@ -143,7 +144,7 @@ class GomocupEngine:
                 return self.reply(self.board.from_moves(points, has_black=False))
             self.board = self.board.from_moves(_FALLBACK_OPENING, has_black=True)
         else:
-            opening = self.opening(SWAP2, points)
+            opening = self.opening(SWAP2, points, len(points))
             choice = self.action(opening, FIRST_OF_TWO) if points else None
             if choice == COLOURS[BLACK]:
                 self.board = self.board.from_moves(points, has_black=True)
@@ -207,8 +208,9 @@ class GomocupEngine:
         places = [at.rpartition(",")[0] if at.count(",") == 2 else at for at in self.block()]
         return list(self.board.from_moves(map(self.board.point, places), has_black=True).stones)
 
-    def opening(self, rule: str, points: Sequence[Point]) -> Negotiation:
-        """The opening so far, with each choice taken so that the next stone may follow."""
+    def opening(self, rule: str, points: Sequence[Point] = (), count: int = 0) -> Negotiation:
+        """After `count` stones, with each choice taken so that the next stone may follow."""
+        _check_count(points, count)
         opening = Negotiation.start(self.game, rule)
         for point in points:
             if opening.kind == "choice":
@@ -229,7 +231,7 @@ class GomocupEngine:
         self.board = self.board.from_moves(map(self.game.point_of, opening.moves), has_black=True)
 
 
-def check_count(points: Sequence[Point], *counts: int) -> None:
+def _check_count(points: Sequence[Point], *counts: int) -> None:
     if len(points) not in counts:
         wanted = " or ".join(map(str, counts))
         raise InputError(f"this step needs {wanted} stones, not {len(points)}")

@@ -18,7 +18,7 @@ from zerodojo.games.game import Array
 from zerodojo.games.moves import forced_moves
 from zerodojo.games.opening_rules import COLOURS, MOST_DECLARED, SWAP2, TWO, Negotiation
 from zerodojo.games.stones import Point
-from zerodojo.interop.gomocup.engine import FIRST_OF_TWO, GomocupEngine, check_count
+from zerodojo.interop.gomocup.engine import FIRST_OF_TWO, GomocupEngine
 from zerodojo.interop.gomocup.loader import free_bytes
 from zerodojo.interop.serving import analysing, split_word
 
@@ -163,28 +163,28 @@ class YixinEngine(GomocupEngine):
         self.think_yxbalanceone(text, stones=2)
 
     def think_yxswap2step1(self, _: str) -> None:
-        self._tell_stones("SWAP2", self.opening(SWAP2, []))
+        self._tell_stones("SWAP2", self.opening(SWAP2))
 
     def think_yxswap2step2(self, _: str) -> None:
-        opening = self._step(SWAP2, [*self.board.stones], 3)
+        opening = self.opening(SWAP2, [*self.board.stones], 3)
         if (choice := self.action(opening, FIRST_OF_TWO)) == TWO:
             self._tell_stones("SWAP2", opening.after(TWO))
         else:
             self.say(f"MESSAGE SWAP2 SWAP1 {_swaps(opening, choice)}")
 
     def think_yxswap2step3(self, _: str) -> str:
-        opening = self._step(SWAP2, [*self.board.stones], 5)
+        opening = self.opening(SWAP2, [*self.board.stones], 5)
         return f"MESSAGE SWAP2 SWAP2 {_swaps(opening, self.action(opening))}"
 
     def think_yxsoosorvstep1(self, _: str) -> None:
-        self._tell_stones("SOOSORV", self.opening(_SOOSORV, []))
+        self._tell_stones("SOOSORV", self.opening(_SOOSORV))
 
     def think_yxsoosorvstep2(self, _: str) -> str:
-        opening = self._step(_SOOSORV, self.read_points(), 3)
+        opening = self.opening(_SOOSORV, self.read_points(), 3)
         return f"MESSAGE SOOSORV SWAP1 {_swaps(opening, self.action(opening))}"
 
     def think_yxsoosorvstep3(self, _: str) -> str:
-        opening = self._step(_SOOSORV, self.read_points(), 3).after("stay")
+        opening = self.opening(_SOOSORV, self.read_points(), 3).after("stay")
         opening = opening.after(self.action(opening, FIRST_OF_TWO))
         return f"MESSAGE SOOSORV MOVE4 {self._name(opening.moves[3], ' ')} {self.action(opening)}"
 
@@ -208,13 +208,9 @@ class YixinEngine(GomocupEngine):
         picked = opening.after(self.action(opening)).moves[-1]
         return f"MESSAGE SOOSORV MOVE5C {self._name(picked, ' ')}"
 
-    def _step(self, rule: str, points: Sequence[Point], count: int) -> Negotiation:
-        check_count(points, count)
-        return self.opening(rule, points)
-
     def _declared(self, points: Sequence[Point], text: str) -> Negotiation:
         number = _whole_number(text, "the number of fifth moves", 1, MOST_DECLARED)
-        return self._step(_SOOSORV, points, 4).after(str(number))
+        return self.opening(_SOOSORV, points, 4).after(str(number))
 
     def _tell_stones(self, title: str, opening: Negotiation) -> None:
         self.place_stones(opening)
