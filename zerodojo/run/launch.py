@@ -49,9 +49,9 @@ _CHECKED_GAMES, _CHECKED_COMPILED_GAMES = 4, 32
 """Compiled games are cheap, and an index out of bounds in one corrupts memory in silence."""
 
 
-def plan_run(overrides: Sequence[str], head_start: HeadStart | None = None) -> Config:
+def plan_run(overrides: Sequence[str], precompiler: HeadStart | None = None) -> Config:
     """The checked config, with a folder that is free."""
-    config = plan(overrides, head_start)
+    config = plan(overrides, precompiler)
     config.run.dir = str(folder_for(config, config.game.name))
     return config
 
@@ -65,15 +65,15 @@ def folder_for(config: Config, name: str) -> Path:
     return path
 
 
-def plan(overrides: Sequence[str], head_start: HeadStart | None = None) -> Config:
+def plan(overrides: Sequence[str], precompiler: HeadStart | None = None) -> Config:
     """The config of a new run, once all that it names has been tried."""
     config = load_config(overrides)
     game = config.game.make()
     find_callbacks(config.run.callbacks)
     check_replay_source(config)
     if config.game.source != OPENSPIEL and config.game.name not in game_names():
-        if head_start:
-            head_start.begin(config)  # The check compiles other kernels than the run's.
+        if precompiler:
+            precompiler.begin(config)  # The check compiles other kernels than the run's.
         # Rules with a fault would train without complaint, and learn nothing.
         games = _CHECKED_COMPILED_GAMES if isinstance(game, Rules) else _CHECKED_GAMES
         with guarding_calls(patience_of(config.run)):
@@ -103,10 +103,10 @@ def _try_networks(config: Config) -> None:
             make_backend("onnx", game, untrained_model(game, config.net, code=code), np.empty(0))
 
 
-def train(config: Config, head_start: HeadStart | None = None) -> Row:
+def train(config: Config, precompiler: HeadStart | None = None) -> Row:
     """Carry out what `plan_run` gave, and give its summary."""
     with _Start(Path(str(config.run.dir))) as start:
-        start.open_cluster(config, state := RunState(_duration(config, Counters())), head_start)
+        start.open_cluster(config, state := RunState(_duration(config, Counters())), precompiler)
         start.enter_context(start.folder.locked())
         start.folder.require_unused()
         for place in stored.places_of(config, start.folder.path):
@@ -167,13 +167,13 @@ class _Start(ExitStack):
         self._stop = self.enter_context(StopRequest(self.folder.stop_file))
 
     def open_cluster(
-        self, config: Config, state: RunState, head_start: HeadStart | None = None
+        self, config: Config, state: RunState, precompiler: HeadStart | None = None
     ) -> None:
         """The last step that can refuse the run. It writes nothing."""
         self._backend = choose_backend(config.replay, state.replay_backend, say)
         self._callbacks = Callbacks(config.run.callbacks)
-        self._head_start = head_start or self.enter_context(HeadStart())
-        self._head_start.begin(config)
+        self._precompiler = precompiler or self.enter_context(HeadStart())
+        self._precompiler.begin(config)
         # Ray must not load before its session has set the environment, nor torch if none is needed.
         self._workers: Team
         if config.cluster.kind == "inline":
@@ -218,7 +218,7 @@ class _Start(ExitStack):
         )
         report_start()
 
-        driver = Driver(config, folder, state, store, workers, watchdog, self._head_start.hear)
+        driver = Driver(config, folder, state, store, workers, watchdog, self._precompiler.hear)
         trackers = self.enter_context(closing(Trackers(config, folder.path, state.run_id, say)))
         self.callback(workers.close)
         is_unmeasured = "before" not in state.strength
@@ -226,7 +226,7 @@ class _Start(ExitStack):
         workers.start(jobs, store)
         driver.run(trackers, self._stop, self._callbacks)
         if not self._stop.made:
-            self._head_start.finish()
+            self._precompiler.finish()
         return {"run_dir": str(folder.path), **driver.summary}
 
     def _claim_folder(self, config: Config, state: RunState, checkpoint: Checkpoint | None) -> None:

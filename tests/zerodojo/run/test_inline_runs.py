@@ -64,7 +64,8 @@ def test_a_short_connect_four_run_beats_the_untrained_network(cli):
     assert summary["strength"]["after"]["vs_untrained"]["interval"][0] > 0.75
 
 
-def test_a_short_sudoku_run_beats_the_untrained_network_and_keeps_its_level(cli):
+@pytest.mark.slow
+def test_a_short_sudoku_run_of_the_constraint_network_beats_the_untrained_one(cli):
     sudoku = (
         "game=sudoku_constraint",
         "net=constraint",
@@ -78,12 +79,9 @@ def test_a_short_sudoku_run_beats_the_untrained_network_and_keeps_its_level(cli)
     )
     assert before < 0.2
     assert after > 0.8
-    assert summary["level"] >= 3
-    again = run(cli, "resume", "run", "stop.steps=1", "evaluation.final_games=0")
-    assert again["level"] >= summary["level"]
 
 
-def test_the_default_sudoku_network_beats_its_untrained_self(cli):
+def test_the_default_sudoku_network_beats_its_untrained_self_and_keeps_its_level(cli):
     quiet = "evaluation.games=0", "evaluation.final_games=30", "wandb.mode=disabled"
     sudoku = "game=sudoku", "curriculum.window=20", "stop.steps=300"
     summary = run(cli, "train", *sudoku, *SQLITE[len(SMALL) :], *quiet)
@@ -91,6 +89,9 @@ def test_the_default_sudoku_network_beats_its_untrained_self(cli):
     assert zerodojo.load("run").net["loops"] > 0
     assert before["score"] < 0.2
     assert after["score"] > 0.7
+    assert summary["level"] >= 3
+    again = run(cli, "resume", "run", "stop.steps=1", "evaluation.final_games=0")
+    assert again["level"] >= summary["level"]
 
 
 @pytest.mark.parametrize("backend", ["redis", "sqlite"])

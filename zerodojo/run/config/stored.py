@@ -93,10 +93,10 @@ def require_trusted(config: Config, path: Path, unused: Collection[str], adopt: 
         trust.trusted(code, adopt)
     for key, place in places_of(config, path.parent):
         if key not in unused:
-            require_place(config, path, key, place)
+            _require_place(config, path, key, place)
 
 
-def require_place(config: Config, path: Path, key: str, place: str) -> None:
+def _require_place(config: Config, path: Path, key: str, place: str) -> None:
     if not migrations.needs_no_trust(config.format, key, place):
         name = without_password(place) if key == "replay.url" else place
         trust.require(f"{path.parent} would use {key}={shown(name, 100)}", key, place)
@@ -106,7 +106,7 @@ def stored_url(folder: RunFolder) -> str | None:
     """The shared Redis of a run, if it has one."""
     config = read_stored(folder.config)
     if url := folder.read_replay_url():
-        require_place(config, folder.config, "replay.url", url)
+        _require_place(config, folder.config, "replay.url", url)
     return url or usual_url(config)
 
 

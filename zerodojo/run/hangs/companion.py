@@ -7,29 +7,24 @@ makes `faulthandler` write the stacks.
 import faulthandler
 import json
 import os
-import re
 import select
 import signal
 import subprocess
 import sys
-import sysconfig
 import time
 from contextlib import suppress
-from importlib import import_module
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from zerodojo.run.hangs.stuck import Patience, Stuck, Tell
+from zerodojo.run.hangs.stuck import Patience, Tell, read_dump
 
 Recipient = dict[str, Any]
 """The `store` through which a worker reaches its driver, or else the driver's `folder`."""
 _DUMP = signal.SIGURG
 """Nothing else uses it, and it does no harm where nothing handles it."""
 _LEAST_SECONDS = 3
-_FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 _companions: list["Companion"] = []
 
 
@@ -79,27 +74,9 @@ def _follow(pid: int, patience: Patience, recipient: Recipient) -> None:
             if (seconds := seconds + 1) == _LEAST_SECONDS:
                 process.send_signal(_DUMP)
             elif dump:
-                stuck, is_own = _read(dump.decode(errors="replace"), seconds, patience)
+                stuck, is_own = read_dump(dump.decode(errors="replace"), seconds, patience)
                 if is_own or seconds >= patience.stall_seconds:
                     stuck.report(tell := tell or _teller(recipient, process), patience)
-
-
-def _read(dump: str, seconds: int, patience: Patience) -> tuple[Stuck, bool]:
-    """Also whether it is in a user's code. A library may only be slow, as in loading from NFS."""
-    # A checkout has our packages side by side.
-    names = "zerodojo", "zerodojo.actors", "zerodojo.games", "zerodojo.learner"
-    ours = tuple(import_module(name).__path__[0] + os.sep for name in names)
-    libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-    threads = [frames for thread in dump.split("\n\n") if (frames := _FRAME.findall(thread))]
-    for frames in threads:
-        called = [*takewhile(lambda frame: not frame[0].startswith(ours), frames)]
-        for file, line, function in called if called != frames else ():
-            if not file.startswith((*libraries, "<")):
-                limit = patience.limit([frame[0] for frame in frames])
-                return Stuck(f"{file}, line {line}", function, seconds, limit, dump), True
-    # The main thread comes last.
-    file, line, function = threads[-1][0]
-    return Stuck(f"{file}, line {line}", function, seconds, patience.give_up_seconds, dump), False
 
 
 def _teller(recipient: Recipient, process: psutil.Process) -> Tell:

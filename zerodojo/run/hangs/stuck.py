@@ -1,12 +1,18 @@
 """How long a call may take, and what is said of one that takes longer."""
 
 import math
+import os
+import re
+import sysconfig
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from itertools import takewhile
 from typing import NamedTuple
 
 _STALLS, _STALLS_OF_SLOW_PARTS = 3, 10
 _SLOW_PARTS = "actors/evaluator.py", "named_players.py", "run/callbacks.py", "base/plugins.py"
 """A player may think, a callback upload and a constructor load for longer than a move may take."""
+_FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 Tell = Callable[..., None]
 """Takes an event as `Store.add_event` does: `stuck`, `notice` or `failure`."""
 
@@ -52,3 +58,21 @@ class Stuck(NamedTuple):
             tell("notice", text=f"Stuck for {self.seconds} s at {call}.")
         else:
             tell("stuck", seconds=3)
+
+
+def read_dump(dump: str, seconds: int, patience: Patience) -> tuple[Stuck, bool]:
+    """The call in faulthandler's stacks, and whether it is a user's. A library may only be slow."""
+    # A checkout has our packages side by side.
+    names = "zerodojo", "zerodojo.actors", "zerodojo.games", "zerodojo.learner"
+    ours = tuple(import_module(name).__path__[0] + os.sep for name in names)
+    libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    threads = [frames for thread in dump.split("\n\n") if (frames := _FRAME.findall(thread))]
+    for frames in threads:
+        called = [*takewhile(lambda frame: not frame[0].startswith(ours), frames)]
+        for file, line, function in called if called != frames else ():
+            if not file.startswith((*libraries, "<")):
+                limit = patience.limit([frame[0] for frame in frames])
+                return Stuck(f"{file}, line {line}", function, seconds, limit, dump), True
+    # The main thread comes last.
+    file, line, function = threads[-1][0]
+    return Stuck(f"{file}, line {line}", function, seconds, patience.give_up_seconds, dump), False
