@@ -8,7 +8,7 @@ from tests.runs import SMALL_BUT_THE_NET
 from tests.support import ROOT, json_lines
 from zerodojo import make_game
 from zerodojo.actors.selfplay.breeder import Breeder, read_pool
-from zerodojo.base.timing import Counters
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.exact_cover.breeding import breed, generated, rate, usual_rating
 from zerodojo.run.curriculum import Curriculum, CurriculumSettings, CurriculumState
 
@@ -50,7 +50,7 @@ def test_the_rating_orders_the_published_grades(data):
 
 def test_the_pool_is_shared_and_keeps_only_what_the_agent_solved(store):
     game, tracks = make_game("sudoku", 9, 6), np.arange(240)
-    first, second = (Breeder(game, np.random.default_rng(seed), Counters()) for seed in (0, 1))
+    first, second = (Breeder(game, np.random.default_rng(seed), WorkCounters()) for seed in (0, 1))
     states, levels = first.draw(tracks, game.levels + 3)
     assert (min(levels) < max(levels) == game.levels + 3, set(states[:, -1])) == (True, {0, 1})
     first.judge(tracks, tracks % 2 == 0, np.ones(240))
