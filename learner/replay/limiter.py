@@ -29,8 +29,8 @@ class RateLimiter:
 
     def added(self, positions: int) -> None:
         target, tolerance = self.settings.samples_per_position, self.settings.tolerance
-        depth = (self.most_cores + 1) * _STEPS_A_CORE * self.batch_size
-        self.owed = min(self.owed, depth) + positions * target
+        depth = max((self.most_cores + 1) * _STEPS_A_CORE * self.batch_size, self._slack * target)
+        self.owed = min(self.owed + positions * target, depth)
         most = target * tolerance
         self.allowance = min(self.allowance, self._slack * most) + positions * most
         self.backlog += positions * target / tolerance
