@@ -217,13 +217,15 @@ class AlphaZero(Algorithm):
             np.zeros((3, count), np.float32),
             [np.zeros(x.shape, np.float32) for x in outputs],
         )
-        gradients.policy_gradient(logits, *batch["policy"].values(), shares, losses[0], d[0])
-        scales = float(self._points), float(settings.value_weight), shares
-        gradients.value_gradient(values, batch["value"]["target"], *scales, losses[1], d[1])
+        gradients.policy_gradient(logits, shares, losses[0], d[0], **batch["policy"])
+        scales = float(self._points), float(settings.value_weight)
+        gradients.value_gradient(values, shares, losses[1], d[1], batch["value"]["target"], *scales)
         if "auxiliary" in batch:
             tries, d_tries = (x.reshape(count, -1, self._auxiliary_size) for x in (auxiliary, d[2]))
-            labels = *batch["auxiliary"].values(), float(settings.auxiliary_weight), shares
-            gradients.auxiliary_gradient(tries, *labels, losses[2], d_tries)
+            scale = float(settings.auxiliary_weight)
+            gradients.auxiliary_gradient(
+                tries, shares, losses[2], d_tries, scale, **batch["auxiliary"]
+            )
         return losses, d
 
 

@@ -18,13 +18,13 @@ _TINY = 1e-300
 @kernel
 def policy_gradient(
     logits: Array,
+    shares: Array,
+    losses: Array,
+    d_logits: Array,
     legal: Array,
     moves: Array,
     weights: Array,
     weight: Array,
-    shares: Array,
-    losses: Array,
-    d_logits: Array,
 ) -> None:
     unlisted = np.empty(logits.shape[1])
     for n in range(len(logits)):
@@ -61,12 +61,12 @@ def policy_gradient(
 @inner_kernel
 def value_gradient(
     values: Array,
-    targets: Array,
-    typical: float,
-    weight: float,
     shares: Array,
     losses: Array,
     d_values: Array,
+    targets: Array,
+    typical: float,
+    weight: float,
 ) -> None:
     weight /= values.shape[1]
     for n in range(len(values)):
@@ -82,19 +82,19 @@ def value_gradient(
 @inner_kernel
 def auxiliary_gradient(
     logits: Array,
-    places: Array,
-    rows: Array,
-    labels: Array,
-    label_shares: Array,
-    weight: float,
     shares: Array,
     losses: Array,
     d_logits: Array,
+    scale: float,
+    places: Array,
+    rows: Array,
+    labels: Array,
+    weight: Array,
 ) -> None:
     """`logits` is [N, tries, size], as a looped network gives those of several loops."""
     _, tries, size = logits.shape
     for index in range(len(places)):
-        n, label, own = rows[index], labels[index], weight * label_shares[index] / tries
+        n, label, own = rows[index], labels[index], scale * weight[index] / tries
         for loop in range(tries):
             logit = logits[n, loop, places[index] - n * size]
             small = math.exp(-abs(logit))

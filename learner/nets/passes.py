@@ -90,7 +90,7 @@ class Passes(ABC):
     def layer(self, name: str) -> DenseLayer:
         names = name, f"{name}.bias", f"{name}.transposed"
         return DenseLayer(
-            *map(self.weights.__getitem__, names), *map(self.gradients.get, names[:2])
+            *map(self.weights.__getitem__, names), *map(self.gradients.__getitem__, names[:2])
         )
 
     def rows(self, name: str, count: int, width: int, layers: int = 1) -> Array:

@@ -88,11 +88,11 @@ class LoopedPasses(Passes):
         self.gradients["odds.bias"] += d_odds.sum()
 
         runs = len(noise) * len(loop.matrices), 1
-        tapes = [forward.new_tape(loop, count, *self._graph) for count in runs]
+        tape, d_tape = (forward.new_tape(loop, count, *self._graph) for count in runs)
         d["start"][:] = 0
-        given = loop, self._transposed, *self._graph, x["start"], noise, x["before"], d_odds
-        backward.back_through_loops(*given, *tapes, d["after"], d["start"], self._into)
+        taken = loop, self._transposed, *self._graph, x["start"], noise, x["before"], d_odds
+        backward.back_through_loops(*taken, tape, d_tape, d["after"], d["start"], self._into)
         if self._is_first_graded:
             d["start"][:count] += d["after"][:count]
-        made = x["start"], d["start"], d["features"]
-        back_through_layer(self._stem, x["features"], count, False, *made)
+        stem = x["start"], d["start"], d["features"]
+        back_through_layer(self._stem, x["features"], count, False, *stem)

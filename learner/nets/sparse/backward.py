@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel, prefetch
+from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel, prefetch, wide
 from zerodojo.base.simd import (
     LANES,
     load,
@@ -252,4 +252,4 @@ def step_used_rows(
             for column in range(0, width, LANES):
                 add_to(gradient, column, load(d, start + column))
             use = earlier[np.uint32(use)]
-        _step_row(table, np.int64(used[index]), gradient, 0, squares, step)
+        _step_row(table, wide(used[index]), gradient, 0, squares, step)

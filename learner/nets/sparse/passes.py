@@ -1,5 +1,7 @@
 """Trains the table network on a CPU. `network.py` has the torch form that it must match."""
 
+from typing import Any
+
 import numpy as np
 
 from zerodojo.base.simd import aligned
@@ -33,9 +35,10 @@ class TablePasses(Passes):
         ends = np.cumsum([0, *(len(places[f"{name}.bias"]) for name in self._heads)])
         self._columns = dict(zip(self._heads, map(slice, ends, ends[1:]), strict=True))
         super().__init__(flat, places)
+        self._kept: tuple[Array, Array, Array, MoveLists, Any]
         self._layers = [*map(self.layer, ("first", "second", "value"))]
         self._tables = {name: table.detach().numpy() for name, table in net.tables().items()}
-        table, stacks = self._tables[TABLE], map(self.weights.get, _STACKS)
+        table, stacks = self._tables[TABLE], _stacks(self.weights)
         scales = np.ones(len(table), np.float32)
         self._trunk = forward.Trunk(table, scales, *stacks, layout.places, layout.steps)
         # Without patterns by cell, the first table's gradient is summed only as it is applied.
@@ -101,9 +104,7 @@ class TablePasses(Passes):
         for n in (1, 0):
             back_through_layer(self._layers[n], x[n], count, True, x[n + 1], d[n + 1], d[n])
         d_x = sum(d_sites[1:], d_sites[0]) if d_sites else d[0]
-        into_trunk = backward.Gradients(
-            *self._row_gradients[TABLE], *map(self.gradients.get, _STACKS)
-        )
+        into_trunk = backward.Gradients(*self._row_gradients[TABLE], *_stacks(self.gradients))
         chunks = self.rows("chunks", max(forward.CHUNK_SITES, layout.cells), sites.shape[2], 2)
         taken = self._trunk, self.weights["transposed"], self._found, sites, x[0], d_x, d[0]
         scratch = chunks.reshape(2, -1, sites.shape[2])
@@ -134,5 +135,10 @@ class TablePasses(Passes):
             lists = moves.every_move(self._count)
         given = self._tables[MOVES], self._x[2][: self._count], self._sites[-1]
         logits, kept = moves.logits(*given, self._found, lists)
-        self._kept = *given, lists, kept
+        self._kept = (*given, lists, kept)
         return logits
+
+
+def _stacks(packed: Arrays) -> tuple[Array, Array, Array]:
+    gates, matrices, biases = (packed[name] for name in _STACKS)
+    return gates, matrices, biases
