@@ -8,12 +8,11 @@ from typing import Any
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.comments import without_comment
-from zerodojo.games.connect4 import notation
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS, has_four
-from zerodojo.games.connect4.notation import are_columns, columns_in, tokens_in
+from zerodojo.games.connect4.game import MOVE_NUMBER, are_columns, columns_in, has_scores, tokens_in
 from zerodojo.games.notation import Record
 from zerodojo.games.reading import grids, keys
-from zerodojo.games.reading.grids import CellGrid, Said, cells_of, find_grids, grid_in
+from zerodojo.games.reading.grids import CellGrid, Headings, cells_of, find_grids, grid_in
 from zerodojo.games.reading.mapper import Mapper, attempt
 from zerodojo.games.reading.move_lists import read_pgn
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words, paragraphs, tokens_of
@@ -97,7 +96,7 @@ class ConnectFourMapper(Mapper):
         return _moves_to(board.cells, next((one for one in movers if one in _DISCS), None))
 
 
-def _said_in(text: str) -> Said:
+def _said_in(text: str) -> Headings:
     if mover := _MOVER.fullmatch(text[:100]):
         return {"to_move": _disc_of(mover[1] or mover[2])}
     return {"name": text} if _LABEL.fullmatch(text[:100]) else {}
@@ -123,7 +122,7 @@ def _games(rows: Iterable[Row]) -> Iterator[Value]:
     scored: set[int] = set()  # The numbers of fields of the lines that plainly have a score.
     for paragraph in paragraphs(_with_their_other_lines(rows)):
         lines = [tokens_in(row.text) for row in paragraph]
-        plain = (one for one in lines if notation.has_scores(one) and not are_columns(one[1]))
+        plain = (one for one in lines if has_scores(one) and not are_columns(one[1]))
         scored.update(map(len, plain))
         has_ids = _has_ids(lines)
         for row, (first, *rest) in zip(paragraph, lines, strict=True):
@@ -147,7 +146,7 @@ def _with_their_other_lines(rows: Iterable[Row]) -> Iterator[Row]:
     """A game with numbered moves goes on for as long as its numbers do."""
     game, last = None, 0
     for row in rows:
-        numbers, tokens = [*map(int, notation.MOVE_NUMBER.findall(row.text))], tokens_in(row.text)
+        numbers, tokens = [*map(int, MOVE_NUMBER.findall(row.text))], tokens_in(row.text)
         is_turns = numbers and len(tokens) <= 2 * len(numbers) + 1 and len(tokens[0]) == 1
         if is_turns and numbers[0] > 1:
             if not game or not numbers[0] == last + 1 <= ROWS * COLUMNS:

@@ -23,7 +23,7 @@ _NOTHING = re.compile(r"(?i)^(null|none|false|nan|na|<na>|empty)$")
 _RULE = re.compile(r"""[-+=|*:~!_,;"\[\]{}()\s\u2500-\u257f]*|\W{0,3}(-----|===)\W*""")
 _MOST_HELD = 200
 Cells = list[list[str]]
-Said = dict[str, str]
+Headings = dict[str, str]
 """What headings such as `White to move` say of a position."""
 
 
@@ -243,16 +243,16 @@ def _fault(table: Cells, style: GridStyle) -> tuple[int, InputError]:
 
 def with_headings(
     items: Iterable[Row | Value],
-    said_in: Callable[[str], Said],
+    said_in: Callable[[str], Headings],
     games_in: Callable[[Any], Iterator[Value]],
-) -> Iterator[tuple[Value, Said]]:
+) -> Iterator[tuple[Value, Headings]]:
     """The grids among the items, and the games in the rows that are no headings.
 
     A heading belongs to the next position, unless it is directly under one that had none.
     A `result` may always follow its game, and a `name` never does. A `size` holds from there on.
     """
     position: Value | None = None
-    said: Said = {}
+    said: Headings = {}
     is_open = False
     runs = groupby(items, lambda item: isinstance(item, Row) and not said_in(item.text))
     for item in (one for are_moves, run in runs for one in (games_in(run) if are_moves else run)):

@@ -12,8 +12,8 @@ from typing import Any
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.notation import Record
-from zerodojo.games.reading import keys
-from zerodojo.games.reading.grids import CellGrid, Said, cell_of, find_grids, grid_in, with_headings
+from zerodojo.games.reading import grids, keys
+from zerodojo.games.reading.grids import CellGrid, Headings, cell_of, grid_in, with_headings
 from zerodojo.games.reading.mapper import Mapper, attempt
 from zerodojo.games.reading.move_lists import PgnGame, split_pgn
 from zerodojo.games.reading.rows import LONGEST_RUN, Row, Value, is_words
@@ -22,7 +22,7 @@ from zerodojo.games.renju.formats import diagrams, move_lists, programs
 from zerodojo.games.renju.formats.diagrams import SIDES, STYLE, said_in_line, said_in_object
 from zerodojo.games.renju.formats.move_lists import points_in
 from zerodojo.games.renju.notation import COLOURS, EXAMPLE, GameRecord, points_of, text_of
-from zerodojo.games.renju.records import RecordedStones
+from zerodojo.games.renju.records import StoneRecords
 from zerodojo.games.stones import Point
 
 _MOVES = ("moves", "history", "record", "sgf")
@@ -40,10 +40,10 @@ class StonesMapper(Mapper):
     signatures, line_limit = programs.SIGNATURES, MAX_SIZE
     text_of_binary = staticmethod(programs.text_of_binary)
 
-    def __init__(self, game: RecordedStones) -> None:
+    def __init__(self, game: StoneRecords) -> None:
         super().__init__(game)
         self._size = game.size
-        self._around: Said = {}
+        self._around: Headings = {}
         """What the objects around this one say of all the games in them."""
 
     def is_title(self, text: str) -> bool:
@@ -57,11 +57,11 @@ class StonesMapper(Mapper):
         return not points_in(" ".join(headings)) and (is_pair or bool(keys.find(headings, names)))
 
     def read_text(self, rows: Iterator[Row]) -> Iterator[Record]:
-        items = find_grids(((row, diagrams.is_drawn(row)) for row in rows), STYLE)
+        items = grids.find_grids(((row, diagrams.is_drawn(row)) for row in rows), STYLE)
         for (line, found), said in with_headings(items, said_in_line, move_lists.games_in):
             yield line, attempt(partial(self._with_headings, said=said), found)
 
-    def _with_headings(self, found: str | CellGrid, said: Said) -> str:
+    def _with_headings(self, found: str | CellGrid, said: Headings) -> str:
         if isinstance(found, CellGrid):
             return text_of(diagrams.completed(diagrams.read_board(found), said, True))
         record = move_lists.read(found, diagrams.size_in(said, self._size))

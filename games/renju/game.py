@@ -14,7 +14,7 @@ from zerodojo.games.powers import Baselines, BoardSizes, Openings, Solver
 from zerodojo.games.renju import board, features, pattern_graph, rules, tactics
 from zerodojo.games.renju.board import BLACK, HEADER, STONES, WHITE, WON_BY, rebuild
 from zerodojo.games.renju.notation import COLOURS, PASS_NAME, USUAL_SIZE, point_name, read_point
-from zerodojo.games.renju.records import RecordedStones
+from zerodojo.games.renju.records import StoneRecords
 from zerodojo.games.rules.game import Rules
 from zerodojo.games.rules.rows import for_each
 from zerodojo.games.stones import Point
@@ -23,7 +23,7 @@ from zerodojo.games.trees import PASS, RecordedMove
 RULES = {"freestyle": board.FREESTYLE, "standard": board.STANDARD, "renju": board.RENJU}
 
 
-class FiveInARow(Rules, Solver, Baselines, Openings, PatternGraph, RecordedStones):
+class FiveInARow(Rules, Solver, Baselines, Openings, PatternGraph, StoneRecords):
     """`sides` are the widths of the boards of its levels. The last is the full one."""
 
     players = 2

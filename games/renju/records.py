@@ -38,7 +38,7 @@ _read_cached = lru_cache(maxsize=1)(_read)
 """A record is asked in turn for its size, its position and its history. Do not edit the result."""
 
 
-class RecordedStones(Notation, GameTrees, RecordedMoves, StoneBoard):
+class StoneRecords(Notation, GameTrees, RecordedMoves, StoneBoard):
     record_suffixes = (".sgf", ".psq")
     tree_suffix = ".sgf"
 
@@ -195,7 +195,8 @@ def _sets_up(node: RecordNode) -> bool:
 
 def _diagram_after(node: RecordNode, before: GameRecord) -> GameRecord:
     """The next move tells whose turn it is. As it may be deleted, the node is made to say so."""
-    board: dict[Point, int | None] = dict.fromkeys(before.black, 0) | dict.fromkeys(before.white, 1)
+    board: dict[Point, int | None] = dict.fromkeys(before.black, BLACK)
+    board.update(dict.fromkeys(before.white, WHITE))
     for name in filter(_SET_UP.__contains__, node.properties):
         for value in filter(str.strip, dict.fromkeys(node.properties[name])):
             board |= dict.fromkeys(_rectangle(value, before.size), _SET_UP[name])

@@ -69,7 +69,7 @@ def _psq_game(rows: list[Row]) -> GameRecord:
     heading, *lines = (row.text for row in rows)
     size, matches = board_size(*_PSQ.findall(heading)[0]), [*map(_MOVE.fullmatch, lines)]
     count = max((number for number, move in enumerate(matches, 1) if move), default=0)
-    if count < len(lines) and re.match(r"\d+\s*,\s*(\d|$)|\w+,\w+,\d+$", lines[count]):
+    if count < len(lines) and re.match(r"\d[\d.E+]*\s*,\s*(\d|$)|\w+,\w+,\d+$", lines[count]):
         count += 1
     moves = []
     for number, move in enumerate(matches[:count], 1):

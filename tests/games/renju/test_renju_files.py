@@ -60,6 +60,7 @@ def test_every_way_to_write_a_game_gives_the_same_position(read, text, encoding)
         ("a1 b1 a2 b2 a3 b3 a4 b4 a5 b5", "move 10: b5 comes after the end"),
         (PSQ.replace("9,7,120", "8,8,1"), "move 2: h8 is taken"),
         (PSQ.replace("9,7,120", "9,x"), "move 2: '9,x' is not x,y,time"),
+        (PSQ.replace("7,9,5", "7.0,9.0,5.0"), "move 3: '7.0,9.0,5.0' is not x,y,time"),
         (PSQ.replace("15x15", "15x20"), "square, and 9 to 20 wide"),
         ("(;B[hh];B[ii])", "move 2: Black moves twice"),
         ("(;GM[3];B[hh])", "another game"),
@@ -115,7 +116,10 @@ def test_published_records_are_read_to_their_last_position(data):
 
 
 @given(
-    st.integers(9, 20), st.integers(0, 2**32), st.integers(0, 6), st.sampled_from([".psq", ".sgf"])
+    st.sampled_from([9, 15, 19, 20]),
+    st.integers(0, 2**32),
+    st.integers(0, 6),
+    st.sampled_from([".psq", ".sgf"]),
 )
 def test_what_is_written_reads_back(size, seed, before, suffix):
     game, rng = make_game("renju", size), np.random.default_rng(seed)

@@ -96,7 +96,7 @@ def test_what_was_stored_or_written_for_winning_keeps_its_meaning(tmp_path):
     states, found = random_states(WIN, 8), []
     for game in (POINTS, WIN):
         player = load_player(game, old, Budget(16), np.random.default_rng(0))
-        found.append(player.choose(states))
+        found.append(player.decisions(game, states))
     assert np.array_equal(found[0].states, found[1].states)
     assert np.array_equal(found[0].values, found[1].values)
     advice = zerodojo.analyze("rummikub", CAN_LAY, rule="win")
