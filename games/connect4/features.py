@@ -3,6 +3,8 @@
 import numpy as np
 
 from zerodojo.base.jit import bit_count, inner_kernel
+from zerodojo.base.onnx_graph import Symbol
+from zerodojo.games.connect4 import bitboard
 from zerodojo.games.connect4.bitboard import COLUMNS, ODD_ROWS, ROWS, playable, winning_cells
 from zerodojo.games.game import Array
 
@@ -24,6 +26,7 @@ A_SIDE = FIRST_COUNT + 3**4
 PATTERN_ROWS = 2 * A_SIDE
 PATTERN_COUNT = len(FOURS) + COLUMNS + _STACKS + 1
 SCRATCH_SIZE = 2 * 7 * COLUMNS
+_OWN, _OTHER, _WINS, _LOSSES, _, _, _PLAYABLE, _TURN = range(bitboard.PLANES)
 
 
 @inner_kernel
@@ -55,3 +58,39 @@ def list_patterns(state: Array, out: Array, scratch: Array) -> None:
     for cells in (wins & ODD_ROWS, wins & ~ODD_ROWS, losses & ODD_ROWS, losses & ~ODD_ROWS):
         code = 3 * code + min(2, bit_count(cells))
     out[-1] = first + FIRST_COUNT + code
+
+
+def write_patterns(observations: Symbol) -> Symbol:
+    """The same in ONNX. Each code is a sum over the planes, capped for the winning cells."""
+    # By plane, column and row from the bottom, how much a cell adds.
+    codes, firsts = [], []
+
+    def code(first: int) -> np.ndarray:
+        codes.append(np.zeros((bitboard.PLANES, COLUMNS, ROWS), np.float32))
+        codes[-1][_TURN, 0, 0] = A_SIDE
+        firsts.append(first)
+        return codes[-1]
+
+    for number, cells in enumerate(FOURS):
+        worth = np.outer([1, 2, 3], [64, 16, 4, 1])
+        code(4**4 * number)[[[_OWN], [_OTHER], [_PLAYABLE]], cells // 7, cells % 7] = worth
+    for column in range(COLUMNS):
+        first = FIRST_COLUMN + 2 ** (ROWS + 1) * column + 1
+        code(first)[[_OWN, _OTHER], column] = np.outer([2, 1], 2 ** np.arange(ROWS))
+    for stack in range(_STACKS):
+        column, row = divmod(stack, ROWS - 2)
+        planes, worth = [_WINS, _LOSSES, _OWN, _OTHER], np.outer([1, 2, 4, 4], [25, 5, 1])
+        code(FIRST_STACK + 5**3 * stack)[planes, column, row : row + 3] = worth
+    code(FIRST_COUNT)
+    counts = np.zeros((4, bitboard.PLANES, COLUMNS, ROWS), np.float32)
+    for count, (plane, parity) in enumerate([(_WINS, 0), (_WINS, 1), (_LOSSES, 0), (_LOSSES, 1)]):
+        counts[count, plane, :, parity::2] = 1
+    into_last = np.zeros((4, len(codes)), np.float32)
+    into_last[:, -1] = 27, 9, 3, 1
+
+    def summed(weights: np.ndarray) -> Symbol:
+        as_observed = weights.swapaxes(2, 3)[:, :, ::-1]
+        return observations.flatten() @ as_observed.reshape(len(weights), -1).T
+
+    capped = summed(counts).op("Min", 2.0) @ into_last
+    return (summed(np.array(codes)) + capped).cast(np.int64) + firsts

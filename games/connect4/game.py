@@ -10,7 +10,7 @@ import numpy as np
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.comments import without_comment
-from zerodojo.games.connect4 import bitboard, features, pattern_graph
+from zerodojo.games.connect4 import bitboard, features
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
 from zerodojo.games.game import Array
 from zerodojo.games.notation import Notation
@@ -49,7 +49,7 @@ class ConnectFour(Rules, PatternGraph, Notation):
         """No stones."""
 
     def write_patterns(self, observations: Symbol) -> Symbol:
-        return pattern_graph.write(observations)
+        return features.write_patterns(observations)
 
     def parse(self, text: str) -> Array:
         """The columns played, such as `4453` or `4 4 5 3`, or `-`. Any scores are ignored."""

@@ -11,7 +11,7 @@ import pytest
 import zerodojo
 from tests.support import random_states
 from zerodojo import check_game, make_game
-from zerodojo.actors.model_player import Budget
+from zerodojo.actors.players import Budget
 from zerodojo.api.players import load_player
 from zerodojo.games.rummikub import rules
 from zerodojo.games.rummikub.position import steps_between
