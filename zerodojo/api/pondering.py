@@ -10,7 +10,7 @@ import numpy as np
 from zerodojo.actors.model_player import Budget
 from zerodojo.actors.players import SearchPlayer
 from zerodojo.actors.search.analysis import Analyser
-from zerodojo.actors.search.settings import MAX_SIMULATIONS, SearchSettings
+from zerodojo.actors.search.interface import MAX_SIMULATIONS, SearchSettings
 from zerodojo.api.players import Who, load_player
 from zerodojo.api.positions import Position
 from zerodojo.base.errors import InputError
