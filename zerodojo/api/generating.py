@@ -68,9 +68,8 @@ def generate(
     number = level_number(rules, level, option("level"))
     rng = np.random.default_rng([seed, number])
     for start in range(0, count, BATCH):
-        yield from _with_solutions(
-            rules, rules.reset(number, min(BATCH, count - start), rng), number
-        )
+        states = rules.reset(number, min(BATCH, count - start), rng)
+        yield from _with_solutions(rules, states, number)
 
 
 def _with_solutions(game: ExactCoverPuzzle, states: Array, level: int) -> Iterator[Puzzle]:

@@ -1,10 +1,10 @@
 """`solve`."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from zerodojo.base.arguments import type_checked
 from zerodojo.base.checks import check_choice
 from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
-from zerodojo.games.game import Array
 
 
 def solve(
@@ -91,24 +90,26 @@ def solve_all(
     if model != "shipped":
         stored_model(rules, model)
     effort = budget_of(simulations).simulations * (method != "net")
-    solver: Callable[[Any, Array], Iterator[Solution]] = solve_exactly
+    playing = cache(
+        lambda sized: MoveByMove(sized, method, model, effort, steps, favourites, loops, seed)
+    )
+    optimiser = None
     if method in OPTIMISING:
-        solver = Optimiser(rules, method, time_limit, starts, form, sampler, sampler_options, seed)
-    elif method in PLAYING:
-        settings = method, model, effort, steps, favourites, loops, seed
-        for_size = cache(lambda sized: MoveByMove(sized, *settings))
-        solver = lambda sized, states: for_size(sized)(states)  # noqa: E731
-    at_once = 1 if method in OPTIMISING else BATCH
-    for batch in in_batches(entries_of(rules, puzzles), at_once, on_error, Unsolvable):
+        settings = time_limit, starts, form, sampler, sampler_options, seed
+        optimiser = Optimiser(rules, method, *settings)
+    entries = entries_of(rules, puzzles)
+    for batch in in_batches(entries, 1 if optimiser else BATCH, on_error, Unsolvable):
+        sized = cast(ExactCoverPuzzle, batch[0].game)
+        solver = playing(sized) if method in PLAYING else partial(optimiser or solve_exactly, sized)
         states = [entry.state for entry in batch if entry.state is not None]
-        found = solver(batch[0].game, np.stack(states)) if states else iter(())
+        found = solver(np.stack(states)) if states else iter(())
         for entry in batch:
             if isinstance(entry.error, Unsolvable):
                 yield Solution(entry.error.puzzle, "unsolvable", reason=str(entry.error))
             else:
                 yield next(found)
-    if plot and isinstance(solver, Optimiser):
-        solver.plot(Path(plot))
+    if plot and optimiser:
+        optimiser.plot(Path(plot))
 
 
 def puzzle_game(

@@ -166,6 +166,7 @@ def test_a_faulty_line_is_raised_or_handed_over(tmp_path):
         (lambda: zerodojo.analyze("connect4", "4", simulations=-1), "between 0 and"),
         (lambda: zerodojo.analyze("sudoku", zerodojo.new_game("connect4")), "is of connect4"),
         (lambda: zerodojo.match("sudoku", "shipped", "random"), "one player"),
+        (lambda: zerodojo.analyze("renju", "h8", player="engine:absent"), "only in a match"),
         (lambda: zerodojo.load("untrained"), "needs a game"),
         (lambda: zerodojo.load("no/such/file"), "No such file"),
         (lambda: zerodojo.load(b"text"), "not a zerodojo model"),
