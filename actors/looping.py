@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from zerodojo.actors.players import Player, old_call
+from zerodojo.actors.players import Player
 from zerodojo.actors.search.interface import SearchResult
 from zerodojo.base.jit import kernel
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
@@ -44,8 +44,6 @@ class LoopingPlayer(Player):
         self._game, self._network, self._loops, self._seed = game, network, loops, seed
         self._thoughts: dict[bytes, list[_Thought]] = {}
         """By state. Puzzles that have come to the same one each keep their own."""
-
-        old_call(self, game)  # FORWARD
 
     def choose(self, game: Game, states: Array, rng: Generator) -> Array:
         return self.decisions(game, states).moves

@@ -11,7 +11,6 @@ from numpy.random import Generator
 
 from zerodojo.actors.intervals import Outcome, Sample, elo_of
 from zerodojo.actors.openings import Opening
-from zerodojo.actors.openings import random_openings as random_openings  # FORWARD
 from zerodojo.actors.players import Player, SearchPlayer
 from zerodojo.actors.search.cache import hash_rows
 from zerodojo.games.chance import first_turns, settle, standing, step_and_throw
@@ -187,12 +186,6 @@ class Match:
         decided = self._players[side].decisions(self._game, states, self._rngs[side])
         self.cpu_seconds[side] += time.process_time() - started
         return decided.states, decided.moves
-
-
-def play_games(game: Game, a: Player, b: Player, n: int, at: Any) -> Any:  # FORWARD
-    return Match(game, (a, b), [np.random.default_rng(0)] * 2).play(
-        scheduled(game, at, n)
-    )  # FORWARD
 
 
 class _Dice:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from numpy.random import Generator, default_rng
 
-from zerodojo.actors.players import PLAYOUTS, Player, old_call, rollouts_player
+from zerodojo.actors.players import PLAYOUTS, Player, rollouts_player
 from zerodojo.actors.search.interface import SearchResult
 from zerodojo.base.plugins import Plugin, is_plugin
 from zerodojo.games.game import CODE, Array, Game
@@ -72,12 +72,12 @@ def named_player(game: Game, who: str | Plugin | Player, rng: Generator) -> Play
     if isinstance(who, str):
         name, playouts = split_simulations(who)
         if name == ROLLOUTS:
-            return old_call(rollouts_player(game, rng, playouts or PLAYOUTS), game, rng)
+            return rollouts_player(game, rng, playouts or PLAYOUTS)
         if name in baselines_of(game):
-            return old_call(RandomPlayer() if name == "random" else BaselinePlayer(name), game, rng)
+            return RandomPlayer() if name == "random" else BaselinePlayer(name)
         who = Plugin.find("player", who)
     if isinstance(who, Player):
         return who
     player = who.make(Player)  # type: ignore[type-abstract]
     vars(player)[CODE] = who
-    return old_call(player, game, rng)
+    return player

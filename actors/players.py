@@ -72,14 +72,6 @@ class Player(ABC):
         return SearchResult.plain(states, moves)
 
 
-def old_call(player: Any, game: Game, rng: Any = None) -> Any:  # FORWARD
-    new = type(player).choose  # FORWARD
-    vars(player)["choose"] = lambda *a: (
-        new(player, *a) if a[1:] else player.decisions(game, *a, rng)
-    )  # FORWARD
-    return player  # FORWARD
-
-
 def _checked(legal: Array, moves: Array) -> Array:
     count, actions = legal.shape
     if moves.shape != (count,) or moves.dtype.kind not in "iu":
@@ -211,7 +203,7 @@ def network_player(
     cache = EvaluationCache(game, predict, settings.cache_mb, pool := ThreadPool(threads))
     if isinstance(game, ImperfectInformation):
         settings.value_scale = _SAMPLED_POINTS_SCALE if points else _SAMPLED_VALUE_SCALE
-        return old_call(FixedPlayer(choose_search(game, cache, settings, rng), simulations), game)
+        return FixedPlayer(choose_search(game, cache, settings, rng), simulations)
     is_puzzle = game.players == 1
     if is_puzzle:
         # PUCT stays with a wrong favourite; halving also tries to refute it.
@@ -238,7 +230,7 @@ def network_player(
     )
     assert isinstance(search, TreeSearch)
     reuse = (one_game or is_puzzle) and simulations > 0
-    return old_call(SearchPlayer(search, simulations, reuse, explain, seconds), game)
+    return SearchPlayer(search, simulations, reuse, explain, seconds)
 
 
 def model_player(
@@ -283,7 +275,7 @@ def calibration_states(game: Game, network: Backend) -> Array:
 def best_first_player(game: Game, predict: Backend, simulations: int) -> Player:
     """It meets no position twice, so its cache has no room."""
     search = choose_search(game, EvaluationCache(game, predict, 0), SearchSettings("best_first"))
-    return old_call(FixedPlayer(search, simulations), game)
+    return FixedPlayer(search, simulations)
 
 
 def rollouts_player(game: Game, rng: Generator, playouts: int = PLAYOUTS) -> Player:

@@ -92,4 +92,5 @@ class EvaluationSettings:
             elif game.players > 1:
                 # A fault in the player must not wait for the run's first evaluation.
                 rng = np.random.default_rng(0)
-                named_player(game, own[opponent], rng).choose(first_turns(game, 1, 2, rng))
+                states = first_turns(game, 1, 2, rng)
+                named_player(game, own[opponent], rng).decisions(game, states, rng)

@@ -139,12 +139,6 @@ def play_against(
     return results
 
 
-def match_scores(
-    game: Any, a: Any, others: Any, n: int, seed: int, level: int
-) -> Strength:  # FORWARD
-    return strength_of(game, play_against(game, a, others, n, seed, level, Deadline()))  # FORWARD
-
-
 def strength_of(game: Game, results: Mapping[str, list[PlayedGame]]) -> Strength:
     strength = {}
     for name, played in results.items():

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zerodojo.api import composing
-from zerodojo.api.positions import GameName as GameName  # FORWARD
-from zerodojo.api.positions import Position, Positions, entries_of, named_game
+from zerodojo.api.positions import GameName, Position, Positions, entries_of, named_game
 from zerodojo.api.reading import BATCH, in_batches
 from zerodojo.api.saving import output_path, require_free
 from zerodojo.base.arguments import type_checked

@@ -145,7 +145,7 @@ def opinionated(game, spread):
 def test_a_player_finds_a_win_in_one_among_200_moves(players, spread):
     game = Needle(players)
     states = game.reset(1, 20, np.random.default_rng(0))
-    choices = network_player(game, opinionated(game, spread), 2000).choose(states)
+    choices = network_player(game, opinionated(game, spread), 2000).decisions(game, states)
     assert (choices.moves == states[:, 0]).all()
     assert (choices.policy_moves == choices.moves[:, None]).any(axis=1).all()
 

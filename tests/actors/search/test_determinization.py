@@ -10,8 +10,9 @@ from tests.support import (
 )
 from tests.torch_support import losses_of
 from zerodojo import make_game
-from zerodojo.actors.match import play_games, random_openings
+from zerodojo.actors.match import Match, scheduled
 from zerodojo.actors.named_players import named_player
+from zerodojo.actors.openings import random_openings
 from zerodojo.actors.players import network_player
 from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.interface import SearchSettings
@@ -63,7 +64,8 @@ def test_the_search_overrules_the_scores_where_the_values_say_so():
 
     state = GAME.parse('{"rack": "k1 k2 k3 r9 b12", "opened": true}')[None]
     for simulations, expected in ((0, "draw"), (16, "k1 k2 k3")):
-        choices = network_player(GAME, as_network(GAME, fewer_is_better), simulations).choose(state)
+        player = network_player(GAME, as_network(GAME, fewer_is_better), simulations)
+        choices = player.decisions(GAME, state)
         assert GAME.move_text(choices.states[0], choices.moves[0]) == expected
 
 
@@ -76,7 +78,8 @@ def test_the_threshold_lets_in_plays_that_look_worse():
 def test_a_match_plays_each_deal_from_both_seats():
     rng = np.random.default_rng(0)
     greedy = named_player(GAME, "max-tiles", rng)
-    played = play_games(GAME, greedy, greedy, 8, random_openings(GAME, 4, rng, GAME.levels))
+    games = scheduled(GAME, random_openings(GAME, 4, rng, GAME.levels), 8)
+    played = Match(GAME, (greedy, greedy), (rng, rng)).play(games)
     assert len({one.start.tobytes() for one in played}) == 4
     for one, other in zip(played[::2], played[1::2], strict=True):
         assert (one.moves, one.lead) == (other.moves, -other.lead)

@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.actors.ratings import Pool as Pool

@@ -1,3 +1,0 @@
-# FORWARD
-from zerodojo.api.solvers import Solution as Solution
-from zerodojo.api.solvers import Step as Step
