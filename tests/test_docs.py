@@ -14,7 +14,7 @@ from tests.runs import SMALL_BUT_THE_NET, swept_runs
 from tests.support import ROOT
 from zerodojo.base.errors import InputError
 from zerodojo.cli.main import app
-from zerodojo.games.registry import game_names, make_game
+from zerodojo.games.registry import make_game
 from zerodojo.learner.nets.build import try_network
 from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.config.experiment import Experiment
@@ -27,6 +27,7 @@ COMMANDS = typer.main.get_command(app).commands
 QUICK = (*SMALL_BUT_THE_NET, "cluster=inline", "replay.backend=sqlite", "stop.steps=2")
 SECTIONS = "|".join(name for name, one in asdict(Config()).items() if isinstance(one, dict))
 NOT_KEYS = {
+    "game.auxiliary_planes",
     "game.py",
     "game.params",
     "game.move_features",
@@ -65,8 +66,9 @@ def check_command(name, *arguments):
         check_run(tuple(lines))
     elif name == "check-game":
         assert zerodojo.check_game(given["game"], games=4) == []
-    elif (given.get("game") or game_names()[0]) not in game_names():
-        make_game(given["game"])
+    elif games := given.get("game"):
+        for game in [games] if isinstance(games, str) else games:
+            make_game(game)
 
 
 @cache

@@ -147,7 +147,7 @@ def test_a_shown_config_has_no_password():
         ("learner.workers=2", "needs Ray"),
         ("run.from_model=absent", "No such file"),
         ("replay.max_mb=1e9", "replay.max_mb"),
-        ("learner.threads=4096", "the cluster has"),
+        ("learner.threads=256", "the cluster has"),
         ("run.dir=/dev/null/run", "run.dir"),
     ],
 )
