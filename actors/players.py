@@ -18,7 +18,6 @@ from zerodojo.actors.search.interface import Search, SearchResult, SearchSetting
 from zerodojo.actors.search.puct import Puct
 from zerodojo.actors.search.search import SearchOptions, TreeSearch, choose_search
 from zerodojo.actors.search.selection import SelectionPolicy
-from zerodojo.actors.search.threads import ThreadPool
 from zerodojo.base.errors import InputError
 from zerodojo.base.machine import usable_cores
 from zerodojo.games.chance import first_turns, settle, step_and_throw
@@ -200,7 +199,7 @@ def network_player(
     refuse_peeking(game)
     settings = SearchSettings("puct", follow_forced=follow_forced and simulations > 0)
     settings.children, points = children, typical_points(game)
-    cache = EvaluationCache(game, predict, settings.cache_mb, pool := ThreadPool(threads))
+    cache = EvaluationCache(game, predict, settings.cache_mb)
     if isinstance(game, ImperfectInformation):
         settings.value_scale = _SAMPLED_POINTS_SCALE if points else _SAMPLED_VALUE_SCALE
         return FixedPlayer(choose_search(game, cache, settings, rng), simulations)
@@ -215,7 +214,7 @@ def network_player(
     if isinstance(game, Pruning) and game.prunes_in_matches:
         settings.narrow |= settings.follow_forced
     one_game |= seconds is not None
-    width = min(_LEAVES_A_CORE * threads, 1 + simulations // 32) if one_game else 1
+    width = min(_LEAVES_A_CORE, 1 + simulations // (32 * threads)) if one_game else 1
     effort = _LEAF_EFFORT * (solver and isinstance(game, Solver) and settings.follow_forced)
     rule: SelectionPolicy
     if is_puzzle:
@@ -225,9 +224,9 @@ def network_player(
         sweep = _SWEEP_BESIDE_A_SOLVER if isinstance(game, Solver) else _PLAY_RULE.sweep
         rule = _PLAY_RULE._replace(sweep=sweep, typical_points=points)
     is_graph = not (is_puzzle or isinstance(game, Chance))
-    search = choose_search(
-        game, cache, settings, rng, SearchOptions(rule, width, is_graph, effort, pool)
-    )
+    is_compiled = seconds is not None or threads > 1
+    options = SearchOptions(rule, width, is_graph, effort, threads, is_compiled)
+    search = choose_search(game, cache, settings, rng, options)
     assert isinstance(search, TreeSearch)
     reuse = (one_game or is_puzzle) and simulations > 0
     return SearchPlayer(search, simulations, reuse, explain, seconds)

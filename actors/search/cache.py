@@ -1,11 +1,12 @@
 """Remembers evaluations by what the network sees, and merges equal leaves within a wave."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.search.threads import ThreadPool
-from zerodojo.base.jit import copy_row, inner_kernel, scrambled
+from zerodojo.base.jit import copy_row, inner_kernel, kernel, scrambled
 from zerodojo.games.game import Array, Game, MoveLists
 from zerodojo.games.points import in_points
 from zerodojo.games.powers import policy_size
@@ -27,20 +28,21 @@ class _Entries(NamedTuple):
 def hash_rows(rows: Array, salt: int = 1) -> Array:
     """Uint64 [N]: a key for each row's bytes."""
     octets = np.ascontiguousarray(rows).reshape(len(rows), -1).view(np.uint8)
-    keys, words = np.zeros(len(rows), np.uint64), np.zeros((2, octets.shape[1] // 8 + 1), np.uint64)
-    _hash(octets, salt, words[0], words[1], words[1].view(np.uint8), keys)
+    hash_octets(octets, salt, keys := np.zeros(len(rows), np.uint64))
     return keys
 
 
-@inner_kernel
-def _hash(
-    octets: Array, salt: int, places: Array, words: Array, padded: Array, keys: Array
-) -> None:
+@kernel
+def hash_octets(octets: Array, salt: int, keys: Array) -> None:
     """A word is mixed with its place and not with the sum so far, so none waits for another."""
-    for at in range(len(words)):
+    places = np.empty(octets.shape[1] // 8 + 1, np.uint64)
+    for at in range(len(places)):
         places[at] = scrambled(scrambled(np.uint64(salt), np.uint64(0)), np.uint64(at))
+    words = np.zeros_like(places)
+    padded = words.view(np.uint8)
     for row in range(len(octets)):
-        copy_row(octets[row], padded)
+        for at in range(octets.shape[1]):
+            padded[at] = octets[row, at]
         key = np.uint64(0)
         for at in range(len(words)):
             key += scrambled(places[at], words[at])
@@ -109,11 +111,9 @@ def _enter(
 class EvaluationCache:
     """An `Evaluate` for the search, with 64-bit keys. A row with no listed move is passed over."""
 
-    def __init__(
-        self, game: Game, backend: Backend | None, megabytes: float, pool: ThreadPool | None = None
-    ) -> None:
+    def __init__(self, game: Game, backend: Backend | None, megabytes: float) -> None:
         """With no network yet, it needs `use` before the first call."""
-        self._game, self._backend, self._pool = game, backend, pool or ThreadPool()
+        self._game, self.backend = game, backend
         self._logits = policy_size(game)
         usual = min(self._logits, _USUAL_MOVES) + game.players
         slots = max(1, int(megabytes * 2**20 / (4 * usual + 16)))
@@ -124,11 +124,17 @@ class EvaluationCache:
 
     def use(self, backend: Backend) -> None:
         """Switch to new weights. Their version is part of the key, so old entries never match."""
-        self._backend = backend
+        self.backend = backend
         self._version += 1
 
-    def __call__(self, states: Array, lists: MoveLists | None = None) -> tuple[Array, Array]:
-        backend, count = self._backend, len(states)
+    def __call__(
+        self,
+        states: Array,
+        lists: MoveLists | None = None,
+        aside: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> tuple[Array, Array]:
+        """The network runs within `aside`, in which other threads may use the cache."""
+        backend, count = self.backend, len(states)
         assert backend is not None, "asked to play before any weights were out"
         observations = backend.observe(states)
         keys = hash_rows(observations, self._version)
@@ -137,19 +143,12 @@ class EvaluationCache:
         )
         logits = np.zeros((count, asked.moves.shape[1] or self._logits), np.float32)
         values, work = np.zeros((count, self._game.players), "f4"), np.full((4, count), -1)
-
-        def predict(rows: Array) -> tuple[Array, Array]:
-            seen = observations.take(rows, axis=0)
-            if lists is None:
-                return backend(seen)
-            return backend.listed(seen, MoveLists(*(one.take(rows, axis=0) for one in lists)))
-
         if missed := _look_up(self._table, keys, asked, logits, values, work):
-            own, worth = self._pool(predict, work[0, :missed])
-            fresh = (
-                np.ascontiguousarray(own, "f4"),
-                np.asarray(in_points(self._game, worth), "f4", "C"),
-            )
+            seen, *own = (one.take(work[0, :missed], axis=0) for one in (observations, *asked))
+            with aside():
+                scores, worth = backend.listed(seen, MoveLists(*own)) if lists else backend(seen)
+            worth = np.ascontiguousarray(in_points(self._game, worth), "f4")
+            fresh = np.ascontiguousarray(scores, "f4"), worth
             _enter(self._table, keys, asked.counts, work[1], fresh, logits, values)
         self.requests += int(np.count_nonzero(asked.counts))
         self.predictions += missed

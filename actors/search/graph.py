@@ -24,7 +24,8 @@ from zerodojo.actors.search.tree import (
     return_through,
     try_to_prove,
 )
-from zerodojo.base.jit import inlined_kernel, inner_kernel, tree_kernel
+from zerodojo.base.jit import inlined_kernel, inner_kernel, tree_kernel, wide
+from zerodojo.base.simd import aligned
 from zerodojo.games.game import MAX_PLAYERS, Array
 
 STEP = np.dtype(
@@ -76,7 +77,7 @@ class Wave(NamedTuple):
 
 def new_wave(leaves: Array, width: int, burst: int, threads: int, players: int) -> Wave:
     steps = np.empty(_STEPS_A_LEAF * leaves.shape[1] + _STEPS_A_BURST, STEP)
-    return Wave(width, burst, threads, players, leaves, steps, np.zeros(3, np.int64))
+    return Wave(width, burst, threads, players, leaves, steps, aligned(3, dtype=np.int64))
 
 
 @inner_kernel
@@ -146,7 +147,7 @@ def _new_step(wave: Wave, slot: int, node: int) -> Any:
 
 @tree_kernel
 def _take_edge(nodes: Array, own: Array, tree: int, above: Any, slot: int, wave: Wave) -> None:
-    edge, counts, at = own[slot], wave.counts, np.int64(above.first)
+    edge, counts, at = own[slot], wave.counts, wide(above.first)
     while at < counts[1] and wave.steps[at].slot != slot:
         at += 1
     step = wave.steps[at] if at < counts[1] else _new_step(wave, slot, edge.child)
@@ -225,7 +226,7 @@ def back_up(forest: Forest, wave: Wave) -> None:
     start = 0
     while start < wave.counts[1]:
         _back_up_burst(forest, wave, start)
-        start = np.int64(wave.steps[start].burst_end)
+        start = wide(wave.steps[start].burst_end)
 
 
 @inner_kernel

@@ -11,7 +11,7 @@ from zerodojo.base.jit import inlined_kernel
 
 _SPINS = 4096
 """A lock that is held for longer has an owner that is waiting for a core."""
-_yield_core = types.ExternalFunction("sched_yield", types.int32())
+yield_core = types.ExternalFunction("sched_yield", types.int32())
 
 
 def _atomic(operation: str) -> Callable[[Any, str, int], int]:
@@ -32,7 +32,7 @@ def _atomic(operation: str) -> Callable[[Any, str, int], int]:
 
         return kind(record, field, number), generate
 
-    return intrinsic(prefer_literal=True)(typed)  # type: ignore[no-any-return]
+    return intrinsic(prefer_literal=True)(typed)
 
 
 atomic_add, _exchange, _load, _store = map(_atomic, ("add", "xchg", "load", "store"))
@@ -45,7 +45,7 @@ def lock(node: Any) -> None:
         while _load(node, "slot", 0):
             spins += 1
             if spins > _SPINS:
-                _yield_core()
+                yield_core()
 
 
 @inlined_kernel

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,14 +11,14 @@ import numpy as np
 
 from zerodojo.actors.search import graph, tree, waves
 from zerodojo.actors.search.best_first import BestFirstSearch
-from zerodojo.actors.search.cache import hash_rows
+from zerodojo.actors.search.cache import EvaluationCache, hash_rows
+from zerodojo.actors.search.compiled import CompiledWaves, Plan, can_compile
 from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.interface import GREEDY, Evaluate, Search, SearchResult, SearchSettings
 from zerodojo.actors.search.selection import SelectionPolicy, selecting_by, selection_of
-from zerodojo.actors.search.threads import ThreadPool
+from zerodojo.actors.search.threads import Threads
 from zerodojo.actors.search.trees import Trees
 from zerodojo.base.jit import scrambled
-from zerodojo.base.rows import put_rows, rows_at
 from zerodojo.games.chance import MOST_THROWS, awaits_chance, endless_chance, standing
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, MoveLists, Transition
 from zerodojo.games.move_lists import listed, lists_of, mask_of
@@ -28,6 +28,7 @@ from zerodojo.games.powers import Chance, ForcedMoves, ImperfectInformation, Pru
 
 _LEAST_SIMULATIONS = 64
 """Before the pace of a search is judged."""
+_COLLISION_SECONDS = 0.0001
 _NONE = np.empty(0, np.int64)
 
 
@@ -41,7 +42,11 @@ class SearchOptions:
     """All the ways to a position share one node. It is not for a game with chance."""
     solver_effort: int = 0
     """With it, a leaf that the game's solver wins counts as won."""
-    pool: ThreadPool = field(default_factory=ThreadPool)
+    threads: int = 1
+    """Each runs waves of its own. With more than one, a search does not repeat exactly."""
+    compiled: bool = False
+    """Where the game and the network allow it, a graph's waves run as one kernel. That is faster,
+    and scales with the threads, but is compiled for each game."""
 
 
 def choose_search(
@@ -84,7 +89,7 @@ class TreeSearch:
 
     def __post_init__(self) -> None:
         game, settings, options = self.game, self.settings, self.options
-        self.trees = Trees(game, settings.children, options.width, options.graph)
+        self.trees = Trees(game, settings.children, options.width * options.threads, options.graph)
         self.chance = game if isinstance(game, Chance) else None
         self.forcing = game if settings.follow_forced and isinstance(game, ForcedMoves) else None
         self.solver = game if options.solver_effort and isinstance(game, Solver) else None
@@ -93,6 +98,16 @@ class TreeSearch:
         self.is_bounded = not typical_points(game)
         kernel: Any = graph.select_leaves if options.graph else waves.select_leaves
         self._select = selecting_by(self.selection, kernel)
+        self._threads, self._ask = Threads(options.threads), self.evaluate
+        self._compiled: CompiledWaves | None = None
+        if isinstance(cache := self.evaluate, EvaluationCache) and options.threads > 1:
+            self._ask = partial(cache, aside=self._threads.aside)
+        backend = getattr(cache, "backend", None) if options.compiled and options.graph else None
+        if backend and can_compile(game, backend, self.solver):
+            flags = bool(self.forcing), bool(self.pruning), float(typical_points(game))
+            plan = Plan(settings.children, float(settings.temperature), *flags)
+            effort = options.solver_effort * bool(self.solver)
+            self._compiled = CompiledWaves(game, backend, self.selection, plan, effort)
 
     def clone(self, **options: Any) -> "TreeSearch":
         """The same search with trees of its own, and these other options."""
@@ -179,8 +194,14 @@ class TreeSearch:
 
     def simulate(self, must_stop: Callable[[], bool]) -> None:
         """Spend the trees' budgets. It asks before each wave whether it `must_stop`."""
-        while not must_stop() and self.wave():
-            pass
+        width, threads = self.options.width, self.options.threads
+        if self._compiled:
+            self._threads.run(self._compiled.of(self.trees, width, threads), must_stop)
+        elif threads > 1:
+            self._threads.run([self._threads.in_turn(self.wave)] * threads, must_stop)
+        else:
+            while not must_stop() and self.wave():
+                pass
 
     def wave(self, new: Array = _NONE, roots: Array = _NONE, barred: Array | None = None) -> bool:
         """Select, play, evaluate, expand and back up. False if no tree has more to do.
@@ -188,14 +209,15 @@ class TreeSearch:
         The `roots` of `new` trees join the other trees' leaves, and so need no call of their own.
         """
         memory, options = self.trees, self.options
+        threads, players = options.threads, self.game.players
         if self.chance:
             memory.make_room(nodes=options.width)
         leaves = np.empty((6, len(memory.states) * options.width), np.int64)
-        wave = options.graph and graph.new_wave(leaves, options.width, 1, 1, self.game.players)
+        wave = options.graph and graph.new_wave(leaves, options.width, 1, threads, players)
         given = (wave,) if wave else (options.width, leaves)
         count = self._select(memory.forest, self.selection, *given)
         trees, parents, nodes, moves, are_full, _ = leaves[:, :count]
-        batch = [trees, nodes, *self._play(trees, parents, moves)] if count else []
+        batch: Any = [trees, nodes, *self._play(trees, parents, moves)] if count else []
         if count and wave:
             rewards = np.ascontiguousarray(batch[3], np.float32)
             graph.link(memory.forest, memory.links, wave, memory.keys_of(batch[2]), rewards)
@@ -208,11 +230,15 @@ class TreeSearch:
             first = [new, np.zeros_like(new), *standing(self.game, roots)]
             batch = [*map(np.concatenate, zip(first, batch, strict=True))] if count else first
         if batch and len(batch[0]):
-            self._expand(*batch, roots=len(new), barred=barred)  # type: ignore[misc]
+            self._expand(batch[0], batch[1], batch[2:], len(new), barred)
         if wave:
             graph.back_up(memory.forest, wave)
         if are_full.any():
             self._widen(trees[are_full != 0], parents[are_full != 0])
+        if threads > 1 and not count and not len(new):
+            # The leaves that it could take are waiting for other threads.
+            with self._threads.aside():
+                time.sleep(_COLLISION_SECONDS)
         return bool(count or self.are_open().any())
 
     def results(self, trees: Array) -> SearchResult:
@@ -227,7 +253,7 @@ class TreeSearch:
         return SearchResult(self.trees.states[trees, 0], moves, values, returns, *facts, *policy)
 
     def _play(self, trees: Array, parents: Array, moves: Array) -> Transition:
-        states, rewards, done = self.game.step(rows_at(self.trees.states, trees, parents), moves)
+        states, rewards, done = self.game.step(self.trees.states_at(trees, parents), moves)
         if not self.forcing:
             return states, rewards, done
         stopped = done | awaits_chance(self.game, states) if self.chance else done
@@ -241,8 +267,8 @@ class TreeSearch:
 
     def _solve(self, game: Solver, states: Array, rewards: Array, done: Array) -> None:
         if len(going := np.flatnonzero(~done)):
-            solve = partial(game.winning_lines, effort=self.options.solver_effort)
-            won = going[self.options.pool(solve, states[going])[:, 0] != NO_MOVE]
+            lines = game.winning_lines(states[going], self.options.solver_effort)
+            won = going[lines[:, 0] != NO_MOVE]
             winners = game.to_move(states[won])[:, None] == np.arange(game.players)
             rewards[won], done[won] = np.where(winners, 1, -1), True
 
@@ -256,7 +282,7 @@ class TreeSearch:
                 return
             self.trees.make_room(nodes=self.options.width)
             own, parents, forest = trees[rows], leaves[rows], self.trees.forest
-            put_rows(self.trees.states, own, parents, states[rows])
+            self.trees.put_states(own, parents, states[rows])
             leaves[rows] = self._expand_chance(own, parents, states[rows], rewards[rows])
             outcomes = forest.edges["move"][own, forest.nodes["first"][own, parents]].astype(int)
             after, rewards[rows], ended = self._play(own, parents, outcomes)
@@ -275,33 +301,34 @@ class TreeSearch:
 
     def _widen(self, trees: Array, nodes: Array) -> None:
         """Give more edges to nodes that have tried all of theirs."""
-        memory = self.trees
-        found, states = memory.forest.nodes[trees, nodes], rows_at(memory.states, trees, nodes)
-        edges = np.where(nodes > 0, 2 * found["children"], memory.forest.noise.shape[1])
-        memory.make_room(edges=int(np.bincount(trees, edges).max()))
-        if (rows := found["player"] == CHANCE).any():
+        states = self.trees.states_at(trees, nodes)
+        if (rows := self.trees.forest.nodes["player"][trees, nodes] == CHANCE).any():
+            self.trees.make_room_to_widen(trees[rows], nodes[rows])
             self._expand_chance(trees[rows], nodes[rows], *standing(self.game, states[rows])[:2])
         if (rows := ~rows).any():
-            self._expand(trees[rows], nodes[rows], *standing(self.game, states[rows]))
+            self._expand(trees[rows], nodes[rows], standing(self.game, states[rows]), widens=True)
 
     def _expand(
         self,
         trees: Array,
         nodes: Array,
-        states: Array,
-        rewards: Array,
-        done: Array,
+        reached: Transition,
         roots: int = 0,
         barred: Array | None = None,
+        widens: bool = False,
     ) -> None:
         """The first rows are new `roots`. Fixed types keep the kernel to one version."""
-        put_rows(self.trees.states, trees, nodes, states)
+        states, rewards, done = reached
+        self.trees.put_states(trees, nodes, states)
         if len(going := states.compress(~done, axis=0)):
             players = np.ascontiguousarray(self.game.to_move(going), np.int64)
             lists, logits, values = self._evaluate(going, roots, barred)
             self.trees.fit_lists(lists.moves.shape[1])
         else:
-            players, lists = _NONE, lists_of(logits := (values := np.empty((0, 1))))
+            logits = values = np.empty((0, 1))
+            players, lists = _NONE, lists_of(logits)
+        if widens:
+            self.trees.make_room_to_widen(trees, nodes)
         given = _floats(rewards), np.ascontiguousarray(done, bool), players, lists
         answers = _floats(logits / self.settings.temperature), _floats(values)
         limits = self.settings.children, self.is_bounded
@@ -314,7 +341,7 @@ class TreeSearch:
         """The moves to search, their logits, and the values."""
         if barred is not None:
             lists = lists_of(self.game.legal(states) & ~barred)
-            return lists, *self.evaluate(states, lists)
+            return lists, *self._ask(states, lists)
         lists, pruning = legal_lists(self.game, states), self.pruning
         if roots and self.forcing:
             rows = np.flatnonzero((forced := self.forcing.forced(states[:roots])) != NO_MOVE)
@@ -323,11 +350,11 @@ class TreeSearch:
             lists = pruning.pruned_lists(states, lists)  # type: ignore[union-attr]
         elif pruning:
             # Such a game may choose its branches by the logits.
-            logits, values = self.evaluate(states)
+            logits, values = self._ask(states)
             legal = mask_of(lists, pruning.actions)
             lists = lists_of(pruning.branches(states, legal, logits / self.settings.temperature))
             return lists, listed(logits, lists), values
-        return lists, *self.evaluate(states, lists)
+        return lists, *self._ask(states, lists)
 
 
 def _floats(array: Array) -> Array:

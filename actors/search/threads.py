@@ -1,28 +1,77 @@
-"""Shares the rows of one wave between cores. The tree stays with one thread, and needs no lock."""
+"""Runs the waves of one search on several threads, which share its trees."""
 
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from contextlib import contextmanager
 
 import numpy as np
 
 from zerodojo.games.game import Array
 
+Waves = Callable[[int, Array], bool]
+"""Runs up to so many waves, until a flag [1] is set. False once there is no more to do."""
+_SECONDS_A_LOOK = 0.0003
+"""The first thread comes back from its waves about this often, to look at the clock."""
 
-class ThreadPool:
-    """For functions that release the GIL, as ONNX Runtime and the kernels do."""
 
-    def __init__(self, threads: int = 1) -> None:
-        self.threads = threads
-        self._pool = ThreadPoolExecutor(max(1, threads - 1))
+class Threads:
+    def __init__(self, count: int) -> None:
+        self._pool, self._turn = ThreadPoolExecutor(max(1, count - 1)), threading.Lock()
+        self._holder: int | None = None
 
-    def __call__(self, function: Callable[[Array], Any], rows: Array) -> Any:
-        """`function` gives an array, or a tuple of them, with a row for each row."""
-        if (count := min(self.threads, len(rows))) < 2:
-            return function(rows)
-        own, *others = np.array_split(rows, count)
-        futures = [self._pool.submit(function, part) for part in others]
-        results = [function(own), *(future.result() for future in futures)]
-        if isinstance(results[0], tuple):
-            return tuple(map(np.concatenate, zip(*results, strict=True)))
-        return np.concatenate(results)
+    def run(self, each: list[Waves], must_stop: Callable[[], bool]) -> None:
+        """The first runs on the caller's thread, which alone asks whether all `must_stop`."""
+        stop, count, is_open = np.zeros(1, bool), 1, True
+
+        def help_with(waves: Waves) -> None:
+            try:
+                waves(2**62, stop)
+            except BaseException:
+                stop[0] = True
+                raise
+
+        if must_stop():
+            return
+        helpers = [self._pool.submit(help_with, waves) for waves in each[1:]]
+        try:
+            started = time.perf_counter()
+            while (is_open := each[0](count, stop)) and not must_stop():
+                before, started = started, time.perf_counter()
+                count = count + 1 if started - before < _SECONDS_A_LOOK else max(1, count // 2)
+        finally:
+            # If the whole budget is handed out, the others finish their share of it.
+            stop[0] |= is_open
+            for helper in helpers:
+                helper.result()
+
+    def in_turn(self, wave: Callable[[], bool]) -> Waves:
+        """For waves in Python. One thread at a time calls the game and changes the trees."""
+
+        def waves(count: int, stop: Array) -> bool:
+            for _ in range(count):
+                with self._turn:
+                    self._holder = threading.get_ident()
+                    try:
+                        if stop[0] or not wave():
+                            return False
+                    finally:
+                        self._holder = None
+            return True
+
+        return waves
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Within a wave that runs `in_turn`, lets the other threads go on meanwhile."""
+        if (own := threading.get_ident()) != self._holder:
+            yield
+            return
+        self._holder = None
+        self._turn.release()
+        try:
+            yield
+        finally:
+            self._turn.acquire()
+            self._holder = own

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.base.jit import inner_kernel, kernel, tree_kernel
+from zerodojo.base.jit import inner_kernel, kernel, tree_kernel, wide
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array
 
 NODE = np.dtype(
@@ -236,7 +236,7 @@ def subtree(nodes: Array, edges: Array, is_wanted: Array, root: int, most: int) 
         for edge in edges[node.first : node.first + node.children]:
             if edge.child != NO_NODE and is_wanted[edge.child] and not is_below[edge.child]:
                 is_below[edge.child] = True
-                stack.append(np.int64(edge.child))
+                stack.append(wide(edge.child))
     kept, count = np.full(len(nodes), root), 1
     for index in range(len(nodes)):
         node = nodes[index]

@@ -60,6 +60,10 @@ class Trees:
         unopened = self.forest.nodes.shape[1] - roots["size"] + self._waiting
         self._lengthen("edges", (roots["edges"] + unopened * each).max() + edges)
 
+    def make_room_to_widen(self, trees: Array, nodes: Array) -> None:
+        edges = np.where(nodes > 0, 2 * self.forest.nodes["children"][trees, nodes], self._widest)
+        self.make_room(edges=int(np.bincount(trees, edges).max()))
+
     def fit_lists(self, width: int) -> None:
         """Make room for positions with this many legal moves."""
         if width > self._widest:
@@ -84,6 +88,16 @@ class Trees:
     def edges_of(self, index: int, node: int) -> Array:
         first, children = self.forest.nodes[["first", "children"]][index, node]
         return self.forest.edges[index, first : first + children]
+
+    def states_at(self, trees: Array, nodes: Array) -> Array:
+        """`states[trees, nodes]`, which NumPy would copy a number at a time."""
+        _, capacity, size = self.states.shape
+        return self.states.reshape(-1, size).take(trees * capacity + nodes, axis=0)
+
+    def put_states(self, trees: Array, nodes: Array, states: Array) -> None:
+        whole_row = np.dtype((np.void, self.states.strides[1]))
+        rows = np.ascontiguousarray(states, self.states.dtype).view(whole_row)
+        self.states.view(whole_row).put(trees * self.states.shape[1] + nodes, rows)
 
     def keys_of(self, states: Array) -> Array:
         game = self._game

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 from zerodojo.base.errors import InputError
 from zerodojo.games import move_lists
@@ -24,3 +25,9 @@ class Backend(ABC):
         """The same, with float32 logits [N, W] of these moves alone, and 0 past a row's count."""
         logits, values = self(observations)
         return move_lists.listed(logits, lists), values
+
+    def as_kernel(self) -> tuple[Any, Any] | None:
+        """If it has one, a kernel `(network, states, lists, logits, values, scratch)` that fills in
+        what `listed` gives. Each call also gives a `network`, which one thread may use.
+        """
+        return None

@@ -1,15 +1,11 @@
 from functools import partial
 
 import numpy as np
-import pytest
 
 from tests.support import as_network, constant_evaluator, tree_search
 from zerodojo import make_game
 from zerodojo.actors.players import network_player
-from zerodojo.actors.search.cache import EvaluationCache
-from zerodojo.actors.search.search import SearchOptions, TreeSearch
 from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.search.threads import ThreadPool
 from zerodojo.run.models import load_network
 
 GAME = make_game("renju")
@@ -39,20 +35,6 @@ def test_a_move_that_allows_a_win_by_fours_is_proven_lost():
     kept = {GAME.move_name(move) for move in found.policy_moves[found.policy_weights > 0]}
     assert {"h8", "i8"} <= kept
     assert len(kept) < 10
-
-
-def test_two_cores_build_the_very_tree_that_one_does():
-    network, state = load_network(GAME, "shipped"), GAME.parse("h8 i9 j8")[None]
-
-    def search(threads):
-        pool, settings = ThreadPool(threads), SearchSettings("puct", narrow=True)
-        options = SearchOptions(width=32, solver_effort=50, pool=pool)
-        tree = TreeSearch(GAME, EvaluationCache(GAME, network, 0, pool), settings, options)
-        found = tree.run(state, 300)
-        assert not tree.trees.forest.edges["pending"].any()
-        return found.policy_weights
-
-    assert search(2) == pytest.approx(search(1), abs=0.02)
 
 
 def test_a_deadline_that_has_passed_still_gives_a_legal_move():

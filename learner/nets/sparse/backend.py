@@ -1,18 +1,22 @@
 """Runs a table network in Numba kernels on the CPU."""
 
 import threading
+from typing import Any
 
 import numpy as np
 
+from zerodojo.base.jit import specialised
 from zerodojo.base.simd import TILE, aligned, whole_vectors
 from zerodojo.games.game import Array, Game, MoveLists
-from zerodojo.games.patterns import Lookups
+from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
+from zerodojo.games.rules.game import Rules
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import SCALES, TABLE, StoredModel
 from zerodojo.learner.nets.settings import observer
-from zerodojo.learner.nets.sparse import forward
+from zerodojo.learner.nets.sparse import evaluate, forward
 from zerodojo.learner.nets.sparse.layout import Layout
 from zerodojo.learner.nets.sparse.move_table import MoveTable
+from zerodojo.learner.nets.sparse.windows import windows_of
 
 
 class NumbaBackend(Backend):
@@ -21,7 +25,7 @@ class NumbaBackend(Backend):
     def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
         self._layout = layout = Layout(game, model.net.width)
-        self._players = game.players
+        self._game, self._players = game, game.players
         weights, width, blocks = model.weights, layout.width, range(model.net.blocks)
         head, rows = whole_vectors(model.net.head_width), layout.table_rows
         outputs, last = layout.policy_outputs + game.players, ["policy", "value"]
@@ -69,6 +73,31 @@ class NumbaBackend(Backend):
         _, values, hidden, sites = self._predict(found, 0, head, layout.by_cell * layout.width)
         return self._move_table.logits(self._moves, hidden, sites, found, lists)[0], values
 
+    def as_kernel(self) -> tuple[Any, Any] | None:
+        game, layout, table = self._game, self._layout, self._move_table
+        if not (isinstance(game, Rules) and game.compiles("observe", "patterns", "cell_patterns")):
+            return None
+        lookups: tuple[Any, Any]
+        count, shape = getattr(game, "pattern_count", 0), (*map(int, game.observation_shape),)
+        if isinstance(game, CellPatterns):
+            lookups = evaluate.cell_lookups, (layout.cells, count)
+        elif isinstance(game, Patterns):
+            lookups = evaluate.pattern_lookups, count
+        else:
+            lookups = evaluate.window_lookups, (windows_of(*shape), shape)
+        logits: tuple[Any, Any] = evaluate.dense_logits, 0
+        columns = layout.actions, 0, 0
+        if table:
+            columns = 0, len(self._head.first_bias), layout.by_cell * layout.width
+            logits = evaluate.row_logits, self._moves
+        if table and layout.by_cell:
+            planes = self._moves.reshape(table.planes, columns[1] + 1, -1)
+            logits = evaluate.plane_logits, (planes, table.places, layout.cells)
+        kernels = {"LOOKUPS": specialised(lookups[0], RULES=game.compiled), "LOGITS": logits[0]}
+        weights = self._trunk, self._head, self._new_scratch()
+        network = evaluate.Network(*weights, lookups[1], logits[1], columns)
+        return specialised(evaluate.evaluate, **kernels), network
+
     def _predict(self, found: Lookups, logits: int, hidden: int, sites: int) -> forward.Results:
         """With so many columns in each result."""
         count = len(found.starts) - 1
@@ -83,17 +112,20 @@ class NumbaBackend(Backend):
 
     def _scratch(self) -> forward.Scratch:
         if not hasattr(self._local, "scratch"):
-            layout, head = self._layout, self._head
-            count = TILE * (1 if layout.by_cell else 4)
-            sites = count * (layout.cells if layout.by_cell else 1) + TILE
-            self._local.scratch = forward.Scratch(
-                aligned(len(self._trunk.biases) + 1, sites, layout.width + layout.sent),
-                layout.grids(1)[0],
-                aligned(count, layout.pooled),
-                aligned(2, count, len(head.first_bias)),
-                aligned(count, len(head.last_bias)),
-            )
+            self._local.scratch = self._new_scratch()
         return self._local.scratch
+
+    def _new_scratch(self) -> forward.Scratch:
+        layout, head = self._layout, self._head
+        count = TILE * (1 if layout.by_cell else 4)
+        sites = count * (layout.cells if layout.by_cell else 1) + TILE
+        return forward.Scratch(
+            aligned(len(self._trunk.biases) + 1, sites, layout.width + layout.sent),
+            layout.grids(1)[0],
+            aligned(count, layout.pooled),
+            aligned(2, count, len(head.first_bias)),
+            aligned(count, len(head.last_bias)),
+        )
 
 
 def _fitted(weight: Array, *shape: int, pad: bool = False) -> Array:

@@ -41,11 +41,11 @@ def window_patterns(observations: Array, windows: Array) -> Array:
         rounded = np.rint(flat * _LEVELS).astype(np.int64)
         # So that a float plane of zeros and ones reads like one of bytes.
         flat = np.select([rounded == _LEVELS, rounded == 1], [1, _LEVELS], rounded)
-    return _look_up(np.ascontiguousarray(flat), windows)
+    return look_up(np.ascontiguousarray(flat), windows)
 
 
 @kernel
-def _look_up(planes: Array, windows: Array) -> Array:
+def look_up(planes: Array, windows: Array) -> Array:
     """A window is numbered exactly if each cell is empty or is 1 in just one of the first three
     planes. Any other is hashed, in its own way, so that no two cells look alike in all windows.
     """
