@@ -13,6 +13,9 @@ from zerodojo.actors.search.tree import NO_NODE, Forest, back_up
 from zerodojo.base.jit import inner_kernel, prefetch
 from zerodojo.games.game import Array, MoveLists
 
+_MOST_DESCENTS = 256
+"""In a wave. Those to proven leaves could spend a whole budget while another thread evaluates."""
+
 
 @inner_kernel
 def start(forest: Forest, rule: SelectionPolicy, trees: Array) -> None:
@@ -30,11 +33,11 @@ def select_leaves(forest: Forest, rule: SelectionPolicy, width: int, wave: Array
     count, waiting = 0, wave[5]
     for tree in range(len(forest.roots)):
         root, nodes, edges = forest.roots[tree], forest.nodes[tree], forest.edges[tree]
-        first, collided = count, 0
+        first, collided, least = count, 0, max(0, root.budget - _MOST_DESCENTS - width)
         if tree + 1 < len(forest.roots):
             prefetch(forest.nodes[tree + 1])
             prefetch(forest.edges[tree + 1])
-        while root.budget and max(count - first, collided) < width and not nodes[0].proven:
+        while root.budget > least and max(count - first, collided) < width and not nodes[0].proven:
             index, slot = descend(rule, forest, tree, count > first)
             if slot == NO_NODE:
                 break
