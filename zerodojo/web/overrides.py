@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.web.training.forms import checked as checked
