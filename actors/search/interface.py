@@ -1,5 +1,6 @@
 """What every search takes and gives, and the settings under `search`."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Annotated, Protocol
 
@@ -9,8 +10,15 @@ from zerodojo.base.checks import NonNegative, OneOf, Range, Share
 from zerodojo.games.game import Array, MoveLists
 
 MAX_SIMULATIONS = 100_000
+_MOST_A_THREAD_SECOND, _MOST_SHARES = 1_000_000, 8
 GREEDY = "greedy"
 """The kind of search that DQN plays by."""
+
+
+def most_simulations(threads: int, seconds: float = math.inf) -> int:
+    """They bound the memory of a search that has only a clock. More threads need more of them."""
+    most = MAX_SIMULATIONS * min(threads, _MOST_SHARES)
+    return int(np.clip(threads * seconds * _MOST_A_THREAD_SECOND, MAX_SIMULATIONS, most))
 
 
 @dataclass

@@ -119,9 +119,6 @@ class SelfPlay:
             self._network = network
             self.games.use(backend.on_planes)  # type: ignore[attr-defined]
 
-    def play_until(self, until: float, orders: Orders, version: int) -> Round:  # FORWARD
-        return self.play_round(orders, version, until)  # FORWARD
-
     def take_totals(self) -> dict[str, float]:
         cache, totals = self._cache, self._tally.take()
         uncached = totals.get("leaves", 0.0) * bool(self._job.resident)
