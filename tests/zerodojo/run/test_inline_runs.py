@@ -212,7 +212,7 @@ def test_each_way_to_train_beats_the_untrained_network(cli, options):
 def test_a_baseline_trains_resumes_and_solves(cli, tmp_path, net):
     puzzle = *SMALL_BUT_THE_NET, "game=sudoku_constraint", "game.size=4", *SQLITE[len(SMALL) :]
     run(cli, "train", *puzzle, "algo=dqn", f"net={net}", "stop.steps=20")
-    assert run(cli, "resume", "run")["steps"] == 40
+    assert run(cli, "resume", "run", f"net={net}")["steps"] == 40
     epsilons = [row["curriculum/exploration"] for row in read_rows(tmp_path / "run/metrics.jsonl")]
     assert 1 > epsilons[0] >= epsilons[-1] > 0
     (tmp_path / "puzzle").write_text("123434122143432.")

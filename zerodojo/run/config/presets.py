@@ -22,7 +22,7 @@ CONF = Path(conf.__file__).parent
 GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
 """In the order in which their presets are applied."""
 _WITH_HEADS = "conv", "sparse", "constraint", "looped", "tiles"
-_WITH_BLOCKS = *_WITH_HEADS, "mlp", "value_mlp"
+_WITH_BLOCKS = *_WITH_HEADS, "mlp"
 _NETWORKS_WITH = {
     "net.blocks": _WITH_BLOCKS,
     "net.width": _WITH_BLOCKS,
@@ -101,8 +101,8 @@ def choose_network(config: DictConfig, name: str) -> None:
 
 
 def network_name(net: NetSettings | DictConfig) -> str:
-    """As in `net=NAME`."""
-    return "looped" if net.kind == "constraint" and net.loops else str(net.kind)
+    """As in `net=NAME`. DQN's `value_mlp` is asked for as `mlp`."""
+    return "looped" if net.kind == "constraint" and net.loops else net.kind.removeprefix("value_")
 
 
 def is_idle(net: NetSettings | DictConfig, key: str, value: Any) -> bool:
