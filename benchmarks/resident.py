@@ -24,7 +24,7 @@ from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device, Work
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.game import Game
 from zerodojo.games.moves import typical_states
 from zerodojo.learner.duration import Duration
@@ -59,9 +59,11 @@ def _rates(work: Callable[[], Any], seconds: float) -> Any:
 
 def search_alone(count: int, seconds: float) -> dict[str, Any]:
     """Whole games of Connect Four with a constant evaluator. The host takes every finished game."""
-    actors, tally = ActorSettings(games=count), Tally()
-    games = _WithNoNetwork(GAME, full_searches(False), actors, GAME.max_steps, tally, 0, _device())
-    play, moves = endless(games, count, tally), 0
+    actors, counters = ActorSettings(games=count), WorkCounters()
+    games = _WithNoNetwork(
+        GAME, full_searches(False), actors, GAME.max_steps, counters, 0, _device()
+    )
+    play, moves = endless(games, count, counters), 0
     while moves < _WARM_UP_MOVES * count:
         moves += play()[0]
     moves, simulations = _rates(play, seconds)

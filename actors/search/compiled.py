@@ -14,9 +14,8 @@ from numba import typeof
 from zerodojo.actors.search.cache import hash_octets
 from zerodojo.actors.search.expansion import add_moves, open_leaf, set_values
 from zerodojo.actors.search.graph import Links, Wave, back_up, link, new_wave, select_leaves
-from zerodojo.actors.search.locks import atomic_add, lock, unlock, yield_core
 from zerodojo.actors.search.selection import SelectionPolicy, selecting_by
-from zerodojo.actors.search.threads import Waves
+from zerodojo.actors.search.threads import Waves, atomic_add, lock, unlock, yield_core
 from zerodojo.actors.search.tree import NO_NODE, ROOT, Forest, new_forest
 from zerodojo.actors.search.trees import Trees
 from zerodojo.base.jit import inner_kernel, specialised, tree_kernel, wide
@@ -45,7 +44,7 @@ SOLVER: Any = None
 _METHODS = "to_move", "legal", "step", "forced", "play_forced", "branches", "position_of"
 
 
-class Plan(NamedTuple):
+class WavePlan(NamedTuple):
     children: int
     temperature: float
     follow_forced: bool
@@ -53,7 +52,7 @@ class Plan(NamedTuple):
     typical_points: float
 
 
-class Batch(NamedTuple):
+class Leaves(NamedTuple):
     """One thread's rows: for each leaf of a wave, and then for what the network is asked."""
 
     states: Array
@@ -75,13 +74,13 @@ class Batch(NamedTuple):
     scratch: Array
 
 
-class Thread(NamedTuple):
+class ThreadRoom(NamedTuple):
     """All that one thread has for itself."""
 
     rule: SelectionPolicy
-    plan: Plan
+    plan: WavePlan
     wave: Wave
-    batch: Batch
+    batch: Leaves
     network: Any
     solver: Any
     """Its line and its working room."""
@@ -89,7 +88,7 @@ class Thread(NamedTuple):
 
 @inner_kernel
 def run_waves(
-    forest: Forest, links: Links, states: Array, thread: Thread, count: int, stop: Array
+    forest: Forest, links: Links, states: Array, thread: ThreadRoom, count: int, stop: Array
 ) -> bool:
     """Up to `count` of them, until `stop` [1] is set. False if no graph has more to do."""
     wave, batch = thread.wave, thread.batch
@@ -115,7 +114,7 @@ def run_waves(
 
 
 @inner_kernel
-def _play(count: int, states: Array, wave: Wave, batch: Batch, plan: Plan) -> None:
+def _play(count: int, states: Array, wave: Wave, batch: Leaves, plan: WavePlan) -> None:
     for n in range(count):
         state, rewards = batch.states[n], batch.rewards[n]
         copy_state(states[wave.leaves[0, n], wave.leaves[1, n]], state)
@@ -129,7 +128,7 @@ def _play(count: int, states: Array, wave: Wave, batch: Batch, plan: Plan) -> No
 
 
 @inner_kernel
-def _open(count: int, forest: Forest, states: Array, thread: Thread) -> int:
+def _open(count: int, forest: Forest, states: Array, thread: ThreadRoom) -> int:
     """Gives the number of rows for the network: unfinished new nodes, and those to be widened."""
     leaves, batch, (line, room), rows = thread.wave.leaves, thread.batch, thread.solver, 0
     for n in range(count):
@@ -164,7 +163,7 @@ def _open(count: int, forest: Forest, states: Array, thread: Thread) -> int:
 
 
 @tree_kernel
-def _expand(rows: int, forest: Forest, wave: Wave, batch: Batch, plan: Plan) -> None:
+def _expand(rows: int, forest: Forest, wave: Wave, batch: Leaves, plan: WavePlan) -> None:
     own = Forest(forest.nodes, forest.edges, batch.roots, *forest[3:])
     for row in range(rows):
         tree, index = wide(batch.asked[row, 0]), wide(batch.asked[row, 1])
@@ -189,7 +188,7 @@ def _expand(rows: int, forest: Forest, wave: Wave, batch: Batch, plan: Plan) -> 
 
 
 @tree_kernel
-def _is_full(forest: Forest, tree: int, wave: Wave, plan: Plan) -> bool:
+def _is_full(forest: Forest, tree: int, wave: Wave, plan: WavePlan) -> bool:
     """Whether widening could take the edges that new nodes are yet to get."""
     unopened = forest.nodes.shape[1] - forest.roots[tree].size + wave.threads * wave.width
     needed = unopened * min(plan.children, RULES.actions) + wave.threads * RULES.actions
@@ -214,10 +213,10 @@ class CompiledWaves:
     """The kernel for one search, and the working room of its threads."""
 
     def __init__(
-        self, game: Any, backend: Backend, rule: SelectionPolicy, plan: Plan, effort: int
+        self, game: Any, backend: Backend, rule: SelectionPolicy, plan: WavePlan, effort: int
     ) -> None:
         self._game, self._backend, self._rule, self._plan = game, backend, rule, plan
-        self._effort, self._threads = effort, list[tuple[Any, Forest, Thread]]()
+        self._effort, self._threads = effort, list[tuple[Any, Forest, ThreadRoom]]()
 
     def of(self, trees: Trees, width: int, threads: int) -> list[Waves]:
         trees.fit_lists(self._game.actions)
@@ -230,12 +229,12 @@ class CompiledWaves:
             for kernel, room, thread in self._threads
         ]
 
-    def _thread(self, trees: Trees, width: int, threads: int) -> tuple[Any, Forest, Thread]:
+    def _thread(self, trees: Trees, width: int, threads: int) -> tuple[Any, Forest, ThreadRoom]:
         game, count = self._game, len(trees.states)
         rows, like = 2 * count * width, trees.states.dtype
         states = _zeros((rows, game.row_size), like)
         keys = _zeros((rows * isinstance(game, Transpositions), 1), np.int64)
-        batch = Batch(
+        batch = Leaves(
             states,
             _zeros((rows, game.players), np.float32),
             _zeros((rows,), bool),
@@ -253,7 +252,7 @@ class CompiledWaves:
         wave = new_wave(_zeros((6, count * width), np.int64), width, width, threads, game.players)
         solver, *room = game.solver_kernel(self._effort) if self._effort else _NO_SOLVER
         evaluate, network = self._backend.as_kernel()  # type: ignore[misc]
-        thread = Thread(self._rule, self._plan, wave, batch, network, tuple(room))
+        thread = ThreadRoom(self._rule, self._plan, wave, batch, network, tuple(room))
         parts = {"RULES": game.compiled, "NETWORK": evaluate, "SOLVER": solver}
         kernel: Any = specialised(selecting_by(self._rule, run_waves), **parts)
         # Finding the arguments' types at each call would take as long as a wave does.

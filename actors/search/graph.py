@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zerodojo.actors.search.expansion import needs_more
-from zerodojo.actors.search.locks import atomic_add, lock, unlock
 from zerodojo.actors.search.selection import SELECTION, SelectionPolicy
+from zerodojo.actors.search.threads import atomic_add, lock, unlock
 from zerodojo.actors.search.tree import (
     NO_NODE,
     SHARED,

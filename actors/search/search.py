@@ -12,7 +12,7 @@ import numpy as np
 from zerodojo.actors.search import graph, tree, waves
 from zerodojo.actors.search.best_first import BestFirstSearch
 from zerodojo.actors.search.cache import EvaluationCache, hash_rows
-from zerodojo.actors.search.compiled import CompiledWaves, Plan, can_compile
+from zerodojo.actors.search.compiled import CompiledWaves, WavePlan, can_compile
 from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.interface import GREEDY, Evaluate, Search, SearchResult, SearchSettings
 from zerodojo.actors.search.selection import SelectionPolicy, selecting_by, selection_of
@@ -105,7 +105,7 @@ class TreeSearch:
         backend = getattr(cache, "backend", None) if options.compiled and options.graph else None
         if backend and can_compile(game, backend, self.solver):
             flags = bool(self.forcing), bool(self.pruning), float(typical_points(game))
-            plan = Plan(settings.children, float(settings.temperature), *flags)
+            plan = WavePlan(settings.children, float(settings.temperature), *flags)
             effort = options.solver_effort * bool(self.solver)
             self._compiled = CompiledWaves(game, backend, self.selection, plan, effort)
 

@@ -1,19 +1,66 @@
-"""Runs the waves of one search on several threads, which share its trees."""
+"""Runs the waves of one search on several threads, which share its trees, and has their locks."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
+from zerodojo.base.jit import inlined_kernel
 from zerodojo.games.game import Array
 
 Waves = Callable[[int, Array], bool]
 """Runs up to so many waves, until a flag [1] is set. False once there is no more to do."""
 _SECONDS_A_LOOK = 0.0003
 """The first thread comes back from its waves about this often, to look at the clock."""
+_SPINS = 4096
+"""A lock that is held for longer has an owner that is waiting for a core."""
+yield_core = types.ExternalFunction("sched_yield", types.int32())
+
+
+def _atomic(operation: str) -> Callable[[Any, str, int], int]:
+    """Gives a call `(record, field, number)` of LLVM's operation, which gives the former value."""
+
+    def typed(_context: Any, record: Any, field: Any, number: Any) -> Any:
+        kind, offset = record.typeof(field.literal_value), record.offset(field.literal_value)
+
+        def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            value = target.cast(builder, arguments[2], number, kind)
+            place = cgutils.get_record_member(builder, arguments[0], offset, value.type)
+            if operation == "load":
+                return builder.load_atomic(place, "monotonic", kind.bitwidth // 8)
+            if operation == "store":
+                builder.store_atomic(value, place, "release", kind.bitwidth // 8)
+                return value
+            return builder.atomic_rmw(operation, place, value, "acquire")
+
+        return kind(record, field, number), generate
+
+    return intrinsic(prefer_literal=True)(typed)
+
+
+atomic_add, _exchange, _load, _store = map(_atomic, ("add", "xchg", "load", "store"))
+
+
+@inlined_kernel
+def lock(node: Any) -> None:
+    while _exchange(node, "slot", 1):
+        spins = 0
+        while _load(node, "slot", 0):
+            spins += 1
+            if spins > _SPINS:
+                yield_core()
+
+
+@inlined_kernel
+def unlock(node: Any) -> None:
+    _store(node, "slot", 0)
 
 
 class Threads:

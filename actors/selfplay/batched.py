@@ -7,7 +7,7 @@ from zerodojo.actors.search.search import TreeSearch
 from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Played, new_steps, take_steps
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.device import Device
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.chance import step_and_throw
 from zerodojo.games.game import NO_MOVE, Array, Game
 from zerodojo.games.moves import (
@@ -35,7 +35,7 @@ class BatchedGames:
         settings: SearchSettings,
         actors: ActorSettings,
         room: int,
-        tally: Tally,
+        counters: WorkCounters,
         rng: np.random.Generator,
     ) -> None:
         self._game, self._search, self._settings, self._room = game, search, settings, room
@@ -45,7 +45,7 @@ class BatchedGames:
         self._lengths, self._ages = np.zeros((2, count), np.int64)
         self._playing, self._thinking, self._ended = np.zeros((3, count), bool)
         self._force_full, self._full = np.zeros((2, count), bool)
-        self._tally, self.at_random = tally, False
+        self._counters, self.at_random = counters, False
         if isinstance(search, TreeSearch):
             search.trees.reserve(count, settings.simulations + 1, self._states)
 
@@ -121,7 +121,7 @@ class BatchedGames:
             search.wave()
             waves += 1
         self._thinking[ended], found = False, search.results(ended)
-        self._tally.add(leaves=found.evaluations.sum(), leaf_room=waves * len(self._states))
+        self._counters.add(leaves=found.evaluations.sum(), leaf_room=waves * len(self._states))
         return ended, found
 
     def _random_moves(self, tracks: Array) -> Array:

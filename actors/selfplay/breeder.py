@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zerodojo.base import container
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.exact_cover.breeding import RATING_A_LEVEL, breed, generated, usual_rating
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
@@ -50,8 +50,15 @@ def read_pool(game: ExactCoverPuzzle, store: Store) -> list[list[Bred]]:
 
 
 class Breeder:
-    def __init__(self, game: ExactCoverPuzzle, rng: np.random.Generator, tally: Tally) -> None:
-        self._game, self._parts, self._rng, self._tally = game, game.breeding_parts(), rng, tally
+    def __init__(
+        self, game: ExactCoverPuzzle, rng: np.random.Generator, counters: WorkCounters
+    ) -> None:
+        self._game, self._parts, self._rng, self._counters = (
+            game,
+            game.breeding_parts(),
+            rng,
+            counters,
+        )
         self._pool: list[Bred] | None = None
         self._kept: list[Bred] = []
         self._in_play: dict[int, Bred] = {}
@@ -87,7 +94,7 @@ class Breeder:
         for track, one, rating in zip(tracks.tolist(), givens, ratings.tolist(), strict=True):
             self._in_play[track] = Bred(index, one, rating)
         if not index:
-            self._tally.add(bred_rating=ratings.sum(), bred_puzzles=len(tracks))
+            self._counters.add(bred_rating=ratings.sum(), bred_puzzles=len(tracks))
         return givens, ratings
 
     def is_bred(self, tracks: Array) -> Array:

@@ -13,7 +13,7 @@ from zerodojo.actors.selfplay.steps import Played, new_steps, take_steps
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.device import Device, Work
 from zerodojo.base.templates import specialised
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.chance import endless_chance
 from zerodojo.games.game import Array, Game, MoveLists
 from zerodojo.games.points import typical_points
@@ -38,7 +38,7 @@ def compile_for_cuda(game: Rules) -> str:
     """The PTX of its self-play kernels. It needs no GPU."""
     from zerodojo.base.cuda import compile_to_ptx  # noqa: PLC0415 - torch is slow to load
 
-    games = CompiledGames(game, None, SearchSettings(), ActorSettings(games=1), 1, Tally())
+    games = CompiledGames(game, None, SearchSettings(), ActorSettings(games=1), 1, WorkCounters())
     planes = np.zeros((1, *game.observation_shape), np.uint8)
     return compile_to_ptx(*games.advancing) + compile_to_ptx(*games.encoding(planes))
 
@@ -55,16 +55,16 @@ class CompiledGames:
         settings: SearchSettings,
         actors: ActorSettings,
         room: int,
-        tally: Tally,
+        counters: WorkCounters,
         seed: int = 0,
         device: Device | None = None,
     ) -> None:
-        self._game, self._evaluate, self._settings, self._tally = game, evaluate, settings, tally
+        self._game, self._evaluate, self._settings = game, evaluate, settings
         self._device = device = device or Device()
         self._count, self._room, self._rule = actors.games, room, selection_of(game, settings)
         self._advance = specialised(selecting_by(self._rule, loop.advance), RULES=game.compiled)
         self._everyone, self._playing = np.arange(self._count), np.zeros(self._count, bool)
-        self._counted, self.at_random = np.zeros(3, np.int64), False
+        self._counters, self._counted, self.at_random = counters, np.zeros(3, np.int64), False
         self._plan = plan = np.zeros(1, loop.PLAN)
         for name in {*(loop.PLAN.names or ())} & {*vars(settings)}:
             plan[name] = getattr(settings, name)
@@ -126,7 +126,7 @@ class CompiledGames:
             counted = device.read(table.counters).sum(axis=0)
             played = self._take(np.flatnonzero(self._playing & (phases == loop.STOPPED)))
         (moves, leaves, simulations), self._counted = (counted - self._counted).tolist(), counted
-        self._tally.add(leaves=leaves, leaf_room=waves * self._count, simulations=simulations)
+        self._counters.add(leaves=leaves, leaf_room=waves * self._count, simulations=simulations)
         if phases.max() > loop.SEARCHING:
             self._make_room(phases)
         return moves, played

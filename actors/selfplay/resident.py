@@ -15,7 +15,7 @@ from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device, Work
 from zerodojo.base.errors import NotForGpu
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.game import Array
 from zerodojo.games.moves import typical_states
 from zerodojo.games.points import STEEPNESS, typical_points
@@ -111,7 +111,7 @@ def games_for(game: Rules, settings: SearchSettings, room: int, device: Device) 
     """As many as fill a GPU, and fit a share of its free memory."""
     if not device.is_parallel:
         return _GAMES_ON_A_CPU
-    one = CompiledGames(game, None, settings, ActorSettings(games=1), room, Tally())
+    one = CompiledGames(game, None, settings, ActorSettings(games=1), room, WorkCounters())
     arrays = [array for part in one.advancing[1:4] for array in part]
     cells = game.observation_shape[1] * game.observation_shape[2]
     each = sum(array.nbytes for array in arrays) + _BYTES_A_CELL * cells + 16 * game.actions
@@ -149,7 +149,8 @@ def _trial(
 ) -> list[bytes] | None:
     """The record of each game, or None if the planes are wrong. A searched game is kept short."""
     rng, actors = np.random.default_rng(0), ActorSettings(games=_TRIAL_GAMES)
-    games = ResidentGames(game, settings, actors, room if at_random else 8, Tally(), device=device)
+    room = room if at_random else 8
+    games = ResidentGames(game, settings, actors, room, WorkCounters(), device=device)
     # Whole numbers, so that this stand-in for a network gives the same on any device.
     weights, factors = (
         torch.tensor(rng.integers(1, 1000, size=size), device=device.name)

@@ -14,7 +14,7 @@ from zerodojo.actors.selfplay.breeder import Breeder
 from zerodojo.actors.selfplay.compiled import CompiledGames, is_compiled
 from zerodojo.actors.selfplay.steps import Played, episodes_of
 from zerodojo.actors.settings import WorkerJob
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.chance import paid_first_turns, standing
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import Shaping
@@ -73,14 +73,14 @@ class SelfPlay:
 
     def __init__(self, game: Game, job: WorkerJob, rng: np.random.Generator) -> None:
         self._game, self._job, self._settings, self._rng = game, job, job.actors, rng
-        self._tally, self._network = Tally(time.thread_time), (None, False)
+        self._counters, self._network = WorkCounters(time.thread_time), (None, False)
         self._cache = EvaluationCache(game, None, job.search.cache_mb * (not job.resident))
         self._shaping = self.breeder = None
         if isinstance(game, ExactCoverPuzzle):
             self._shaping = (
                 Shaping(game, job.reward, job.reward_source) if job.reward.active else None
             )
-            self.breeder = Breeder(game, rng, self._tally) if game.breeding_parts() else None
+            self.breeder = Breeder(game, rng, self._counters) if game.breeding_parts() else None
         # Auxiliary targets and shaped returns need the whole game.
         is_whole = self._shaping or isinstance(game, AuxiliaryTargets)
         self._room = game.max_steps if is_whole else min(game.max_steps, _LONGEST_EPISODE)
@@ -101,7 +101,7 @@ class SelfPlay:
         game, job, search, rng = self._game, self._job, self._job.search, self._rng
         count = job.actors.games or _GAMES_AN_ACTOR * (1 + 7 * bool(job.served_net))
         actors, seed = replace(job.actors, games=count // job.actors.lanes), rng.integers(2**63)
-        given = search, actors, self._room, self._tally
+        given = search, actors, self._room, self._counters
         if not (is_compiled(game) and search.kind in ("gumbel", "puct")):
             chosen = choose_search(game, self._cache, search, rng)
             return BatchedGames(game, chosen, *given, rng), actors.games
@@ -120,7 +120,7 @@ class SelfPlay:
             self.games.use(backend.on_planes)  # type: ignore[attr-defined]
 
     def take_totals(self) -> dict[str, float]:
-        cache, totals = self._cache, self._tally.take()
+        cache, totals = self._cache, self._counters.take()
         uncached = totals.get("leaves", 0.0) * bool(self._job.resident)
         totals["requests"], cache.requests = cache.requests + uncached, 0
         totals["predictions"], cache.predictions = cache.predictions + uncached, 0
@@ -138,9 +138,9 @@ class SelfPlay:
         while moves < self.count or time.monotonic() < until:
             if len(idle := np.flatnonzero(self._is_idle)):
                 self._start(idle, orders)
-            with self._tally.cpu("search_cpu"):
+            with self._counters.cpu("search_cpu"):
                 chosen, played = self.games.play(orders)
-            self._tally.add(searches=chosen)
+            self._counters.add(searches=chosen)
             moves += chosen
             if played:
                 # A game may have only forced moves.
@@ -153,7 +153,7 @@ class SelfPlay:
         settings, rng, new = self._settings, self._rng, tracks[self._attempts[tracks] == 0]
         shares, self._paid[new] = orders.level_shares, 0
         self._levels[new] = 1 + rng.choice(len(shares), len(new), p=shares)
-        with self._tally.cpu("generator_cpu"):
+        with self._counters.cpu("generator_cpu"):
             for level in np.unique(asked := self._levels[new]).tolist():
                 own = new[asked == level]
                 if self.breeder and level > self._game.levels:
@@ -230,9 +230,9 @@ class SelfPlay:
     def _count_results(self, tracks: Array, finals: Array, ended: Array) -> list[tuple[int, bool]]:
         """Count these games, which are over. Gives a puzzle's `Round.results`."""
         game, outcomes = self._game, self._outcomes[tracks]
-        self._tally.add(moves=self._ages[tracks].sum(), games=len(tracks))
+        self._counters.add(moves=self._ages[tracks].sum(), games=len(tracks))
         if typical_points(game):
-            self._tally.add(points=outcomes.sum(), games_for_points=len(tracks))
+            self._counters.add(points=outcomes.sum(), games_for_points=len(tracks))
         if not self._shaping and (np.abs(outcomes) > most_points(game)).any():
             self.notices[:] = [
                 f"{game.name} pays more than the {most_points(game):,.0f} that the network can"

@@ -16,7 +16,7 @@ from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.interface import Evaluate, SearchSettings
 from zerodojo.actors.selfplay.compiled import CompiledGames
 from zerodojo.actors.settings import ActorSettings
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.connect4.game import ConnectFour
 from zerodojo.games.game import Array, MoveLists
 from zerodojo.learner.nets.build import untrained_model
@@ -32,7 +32,9 @@ def full_searches(follow_forced: bool) -> SearchSettings:
     return SearchSettings(simulations=SIMULATIONS, full_share=1.0, follow_forced=follow_forced)
 
 
-def endless(games: CompiledGames, count: int, tally: Tally) -> Callable[[], tuple[int, int]]:
+def endless(
+    games: CompiledGames, count: int, counters: WorkCounters
+) -> Callable[[], tuple[int, int]]:
     """Gives a call that plays on, with a new game for each that ends, and counts as peers do."""
     starts, zeros = GAME.reset(1, count, np.random.default_rng(0)), np.zeros(count, np.int64)
     games.start(np.arange(count), starts, zeros, False)
@@ -42,7 +44,7 @@ def endless(games: CompiledGames, count: int, tally: Tally) -> Callable[[], tupl
         if played:
             ended = len(played.tracks)
             games.start(played.tracks, starts[:ended], zeros[:ended], False)
-        return moves, int(tally.take()["simulations"])
+        return moves, int(counters.take()["simulations"])
 
     return play
 
@@ -57,11 +59,11 @@ def main(evaluator: str, cache_mb: float, follow_forced: bool, count: int = 256)
     backend = "onnx" if evaluator == "constant" else evaluator
     typical = typical_states(GAME, exact_backend(GAME, model))
     network = make_backend(backend, GAME, model, observer(GAME, model.net)(typical))
-    cache, tally = EvaluationCache(GAME, network, cache_mb), Tally()
+    cache, counters = EvaluationCache(GAME, network, cache_mb), WorkCounters()
     evaluate: Evaluate = constant if evaluator == "constant" else cache
     settings, actors = full_searches(follow_forced), ActorSettings(games=count)
-    games = CompiledGames(GAME, evaluate, settings, actors, GAME.max_steps, tally)
-    play_on, new_weights = endless(games, count, tally), time.process_time()
+    games = CompiledGames(GAME, evaluate, settings, actors, GAME.max_steps, counters)
+    play_on, new_weights = endless(games, count, counters), time.process_time()
 
     def play() -> tuple[int, int]:
         nonlocal new_weights

@@ -95,7 +95,7 @@ class NumbaBackend(Backend):
             logits = evaluate.plane_logits, (planes, table.places, layout.cells)
         kernels = {"LOOKUPS": specialised(lookups[0], RULES=game.compiled), "LOGITS": logits[0]}
         weights = self._trunk, self._head, self._new_scratch()
-        network = evaluate.Network(*weights, lookups[1], logits[1], columns)
+        network = evaluate.TableArrays(*weights, lookups[1], logits[1], columns)
         return specialised(evaluate.evaluate, **kernels), network
 
     def _predict(self, found: Lookups, logits: int, hidden: int, sites: int) -> forward.Results:

@@ -18,7 +18,7 @@ LOGITS: Any = None
 """A template's placeholders for one of the kernels of each kind below."""
 
 
-class Network(NamedTuple):
+class TableArrays(NamedTuple):
     trunk: Trunk
     head: Head
     scratch: Scratch
@@ -32,7 +32,12 @@ class Network(NamedTuple):
 
 @kernel
 def evaluate(
-    network: Network, states: Array, lists: MoveLists, logits: Array, values: Array, scratch: Array
+    network: TableArrays,
+    states: Array,
+    lists: MoveLists,
+    logits: Array,
+    values: Array,
+    scratch: Array,
 ) -> None:
     found, (moves, hidden, sites) = LOOKUPS(network.inputs, states, scratch), network.columns
     results = Results(

@@ -17,7 +17,7 @@ from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.actors.settings import ActorSettings, WorkerJob
 from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device
-from zerodojo.base.timing import Tally
+from zerodojo.base.timing import WorkCounters
 from zerodojo.games.chance import first_turns
 from zerodojo.games.powers import from_stored
 from zerodojo.learner.nets.build import untrained_model
@@ -46,7 +46,7 @@ def test_the_loop_searches_exactly_as_the_two_halves_do(name, kind):
     game, rng = GAMES[name], np.random.default_rng(0)
     settings = SearchSettings(kind, 30, full_share=1.0, children=3, narrow=True, temperature=1.5)
     games = CompiledGames(
-        game, as_evaluator(opinions(game)), settings, ActorSettings(games=6), 40, Tally()
+        game, as_evaluator(opinions(game)), settings, ActorSettings(games=6), 40, WorkCounters()
     )
     starts = game.step(first_turns(game, game.levels, 6, rng), np.arange(6))[0]
     steps = steps_of(games, starts, Orders(exploration=0.0))
@@ -68,7 +68,9 @@ def test_the_trees_grow_for_more_moves_and_throws_and_judge_dice_as_the_halves_d
         SearchSettings(simulations=60, full_share=1.0, children=4),
         np.random.default_rng(0),
     )
-    games = CompiledGames(DICE, as_evaluator(lead), settings, ActorSettings(games=64), 14, Tally())
+    games = CompiledGames(
+        DICE, as_evaluator(lead), settings, ActorSettings(games=64), 14, WorkCounters()
+    )
     steps = steps_of(games, DICE.reset(1, 64, rng), Orders())
     assert np.bincount(steps.states[:, 0]).tolist() == [64] * 14
     assert DICE.legal(steps.states)[np.arange(64 * 14), steps.moves].all()

@@ -200,5 +200,5 @@ def test_the_points_of_a_random_opening_count_towards_its_game():
     self_play = make_self_play(Steps(4), opening_moves=3, opening_share=1.0, opening_tries=2)
     for _ in range(6):
         self_play.play_round(Orders(), 0)
-    totals = self_play._tally.take()
+    totals = self_play._counters.take()
     assert totals["points"] == 4 * totals["games_for_points"] > 0
