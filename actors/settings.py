@@ -9,16 +9,16 @@ from zerodojo.actors.inference.chooser import (
     BackendChooser,
     FetchWeights,
     InferenceSettings,
-    OwnNetwork,
+    LocalNetwork,
 )
-from zerodojo.actors.named_players import baselines_of, named_player, names_a_model, own_players
+from zerodojo.actors.play.names import baselines_of, named_player, names_a_model, own_players
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.base.checks import OneOf, Range, Share, check_choice, check_range
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
-from zerodojo.games.chance import first_turns
 from zerodojo.games.exact_cover.shaping import RewardSettings
 from zerodojo.games.game import Game
+from zerodojo.games.play.chance import first_turns
 from zerodojo.games.powers import FewerPlayers
 from zerodojo.learner.nets.settings import NetSettings
 
@@ -64,10 +64,10 @@ class WorkerJob:
     resident: str | None = None
     """The device on which compiled games stay with their network. No server is then asked."""
 
-    def own_network(self, game: Game, fetch: FetchWeights) -> OwnNetwork:
+    def own_network(self, game: Game, fetch: FetchWeights) -> LocalNetwork:
         backend = _RESIDENT_BACKENDS.get(self.resident, self.inference.backend)
         chooser = BackendChooser(game, backend, timed=not self.reproducible)
-        return OwnNetwork(chooser, fetch, self.net_code)
+        return LocalNetwork(chooser, fetch, self.net_code)
 
 
 @dataclass

@@ -14,9 +14,9 @@ import numpy as np
 
 from benchmarks.commands import DATA, zerodojo
 from benchmarks.solving import cases, measure
+from zerodojo.actors.arena.strength import play_alone
 from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.actors.players import network_player
-from zerodojo.actors.strength import play_alone
+from zerodojo.actors.play.players import network_player
 from zerodojo.games.registry import make_game
 from zerodojo.learner.checkpoint import Checkpoint
 

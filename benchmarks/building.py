@@ -9,16 +9,16 @@ import tempfile
 import time
 from contextlib import closing
 
-from zerodojo.actors.worker import SelfPlayWorker
-from zerodojo.learner.duration import Duration
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.learner.replay.replay import Intake, Replay
+from zerodojo.learner.settings import Duration
 from zerodojo.learner.stepper import Stepper
 from zerodojo.learner.trainer import Trainer
-from zerodojo.run.cluster.team import make_jobs
+from zerodojo.run.cluster.jobs import make_jobs
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.models import load_model
 from zerodojo.store.backend import StoreAddress
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 _POSITIONS, _SECONDS, _TURNS = 5_000, 1.0, 5
 
@@ -34,7 +34,7 @@ def main() -> None:
         playing = make_jobs(player, address, job.duration, 1, False).worker
         trainer = Trainer(game, job)
         with closing(Store(address)) as store:
-            store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
+            store.put_control(ControlState(game.levels, [0.0] * (game.levels - 1) + [1.0]))
             store.put_weights(1, load_model(game, "shipped").to_bytes())
             worker = SelfPlayWorker(game, playing, store)
             algo = trainer.algo

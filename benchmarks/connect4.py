@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import DATA, require_data, zerodojo
-from zerodojo.actors.match import warm_up
+from zerodojo.actors.arena.match import warm_up
 from zerodojo.api.players import budget_of, load_player
 from zerodojo.games.game import Array
-from zerodojo.games.notation import notation_of
+from zerodojo.games.powers.notation import notation_of
 from zerodojo.games.registry import make_game
 
 

@@ -23,22 +23,22 @@ from typing import Any
 import psutil
 
 from benchmarks.store import private_redis
-from zerodojo.actors.worker import SelfPlayWorker
-from zerodojo.learner.duration import Duration
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.learner.loop import Learner
+from zerodojo.learner.settings import Duration
 from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.cluster.capacity import exchange_seconds
-from zerodojo.run.cluster.team import Jobs, make_jobs
+from zerodojo.run.cluster.jobs import Jobs, make_jobs
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.driver import Driver
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.models import load_model
-from zerodojo.run.stop_request import StopRequest
+from zerodojo.run.signals import StopRequest
 from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.episodes import Episodes
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 FLEET, RECORDED_SECONDS, SECONDS = 1_000, 10, 20
 _MOST_ACTORS, _MOST_POSITIONS_A_SECOND = 256, 1_000_000
@@ -51,8 +51,8 @@ def record(jobs: Jobs, store: Store) -> list[Round]:
     """Each round of an actor with the shipped weights: its seconds, episodes and events."""
     game, rounds, cursor = jobs.game.make(), list[Round](), 0
     store.put_weights(1, load_model(game, "shipped").to_bytes())
-    store.put_orders(
-        Orders(
+    store.put_control(
+        ControlState(
             game.levels,
             [0.0] * (game.levels - 1) + [1.0],
             exchange_seconds=exchange_seconds(FLEET),
@@ -74,7 +74,7 @@ def record(jobs: Jobs, store: Store) -> list[Round]:
 def play_back(address: StoreAddress, rounds: list[Round], index: int) -> None:
     """As in a run, the first actor and the relay take the weights from Redis, and no other."""
     store, version, due, number = Store(address), 0, time.monotonic() + index % 16 / 16, index
-    while not (signals := store.signals()).orders.stop:
+    while not (signals := store.signals()).control.stop:
         if index < 2 and signals.weights_version != version:
             version = store.get_weights()[0]
         seconds, batches, events = rounds[(number := number + 1) % len(rounds)]
@@ -106,7 +106,7 @@ def run_intake(jobs: Jobs) -> None:
 
 
 class Stopwatch:
-    """A team that does nothing but take the CPU time of the others, once they are under way."""
+    """A worker group that only takes the CPU time of the others, once they are under way."""
 
     def __init__(self, store: Store, processes: dict[str, int], actors: int) -> None:
         self._store, self.actor_count = store, actors
@@ -125,8 +125,8 @@ class Stopwatch:
         self.cores = {name: (used[name] - self._used[name]) / spent for name in used}
         return spent < SECONDS
 
-    def direct(self, orders: Orders, totals: Mapping[str, float]) -> Orders:
-        return orders
+    def direct(self, control: ControlState, totals: Mapping[str, float]) -> ControlState:
+        return control
 
     def evaluate_final(self) -> bool:
         return False
@@ -152,8 +152,8 @@ def main() -> None:
         while not store.signals().weights_version:
             time.sleep(0.1)
         others[1].start()
-        team: Any = Stopwatch(store, pids | {"learner_intake": others[0].pid or 0}, actors)
-        driver = Driver(config, folder, state, store, team, watchdog)
+        workers: Any = Stopwatch(store, pids | {"learner_intake": others[0].pid or 0}, actors)
+        driver = Driver(config, folder, state, store, workers, watchdog)
         with redirect_stderr(StringIO()):
             trackers = Trackers(config, folder.path, "fleet", print)
             driver.run(trackers, StopRequest(folder.stop_file), Callbacks([]))
@@ -164,8 +164,10 @@ def main() -> None:
         "actors": actors,
         "positions_per_second_of_one_actor": round(speed),
         "positions_per_second_taken": round(rates[-2]["speed/positions_per_second"]),
-        "cores_used": {name: round(cores, 3) for name, cores in team.cores.items()},
-        "actors_that_fill_a_core": {name: round(actors / one) for name, one in team.cores.items()},
+        "cores_used": {name: round(cores, 3) for name, cores in workers.cores.items()},
+        "actors_that_fill_a_core": {
+            name: round(actors / one) for name, one in workers.cores.items()
+        },
     }
     print(json.dumps(figures))
 

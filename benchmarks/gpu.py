@@ -27,8 +27,8 @@ from benchmarks.connect4 import error_rates
 from benchmarks.learning_steps import learning_steps
 from benchmarks.peers.timing import SIMULATIONS
 from benchmarks.presets import preset
-from zerodojo.base.machine import usable_cores
-from zerodojo.learner.nets.devices import cuda_fault
+from zerodojo.base.cuda import cuda_fault
+from zerodojo.base.timing import usable_cores
 from zerodojo.run.config.schema import Config
 
 ROOT = Path(__file__).parent.parent

@@ -18,11 +18,11 @@ import numpy as np
 import torch
 
 from benchmarks.presets import preset
-from zerodojo.base.machine import usable_cores
-from zerodojo.learner.duration import Duration
+from zerodojo.base.timing import usable_cores
 from zerodojo.learner.loop import Learner
-from zerodojo.learner.random_play import random_episodes
-from zerodojo.run.cluster.team import make_jobs
+from zerodojo.learner.placement import random_episodes
+from zerodojo.learner.settings import Duration
+from zerodojo.run.cluster.jobs import make_jobs
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 

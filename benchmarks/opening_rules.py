@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from zerodojo.actors.match import Match, PlayedGame, result_of
-from zerodojo.actors.negotiators import RandomNegotiator, ruled_games
-from zerodojo.actors.openings import Opening
-from zerodojo.actors.players import Budget
+from zerodojo.actors.arena.match import Match, PlayedGame, result_of
+from zerodojo.actors.arena.negotiators import RandomNegotiator, ruled_games
+from zerodojo.actors.arena.openings import Opening
+from zerodojo.actors.play.players import Budget
 from zerodojo.api.players import load_negotiator, load_player
-from zerodojo.games.notation import notation_of
-from zerodojo.games.opening_rules import Negotiation, rules_of
+from zerodojo.games.play.opening_rules import Negotiation, rules_of
+from zerodojo.games.powers.notation import notation_of
 from zerodojo.games.registry import make_game
 
 

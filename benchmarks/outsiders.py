@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import DATA, Figures, require_data
-from zerodojo.actors.match import Match, PlayedGame, result_of, scheduled, warm_up
-from zerodojo.actors.openings import Opening, distinct, play_at_random, with_symmetries
-from zerodojo.actors.players import Budget, SearchPlayer
+from zerodojo.actors.arena.match import Match, PlayedGame, result_of, scheduled, warm_up
+from zerodojo.actors.arena.openings import Opening, distinct, play_at_random, with_symmetries
+from zerodojo.actors.play.players import Budget, TreePlayer
 from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.api.matches import read_openings
 from zerodojo.api.players import load_player
@@ -46,7 +46,7 @@ def play_at_equal_time(
     """Each opening twice. Games from `spare` come first, to learn the engine's pace."""
     rng = np.random.default_rng(0)
     player = load_player(game, model, Budget(MAX_SIMULATIONS, _TRIAL_SECONDS, 1), rng)
-    assert isinstance(player, SearchPlayer)
+    assert isinstance(player, TreePlayer)
     warm_up(game, player, rng)
     trial = Match(game, (player, engine), (rng, rng), one_at_a_time=True)
     while trial.cpu_seconds[1] < _TRIAL_CPU_SECONDS:

@@ -15,15 +15,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import Figures, match_scores, require_data, run_named_tests, zerodojo
+from zerodojo.actors.arena.match import Match, scheduled
+from zerodojo.actors.arena.openings import random_openings
 from zerodojo.actors.inference.chooser import make_backend
-from zerodojo.actors.match import Match, scheduled
-from zerodojo.actors.openings import random_openings
-from zerodojo.actors.players import Budget, calibration_states, network_player
+from zerodojo.actors.play.players import Budget, calibration_states, network_player
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.search.search import TreeSearch
 from zerodojo.api.players import load_player
 from zerodojo.games.game import NO_MOVE, Array, MoveLists
-from zerodojo.games.moves import forced_moves
+from zerodojo.games.play.moves import forced_moves
 from zerodojo.games.registry import make_game
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.model import dequantised

@@ -22,19 +22,18 @@ from zerodojo.actors.inference.torch_backend import TorchBackend
 from zerodojo.actors.selfplay.resident import ResidentGames
 from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.actors.settings import ActorSettings
-from zerodojo.base.cuda import Cuda
+from zerodojo.base.cuda import Cuda, cuda_fault
 from zerodojo.base.device import Device, Work
 from zerodojo.base.timing import WorkCounters
 from zerodojo.games.game import Game
-from zerodojo.games.moves import typical_states
-from zerodojo.learner.duration import Duration
+from zerodojo.games.play.moves import typical_states
 from zerodojo.learner.nets.build import untrained_model
-from zerodojo.learner.nets.devices import cuda_fault
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.run.cluster.team import make_jobs
+from zerodojo.learner.settings import Duration
+from zerodojo.run.cluster.jobs import make_jobs
 from zerodojo.run.config.schema import Config
 from zerodojo.store.backend import StoreAddress
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 _WARM_UP_MOVES = 25
 """Until then the games, which all began at once, are still in their openings."""
@@ -101,7 +100,7 @@ def self_play(config: Config, seconds: float) -> dict[str, Any]:
         address = StoreAddress("sqlite", f"{folder}/replay.sqlite", "resident")
         job = make_jobs(config, address, Duration(None, None), 1, False).resident_on(_device().name)
         with closing(Store(address)) as store:
-            store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
+            store.put_control(ControlState(game.levels, [0.0] * (game.levels - 1) + [1.0]))
             store.put_weights(1, model.to_bytes())
             worker = SelfPlayWorker(game, job.worker, store)
 

@@ -15,16 +15,15 @@ from numpy.random import Generator
 
 from benchmarks.commands import Figures, require_data, run_named_tests
 from zerodojo import make_game
-from zerodojo.actors.match import Match, points_in, result_of, scheduled
-from zerodojo.actors.openings import random_openings
-from zerodojo.actors.players import Budget, Player
+from zerodojo.actors.arena.match import Match, points_in, result_of, scheduled
+from zerodojo.actors.arena.openings import random_openings
+from zerodojo.actors.play.players import Budget, Player
 from zerodojo.actors.search.interface import SearchResult
 from zerodojo.api.players import load_player
 from zerodojo.games.game import Array, Game
-from zerodojo.games.rummikub.baselines import MAX_TILES_SCORES
-from zerodojo.games.rummikub.game import Rummikub
+from zerodojo.games.rummikub.game import MAX_TILES_SCORES, Rummikub
 from zerodojo.games.rummikub.optimiser import best_plays
-from zerodojo.games.rummikub.position import Position, read_position
+from zerodojo.games.rummikub.position import PlayerView, read_position
 from zerodojo.games.rummikub.rules import DRAW
 from zerodojo.games.rummikub.tiles import FACE_VALUES, list_tiles
 from zerodojo.run.models import shipped_file
@@ -102,14 +101,14 @@ def _match(first: str, second: str, players: int, games: int) -> Figures:
     return {"score": score, **points_in(game, played), "rack": rack, "draws": draws}
 
 
-def _ours(position: Position, scores: Any) -> tuple[list[int], float]:
+def _ours(position: PlayerView, scores: Any) -> tuple[list[int], float]:
     started = time.perf_counter()
     plays = best_plays(position.table, position.rack, scores, 0 if position.opened else 30)
     seconds = time.perf_counter() - started
     return list_tiles(plays[0].tiles) if plays else [], seconds
 
 
-def _theirs(peer: Any, rules: Any, position: Position) -> float:
+def _theirs(peer: Any, rules: Any, position: PlayerView) -> float:
     """Its tiles are in our order. An initial meld gets no table, which it would go on to use."""
     state = rules.new_game()
     state.add_rack(*(rules.tiles[tile] for tile in list_tiles(position.rack)))

@@ -17,15 +17,15 @@ from typing import Any, NamedTuple
 
 from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.base.dispatcher import Kernel
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.replay.limiter import RateLimiter
+from zerodojo.learner.settings import Duration
 from zerodojo.run.cluster.capacity import Capacity, Plan
-from zerodojo.run.cluster.team import make_jobs
+from zerodojo.run.cluster.jobs import make_jobs
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.config.schema import Config
 from zerodojo.store.backend import StoreAddress
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 _CLUSTERS = (2, 2), (16, 16), (64, 64), (500, 64)
 """All the cores, and those of the largest node."""
@@ -47,8 +47,11 @@ def measure(config: Config) -> Costs:
     game, address = config.game.make(), StoreAddress("sqlite", ":memory:", "scaling")
     jobs = make_jobs(config, address, Duration(None, None), 1, False)
     with closing(Store(address)) as store:
-        store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
-        learner, worker = Learner(game, jobs.learner, store), SelfPlayWorker(game, jobs.worker, store)
+        store.put_control(ControlState(game.levels, [0.0] * (game.levels - 1) + [1.0]))
+        learner, worker = (
+            Learner(game, jobs.learner, store),
+            SelfPlayWorker(game, jobs.worker, store),
+        )
         while not learner.can_train:
             worker.play_round(store.signals())
             learner.sync()
@@ -107,7 +110,9 @@ def simulate(config: Config, costs: Costs, cores: int, node: int) -> dict[str, A
         "samples_per_position": round(samples / positions, 1),
         "learner_threads": round(taken / _TICKS, 1),
         "busy_share": round((playing_cores + training_cores) / seconds / cores, 2),
-        "lock_held_share": round((samples / size * costs.locked + positions * costs.intake) / seconds, 2),
+        "lock_held_share": round(
+            (samples / size * costs.locked + positions * costs.intake) / seconds, 2
+        ),
     }
 
 

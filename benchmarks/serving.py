@@ -19,20 +19,20 @@ from typing import Any
 import numpy as np
 
 from benchmarks.presets import preset
-from zerodojo.actors.inference.chooser import BackendChooser, OwnNetwork
+from zerodojo.actors.inference.chooser import BackendChooser, LocalNetwork
 from zerodojo.actors.inference.server import InferenceServer
 from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import policy_size
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import observer
-from zerodojo.run.cluster.team import Jobs, make_jobs
+from zerodojo.learner.settings import Duration
+from zerodojo.run.cluster.jobs import Jobs, make_jobs
 from zerodojo.run.config.schema import Config
 from zerodojo.store.backend import StoreAddress
-from zerodojo.store.store import Orders, Progress, Store
+from zerodojo.store.store import ControlState, Progress, Store
 
 _POLL_SECONDS, _PUBLISH_SECONDS = 0.1, 3.0
 
@@ -60,7 +60,7 @@ def serve(jobs: Jobs, delay: float | None) -> None:
     game, store, job = jobs.make_game(), Store(jobs.store), jobs.worker
     network = job.own_network(game, lambda _: store.get_weights())
     if delay is not None:
-        network = OwnNetwork(SimulatedCard(game, delay), lambda _: store.get_weights(), None)
+        network = LocalNetwork(SimulatedCard(game, delay), lambda _: store.get_weights(), None)
     InferenceServer(game, network, store, "127.0.0.1", job.inference.max_batch, 0).run()
 
 
@@ -76,20 +76,20 @@ def self_play(
     with tempfile.TemporaryDirectory() as folder:
         address = StoreAddress("sqlite", f"{folder}/replay.sqlite", "serving")
         jobs = make_jobs(config, address, Duration(None, None), 1, False)
-        top = Orders(game.levels, [0.0] * (game.levels - 1) + [1.0])
+        top = ControlState(game.levels, [0.0] * (game.levels - 1) + [1.0])
         with closing(Store(address)) as store:
-            store.put_orders(replace(top, servers=int(config.shares_inference)))
+            store.put_control(replace(top, servers=int(config.shares_inference)))
             # With no learner to read their episodes, the actors would soon wait for one.
             store.put_progress(Progress(cursor=2**62))
-            team = [spawn(target=play, args=(jobs, index)) for index in range(actors)]
-            team += [spawn(target=serve, args=(jobs, delay))] * config.shares_inference
-            for process in team:
+            workers = [spawn(target=play, args=(jobs, index)) for index in range(actors)]
+            workers += [spawn(target=serve, args=(jobs, delay))] * config.shares_inference
+            for process in workers:
                 process.start()
             try:
                 model = untrained_model(game, config.net).to_bytes()
-                rates = _watch(store, model, team, actors, seconds)
+                rates = _watch(store, model, workers, actors, seconds)
             finally:
-                for process in team:
+                for process in workers:
                     process.kill()
                     process.join()
     figures: dict[str, float] = {
@@ -106,13 +106,13 @@ def self_play(
 
 
 def _watch(
-    store: Store, model: bytes, team: list[Any], actors: int, seconds: float
+    store: Store, model: bytes, workers: list[Any], actors: int, seconds: float
 ) -> dict[str, float]:
     """The sum over the processes of their totals a second."""
     totals: dict[Any, Counter[str]] = {}
     playing, began, version, published = set(), 0.0, 0, -_PUBLISH_SECONDS
-    while not began or time.monotonic() - began < seconds or len(totals) < len(team):
-        if not all(process.is_alive() for process in team):
+    while not began or time.monotonic() - began < seconds or len(totals) < len(workers):
+        if not all(process.is_alive() for process in workers):
             raise RuntimeError("an actor or the server has failed")
         if (now := time.monotonic()) - published >= _PUBLISH_SECONDS:
             store.put_weights(version := version + 1, model)

@@ -11,9 +11,9 @@ import time
 import numpy as np
 
 from benchmarks.commands import Figures
-from zerodojo.actors.match import Match, scheduled, warm_up
-from zerodojo.actors.openings import random_openings
-from zerodojo.actors.players import Player, SearchPlayer
+from zerodojo.actors.arena.match import Match, scheduled, warm_up
+from zerodojo.actors.arena.openings import random_openings
+from zerodojo.actors.play.players import Player, TreePlayer
 from zerodojo.api.players import budget_of, load_player
 from zerodojo.games.game import Game
 from zerodojo.games.registry import make_game
@@ -26,7 +26,7 @@ def speed(game: Game, players: list[Player], seconds: float) -> Figures:
     counts, spent = np.zeros((2, 2))
     for opening in random_openings(game, _POSITIONS, np.random.default_rng(0), game.levels):
         for index, player in enumerate(players):
-            assert isinstance(player, SearchPlayer)
+            assert isinstance(player, TreePlayer)
             started = time.monotonic()
             player.search.run(opening.state[None], player.simulations, deadline=started + seconds)
             spent[index] += time.monotonic() - started

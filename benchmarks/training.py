@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from zerodojo.base.machine import usable_cores
+from zerodojo.base.timing import usable_cores
 from zerodojo.run.tracking.metrics import read_rows
 
 _SAMPLE_SECONDS = 5

@@ -17,8 +17,8 @@ from zerodojo.base.errors import InputError, listed, one_line, shown
 from zerodojo.base.plugins import Plugin, is_plugin, registered_names
 from zerodojo.games import powers
 from zerodojo.games.game import CODE, PARAMS, Game
-from zerodojo.games.notation import Records
-from zerodojo.games.opening_rules import rule_called
+from zerodojo.games.play.opening_rules import rule_called
+from zerodojo.games.powers.notation import Records
 from zerodojo.games.rules.game import Rules
 
 OPENSPIEL = "openspiel"

@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from zerodojo.base.jit import inner_kernel, kernel, wide
-from zerodojo.games.chance import first_turns
 from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists
-from zerodojo.games.moves import forced_moves, legal_lists
-from zerodojo.games.points import REACH, STEEPNESS, typical_points
+from zerodojo.games.play.chance import first_turns
+from zerodojo.games.play.moves import forced_moves, legal_lists
+from zerodojo.games.play.points import REACH, STEEPNESS, typical_points
 from zerodojo.games.powers import (
     AuxiliaryTargets,
     CandidateMoves,

@@ -7,10 +7,9 @@ import numpy as np
 from zerodojo.base import container, migrations
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
-from zerodojo.games.rules_record import RulesRecord
-from zerodojo.learner.nets.model import StoredModel
+from zerodojo.games.versions import RulesRecord
+from zerodojo.learner.nets.model import StoredModel, quantised
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.nets.sparse.quantising import quantised
 from zerodojo.learner.replay.replay import Intake
 
 FORMAT = 2

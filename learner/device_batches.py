@@ -8,11 +8,10 @@ from torch import Tensor
 
 from zerodojo.base.device import Device
 from zerodojo.base.errors import one_line
-from zerodojo.base.jit import inner_kernel
-from zerodojo.base.templates import specialised
+from zerodojo.base.jit import inner_kernel, specialised
 from zerodojo.games import powers
-from zerodojo.games.chance import first_turns
 from zerodojo.games.game import Array, Game
+from zerodojo.games.play.chance import first_turns
 from zerodojo.games.rules.game import Rules
 from zerodojo.games.rules.rows import apply_symmetry, encode, encode_targets, list_moves, restore
 from zerodojo.learner.alphazero import AlphaZero

@@ -6,8 +6,8 @@ The target network is the running average of the weights, over `learner.average_
 import numpy as np
 import torch
 
-from zerodojo.games.chance import first_turns
 from zerodojo.games.game import Array, Game
+from zerodojo.games.play.chance import first_turns
 from zerodojo.games.powers import from_stored, to_stored
 from zerodojo.learner.algorithm import Algorithm, Losses
 from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors

@@ -10,7 +10,7 @@ import numpy as np
 
 from zerodojo.base.jit import inner_kernel, kernel
 from zerodojo.games.game import Array
-from zerodojo.games.points import STEEPNESS
+from zerodojo.games.play.points import STEEPNESS
 
 _TINY = 1e-300
 

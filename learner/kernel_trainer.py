@@ -15,7 +15,7 @@ from zerodojo.learner.kernel_optimizer import FlatWeights, KernelOptimizer, move
 from zerodojo.learner.nets.looped.passes import LoopedPasses
 from zerodojo.learner.nets.passes import RowStep
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.layout import TableLayout
 from zerodojo.learner.nets.sparse.network import SparseResNet
 from zerodojo.learner.nets.sparse.passes import TablePasses
 from zerodojo.learner.table_optimizer import ROW_FLOOR, ROW_MEMORY
@@ -31,7 +31,7 @@ class KernelTrainer(Trainer):
         other.algo, other._results = self.algorithm_for(game), deque(maxlen=1)
         other._encoder = copy(self._net)
         if isinstance(other._encoder, SparseResNet):
-            other._encoder.layout = Layout(game, self.net_settings.width)
+            other._encoder.layout = TableLayout(game, self.net_settings.width)
         other._encoder.attach_to_game(game, self.net_settings, None)
         other._make_passes()
         return other

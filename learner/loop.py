@@ -8,10 +8,9 @@ from contextlib import AbstractContextManager, contextmanager
 
 import torch
 
-from zerodojo.base.compiling import COMPILING
-from zerodojo.base.timing import Every, Tally
+from zerodojo.base.timing import COMPILING, Every, WorkCounters
 from zerodojo.games.game import Game
-from zerodojo.games.rules_record import RulesRecord
+from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.kernel_trainer import KernelTrainer
 from zerodojo.learner.nets.model import StoredModel
@@ -85,7 +84,7 @@ class Learner:
         self._running: dict[int, Future[None]] = {}
         self._lock, self._under_way, self._cores = threading.Lock(), 0, 0
         self._use_cores(job.threads)
-        self._tally = Tally()
+        self._tally = WorkCounters()
         self._ticked: float | None = None
         self._stop_ordered = False
         self._rollbacks = self._faulty_step = 0
@@ -249,8 +248,12 @@ class Learner:
         self._follow()
         self._tick()
         counters = self.counters
-        orders, limiter, is_ready = self._store.signals().orders, self._limiter, self._replay.ready
-        self._stop_ordered, limiter.most_cores = orders.stop, orders.learner_cores
+        control, limiter, is_ready = (
+            self._store.signals().control,
+            self._limiter,
+            self._replay.ready,
+        )
+        self._stop_ordered, limiter.most_cores = control.stop, control.learner_cores
         # A GPU needs a core to feed it at all times.
         taken = is_ready * max(limiter.cores, self.device == "cuda" and limiter.most_cores > 0)
         self._use_cores(max(1, taken) if limiter.most_cores else self._job.threads)

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from zerodojo.base.cuda import cuda_fault, pick_device
 from zerodojo.games.game import Game
+from zerodojo.games.play.moves import offer_at_random, random_moves, typical_states
+from zerodojo.games.powers import to_stored
 from zerodojo.learner.kernel_trainer import KernelTrainer
-from zerodojo.learner.nets.devices import cuda_fault, pick_device
-from zerodojo.learner.random_play import random_episodes
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.learner.step_graph import RUNS_TO_RECORD
 from zerodojo.learner.trainer import Trainer
+from zerodojo.store.episodes import FULL, Episodes
 
 _TIMED_STEPS = 8
 
@@ -57,3 +59,27 @@ def step_seconds(game: Game, job: LearnerJob) -> float:
 
 def _on(device: str, job: LearnerJob) -> LearnerJob:
     return replace(job, learner=replace(job.learner, device=device))
+
+
+def random_episodes(game: Game, count: int, rng: np.random.Generator) -> Episodes:
+    """Each is one step from a game of random play, with a random move and value as its targets."""
+    states = offer_at_random(game, typical_states(game, count, rng), rng)
+    moves, stored = random_moves(game.legal(states), rng).astype(np.int32), to_stored(game, states)
+    ones, values = np.ones(count, np.int32), rng.uniform(-1, 1, (count, game.players))
+    return Episodes(
+        ids=rng.integers(2**62, size=count),
+        lengths=ones,
+        levels=ones * game.levels,
+        ended=np.zeros(count, bool),
+        finals=stored,
+        versions=np.zeros(count, np.int64),
+        states=stored,
+        moves=moves,
+        kinds=np.full(count, FULL, np.uint8),
+        rewards=np.zeros(values.shape, np.float32),
+        discounts=np.ones(count, np.float32),
+        values=values.astype(np.float32),
+        policy_lengths=ones,
+        policy_moves=moves,
+        policy_weights=np.ones(count, np.float32),
+    )

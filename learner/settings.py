@@ -1,16 +1,18 @@
-"""The settings under `algo` and `learner`."""
+"""The settings under `algo`, `learner` and `replay`, and the job that they make."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
 from zerodojo.base.checks import NonNegative, OneOf, Range, Share, check_range
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.store.backend import check_url
 
 MOST_BUILDERS, MOST_THREADS = 16, 256
+_STEADY_STEPS = 10_000
+"""In a run with no end, the learning rate falls with the square root of the steps past these."""
 
 
 @dataclass
@@ -51,6 +53,53 @@ class LearnerSettings:
         check_range("learner.workers", self.workers, 1, self.batch_size)
         if self.builders and self.workers > 1:
             raise InputError("learner.builders is for one worker; several each build their share")
+
+
+@dataclass(frozen=True)
+class Duration:
+    """`steps` or `seconds`, whichever comes first, counted from the two starting points."""
+
+    steps: int | None
+    seconds: float | None
+    start_steps: int = 0
+    start_seconds: float = 0.0
+
+    @property
+    def is_endless(self) -> bool:
+        return not (self.steps or self.seconds)
+
+    def spent(self, steps: int, seconds: float) -> float:
+        """The share that is used up; 1 or more at the end."""
+        by_steps = (steps - self.start_steps) / self.steps if self.steps else 0.0
+        by_time = (seconds - self.start_seconds) / self.seconds if self.seconds else 0.0
+        return max(by_steps, by_time)
+
+    def scheduled(self, steps: int, seconds: float, reproducible: bool) -> float:
+        """The share that schedules follow. A reproducible run must not look at the time."""
+        if self.is_endless:
+            return 1 - math.sqrt(_STEADY_STEPS / max(steps, _STEADY_STEPS))
+        return min(1.0, self.spent(steps, self.start_seconds if reproducible else seconds))
+
+
+@dataclass
+class ReplaySettings:
+    backend: Annotated[str, OneOf("auto", "redis", "sqlite")] = "auto"
+    url: str | None = None
+    max_mb: Annotated[float, Range(1)] = 128.0
+    window_share: Annotated[float, Range(0.01, 1)] = 0.4
+    min_window: Annotated[int, Range(1)] = 20_000
+    min_positions: Annotated[int, Range(1)] = 1_000
+    alpha: Annotated[float, Range(0, 2)] = 0.6
+    beta: Share = 0.4
+    augment: bool = True
+    samples_per_position: Annotated[float, Range(0.01)] = 4.0
+    tolerance: Annotated[float, Range(1)] = 3.0
+
+    def check(self) -> None:
+        if self.url is not None:
+            if self.backend == "sqlite":
+                raise InputError("replay.url names a Redis, but replay.backend is sqlite")
+            check_url("replay.url", self.url)
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,19 @@ import torch
 from torch import Tensor
 
 from zerodojo.base import migrations
-from zerodojo.base.cuda import Cuda
+from zerodojo.base.cuda import Cuda, pick_device
 from zerodojo.base.device import Device
 from zerodojo.base.errors import RunFailed
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes
-from zerodojo.games.rules_record import RulesRecord
+from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.algorithm import Algorithm, Losses, weighted
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.device_batches import AlphaZeroRecords, DeviceBatches, HostNeeded, pack
 from zerodojo.learner.dqn import Dqn
-from zerodojo.learner.nets import widening
+from zerodojo.learner.nets import conv
 from zerodojo.learner.nets.build import build_net
-from zerodojo.learner.nets.devices import pick_device
 from zerodojo.learner.nets.model import TABLE, quantised
 from zerodojo.learner.nets.network import Arrays, Network
 from zerodojo.learner.nets.settings import NetSettings
@@ -65,7 +64,7 @@ class Trainer:
         self._results: deque[Callable[[], Array]] = deque(maxlen=self.lag + 1)
         self._schedule = torch.zeros(2, device=self.device)
         self._rate, self._average_share = self._schedule.unbind()
-        self._build(widening.halved(job.net) if settings.half_width_steps else job.net)
+        self._build(conv.halved(job.net) if settings.half_width_steps else job.net)
         self._staged: Batch = {}
         self._builder: DeviceBatches | None = None
         if self._as_on_gpu and job.net.reads_planes:
@@ -140,8 +139,8 @@ class Trainer:
     def widen(self) -> None:
         """Go on with all the channels. Nothing changes in what the network computes."""
         fresh = self._first_weights(self._job.net)
-        weights = widening.widened(self._net.export_weights(), fresh)
-        average = widening.widened(self._average.export_weights(), fresh)
+        weights = conv.widened(self._net.export_weights(), fresh)
+        average = conv.widened(self._average.export_weights(), fresh)
         self.restore(Checkpoint(self._game.name, self._job.net, Counters(), weights, average, {}))
 
     def checkpoint(self, counters: Counters) -> Checkpoint:
@@ -150,17 +149,17 @@ class Trainer:
         weights, average = self._net.export_weights(), self._export_average()
         if self.is_narrow:
             like = self._first_weights(self._job.net)
-            weights, average = widening.padded(weights, like), widening.padded(average, like)
+            weights, average = conv.padded(weights, like), conv.padded(average, like)
         name, rules = self._game.name, RulesRecord.of(self._game)
         return Checkpoint(name, self._job.net, counters, weights, average, optimizer, rules)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """A checkpoint made from a model has no optimizer, which then starts afresh."""
         net, weights, average = self._job.net, checkpoint.weights, checkpoint.average
-        if (half := widening.halved(net)) != net:
+        if (half := conv.halved(net)) != net:
             like = self._first_weights(half)
-            if (cut := widening.unpadded(weights, like)) is not None:
-                net, weights, average = half, cut, widening.unpadded(average, like) or cut
+            if (cut := conv.unpadded(weights, like)) is not None:
+                net, weights, average = half, cut, conv.unpadded(average, like) or cut
         if net != self.net_settings:
             self._build(net)
         self._net.adopt_weights(weights)

@@ -23,7 +23,7 @@ def cli(monkeypatch, capsys, tmp_path):
     """Runs the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     # What a command says must not depend on which test happens to compile a kernel.
-    monkeypatch.setattr("zerodojo.run.head_start.say", lambda _: None)
+    monkeypatch.setattr("zerodojo.run.precompiler.say", lambda _: None)
 
     def run(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", ["zerodojo", *map(str, arguments)])

@@ -9,16 +9,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.inference.chooser import InferenceSettings
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.search.search import SearchOptions, TreeSearch
 from zerodojo.actors.selfplay.self_play import SelfPlay
 from zerodojo.actors.settings import ActorSettings, WorkerJob
-from zerodojo.games.move_lists import listed
-from zerodojo.games.moves import random_opening
+from zerodojo.games.play.moves import listed, random_opening
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.store.episodes import Episodes
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -93,9 +92,9 @@ def make_self_play(game, seed=0, shaping=None, search=None, function=None, **set
     return self_play
 
 
-def play_episodes(game, rounds=40, orders=None, **settings):
+def play_episodes(game, rounds=40, control=None, **settings):
     self_play = make_self_play(game, **settings)
-    finished = [self_play.play_round(orders or Orders(), 1).episodes for _ in range(rounds)]
+    finished = [self_play.play_round(control or ControlState(), 1).episodes for _ in range(rounds)]
     return [batch for batch in finished if batch is not None]
 
 

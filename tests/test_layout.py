@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from graphlib import TopologicalSorter
 
 from tests.support import ROOT
 from zerodojo.games.registry import game_names
@@ -15,7 +16,6 @@ SOURCE = {
 }
 LOOKUP_TABLES = (
     "zerodojo/interop/envs/__init__.py",
-    "zerodojo/web/boards/kinds.py",
     "zerodojo/web/catalog.py",
     "zerodojo/web/routes.py",
 )
@@ -62,7 +62,27 @@ def test_each_way_of_naming_a_game_is_noticed():
     assert sorted(mentions(ast.parse("\n".join(lines)), may_list=True)) == [1, 2, 3, 4, 5]
 
 
-def test_the_common_names_have_one_class_each():
-    nodes = (node for tree in SOURCE.values() for node in ast.walk(tree))
+def test_each_class_name_has_one_meaning():
+    nodes = (node for tree in SOURCE.values() for node in tree.body)
     classes = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
-    assert [classes[name] for name in ("Model", "Step", "Budget", "MatchResult")] == [1] * 4
+    assert [name for name, count in classes.items() if count > 1] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    def module(path):
+        name = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        return name if name.startswith("zerodojo") else f"zerodojo.{name}"
+
+    trees = {module(path): tree for path, tree in SOURCE.items()}
+    imports = {
+        name: {
+            f"{node.module}.{alias.name}" if f"{node.module}.{alias.name}" in trees else node.module
+            for node in ast.walk(tree)
+            if isinstance(node, ast.ImportFrom)
+            for alias in node.names
+        }
+        for name, tree in trees.items()
+        # The package itself loads its public names only on first use.
+        if name != "zerodojo"
+    }
+    assert set(TopologicalSorter(imports).static_order()) >= imports.keys()

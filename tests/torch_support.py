@@ -8,11 +8,15 @@ import torch
 
 from tests.support import ROOT
 from zerodojo.base.plugins import Plugin
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.network import to_tensors
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.replay.settings import ReplaySettings
-from zerodojo.learner.settings import AlgoSettings, LearnerJob, LearnerSettings
+from zerodojo.learner.settings import (
+    AlgoSettings,
+    Duration,
+    LearnerJob,
+    LearnerSettings,
+    ReplaySettings,
+)
 
 _NO_CARD = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 cuda = [pytest.mark.cuda, _NO_CARD]

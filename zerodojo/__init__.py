@@ -10,8 +10,8 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from zerodojo.actors.match import MatchResult as MatchResult
-    from zerodojo.actors.players import Player as Player
+    from zerodojo.actors.arena.match import MatchResult as MatchResult
+    from zerodojo.actors.play.players import Player as Player
     from zerodojo.api.analysis import Analysis as Analysis
     from zerodojo.api.analysis import analyze as analyze
     from zerodojo.api.analysis import analyze_all as analyze_all
@@ -44,11 +44,6 @@ if TYPE_CHECKING:
     from zerodojo.games.exact_cover.puzzle import Level as Level
     from zerodojo.games.game import CHANCE as CHANCE
     from zerodojo.games.game import Game as Game
-    from zerodojo.games.notation import Notation as Notation
-    from zerodojo.games.notation import Records as Records
-    from zerodojo.games.patterns import CellPatterns as CellPatterns
-    from zerodojo.games.patterns import Lookups as Lookups
-    from zerodojo.games.patterns import Patterns as Patterns
     from zerodojo.games.powers import AuxiliaryTargets as AuxiliaryTargets
     from zerodojo.games.powers import Baselines as Baselines
     from zerodojo.games.powers import BoardSizes as BoardSizes
@@ -64,6 +59,11 @@ if TYPE_CHECKING:
     from zerodojo.games.powers import Solver as Solver
     from zerodojo.games.powers import Symmetries as Symmetries
     from zerodojo.games.powers import Transpositions as Transpositions
+    from zerodojo.games.powers.notation import Notation as Notation
+    from zerodojo.games.powers.notation import Records as Records
+    from zerodojo.games.powers.patterns import CellPatterns as CellPatterns
+    from zerodojo.games.powers.patterns import Lookups as Lookups
+    from zerodojo.games.powers.patterns import Patterns as Patterns
     from zerodojo.games.registry import make_game as make_game
     from zerodojo.games.rules.compiling import rule as rule
     from zerodojo.games.rules.game import Rules as Rules

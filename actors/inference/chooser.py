@@ -146,7 +146,7 @@ class BackendChooser:
         return "torch" in sys.modules and not self._torch_loader.is_alive()
 
 
-class OwnNetwork:
+class LocalNetwork:
     """The newest weights, in this process. A `RemoteBackend` leaves them to a server instead."""
 
     def __init__(self, chooser: BackendChooser, fetch: FetchWeights, code: Plugin | None) -> None:

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from zerodojo.actors.inference import remote
-from zerodojo.actors.inference.chooser import CALIBRATION_STATES, OwnNetwork
-from zerodojo.base.timing import Every, Tally
+from zerodojo.actors.inference.chooser import CALIBRATION_STATES, LocalNetwork
+from zerodojo.base.timing import Every, WorkCounters
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import typical_states
+from zerodojo.games.play.moves import typical_states
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.store.store import ServerAddress, Store
 
@@ -34,7 +34,7 @@ class InferenceServer:
     """
 
     def __init__(
-        self, game: Game, network: OwnNetwork, store: Store, host: str, max_batch: int, index: int
+        self, game: Game, network: LocalNetwork, store: Store, host: str, max_batch: int, index: int
     ) -> None:
         self._network, self._store, self._index = network, store, index
         self._host, self._max_batch = host, max_batch
@@ -44,14 +44,14 @@ class InferenceServer:
         self._arrival = threading.Condition()
         self._faults: SimpleQueue[Exception] = SimpleQueue()
         self._current: tuple[int, Backend] | None = None
-        self._tally, self._working, self._since = Tally(), 0, time.monotonic()
+        self._tally, self._working, self._since = WorkCounters(), 0, time.monotonic()
 
     def run(self) -> None:
         """Serve until the driver says stop. New weights load here, while the old ones serve."""
         report, cpu = Every(1.0), time.process_time()
         family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
         with socket.create_server((self._host, 0), family=family, backlog=1024) as listener:
-            while not (signals := self._store.signals()).orders.stop:
+            while not (signals := self._store.signals()).control.stop:
                 if backend := self._network.refresh(signals.weights_version, lambda: self._states):
                     is_first, self._current = not self._current, (self._network.version, backend)
                     if is_first:

@@ -7,8 +7,8 @@ import numpy as np
 from zerodojo.actors.inference.chooser import disagreement, exact_backend, used_outputs
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import typical_states
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.moves import typical_states
+from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import policy_size
 from zerodojo.learner.nets.model import StoredModel, quantised
 from zerodojo.learner.nets.onnx.backend import open_session

@@ -8,8 +8,8 @@ import numpy as np
 
 from zerodojo.actors.search import tree
 from zerodojo.actors.search.search import TreeSearch
-from zerodojo.games.chance import awaits_chance
 from zerodojo.games.game import NO_MOVE, Array
+from zerodojo.games.play.chance import awaits_chance
 
 _SLICE = 1_000
 """Simulations between two looks at the rivals."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from zerodojo.base.jit import copy_row, inner_kernel, kernel, scrambled
 from zerodojo.games.game import Array, Game, MoveLists
-from zerodojo.games.points import in_points
+from zerodojo.games.play.points import in_points
 from zerodojo.games.powers import policy_size
 from zerodojo.learner.nets.backend import Backend
 

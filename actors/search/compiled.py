@@ -21,7 +21,7 @@ from zerodojo.actors.search.trees import Trees
 from zerodojo.base.jit import inner_kernel, specialised, tree_kernel, wide
 from zerodojo.base.simd import aligned
 from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists
-from zerodojo.games.points import STEEPNESS
+from zerodojo.games.play.points import STEEPNESS
 from zerodojo.games.powers import Solver, Transpositions
 from zerodojo.games.rules.game import Rules
 from zerodojo.games.rules.rows import (

@@ -11,10 +11,10 @@ import numpy as np
 from zerodojo.actors.search.gumbel import VISIT_OFFSET
 from zerodojo.actors.search.interface import Evaluate, SearchResult, SearchSettings
 from zerodojo.actors.search.tree import LEAST_RANGE
-from zerodojo.games.chance import settle, step_and_throw
 from zerodojo.games.game import NO_MOVE, Array
-from zerodojo.games.moves import forced_moves, offer_moves, play_forced
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.chance import resolve_chance, step_and_throw
+from zerodojo.games.play.moves import forced_moves, offer_moves, play_forced
+from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import CandidateMoves, ImperfectInformation
 
 _MOST_TRIES = 8_192
@@ -110,7 +110,7 @@ class DeterminizedSearch:
                 rewards[rows] += later
             if self.settings.follow_forced and len(rows := np.flatnonzero(~done)):
                 forced = play_forced(game, states[rows])
-                states[rows], later, done[rows] = settle(game, forced, self._rng)
+                states[rows], later, done[rows] = resolve_chance(game, forced, self._rng)
                 rewards[rows] += later
         returns = rewards[np.arange(len(states)), searchers]
         if len(rows := np.flatnonzero(~done)):

@@ -19,11 +19,10 @@ from zerodojo.actors.search.selection import SelectionPolicy, selecting_by, sele
 from zerodojo.actors.search.threads import Threads
 from zerodojo.actors.search.trees import Trees
 from zerodojo.base.jit import scrambled
-from zerodojo.games.chance import MOST_THROWS, awaits_chance, endless_chance, standing
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, MoveLists, Transition
-from zerodojo.games.move_lists import listed, lists_of, mask_of
-from zerodojo.games.moves import legal_lists
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.chance import MOST_THROWS, as_transition, awaits_chance, endless_chance
+from zerodojo.games.play.moves import legal_lists, listed, lists_of, mask_of
+from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import Chance, ForcedMoves, ImperfectInformation, Pruning, Solver
 
 _LEAST_SIMULATIONS = 64
@@ -227,7 +226,7 @@ class TreeSearch:
         if count and self.solver:
             self._solve(self.solver, *batch[2:])
         if len(new):
-            first = [new, np.zeros_like(new), *standing(self.game, roots)]
+            first = [new, np.zeros_like(new), *as_transition(self.game, roots)]
             batch = [*map(np.concatenate, zip(first, batch, strict=True))] if count else first
         if batch and len(batch[0]):
             self._expand(batch[0], batch[1], batch[2:], len(new), barred)
@@ -304,9 +303,13 @@ class TreeSearch:
         states = self.trees.states_at(trees, nodes)
         if (rows := self.trees.forest.nodes["player"][trees, nodes] == CHANCE).any():
             self.trees.make_room_to_widen(trees[rows], nodes[rows])
-            self._expand_chance(trees[rows], nodes[rows], *standing(self.game, states[rows])[:2])
+            self._expand_chance(
+                trees[rows], nodes[rows], *as_transition(self.game, states[rows])[:2]
+            )
         if (rows := ~rows).any():
-            self._expand(trees[rows], nodes[rows], standing(self.game, states[rows]), widens=True)
+            self._expand(
+                trees[rows], nodes[rows], as_transition(self.game, states[rows]), widens=True
+            )
 
     def _expand(
         self,

@@ -28,10 +28,9 @@ from zerodojo.actors.search.tree import (
     return_through,
     room_of,
 )
-from zerodojo.base.jit import Function, inner_kernel, tree_kernel
-from zerodojo.base.templates import specialised
+from zerodojo.base.jit import Function, inner_kernel, specialised, tree_kernel
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.points import typical_points
 
 SelectionPolicy = Gumbel | Puct
 SELECTION: Any = None

@@ -8,16 +8,16 @@ from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Played, new_steps, ta
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.device import Device
 from zerodojo.base.timing import WorkCounters
-from zerodojo.games.chance import step_and_throw
 from zerodojo.games.game import NO_MOVE, Array, Game
-from zerodojo.games.moves import (
+from zerodojo.games.play.chance import step_and_throw
+from zerodojo.games.play.moves import (
     forced_moves,
     moves_needing_no_search,
     offer_at_random,
     random_moves,
 )
 from zerodojo.store.episodes import CHEAP, FORCED, FULL, RANDOM
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 _RESTART_SHARE = 1 / 16
 """Games are replaced once this share has ended: sooner costs calls, and later empties the waves."""
@@ -56,12 +56,12 @@ class BatchedGames:
     def positions(self, tracks: Array) -> Array:
         return self._states[tracks]
 
-    def play(self, orders: Orders) -> tuple[int, Played | None]:
+    def play(self, control: ControlState) -> tuple[int, Played | None]:
         moves, games = 0, len(self._states)
         while True:
             self._play_forced_moves()
             if self._playing.any():
-                moves += self._play_chosen_moves(orders)
+                moves += self._play_chosen_moves(control)
             tracks = np.flatnonzero(~self._playing)
             if moves >= games or len(tracks) >= _RESTART_SHARE * games or not self._thinking.any():
                 break
@@ -81,13 +81,13 @@ class BatchedGames:
                 self._play(tracks, moves, FORCED)
                 tracks = tracks[self._playing[tracks]]
 
-    def _play_chosen_moves(self, orders: Orders) -> int:
+    def _play_chosen_moves(self, control: ControlState) -> int:
         """Gives their number."""
         tracks, rng = np.flatnonzero(self._playing & ~self._thinking), self._rng
         if self.at_random:
             self._play(tracks, self._random_moves(tracks), RANDOM)
         else:
-            tracks, found = self._decide(tracks, orders.exploration)
+            tracks, found = self._decide(tracks, control.exploration)
             rows, steps = tracks * self._room + self._lengths[tracks], self._steps
             listed = found.policy_moves.shape[1]
             steps.returns[rows], steps.policy_moves[rows, listed:] = found.returns, NO_MOVE
@@ -96,7 +96,7 @@ class BatchedGames:
             self._states[tracks] = found.states
             moves, kinds = found.moves, np.where(self._full[tracks] | found.proven, FULL, CHEAP)
             if self._settings.kind == GREEDY:
-                strays = rng.random(len(tracks)) < orders.epsilon
+                strays = rng.random(len(tracks)) < control.epsilon
                 moves[strays] = random_moves(self._game.legal(found.states[strays]), rng)
                 kinds = np.where(strays, RANDOM, FULL)
             self._play(tracks, moves, kinds)

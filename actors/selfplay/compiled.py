@@ -12,14 +12,14 @@ from zerodojo.actors.selfplay import loop
 from zerodojo.actors.selfplay.steps import Played, new_steps, take_steps
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.device import Device, Work
-from zerodojo.base.templates import specialised
+from zerodojo.base.jit import specialised
 from zerodojo.base.timing import WorkCounters
-from zerodojo.games.chance import endless_chance
 from zerodojo.games.game import Array, Game, MoveLists
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.chance import endless_chance
+from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.rules.game import Rules
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 _OF_POWERS = "forced", "play_forced", "chances", "branches"
 BATCH_METHODS = "to_move", "legal", "step", "observe", *_OF_POWERS
@@ -116,9 +116,9 @@ class CompiledGames:
     def positions(self, tracks: Array) -> Array:
         return self._device.take(self.table.leaves, tracks)
 
-    def play(self, orders: Orders) -> tuple[int, Played | None]:
+    def play(self, control: ControlState) -> tuple[int, Played | None]:
         device, table = self._device, self.table
-        self._plan["exploration"], self._plan["at_random"] = orders.exploration, self.at_random
+        self._plan["exploration"], self._plan["at_random"] = control.exploration, self.at_random
         device.put(table.plan, self._everyone[:1], self._plan)
         phases, waves = self._run_waves()
         # A game that has stopped is left alone by the waves that may still be running.

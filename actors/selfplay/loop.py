@@ -20,8 +20,8 @@ from zerodojo.actors.search.selection import SELECTION, SelectionPolicy, choose_
 from zerodojo.actors.search.tree import NO_NODE, Forest, back_up, room_of
 from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Steps
 from zerodojo.base.jit import prefetch, random_below, random_uniform, scrambled, tree_kernel, wide
-from zerodojo.games.chance import MOST_THROWS
 from zerodojo.games.game import CHANCE, NO_MOVE, Array
+from zerodojo.games.play.chance import MOST_THROWS
 from zerodojo.games.rules.rows import (
     RULES,
     awaits_chance,

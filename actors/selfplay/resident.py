@@ -17,12 +17,12 @@ from zerodojo.base.device import Device, Work
 from zerodojo.base.errors import NotForGpu
 from zerodojo.base.timing import WorkCounters
 from zerodojo.games.game import Array
-from zerodojo.games.moves import typical_states
-from zerodojo.games.points import STEEPNESS, typical_points
+from zerodojo.games.play.moves import typical_states
+from zerodojo.games.play.points import STEEPNESS, typical_points
 from zerodojo.games.powers import BoardSizes
 from zerodojo.games.rules.faults import explain
 from zerodojo.games.rules.game import Rules
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 Forward = Callable[[Tensor, Tensor | None], tuple[Tensor, Tensor]]
 """From planes, and the margins of a game with `BoardSizes`, to logits [N, A] and values."""
@@ -167,7 +167,7 @@ def _trial(
     games.start(tracks, typical_states(game, _TRIAL_GAMES, rng), 0 * tracks, False)
     records = [b""] * _TRIAL_GAMES
     while not all(records):
-        if played := games.play(Orders())[1]:
+        if played := games.play(ControlState())[1]:
             parts = (np.split(array, played.lengths.cumsum()[:-1]) for array in played.steps[:4])
             for track, *arrays in zip(played.tracks, played.finals, *parts, strict=True):
                 records[track] = b"".join(array.tobytes() for array in arrays)

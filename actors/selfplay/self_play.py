@@ -15,16 +15,16 @@ from zerodojo.actors.selfplay.compiled import CompiledGames, is_compiled
 from zerodojo.actors.selfplay.steps import Played, episodes_of
 from zerodojo.actors.settings import WorkerJob
 from zerodojo.base.timing import WorkCounters
-from zerodojo.games.chance import paid_first_turns, standing
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import Shaping
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import paid_opening, typical_states
-from zerodojo.games.notation import notation_of
-from zerodojo.games.points import are_solved, most_points, typical_points
+from zerodojo.games.play.chance import as_transition, paid_first_turns
+from zerodojo.games.play.moves import paid_opening, typical_states
+from zerodojo.games.play.points import are_solved, most_points, typical_points
 from zerodojo.games.powers import AuxiliaryTargets, FewerPlayers
+from zerodojo.games.powers.notation import notation_of
 from zerodojo.store.episodes import RANDOM, Episodes
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 _LONGEST_EPISODE = 512
 """A longer game is sent in parts, so that the learner need not wait for its end."""
@@ -61,7 +61,7 @@ class Games(Protocol):
     def start(self, tracks: Array, states: Array, ages: Array, force_full: Array | bool) -> None:
         """`ages` are their steps so far. With `force_full`, no search is a cheap one."""
 
-    def play(self, orders: Orders) -> tuple[int, Played | None]:
+    def play(self, control: ControlState) -> tuple[int, Played | None]:
         """Gives the number of moves that were chosen, and the games that have stopped."""
 
     def positions(self, tracks: Array) -> Array:
@@ -132,14 +132,14 @@ class SelfPlay:
             return self.games.positions(tracks)
         return typical_states(self._game, count, self._rng)
 
-    def play_round(self, orders: Orders, version: int, until: float = 0.0) -> Round:
+    def play_round(self, control: ControlState, version: int, until: float = 0.0) -> Round:
         """About one move in every game, and more `until` this time by `time.monotonic`."""
         moves, parts = 0, list[Round]()
         while moves < self.count or time.monotonic() < until:
             if len(idle := np.flatnonzero(self._is_idle)):
-                self._start(idle, orders)
+                self._start(idle, control)
             with self._counters.cpu("search_cpu"):
-                chosen, played = self.games.play(orders)
+                chosen, played = self.games.play(control)
             self._counters.add(searches=chosen)
             moves += chosen
             if played:
@@ -148,10 +148,10 @@ class SelfPlay:
                 parts.append(self._finish(played, version, not parts))
         return Round.joined(parts)
 
-    def _start(self, tracks: Array, orders: Orders) -> None:
+    def _start(self, tracks: Array, control: ControlState) -> None:
         """A puzzle that is to be tried again keeps its start."""
         settings, rng, new = self._settings, self._rng, tracks[self._attempts[tracks] == 0]
-        shares, self._paid[new] = orders.level_shares, 0
+        shares, self._paid[new] = control.level_shares, 0
         self._levels[new] = 1 + rng.choice(len(shares), len(new), p=shares)
         with self._counters.cpu("generator_cpu"):
             for level in np.unique(asked := self._levels[new]).tolist():
@@ -179,7 +179,7 @@ class SelfPlay:
         game, counts = self._game, self._settings.player_counts
         if counts and isinstance(game, FewerPlayers):
             seated = self._rng.choice(counts, count)
-            return standing(game, game.reset_for(seated, level, self._rng))[:2]
+            return as_transition(game, game.reset_for(seated, level, self._rng))[:2]
         return paid_first_turns(game, level, count, self._rng)
 
     def _open(self, tracks: Array, lengths: Array) -> tuple[Array, Array]:

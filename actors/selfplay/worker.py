@@ -1,4 +1,4 @@
-"""A self-play actor: takes weights and orders from the store, and sends episodes to it."""
+"""A self-play actor: takes weights and the control state from the store, and sends it episodes."""
 
 import time
 from collections import deque
@@ -7,16 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from zerodojo.actors.inference.chooser import (
-    CALIBRATION_STATES,
-    FetchWeights,
-    OwnNetwork,
-)
+from zerodojo.actors.inference.chooser import CALIBRATION_STATES, FetchWeights, LocalNetwork
 from zerodojo.actors.inference.remote import RemoteBackend
 from zerodojo.actors.selfplay.self_play import Round, SelfPlay
 from zerodojo.actors.settings import WorkerJob
 from zerodojo.base.errors import RunFailed
-from zerodojo.base.timing import Every, Tally
+from zerodojo.base.timing import Every, WorkCounters
 from zerodojo.games.game import Game
 from zerodojo.store.store import Signals, Store
 
@@ -40,7 +36,7 @@ class SelfPlayWorker:
     ) -> None:
         """Without `fetch`, the weights come from the store."""
         self._store, self._index, self._random_steps = store, index, job.actors.random_steps
-        self._network: OwnNetwork | RemoteBackend = (
+        self._network: LocalNetwork | RemoteBackend = (
             RemoteBackend(game, job.served_net, store, index)
             if job.served_net and not job.resident
             else job.own_network(game, fetch or (lambda _: store.get_weights()))
@@ -50,7 +46,7 @@ class SelfPlayWorker:
         lanes = 1 if job.resident else job.actors.lanes
         self._lanes = [SelfPlay(game, job, own) for own in rng.spawn(lanes)]
         self._each = ThreadPoolExecutor(len(self._lanes)).map if len(self._lanes) > 1 else map
-        self._tally, self._sample = Tally(), ""
+        self._tally, self._sample = WorkCounters(), ""
         self._sent: deque[int] = deque(maxlen=_UNREAD_BATCHES)
         self._report, self._reported_at = Every(1.0), time.monotonic()
 
@@ -60,12 +56,12 @@ class SelfPlayWorker:
 
     def run(self) -> None:
         """Play until the driver says stop."""
-        while not (signals := self._store.signals()).orders.stop:
+        while not (signals := self._store.signals()).control.stop:
             if self._index < signals.progress.cores:
                 time.sleep(_RESTING_SECONDS)
             elif self.must_wait(signals):
                 self._take_weights(signals)
-                time.sleep(pause := max(IDLE_SECONDS, signals.orders.exchange_seconds / 2))
+                time.sleep(pause := max(IDLE_SECONDS, signals.control.exchange_seconds / 2))
                 self._tally.add(actor_waiting=pause * bool(signals.weights_version))
             else:
                 self.play_round(signals)
@@ -79,15 +75,15 @@ class SelfPlayWorker:
             lane.games.at_random &= signals.progress.steps < self._random_steps
             if lane.breeder:
                 lane.breeder.share(self._store)
-        orders, version = signals.orders, self._network.version
-        until = time.monotonic() + orders.exchange_seconds
-        parts = self._each(lambda lane: lane.play_round(orders, version, until), self._lanes)
+        control, version = signals.control, self._network.version
+        until = time.monotonic() + control.exchange_seconds
+        parts = self._each(lambda lane: lane.play_round(control, version, until), self._lanes)
         self._send(Round.joined(list(parts)))
         if self._report.due():
             self.report()
 
     def must_wait(self, signals: Signals) -> bool:
-        lead = int(_UNREAD_SECONDS / max(signals.orders.exchange_seconds, 1e-9))
+        lead = int(_UNREAD_SECONDS / max(signals.control.exchange_seconds, 1e-9))
         lead = min(lead, _UNREAD_BATCHES)
         unread = len(self._sent) >= lead and signals.progress.cursor < self._sent[-lead]
         return not signals.weights_version or signals.progress.hold_actors or unread

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.peers.timing import BLOCKS, SIMULATIONS, WIDTH, report_rates
 from zerodojo.actors.inference.chooser import exact_backend, make_backend
-from zerodojo.actors.model_player import typical_states
+from zerodojo.actors.play.players import calibration_states
 from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.interface import Evaluate, SearchSettings
 from zerodojo.actors.selfplay.compiled import CompiledGames
@@ -22,7 +22,7 @@ from zerodojo.games.game import Array, MoveLists
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings, observer
 from zerodojo.learner.settings import LearnerSettings
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 GAME = ConnectFour()
 
@@ -40,7 +40,7 @@ def endless(
     games.start(np.arange(count), starts, zeros, False)
 
     def play() -> tuple[int, int]:
-        moves, played = games.play(Orders())
+        moves, played = games.play(ControlState())
         if played:
             ended = len(played.tracks)
             games.start(played.tracks, starts[:ended], zeros[:ended], False)
@@ -57,7 +57,7 @@ def main(evaluator: str, cache_mb: float, follow_forced: bool, count: int = 256)
 
     model = untrained_model(GAME, NetSettings(blocks=BLOCKS, width=WIDTH))
     backend = "onnx" if evaluator == "constant" else evaluator
-    typical = typical_states(GAME, exact_backend(GAME, model))
+    typical = calibration_states(GAME, exact_backend(GAME, model))
     network = make_backend(backend, GAME, model, observer(GAME, model.net)(typical))
     cache, counters = EvaluationCache(GAME, network, cache_mb), WorkCounters()
     evaluate: Evaluate = constant if evaluator == "constant" else cache

@@ -11,13 +11,13 @@ from zerodojo.base.checks import check_range
 from zerodojo.base.errors import cause_of, place_of
 from zerodojo.base.faults import defined_at, own_place
 from zerodojo.games import powers
-from zerodojo.games.chance import MOST_THROWS, awaits_chance, draw_outcomes
 from zerodojo.games.checks.peeking import find_peeking
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, NO_MOVE, Array, Game, Transition
-from zerodojo.games.moves import offer_at_random, random_moves
-from zerodojo.games.notation import Pictures, Records, notation_of
-from zerodojo.games.patterns import CellPatterns, Patterns
-from zerodojo.games.points import TOLERANCE, Returns
+from zerodojo.games.play.chance import MOST_THROWS, awaits_chance, draw_outcomes
+from zerodojo.games.play.moves import offer_at_random, random_moves
+from zerodojo.games.play.points import TOLERANCE, Returns
+from zerodojo.games.powers.notation import Pictures, Records, notation_of
+from zerodojo.games.powers.patterns import CellPatterns, Patterns
 from zerodojo.games.rules.checked import checked
 from zerodojo.games.rules.faults import RulesError
 

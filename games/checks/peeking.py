@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.chance import as_transition, resolve_chance
 from zerodojo.games.checks.splicing import RandomTape, seeding
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game, Transition
-from zerodojo.games.moves import offer_at_random, random_moves
-from zerodojo.games.notation import notation_of
+from zerodojo.games.play.chance import as_transition, resolve_chance
+from zerodojo.games.play.moves import offer_at_random, random_moves
 from zerodojo.games.powers import ImperfectInformation
+from zerodojo.games.powers.notation import notation_of
 
 _STARTS, _PAIRS, _SECONDS_TO_DEAL = (8, 64, 512, 4_096), 32, 0.04
 _TAPES, _SPLICES_A_TAPE, _SECONDS_TO_SPLICE = 4, 128, 0.4

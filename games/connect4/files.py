@@ -7,10 +7,9 @@ from itertools import pairwise
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.comments import without_comment
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS, has_four
 from zerodojo.games.connect4.game import MOVE_NUMBER, are_columns, columns_in, has_scores, tokens_in
-from zerodojo.games.notation import Record
+from zerodojo.games.powers.notation import Record, without_comment
 from zerodojo.games.reading import grids, keys
 from zerodojo.games.reading.grids import CellGrid, Headings, cells_of, find_grids, grid_in
 from zerodojo.games.reading.mapper import Mapper, attempt

@@ -9,12 +9,11 @@ import numpy as np
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.onnx_graph import Symbol
-from zerodojo.games.comments import without_comment
 from zerodojo.games.connect4 import bitboard, features
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS
 from zerodojo.games.game import Array
-from zerodojo.games.notation import Notation
-from zerodojo.games.patterns import PatternGraph
+from zerodojo.games.powers.notation import Notation, without_comment
+from zerodojo.games.powers.patterns import PatternGraph
 from zerodojo.games.rules.game import Rules
 
 MOVE_NUMBER = re.compile(r"(?<![^\s,;])(\d{1,4})(?:[.):]+(?=\s)|\.(?=[1-7]\b))")

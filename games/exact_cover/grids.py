@@ -9,8 +9,8 @@ import numpy as np
 from zerodojo.games.exact_cover import states as rules
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Level
 from zerodojo.games.game import Array
-from zerodojo.games.notation import Pictures
 from zerodojo.games.powers import Symmetries
+from zerodojo.games.powers.notation import Pictures
 
 CELL, INK, _PAPER = 48, "#222222", "#ffffff"
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.base.wording import listed
+from zerodojo.base.errors import listed
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.techniques import (
     FINDERS,

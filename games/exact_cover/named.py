@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import numpy as np
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.comments import without_comment
 from zerodojo.games.exact_cover.puzzle import ConstraintName, ExactCoverPuzzle, Level
 from zerodojo.games.exact_cover.solver import MAX_MEMBERS
 from zerodojo.games.game import Array
+from zerodojo.games.powers.notation import without_comment
 
 MAX_OPTIONS = 20_000
 _NAME = re.compile(r"[^\s,;#!]+")

@@ -13,8 +13,8 @@ from zerodojo.games.exact_cover import generator
 from zerodojo.games.exact_cover import states as rules
 from zerodojo.games.exact_cover.solver import coverage, make_table
 from zerodojo.games.game import NO_MOVE, Array, Transition
-from zerodojo.games.notation import Notation
 from zerodojo.games.powers import AuxiliaryTargets, ForcedMoves, Pruning, Symmetries
+from zerodojo.games.powers.notation import Notation
 
 BRED = "bred"
 """The name of what lies above a puzzle's top level."""

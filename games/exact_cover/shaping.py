@@ -11,9 +11,9 @@ import numpy as np
 from zerodojo.base.checks import Range, Share, check_declared
 from zerodojo.base.errors import InputError, RunFailed, cause_of, shown
 from zerodojo.base.plugins import Plugin
-from zerodojo.games.behaviour import fingerprint, matches
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
+from zerodojo.games.versions import fingerprint, matches
 
 RewardFunction = Callable[[Any, Array, Array, Array, Array], Array]
 """The game, states [N, S], moves, next states and outcomes [N] (1, -1 or 0), to rewards [N]."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from zerodojo.games.figure_sudoku.game import FIGURE
 from zerodojo.games.figure_sudoku.generator import CELLS, SIDE
-from zerodojo.games.notation import Record
+from zerodojo.games.powers.notation import Record
 from zerodojo.games.reading.grids import CellGrid, GridStyle, cells_of, find_grids, grid_in, is_trim
 from zerodojo.games.reading.mapper import Mapper, attempt
 from zerodojo.games.reading.rows import Row

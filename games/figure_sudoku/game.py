@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.comments import without_comment
 from zerodojo.games.exact_cover import states as rules
 from zerodojo.games.exact_cover.grids import CELL, GridPuzzle
 from zerodojo.games.exact_cover.puzzle import ConstraintName
 from zerodojo.games.figure_sudoku import generator
 from zerodojo.games.figure_sudoku.generator import CELLS, SIDE, UNKNOWN, Band
 from zerodojo.games.game import Array
+from zerodojo.games.powers.notation import without_comment
 
 SHAPES = ("circle", "square", "triangle", "hexagon")
 COLOURS = ("red", "green", "blue", "yellow")

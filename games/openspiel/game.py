@@ -18,9 +18,9 @@ import pyspiel
 from zerodojo.base import migrations
 from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, Array, Transition
-from zerodojo.games.notation import Notation
 from zerodojo.games.openspiel.histories import Histories
 from zerodojo.games.powers import Chance, Goal, OlderStorage
+from zerodojo.games.powers.notation import Notation
 
 MOST_ACTIONS = 65_534
 _LONGEST_DESCRIPTION, _MOST_OBSERVED = 500, 2**20

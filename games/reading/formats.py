@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.notation import MAX_LINE, Record
+from zerodojo.games.powers.notation import MAX_LINE, Record
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.mapper import Mapper
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words, limited, without_gaps

@@ -8,7 +8,7 @@ from math import gcd
 from typing import Any, NamedTuple
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.comments import without_comment
+from zerodojo.games.powers.notation import without_comment
 from zerodojo.games.reading.rows import LONGEST_RUN, Row, Value
 from zerodojo.games.reading.values import content_of
 

@@ -18,7 +18,7 @@ from chardet.registry import lookup_encoding
 from python_calamine import CalamineError, CalamineWorkbook
 
 from zerodojo.base.errors import InputError, one_line
-from zerodojo.games.notation import FILE_START, MAX_LINE, Lines
+from zerodojo.games.powers.notation import FILE_START, MAX_LINE, Lines
 from zerodojo.games.reading import sgf
 from zerodojo.games.reading.keys import is_answer
 from zerodojo.games.reading.mapper import Mapper

@@ -6,7 +6,7 @@ from itertools import chain, groupby, islice, takewhile
 from typing import Any, ClassVar
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.notation import MAX_LINE, Notation, Record
+from zerodojo.games.powers.notation import MAX_LINE, Notation, Record
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.rows import MAX_DOCUMENT, Row, UnreadFile, Value, is_words, limited
 from zerodojo.games.reading.sgf import GAME_START

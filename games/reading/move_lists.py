@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.chance import awaits_chance
 from zerodojo.games.game import Array
-from zerodojo.games.notation import MAX_LINE, Notation, Record, outcomes_in
+from zerodojo.games.play.chance import awaits_chance
+from zerodojo.games.powers.notation import MAX_LINE, Notation, Record, outcomes_in
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.mapper import Mapper, attempt
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words, tokens_of, without_gaps

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.comments import is_comment
-from zerodojo.games.notation import MAX_LINE
+from zerodojo.games.powers.notation import MAX_LINE, is_comment
 
 Item = TypeVar("Item")
 MAX_DOCUMENT, MAX_DEPTH = 10_000_000, 30

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from zerodojo.base.errors import InputError, shown
+from zerodojo.games.powers.trees import RecordNode
 from zerodojo.games.reading.rows import Row, UnreadFile, Value
-from zerodojo.games.trees import RecordNode
 
 GAME_START = re.compile(r"\(\s*(?:;|[A-Z]{1,2}\[)")
 ROOT_WITH_CHARSET = re.compile(rb"(?=\(\s*;(?:\s*[A-Za-z]+\s*(?:\[[^\]]*+\]\s*)++)*?\s*CA\s*\[)")

@@ -10,7 +10,7 @@ from typing import Any
 from xml.parsers import expat
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.notation import MAX_LINE
+from zerodojo.games.powers.notation import MAX_LINE
 from zerodojo.games.reading.rows import (
     MAX_DEPTH,
     MAX_DOCUMENT,

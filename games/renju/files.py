@@ -11,7 +11,8 @@ from itertools import chain, islice
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.notation import Record
+from zerodojo.games.powers.notation import Record
+from zerodojo.games.powers.stones import Point
 from zerodojo.games.reading import grids, keys
 from zerodojo.games.reading.grids import CellGrid, Headings, cell_of, grid_in, with_headings
 from zerodojo.games.reading.mapper import Mapper, attempt
@@ -23,7 +24,6 @@ from zerodojo.games.renju.formats.diagrams import SIDES, STYLE, said_in_line, sa
 from zerodojo.games.renju.formats.move_lists import points_in
 from zerodojo.games.renju.notation import COLOURS, EXAMPLE, GameRecord, points_of, text_of
 from zerodojo.games.renju.records import StoneRecords
-from zerodojo.games.stones import Point
 
 _MOVES = ("moves", "history", "record", "sgf")
 _NAMES = (*_MOVES, "sequence", "position", "game", "stones", "opening", "board", "grid", "diagram")

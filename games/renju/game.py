@@ -9,16 +9,16 @@ import numpy as np
 from zerodojo.base.errors import InputError
 from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.game import NO_MOVE, Array
-from zerodojo.games.patterns import PatternGraph
 from zerodojo.games.powers import Baselines, BoardSizes, Openings, Solver
+from zerodojo.games.powers.patterns import PatternGraph
+from zerodojo.games.powers.stones import Point
+from zerodojo.games.powers.trees import PASS, RecordedMove
 from zerodojo.games.renju import board, features, pattern_graph, rules, tactics
 from zerodojo.games.renju.board import BLACK, HEADER, STONES, WHITE, WON_BY, rebuild
 from zerodojo.games.renju.notation import COLOURS, PASS_NAME, USUAL_SIZE, point_name, read_point
 from zerodojo.games.renju.records import StoneRecords
 from zerodojo.games.rules.game import Rules
 from zerodojo.games.rules.rows import for_each
-from zerodojo.games.stones import Point
-from zerodojo.games.trees import PASS, RecordedMove
 
 RULES = {"freestyle": board.FREESTYLE, "standard": board.STANDARD, "renju": board.RENJU}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass, field
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.stones import Point
+from zerodojo.games.powers.stones import Point
 
 COLOURS = ("black", "white")
 SIZES = range(9, 21)

@@ -13,15 +13,15 @@ import numpy as np
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import Notation
+from zerodojo.games.powers.notation import Notation
+from zerodojo.games.powers.stones import Point, StoneBoard
+from zerodojo.games.powers.trees import FACTS, PASS, GameTrees, RecordedMoves, RecordNode, unescaped
 from zerodojo.games.reading import sgf
 from zerodojo.games.reading.sgf import MOVES
 from zerodojo.games.registry import make_game
 from zerodojo.games.renju import notation
 from zerodojo.games.renju.board import BLACK, OVER, TURN, WHITE
 from zerodojo.games.renju.notation import COLOURS, PASS_NAME, USUAL_SIZE, GameRecord, point_name
-from zerodojo.games.stones import Point, StoneBoard
-from zerodojo.games.trees import FACTS, PASS, GameTrees, RecordedMoves, RecordNode, unescaped
 
 _RENJU_TYPES = ("1", "4", "5")
 _SET_UP = {"AB": 0, "AW": 1, "AE": None}

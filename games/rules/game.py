@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike
 
 from zerodojo.base.jit import inlined_kernel, specialised
 from zerodojo.games import powers
-from zerodojo.games.chance import as_transition
 from zerodojo.games.game import NO_MOVE, Array, MoveLists, Transition
-from zerodojo.games.moves import lists_of, mask_of, random_playout
-from zerodojo.games.notation import Notation
-from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
+from zerodojo.games.play.chance import as_transition
+from zerodojo.games.play.moves import lists_of, mask_of, random_playout
+from zerodojo.games.powers.notation import Notation
+from zerodojo.games.powers.patterns import CellPatterns, Lookups, Patterns
 from zerodojo.games.rules import rows
 from zerodojo.games.rules.compiling import compile_rules
 from zerodojo.games.rules.signatures import SIGNATURES, require_declared

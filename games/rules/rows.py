@@ -18,8 +18,8 @@ from zerodojo.base.jit import (
     random_uniform,
     specialised,
 )
-from zerodojo.games.chance import MOST_THROWS
 from zerodojo.games.game import CHANCE, NO_MOVE, Array
+from zerodojo.games.play.chance import MOST_THROWS
 
 RULES: Any = None
 """A template's placeholder for `Rules.compiled`. A function that the game lacks does nothing."""

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.notation import Record
+from zerodojo.games.powers.notation import Record
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.mapper import Mapper
 from zerodojo.games.reading.rows import Row, is_words

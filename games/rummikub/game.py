@@ -11,7 +11,7 @@ import numpy as np
 from zerodojo.base.errors import InputError
 from zerodojo.games import powers
 from zerodojo.games.game import NO_MOVE, Array, Game, Transition
-from zerodojo.games.notation import Notation
+from zerodojo.games.powers.notation import Notation
 from zerodojo.games.registry import make_game
 from zerodojo.games.rummikub import optimiser, position, rules
 from zerodojo.games.rummikub.optimiser import workspace

@@ -153,6 +153,3 @@ def _sentence(tiles: list[int], sources: dict[int, list[int]], old: Sets) -> str
 
 def _text(tiles: list[int]) -> str:
     return " ".join(names_of(tiles))
-
-
-Position = PlayerView  # FORWARD

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.comments import without_comment
 from zerodojo.games.exact_cover.puzzle import Unsolvable
-from zerodojo.games.notation import Record
+from zerodojo.games.powers.notation import Record, without_comment
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.grids import CellGrid, GridStyle, cells_of, find_grids, grid_in, is_trim
 from zerodojo.games.reading.mapper import Mapper, attempt

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import isqrt
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.comments import without_comment
+from zerodojo.games.powers.notation import without_comment
 
 BOXES = {4: (2, 2), 6: (2, 3), 9: (3, 3), 16: (4, 4)}
 """For each size, the rows and columns of a box."""

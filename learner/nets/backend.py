@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from zerodojo.base.errors import InputError
-from zerodojo.games import move_lists
 from zerodojo.games.game import Array, MoveLists
+from zerodojo.games.play import moves
 
 
 class NotExported(InputError):
@@ -24,7 +24,7 @@ class Backend(ABC):
     def listed(self, observations: Array, lists: MoveLists) -> tuple[Array, Array]:
         """The same, with float32 logits [N, W] of these moves alone, and 0 past a row's count."""
         logits, values = self(observations)
-        return move_lists.listed(logits, lists), values
+        return moves.listed(logits, lists), values
 
     def as_kernel(self) -> tuple[Any, Any] | None:
         """If it has one, a kernel `(network, states, lists, logits, values, scratch)` that fills in

@@ -9,7 +9,7 @@ import torch
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
-from zerodojo.games.rules_record import RulesRecord
+from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.nets.constraint import ConstraintResNet
 from zerodojo.learner.nets.conv import ConvResNet
 from zerodojo.learner.nets.looped.network import LoopedConstraintNet

@@ -14,7 +14,7 @@ from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array
 from zerodojo.learner.nets.network import Arrays, Network, Tensors, bucket, start_at_zero
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, SIZES, Graph, Wiring, padded
+from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, SIZES, OptionGraph, Wiring, padded
 
 Bags = tuple[Tensor, Tensor]
 """Row indices, and where each sum begins among them."""
@@ -124,7 +124,7 @@ class ConstraintResNet(Network):
         shape = bucket(len(graph.places)), count, self._constraints, self._actions
         return self._inputs(padded(graph, *shape), count, round_up=True)
 
-    def _inputs(self, graph: Graph, count: int, round_up: bool = False) -> Arrays:
+    def _inputs(self, graph: OptionGraph, count: int, round_up: bool = False) -> Arrays:
         sizes = np.bincount(graph.positions, minlength=count + 1)
         inputs = graph._asdict() | {
             "covers": graph.covers.ravel(),

@@ -12,8 +12,8 @@ from zerodojo.base.jit import kernel
 from zerodojo.base.plugins import Plugin
 from zerodojo.base.simd import LANES, load, maximum, splat, store
 from zerodojo.games.game import Array, Game
-from zerodojo.games.points import STEEPNESS, typical_points
-from zerodojo.games.rules_record import RulesRecord
+from zerodojo.games.play.points import STEEPNESS, typical_points
+from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
 
 FORMAT = 2

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
-from zerodojo.games.chance import first_turns
 from zerodojo.games.game import Array, Game
+from zerodojo.games.play.chance import first_turns
 from zerodojo.games.powers import auxiliary_planes, policy_size
 from zerodojo.learner.nets.settings import NetSettings, observer
 

@@ -11,9 +11,9 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.exact_cover.grids import JoinedSizes
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
-from zerodojo.games.patterns import CellPatterns, Patterns
 from zerodojo.games.powers import BoardSizes, CandidateMoves
-from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.games.powers.patterns import CellPatterns, Patterns
+from zerodojo.learner.nets.sparse.layout import TableLayout
 
 MOST_TABLE_WEIGHTS = 30_000_000
 """A checkpoint holds the table twice, and must fit in one value of Redis."""
@@ -86,13 +86,14 @@ class NetSettings:
             raise InputError(f"{game.name} has patterns by cell, so its move_layout must be cells")
         if kind == "sparse" and not table_fits(game, self.width):
             raise InputError(
-                f"a table of {Layout(game, 1).table_rows:,} patterns by net.width {self.width} has"
-                f" over {MOST_TABLE_WEIGHTS:,} weights; lower net.width, or use net=conv"
+                f"a table of {TableLayout(game, 1).table_rows:,} patterns by net.width"
+                f" {self.width} has over {MOST_TABLE_WEIGHTS:,} weights; lower net.width, or use"
+                " net=conv"
             )
 
 
 def table_fits(game: Game, width: int) -> bool:
-    layout = Layout(game, width)
+    layout = TableLayout(game, width)
     return layout.table_rows * layout.width <= MOST_TABLE_WEIGHTS
 
 

@@ -21,7 +21,7 @@ HUNCH = 12.0
 """A hunch is this much noise in an option's favour, which lasts for some loops."""
 
 
-class Graph(NamedTuple):
+class OptionGraph(NamedTuple):
     """M live options and C uncovered constraints, numbered across the whole batch."""
 
     places: Array
@@ -105,17 +105,21 @@ class Wiring:
         pairs = self.covers[:, first] * len(table.members) + self.covers[:, second]
         self.pairs = np.unique(pairs, return_inverse=True)[1].reshape(pairs.shape).copy()
 
-    def __call__(self, observations: Array) -> Graph:
+    def __call__(self, observations: Array) -> OptionGraph:
         """The graph of observations [N, ...]."""
         places = np.flatnonzero(observations == ExactCoverPuzzle.LIVE)
         positions, options = np.divmod(places, len(self.covers))
         covers, sizes = _renumber(self.covers, options, positions)
         features = _describe(covers, sizes, *_renumber(self.pairs, options, positions))
         starts = np.concatenate([[0], np.cumsum(sizes)])
-        return Graph(places, positions, features, covers, _list_members(covers, starts), starts)
+        return OptionGraph(
+            places, positions, features, covers, _list_members(covers, starts), starts
+        )
 
 
-def padded(graph: Graph, options: int, positions: int, constraints: int, actions: int) -> Graph:
+def padded(
+    graph: OptionGraph, options: int, positions: int, constraints: int, actions: int
+) -> OptionGraph:
     """The graph with `options` options, and shapes that depend on nothing else but `positions`.
 
     The added options belong to one more position. Each has a constraint of its own, as a GPU sums
@@ -129,7 +133,7 @@ def padded(graph: Graph, options: int, positions: int, constraints: int, actions
         return np.concatenate([array, np.full((rows, *array.shape[1:]), value, array.dtype)])
 
     starts = np.concatenate([graph.starts, len(graph.members) + slots * np.arange(1, spare + 1)])
-    return Graph(
+    return OptionGraph(
         grown(graph.places, spare, positions * actions),
         grown(graph.positions, spare, positions),
         grown(graph.features, spare, 0),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.learner.settings import ReplaySettings
 
 _STEPS_A_CORE = 32
 """The learner takes a core for so many steps that it owes. With fewer, cores move too often."""

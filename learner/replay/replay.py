@@ -11,7 +11,7 @@ import numpy as np
 from zerodojo.games.game import Array
 from zerodojo.learner.replay.reader import Batch, ReadingAhead, ToPositions, read_batches
 from zerodojo.learner.replay.sampler import BYTES_PER_PRIORITY, PrioritizedSampler
-from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.learner.settings import ReplaySettings
 from zerodojo.store.store import Store
 
 

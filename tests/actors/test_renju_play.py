@@ -4,8 +4,8 @@ import numpy as np
 
 from tests.support import as_network, constant_evaluator, tree_search
 from zerodojo import make_game
-from zerodojo.actors.players import network_player
-from zerodojo.actors.search.settings import SearchSettings
+from zerodojo.actors.play.players import network_player
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.run.models import load_network
 
 GAME = make_game("renju")

@@ -9,8 +9,8 @@ import pytest
 from tests.support import joined, play_episodes, random_states
 from zerodojo import CHANCE, InputError, analyze, check_game, make_game, new_game, read_positions
 from zerodojo.actors.inference.chooser import exact_backend
+from zerodojo.games.checks.peeking import find_peeking
 from zerodojo.games.openspiel import histories as stretches
-from zerodojo.games.peeking import find_peeking
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.model import StoredModel

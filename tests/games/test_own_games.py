@@ -12,7 +12,7 @@ from tests.support import ROOT
 from zerodojo import InputError, Level, TablePuzzle, check_game, make_game
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.exact_cover.qubo import Qubo
-from zerodojo.games.own import own_game, split_params
+from zerodojo.games.registry import own_game, split_params
 
 DOTS, QUEENS = ROOT / "examples" / "dots_and_boxes.py", ROOT / "examples" / "queens.py"
 TRICKS, TOYS = ROOT / "examples" / "tricks.py", ROOT / "tests" / "toy_games.py"

@@ -12,7 +12,7 @@ from tests.toy_games import DoubleNim
 from zerodojo import Game, InputError, check_game, make_game
 from zerodojo.base.plugins import Plugin
 from zerodojo.games import powers
-from zerodojo.games.notation import notation_of
+from zerodojo.games.powers.notation import notation_of
 from zerodojo.games.registry import own_game
 
 RELEASED, EXAMPLES = ROOT / "tests" / "released" / "games", ROOT / "examples"

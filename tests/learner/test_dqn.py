@@ -12,10 +12,10 @@ from tests.support import (
 from tests.torch_support import JOB, losses_of, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
+from zerodojo.actors.arena.strength import play_alone
 from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.actors.players import network_player
-from zerodojo.actors.search.settings import SearchSettings
-from zerodojo.actors.solving import play_alone
+from zerodojo.actors.play.players import network_player
+from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.learner.checkpoint import Counters
 from zerodojo.learner.dqn import Dqn
 from zerodojo.learner.nets.build import build_net
@@ -23,7 +23,7 @@ from zerodojo.learner.nets.network import predict
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import AlgoSettings, LearnerSettings
 from zerodojo.learner.trainer import Trainer
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 SMALL, DQN = make_game("sudoku", 4), AlgoSettings("dqn")
 GREEDY = SearchSettings("greedy", follow_forced=False)
@@ -52,7 +52,7 @@ def test_epsilon_is_the_share_of_random_moves_and_all_are_legal(monkeypatch, eps
     monkeypatch.setattr(SMALL, "max_steps", 1)
     self_play = make_self_play(SMALL, search=GREEDY, games=4000)
     moves, legal = (
-        self_play.play_round(Orders(epsilon=epsilon), 1).episodes.moves,
+        self_play.play_round(ControlState(epsilon=epsilon), 1).episodes.moves,
         SMALL.legal(states)[0],
     )
     assert legal[moves].all()
@@ -86,7 +86,7 @@ def test_each_network_learns_a_puzzle_from_random_play(monkeypatch, net, rate):
     puzzle, rng = SMALL.parse("4.2..3.1..3232.4")[None], np.random.default_rng(0)
     monkeypatch.setattr(SMALL, "reset", lambda _level, count, _rng: puzzle.repeat(count, axis=0))
     self_play = make_self_play(SMALL, search=GREEDY, games=256, forced_share=1.0)
-    rounds = [self_play.play_round(Orders(epsilon=1.0), 1).episodes for _ in range(40)]
+    rounds = [self_play.play_round(ControlState(epsilon=1.0), 1).episodes for _ in range(40)]
     settings = LearnerSettings(device="cpu", average_steps=5)
     trainer = Trainer(SMALL, replace(JOB, net=net, algo=DQN, learner=settings))
     positions = trainer.algo.to_positions(joined([batch for batch in rounds if batch]))

@@ -12,15 +12,14 @@ from tests.support import ROOT, joined, play_episodes
 from tests.torch_support import JOB
 from zerodojo import make_game
 from zerodojo.learner.checkpoint import Checkpoint, Counters
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.kernel_optimizer import KernelOptimizer
 from zerodojo.learner.kernel_trainer import KernelTrainer
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.random_play import random_episodes
-from zerodojo.learner.settings import AlgoSettings
+from zerodojo.learner.placement import random_episodes
+from zerodojo.learner.settings import AlgoSettings, Duration
 from zerodojo.learner.trainer import Trainer
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 SUDOKU, TABLE_NET = make_game("sudoku"), NetSettings("sparse", 1, 16, 16)
 ALL_CASES = CASES | {
@@ -60,11 +59,11 @@ def assert_same_steps(game, job, episodes):
 @pytest.mark.parametrize("case", ALL_CASES)
 def test_the_kernels_take_torchs_steps(case):
     game, net = ALL_CASES[case]
-    orders = Orders(4, [0, 0, 0, 1]) if game is SUDOKU else None
+    control = ControlState(4, [0, 0, 0, 1]) if game is SUDOKU else None
     # A small norm clips the gradient, and three slots leave out some of a policy's moves.
     learner = replace(JOB.learner, max_gradient_norm=0.5)
     job = replace(JOB, net=net, learner=learner, policy_width=3)
-    assert_same_steps(game, job, joined(play_episodes(game, 24, orders, cut_off_after=10)))
+    assert_same_steps(game, job, joined(play_episodes(game, 24, control, cut_off_after=10)))
 
 
 @pytest.mark.parametrize("case", ["windows", "many moves", "looped"])

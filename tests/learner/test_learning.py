@@ -11,7 +11,6 @@ from tests.toy_games import DoubleNim
 from zerodojo import make_game
 from zerodojo.learner.alphazero import AlphaZero, value_targets
 from zerodojo.learner.checkpoint import Checkpoint
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets import constraint
 from zerodojo.learner.nets.build import build_net
@@ -21,10 +20,10 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.wiring import Wiring
 from zerodojo.learner.optimizer import Optimizer
 from zerodojo.learner.replay.sampler import PrioritizedSampler
-from zerodojo.learner.settings import AlgoSettings, LearnerSettings
+from zerodojo.learner.settings import AlgoSettings, Duration, LearnerSettings
 from zerodojo.learner.stepper import Stepper
 from zerodojo.learner.trainer import Diverged, Trainer
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
 
@@ -52,9 +51,9 @@ def test_the_value_target_is_for_whoever_moves_even_twice_in_a_row():
 
 
 def positions_of(game, width):
-    orders = Orders(4, [0, 0, 0, 1]) if game is SUDOKU else None
+    control = ControlState(4, [0, 0, 0, 1]) if game is SUDOKU else None
     algo = AlphaZero(game, AlgoSettings(), width)
-    return algo, algo.to_positions(joined(play_episodes(game, 24, orders, forced_share=0.1)))
+    return algo, algo.to_positions(joined(play_episodes(game, 24, control, forced_share=0.1)))
 
 
 @pytest.mark.parametrize("game", [CONNECT4, SUDOKU], ids=lambda game: game.name)

@@ -13,7 +13,7 @@ from tests.toy_games import DoubleNim
 from zerodojo import make_game
 from zerodojo.base.cuda import compile_to_ptx
 from zerodojo.base.device import Device
-from zerodojo.base.templates import specialised
+from zerodojo.base.jit import specialised
 from zerodojo.games.connect4.game import ConnectFour
 from zerodojo.learner import placement
 from zerodojo.learner.checkpoint import Checkpoint, Counters
@@ -21,11 +21,11 @@ from zerodojo.learner.device_batches import DeviceBatches
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.random_play import random_episodes
+from zerodojo.learner.placement import random_episodes
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.learner.step_graph import RUNS_TO_RECORD
 from zerodojo.learner.trainer import Trainer
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 CONNECT4 = make_game("connect4")
 GAMES = {"connect4": CONNECT4, "renju": make_game("renju", 11, 9)}
@@ -69,8 +69,8 @@ def assert_alike(one, other, tolerance=0.05):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_batch_built_on_the_device_gives_the_hosts_losses_and_gradients(name, net, device):
     game, rng = GAMES[name], np.random.default_rng(0)
-    orders = Orders(game.levels, [1 / game.levels] * game.levels)
-    episodes = joined(play_episodes(game, 30, orders, forced_share=0.1, cut_off_after=25))
+    control = ControlState(game.levels, [1 / game.levels] * game.levels)
+    episodes = joined(play_episodes(game, 30, control, forced_share=0.1, cut_off_after=25))
     # Three slots leave out some of a policy's moves.
     job = replace(JOB, net=net, policy_width=3)
     trainers = Trainer(game, job), Trainer(game, on(device, job))

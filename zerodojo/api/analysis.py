@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from zerodojo.actors.players import FixedPlayer, Player
+from zerodojo.actors.play.players import Player, SearchPlayer
 from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.interface import SearchResult
 from zerodojo.api.models import game_for
 from zerodojo.api.players import Who, budget_of, load_player, model_of, seeded
 from zerodojo.api.positions import GameName, Position, Positions, entries_of, one_entry
 from zerodojo.api.reading import BATCH, Entry, OnError, in_batches
-from zerodojo.games.chance import awaits_chance, is_over
 from zerodojo.games.game import NO_MOVE, Array, Game
-from zerodojo.games.notation import notation_of
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.chance import awaits_chance, is_over
+from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import Alternatives, CandidateMoves, Scorings
+from zerodojo.games.powers.notation import notation_of
 
 BEST = "best"
 _LEAST_WEIGHT, _DEALS = 0.0005, 64
@@ -135,7 +135,7 @@ def _advice(game: Alternatives, ways: dict[str, Alternative]) -> dict[str, Any]:
 
 
 def _determinized(player: Player) -> DeterminizedSearch | None:
-    search = player.search if isinstance(player, FixedPlayer) else None
+    search = player.search if isinstance(player, SearchPlayer) else None
     return search if isinstance(search, DeterminizedSearch) else None
 
 

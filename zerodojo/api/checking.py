@@ -5,8 +5,8 @@ from importlib import import_module
 
 from zerodojo.base.checks import require_extra
 from zerodojo.base.errors import RunFailed
-from zerodojo.base.plugins import defined_at
-from zerodojo.games.conformance import faults_of_rules, peeking_in
+from zerodojo.base.faults import defined_at
+from zerodojo.games.checks.conformance import faults_of_rules, peeking_in
 from zerodojo.games.game import Game
 from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.registry import make_game

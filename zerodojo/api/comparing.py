@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.intervals import Z_95, student_95
-from zerodojo.actors.players import Budget
-from zerodojo.actors.ratings import Ratings
-from zerodojo.actors.strength import needs_search, solve_rates
+from zerodojo.actors.arena.intervals import Z_95, student_95
+from zerodojo.actors.arena.ratings import Ratings
+from zerodojo.actors.arena.strength import needs_search, solve_rates
+from zerodojo.actors.play.players import Budget
 from zerodojo.api import check_option, option
 from zerodojo.api.matches import MOST_GAMES
 from zerodojo.api.models import playable, stored_model
@@ -28,11 +28,10 @@ from zerodojo.base.plugins import names_code
 from zerodojo.base.timing import Every
 from zerodojo.charts.page import Page
 from zerodojo.charts.runs import curves_side_by_side
-from zerodojo.games.behaviour import agree
 from zerodojo.games.game import Game
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.points import typical_points
 from zerodojo.games.registry import OPENSPIEL
-from zerodojo.games.rules_record import OtherRules
+from zerodojo.games.versions import RulesMismatch, agree
 from zerodojo.run.config.overrides import flatten
 from zerodojo.run.config.schema import Config, GameSettings
 from zerodojo.run.config.stored import read_stored, stored_game
@@ -199,7 +198,7 @@ def _rules_for_all(
     try:
         for run in runs:
             stored_model(rules, run.path)
-    except OtherRules:
+    except RulesMismatch:
         return None
     return chosen
 

@@ -15,9 +15,9 @@ from zerodojo.api import check_option, option
 from zerodojo.api.saving import check_record_path, output_path, save_records
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import NO_MOVE, Array, Game
-from zerodojo.games.moves import moves_needing_no_search
-from zerodojo.games.notation import Records, notation_of
+from zerodojo.games.play.moves import moves_needing_no_search
 from zerodojo.games.powers import CandidateMoves, Chance, OlderStorage, from_stored, to_stored
+from zerodojo.games.powers.notation import Records, notation_of
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.stored_replay import read_replay, saved_game

@@ -12,8 +12,8 @@ from zerodojo.api.models import game_for
 from zerodojo.api.positions import GameName, Position, new_game, position_of
 from zerodojo.api.reading import OnError, Text, in_batches, read_entries
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.notation import Records
-from zerodojo.games.trees import FACTS, GameTrees, RecordNode
+from zerodojo.games.powers.notation import Records
+from zerodojo.games.powers.trees import FACTS, GameTrees, RecordNode
 
 _PLAIN_TEXT = ".txt"
 _STUDY_FORMAT, _MOST_STUDY_NODES = 1, 20_000

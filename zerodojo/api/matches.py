@@ -8,7 +8,8 @@ from typing import Any
 
 from numpy.random import default_rng
 
-from zerodojo.actors.match import (
+from zerodojo.actors.arena.deadline import Deadline
+from zerodojo.actors.arena.match import (
     Match,
     MatchResult,
     PlayedGame,
@@ -17,9 +18,8 @@ from zerodojo.actors.match import (
     scheduled,
     warm_up,
 )
-from zerodojo.actors.named_players import baselines_of, named_player, split_simulations
-from zerodojo.actors.negotiators import ruled_games
-from zerodojo.actors.openings import (
+from zerodojo.actors.arena.negotiators import ruled_games
+from zerodojo.actors.arena.openings import (
     Opening,
     distinct,
     random_openings,
@@ -27,9 +27,15 @@ from zerodojo.actors.openings import (
     with_dice,
     with_symmetries,
 )
-from zerodojo.actors.pace import Deadline
-from zerodojo.actors.players import Budget, Player, model_player
-from zerodojo.actors.strength import Strength, needs_search, play_against, solve_rates, strength_of
+from zerodojo.actors.arena.strength import (
+    Strength,
+    needs_search,
+    play_against,
+    solve_rates,
+    strength_of,
+)
+from zerodojo.actors.play.names import baselines_of, named_player, split_simulations
+from zerodojo.actors.play.players import Budget, Player, model_player
 from zerodojo.api import check_option, option
 from zerodojo.api.models import Model, Source, game_for, playable
 from zerodojo.api.players import (
@@ -48,9 +54,9 @@ from zerodojo.api.positions import GameName, position_of
 from zerodojo.api.reading import read_entries
 from zerodojo.api.saving import check_record_path, save_records
 from zerodojo.base.errors import InputError
-from zerodojo.games.chance import is_over
 from zerodojo.games.game import Game
-from zerodojo.games.opening_rules import TITLES, Negotiation
+from zerodojo.games.play.chance import is_over
+from zerodojo.games.play.opening_rules import TITLES, Negotiation
 from zerodojo.interop import gtp
 from zerodojo.interop.process import EnginePlayer
 from zerodojo.run.tracking.terminal import say

@@ -12,12 +12,11 @@ from zerodojo.api import composing
 from zerodojo.api.positions import GameName, Position, Positions, entries_of, named_game
 from zerodojo.api.reading import BATCH, in_batches
 from zerodojo.api.saving import output_path, require_free
-from zerodojo.base.arguments import type_checked
-from zerodojo.base.consent import takes_consent
+from zerodojo.base.arguments import takes_consent, type_checked
 from zerodojo.base.errors import InputError
-from zerodojo.games.chance import awaits_chance, is_over
 from zerodojo.games.game import Array, Game
-from zerodojo.games.points import in_points
+from zerodojo.games.play.chance import awaits_chance, is_over
+from zerodojo.games.play.points import in_points
 from zerodojo.games.powers import CandidateMoves, policy_size
 from zerodojo.games.registry import OPENSPIEL, game_names, make_game, takes_params
 from zerodojo.learner.nets.backend import Backend, NotExported

@@ -3,7 +3,7 @@
 from zerodojo.api.models import game_for
 from zerodojo.api.players import Who, budget_of, load_negotiator, model_of, seeded
 from zerodojo.api.positions import GameName, Position
-from zerodojo.games.opening_rules import TITLES, Negotiation, rules_of
+from zerodojo.games.play.opening_rules import TITLES, Negotiation, rules_of
 
 
 def opening_rules(game: GameName, *, size: int | None = None) -> dict[str, str]:

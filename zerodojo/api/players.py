@@ -6,14 +6,9 @@ from typing import NamedTuple
 
 from numpy.random import Generator, default_rng
 
-from zerodojo.actors.named_players import (
-    ROLLOUTS,
-    is_named_player,
-    named_player,
-    split_simulations,
-)
-from zerodojo.actors.negotiators import Negotiator, RandomNegotiator, ValueNegotiator
-from zerodojo.actors.players import Budget, Player, SearchPlayer, model_player
+from zerodojo.actors.arena.negotiators import Negotiator, RandomNegotiator, ValueNegotiator
+from zerodojo.actors.play.names import ROLLOUTS, is_named_player, named_player, split_simulations
+from zerodojo.actors.play.players import Budget, Player, TreePlayer, model_player
 from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.api import check_option
 from zerodojo.api.models import Model, Source, playable
@@ -100,7 +95,7 @@ def load_negotiator(
         player = loaded or load_player(game, who, budget, rng)
     else:
         player = load_player(game, "shipped", Budget(DEFAULT_SIMULATIONS), rng)
-    assert isinstance(player, SearchPlayer)
+    assert isinstance(player, TreePlayer)
     negotiator = ValueNegotiator(player, rng)
     return Swap2Negotiator(loaded, negotiator) if isinstance(loaded, GomocupPlayer) else negotiator
 

@@ -13,11 +13,11 @@ from zerodojo.api.positions import GameName, Position, level_to_play
 from zerodojo.api.saving import check_record_path, save_records
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array
-from zerodojo.games.notation import notation_of
-from zerodojo.games.opening_rules import COLOURS, SWAP2
-from zerodojo.games.points import can_be_solved, typical_points
+from zerodojo.games.play.opening_rules import COLOURS, SWAP2
+from zerodojo.games.play.points import can_be_solved, typical_points
 from zerodojo.games.powers import Alternatives, ImperfectInformation
-from zerodojo.games.trees import PASS
+from zerodojo.games.powers.notation import notation_of
+from zerodojo.games.powers.trees import PASS
 
 _SIMULATIONS = 600
 

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.model_player import Budget
-from zerodojo.actors.players import SearchPlayer
+from zerodojo.actors.play.players import Budget, TreePlayer
 from zerodojo.actors.search.analysis import Analyser
 from zerodojo.actors.search.interface import MAX_SIMULATIONS, SearchSettings
 from zerodojo.api.players import Who, load_player
 from zerodojo.api.positions import Position
 from zerodojo.base.errors import InputError
-from zerodojo.games.notation import notation_of
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.points import typical_points
+from zerodojo.games.powers.notation import notation_of
 
 _MOST_MEGABYTES = 256
 _MOST_SIMULATIONS = 2**30
@@ -51,7 +50,7 @@ class Ponderer:
     def __init__(self, position: Position, model: Who, megabytes: float = _MOST_MEGABYTES) -> None:
         game, rng = position._game, np.random.default_rng(0)
         player = load_player(game, model, Budget(MAX_SIMULATIONS), rng, one_game=True)
-        search = player.search if isinstance(player, SearchPlayer) else None
+        search = player.search if isinstance(player, TreePlayer) else None
         if not (search and search.options.graph) or game.players != 2 or typical_points(game):
             raise InputError(f"{game.name} is not a game of two that is won by skill alone")
         self._search, self._notation = Analyser(search), notation_of(game)

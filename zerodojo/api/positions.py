@@ -14,9 +14,11 @@ from zerodojo.api import check_option, option
 from zerodojo.api.reading import Entry, OnError, Text, in_batches, read_entries
 from zerodojo.base.arguments import check_type
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.chance import draw_outcomes, is_over
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, Transition, level_number
-from zerodojo.games.notation import (
+from zerodojo.games.play.chance import draw_outcomes, is_over
+from zerodojo.games.play.points import are_solved, can_be_solved, typical_points
+from zerodojo.games.powers import Goal, Scorings
+from zerodojo.games.powers.notation import (
     Notation,
     Records,
     dealt,
@@ -25,11 +27,9 @@ from zerodojo.games.notation import (
     parse_outcome,
     usual_level,
 )
-from zerodojo.games.points import are_solved, can_be_solved, typical_points
-from zerodojo.games.powers import Goal, Scorings
+from zerodojo.games.powers.stones import Point, StoneBoard
+from zerodojo.games.powers.trees import RecordedMoves
 from zerodojo.games.registry import make_game
-from zerodojo.games.stones import Point, StoneBoard
-from zerodojo.games.trees import RecordedMoves
 
 
 class Position:

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import Record, notation_of
+from zerodojo.games.powers.notation import Record, notation_of
 from zerodojo.games.reading.formats import read_records
 from zerodojo.games.reading.loader import Text as Text
 from zerodojo.games.reading.loader import load, name_of, naming_faults

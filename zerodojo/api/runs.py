@@ -13,14 +13,14 @@ import psutil
 from zerodojo.api import composing
 from zerodojo.api.episodes import Episode, read_episodes, write_episodes
 from zerodojo.api.saving import require_free
-from zerodojo.base.consent import takes_consent
+from zerodojo.base.arguments import takes_consent
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.run import control, folder, launch
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.overrides import as_override
 from zerodojo.run.config.schema import Config, RunSettings
 from zerodojo.run.hangs.guards import guarding_calls, patience_of
-from zerodojo.run.head_start import HeadStart
+from zerodojo.run.precompiler import Precompiler
 from zerodojo.run.records import RunRecords
 from zerodojo.run.sweeps import Sweep
 from zerodojo.run.tracking.metrics import Row
@@ -169,9 +169,9 @@ def sweep(
 def train_here(request: Request, show: Callable[[Row], None]) -> None:
     """Train in this process. `show` gets each run's summary."""
     with _as_a_command():
-        with HeadStart() as head_start:
-            planned = _plan(request, head_start)
-            outcome = planned if isinstance(planned, Sweep) else launch.train(planned, head_start)
+        with Precompiler() as precompiler:
+            planned = _plan(request, precompiler)
+            outcome = planned if isinstance(planned, Sweep) else launch.train(planned, precompiler)
         if isinstance(outcome, Sweep):
             outcome.run(show)
         else:
@@ -207,12 +207,12 @@ def restart(path: Path, overrides: Sequence[str]) -> tuple[int, Path]:
     return control.detach(["resume", "--", str(path), *overrides], path), path
 
 
-def _plan(request: Request, head_start: HeadStart | None = None) -> Config | Sweep:
+def _plan(request: Request, precompiler: Precompiler | None = None) -> Config | Sweep:
     with composing:
         experiment = request.experiment()
         if request.is_sweep or experiment.is_sweep:
             return Sweep(experiment)
-        return launch.plan_run(experiment.plain(), head_start)
+        return launch.plan_run(experiment.plain(), precompiler)
 
 
 def _echo(path: Path, seen: int) -> int:

@@ -7,11 +7,11 @@ from itertools import count
 from pathlib import Path
 
 from zerodojo.api import option
-from zerodojo.base.consent import is_given
+from zerodojo.base.arguments import is_given
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import Records
-from zerodojo.games.trees import FACTS, GameTrees
+from zerodojo.games.powers.notation import Records
+from zerodojo.games.powers.trees import FACTS, GameTrees
 from zerodojo.run.files import write_atomically
 
 _ONE_GAME_A_FILE = ".psq"

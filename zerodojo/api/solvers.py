@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.looping import LoopingPlayer
-from zerodojo.actors.players import Player, best_first_player, network_player
+from zerodojo.actors.arena.strength import play_alone
+from zerodojo.actors.play.looping import LoopingPlayer
+from zerodojo.actors.play.players import Player, best_first_player, network_player
 from zerodojo.actors.search.interface import SearchResult
-from zerodojo.actors.strength import play_alone
 from zerodojo.api import check_option, option
 from zerodojo.api.models import Source, playable
 from zerodojo.api.saving import PLOT_MARK, require_free

@@ -4,17 +4,17 @@ from collections.abc import Collection
 
 import numpy as np
 
-from zerodojo.actors.players import best_first_player
+from zerodojo.actors.play.players import best_first_player
 from zerodojo.api.models import Source, playable
 from zerodojo.api.positions import GameName, one_entry
 from zerodojo.api.puzzles import puzzle_game
 from zerodojo.api.solvers import Step, decided_step
 from zerodojo.games.exact_cover import states as rules
-from zerodojo.games.exact_cover.constraints import constraints_of
 from zerodojo.games.exact_cover.lessons import Deduction as Deduction
 from zerodojo.games.exact_cover.lessons import Lesson as Lesson
 from zerodojo.games.exact_cover.lessons import find_lesson
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle, Unsolvable
+from zerodojo.games.exact_cover.techniques import constraints_of
 from zerodojo.games.game import Array
 
 _SIMULATIONS = 100

@@ -13,25 +13,23 @@ from typing import Any, NamedTuple
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from zerodojo.actors.intervals import Outcome, Sample
-from zerodojo.actors.match import outcomes_of
-from zerodojo.actors.named_players import split_simulations
-from zerodojo.actors.players import Player
-from zerodojo.actors.ratings import Pairing, Ratings, evenly_spread, rating_figures
+from zerodojo.actors.arena.intervals import Outcome, Sample
+from zerodojo.actors.arena.match import outcomes_of
+from zerodojo.actors.arena.ratings import Pairing, Ratings, evenly_spread, rating_figures
+from zerodojo.actors.play.names import split_simulations
+from zerodojo.actors.play.players import Player
 from zerodojo.api.matches import MOST_GAMES, Files, Starts, play_sides, sides_of, starts_for
 from zerodojo.api.models import game_for
 from zerodojo.api.players import Side, Who, budget_of, model_of
 from zerodojo.api.positions import GameName
 from zerodojo.api.saving import output_path
-from zerodojo.base.errors import InputError, RunFailed
-from zerodojo.base.machine import usable_cores
-from zerodojo.base.plugins import own_fault
-from zerodojo.base.timing import Every
-from zerodojo.base.wording import listed
+from zerodojo.base.errors import InputError, RunFailed, listed
+from zerodojo.base.faults import own_fault
+from zerodojo.base.timing import Every, usable_cores
 from zerodojo.charts.lines import Curve
 from zerodojo.charts.page import Page
+from zerodojo.games.checks.peeking import refuse_peeking
 from zerodojo.games.game import CODE, Game
-from zerodojo.games.peeking import refuse_peeking
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.hangs.guards import guarding_calls

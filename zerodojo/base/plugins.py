@@ -18,11 +18,6 @@ from zerodojo.base import sources
 from zerodojo.base.errors import InputError, one_line, shown
 from zerodojo.base.faults import KNOWN_AS, blaming
 from zerodojo.base.faults import PluginError as PluginError
-from zerodojo.base.faults import defined_at as defined_at  # FORWARD
-from zerodojo.base.faults import is_own_file as is_own_file  # FORWARD
-from zerodojo.base.faults import line_name as line_name  # FORWARD
-from zerodojo.base.faults import own_fault as own_fault  # FORWARD
-from zerodojo.base.faults import own_place as own_place  # FORWARD
 from zerodojo.base.importing import imported
 from zerodojo.base.sources import INIT, Files, Source
 

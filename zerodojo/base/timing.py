@@ -114,4 +114,3 @@ class _Meter:
 
 
 COMPILING = _Meter()
-Tally = WorkCounters  # FORWARD

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from zerodojo.base.consent import giving
+from zerodojo.base.arguments import giving
 from zerodojo.base.errors import InputError
 
 app = Typer(
@@ -120,7 +120,7 @@ def _naming_the_interrupted_line() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as interrupt:
-        from zerodojo.base.plugins import own_place
+        from zerodojo.base.faults import own_place
 
         if place := own_place(interrupt):
             print(f"Interrupted at {place}.", file=sys.stderr)

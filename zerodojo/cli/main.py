@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 import zerodojo
-from zerodojo.api.options import options_as_flags
+from zerodojo.api import options_as_flags
 from zerodojo.base.arguments import refusing_past_limits
 from zerodojo.base.checks import check_argument
 from zerodojo.base.errors import InputError, RunFailed
-from zerodojo.base.machine import collect_seldom_at_start
+from zerodojo.base.timing import collect_seldom_at_start
 from zerodojo.cli import games, play, puzzles, runs  # noqa: F401 - each adds its commands
 from zerodojo.cli.command import app
 
@@ -54,7 +54,7 @@ def main() -> None:
     except RunFailed as error:
         message = str(error)
     except Exception as error:
-        from zerodojo.base.plugins import own_fault
+        from zerodojo.base.faults import own_fault
 
         if not (fault := own_fault(error)):
             raise

@@ -60,7 +60,7 @@ def qubo(
     decode: Annotated[str | None, Option(help="A file with a sample to read back.")] = None,
 ) -> None:
     """Export a puzzle as a QUBO, or decode a sample of it."""
-    from zerodojo.api.optimising import require_classical
+    from zerodojo.api.solvers import require_classical
 
     require_classical("qubo")
     from zerodojo.api import qubo as qubos

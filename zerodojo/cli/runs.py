@@ -182,7 +182,7 @@ def compare(
     **options: Any,
 ) -> None:
     """Say which settings are better, and whether that is more than noise."""
-    from zerodojo.api.groups import settings_table
+    from zerodojo.api.comparing import settings_table
 
     found = zerodojo.compare(*runs, game=game, **options)
     tables = filter(None, [settings_table(found.groups), found.table()])

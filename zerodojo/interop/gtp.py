@@ -7,13 +7,13 @@ from numbers import Real
 
 import numpy as np
 
-from zerodojo.actors.match import Forfeit
-from zerodojo.actors.openings import Opening
+from zerodojo.actors.arena.match import Forfeit
+from zerodojo.actors.arena.openings import Opening
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import notation_of
 from zerodojo.games.powers import Chance
-from zerodojo.games.rules_record import RulesRecord
+from zerodojo.games.powers.notation import notation_of
+from zerodojo.games.versions import RulesRecord
 from zerodojo.interop.process import START_SECONDS, EnginePlayer, forfeiting
 
 _COLOURS = ("black", "white")

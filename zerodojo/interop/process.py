@@ -16,8 +16,8 @@ from typing import IO, ClassVar
 import numpy as np
 import psutil
 
-from zerodojo.actors.match import Forfeit, PlayedGame
-from zerodojo.actors.players import Player
+from zerodojo.actors.arena.match import Forfeit, PlayedGame
+from zerodojo.actors.play.players import Player
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
 

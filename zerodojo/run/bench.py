@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
-from zerodojo.run.cluster.inline import InlineTeam
-from zerodojo.run.cluster.team import make_jobs
+from zerodojo.learner.settings import Duration
+from zerodojo.run.cluster.inline import InlineGroup
+from zerodojo.run.cluster.jobs import make_jobs
 from zerodojo.run.config.schema import Config
 from zerodojo.store.backend import StoreAddress
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 _WARM_UP_ROUNDS, _WARM_UP_STEPS = 3, 5
 _WITHOUT_END = 1e12
@@ -27,14 +27,14 @@ def time_config(
     """A run's own actor and learner, with the whole untrained network, at the game's top level."""
     config.learner.half_width_steps, config.replay.samples_per_position = 0, _WITHOUT_END
     config.replay.min_positions = 1
-    game, team = config.game.make(), InlineTeam(config)
+    game, workers = config.game.make(), InlineGroup(config)
     with tempfile.TemporaryDirectory() as folder:
         address = StoreAddress("sqlite", f"{folder}/replay.sqlite", "bench")
-        jobs = make_jobs(config, address, Duration(None, None), team.learner_threads, False)
+        jobs = make_jobs(config, address, Duration(None, None), workers.learner_threads, False)
         with closing(Store(address)) as store:
-            store.put_orders(Orders(game.levels, [0.0] * (game.levels - 1) + [1.0]))
+            store.put_control(ControlState(game.levels, [0.0] * (game.levels - 1) + [1.0]))
             learner = Learner(game, jobs.learner, store, make_game=jobs.make_game)
-            worker = team.new_worker(game, jobs, store)
+            worker = workers.new_worker(game, jobs, store)
             rounds = 0
             while (rounds := rounds + 1) <= _WARM_UP_ROUNDS or not store.read_episodes(0, 1):
                 worker.play_round(store.signals())

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import zerodojo
-from zerodojo.actors.ratings import Pool
+from zerodojo.actors.arena.ratings import Pool
 from zerodojo.base.errors import InputError, NewerFormat, command_line
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.nets.model import StoredModel

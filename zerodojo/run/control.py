@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from zerodojo.base import consent
+from zerodojo.base.arguments import as_flags
 from zerodojo.base.errors import InputError, RunFailed
 from zerodojo.run.config.stored import stored_url
 from zerodojo.run.folder import LOG_FILE, RunFolder
 from zerodojo.run.store_host import shared_store
 from zerodojo.run.tracking.terminal import say
 from zerodojo.run.trust import require_no_links
-from zerodojo.store.urls import without_password
+from zerodojo.store.backend import without_password
 
 _POLL_SECONDS, _STOP_SECONDS = 0.1, 300
 _START_PIPE, _ARGUMENTS_ON_STDIN = "ZERODOJO_START_PIPE", "ZERODOJO_ARGUMENTS_ON_STDIN"
@@ -25,7 +25,7 @@ _START_PIPE, _ARGUMENTS_ON_STDIN = "ZERODOJO_START_PIPE", "ZERODOJO_ARGUMENTS_ON
 
 def detach(arguments: Sequence[str], folder: Path) -> int:
     """Start the command in a session of its own. Gives its process id once it is under way."""
-    arguments = [arguments[0], *consent.as_flags(), *arguments[1:]]
+    arguments = [arguments[0], *as_flags(), *arguments[1:]]
     require_no_links(folder)
     made = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from zerodojo.base.checks import OneOf, Range, Share, check_range
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Game
 from zerodojo.learner.settings import AlgoSettings
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 
 @dataclass
@@ -89,13 +89,11 @@ class Curriculum:
         state.boosted_episodes = max(0, state.boosted_episodes - episodes)
         state.epsilon = max(algo.epsilon_floor, state.epsilon * algo.epsilon_decay**episodes)
 
-    def control_state(self, stop: bool = False) -> Orders:
+    def control_state(self, stop: bool = False) -> ControlState:
         settings, state = self._settings, self.state
         left = min(1.0, state.boosted_episodes / settings.boost_episodes)
         exploration = 1 + (settings.exploration_boost - 1) * left
-        return Orders(state.level, self._level_shares(), exploration, stop, state.epsilon)
-
-    orders = control_state  # FORWARD
+        return ControlState(state.level, self._level_shares(), exploration, stop, state.epsilon)
 
     def _has_mastered(self) -> bool:
         settings, state = self._settings, self.state

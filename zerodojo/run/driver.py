@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import psutil
 
-from zerodojo.actors.ratings import rating_figures
-from zerodojo.actors.strength import overall
+from zerodojo.actors.arena.ratings import rating_figures
+from zerodojo.actors.arena.strength import overall
 from zerodojo.base.errors import RunFailed
 from zerodojo.base.timing import Every
 from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.checkpoints import provenance, save_checkpoint, save_pool
-from zerodojo.run.cluster.team import Team
+from zerodojo.run.cluster.jobs import WorkerGroup
 from zerodojo.run.config.schema import Config
 from zerodojo.run.curriculum import Curriculum
 from zerodojo.run.files import write_atomically, write_json
@@ -35,7 +35,7 @@ from zerodojo.run.tracking.terminal import TerminalView, say
 from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog
 from zerodojo.store.backend import StoreError
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 _REDRAW_SECONDS, _STORE_CHECK_SECONDS, _SAMPLE_SECONDS = 1.0, 2.0, 60.0
 _LIVE_SECONDS = 2.0
@@ -49,7 +49,7 @@ class Driver:
         folder: RunFolder,
         state: RunState,
         store: Store,
-        workers: Team,
+        workers: WorkerGroup,
         watchdog: Watchdog,
         on_compiling: Callable[[str, int], None] = lambda who, kernels: None,
     ) -> None:
@@ -65,7 +65,7 @@ class Driver:
         self._provenance = provenance(config) | state.origin
         self._weights_delay, self._notices = 0.0, set[str]()
         self._meter = Meter()
-        self._control: Orders | None = None
+        self._control: ControlState | None = None
         self._learner: Row = {"steps": 0, "seconds": 0.0}
         self._sample, self._has_trained, self._passed_at_once = "", False, 0
         self._logged_step = Curves.of(folder).last_step
@@ -134,7 +134,7 @@ class Driver:
         self._callbacks = Callbacks([])  # One of them may be what hangs.
         if isinstance(error, RunFailed) and not isinstance(error, StoreError):
             with suppress(RunFailed, OSError):
-                self._store.put_orders(self._curriculum.control_state(stop=True))
+                self._store.put_control(self._curriculum.control_state(stop=True))
                 self._workers.salvage()
                 self._take_events()
         self._facts |= {"status": "failed", "error": str(error) or type(error).__name__}
@@ -195,7 +195,7 @@ class Driver:
     def _publish_control(self, stop: bool = False) -> None:
         control = self._workers.direct(self._curriculum.control_state(stop), self._meter.totals)
         if control != self._control:
-            self._store.put_orders(control)
+            self._store.put_control(control)
             self._control = control
 
     def _take_events(self) -> None:

@@ -14,8 +14,8 @@ from typing import IO, Any
 
 from zerodojo.base import migrations
 from zerodojo.base.errors import InputError, command_line
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.model import MODEL_FILE
+from zerodojo.learner.settings import Duration
 from zerodojo.run.curriculum import CurriculumState
 from zerodojo.run.files import read_json, write_atomically, write_json
 from zerodojo.run.trust import require_no_links

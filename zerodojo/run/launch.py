@@ -18,13 +18,13 @@ from zerodojo.games.checks.peeking import refuse_peeking
 from zerodojo.games.registry import OPENSPIEL, game_names
 from zerodojo.games.rules.game import Rules
 from zerodojo.learner.checkpoint import Checkpoint, Counters
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.model import StoredModel
+from zerodojo.learner.settings import Duration
 from zerodojo.run import trust
 from zerodojo.run.callbacks import Callbacks, find_callbacks
 from zerodojo.run.checkpoints import newest_checkpoint, restore_pool
+from zerodojo.run.cluster.jobs import WorkerGroup, make_jobs
 from zerodojo.run.cluster.ray_start import ray_session
-from zerodojo.run.cluster.team import Team, make_jobs
 from zerodojo.run.config import stored
 from zerodojo.run.config.loading import load_config, load_saved_config
 from zerodojo.run.config.schema import DEFAULT_MINUTES, Config
@@ -33,9 +33,9 @@ from zerodojo.run.driver import Driver
 from zerodojo.run.files import read_config, write_atomically
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.hangs.guards import guarding_calls, patience_of
-from zerodojo.run.head_start import HeadStart
 from zerodojo.run.models import fixed_models, load_model
 from zerodojo.run.own_code import edited_original, keep_copies
+from zerodojo.run.precompiler import Precompiler
 from zerodojo.run.signals import StopRequest, shielding_children
 from zerodojo.run.store_host import choose_backend, hosted_store, shared_store
 from zerodojo.run.stored_replay import check_replay_source, inherit_replay
@@ -49,7 +49,7 @@ _CHECKED_GAMES, _CHECKED_COMPILED_GAMES = 4, 32
 """Compiled games are cheap, and an index out of bounds in one corrupts memory in silence."""
 
 
-def plan_run(overrides: Sequence[str], precompiler: HeadStart | None = None) -> Config:
+def plan_run(overrides: Sequence[str], precompiler: Precompiler | None = None) -> Config:
     """The checked config, with a folder that is free."""
     config = plan(overrides, precompiler)
     config.run.dir = str(folder_for(config, config.game.name))
@@ -65,7 +65,7 @@ def folder_for(config: Config, name: str) -> Path:
     return path
 
 
-def plan(overrides: Sequence[str], precompiler: HeadStart | None = None) -> Config:
+def plan(overrides: Sequence[str], precompiler: Precompiler | None = None) -> Config:
     """The config of a new run, once all that it names has been tried."""
     config = load_config(overrides)
     game = config.game.make()
@@ -103,7 +103,7 @@ def _try_networks(config: Config) -> None:
             make_backend("onnx", game, untrained_model(game, config.net, code=code), np.empty(0))
 
 
-def train(config: Config, precompiler: HeadStart | None = None) -> Row:
+def train(config: Config, precompiler: Precompiler | None = None) -> Row:
     """Carry out what `plan_run` gave, and give its summary."""
     with _Start(Path(str(config.run.dir))) as start:
         start.open_cluster(config, state := RunState(_duration(config, Counters())), precompiler)
@@ -167,26 +167,26 @@ class _Start(ExitStack):
         self._stop = self.enter_context(StopRequest(self.folder.stop_file))
 
     def open_cluster(
-        self, config: Config, state: RunState, precompiler: HeadStart | None = None
+        self, config: Config, state: RunState, precompiler: Precompiler | None = None
     ) -> None:
         """The last step that can refuse the run. It writes nothing."""
         self._backend = choose_backend(config.replay, state.replay_backend, say)
         self._callbacks = Callbacks(config.run.callbacks)
-        self._precompiler = precompiler or self.enter_context(HeadStart())
+        self._precompiler = precompiler or self.enter_context(Precompiler())
         self._precompiler.begin(config)
         # Ray must not load before its session has set the environment, nor torch if none is needed.
-        self._workers: Team
+        self._workers: WorkerGroup
         if config.cluster.kind == "inline":
-            from zerodojo.run.cluster.inline import InlineTeam  # noqa: PLC0415
+            from zerodojo.run.cluster.inline import InlineGroup  # noqa: PLC0415
 
-            self._workers = InlineTeam(config, lambda: self._stop.made)
+            self._workers = InlineGroup(config, lambda: self._stop.made)
         else:
             with shielding_children():
                 self.enter_context(ray_session(config.cluster))
                 self._stop.listen()
-            from zerodojo.run.cluster.ray_team import RayTeam  # noqa: PLC0415
+            from zerodojo.run.cluster.ray_group import RayGroup  # noqa: PLC0415
 
-            self._workers = RayTeam(config)
+            self._workers = RayGroup(config)
         if self._stop.signalled:
             raise KeyboardInterrupt
 

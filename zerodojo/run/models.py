@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.evaluator import FixedModel
+from zerodojo.actors.arena.arena import FixedModel
 from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.actors.named_players import names_a_model, split_simulations
+from zerodojo.actors.play.names import names_a_model, split_simulations
 from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.base import container
 from zerodojo.base.checks import check_range
@@ -20,11 +20,11 @@ from zerodojo.base.errors import InputError
 from zerodojo.base.faults import PluginError
 from zerodojo.base.plugins import Plugin
 from zerodojo.base.sources import bare, is_run
-from zerodojo.games.behaviour import OtherRules, fingerprint
-from zerodojo.games.chance import first_turns
 from zerodojo.games.game import CODE, Game
+from zerodojo.games.play.chance import first_turns
 from zerodojo.games.powers import Scorings, policy_size
 from zerodojo.games.registry import game_names, own_game
+from zerodojo.games.versions import RulesMismatch, fingerprint
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import MODEL_FILE, StoredModel
@@ -220,5 +220,5 @@ def naming(name: ModelName) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        kind = OtherRules if isinstance(error, OtherRules) else InputError
+        kind = RulesMismatch if isinstance(error, RulesMismatch) else InputError
         raise kind(f"{name}: {error}" if isinstance(name, str | Path) else error) from None

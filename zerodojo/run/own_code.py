@@ -6,17 +6,16 @@ from pathlib import Path
 
 import yaml
 
-from zerodojo.actors.named_players import own_players, split_simulations
+from zerodojo.actors.play.names import own_players, split_simulations
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
-from zerodojo.games.behaviour import fingerprint
+from zerodojo.games.versions import fingerprint
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run import trust
 from zerodojo.run.config.schema import Config
 from zerodojo.run.config.stored import code_of
 from zerodojo.run.files import write_atomically
-from zerodojo.run.folder import RunFolder
-from zerodojo.run.folder import short_name as short_name  # FORWARD
+from zerodojo.run.folder import RunFolder, short_name
 from zerodojo.run.models import fixed_models
 
 

@@ -14,25 +14,25 @@ from functools import partial
 
 import numpy as np
 
+from zerodojo.actors.arena.deadline import Deadline
+from zerodojo.actors.arena.strength import needs_search, play_against, solve_rates
 from zerodojo.actors.inference.chooser import BackendChooser
-from zerodojo.actors.named_players import baselines_of, named_player
-from zerodojo.actors.pace import Deadline
-from zerodojo.actors.players import network_player
+from zerodojo.actors.play.names import baselines_of, named_player
+from zerodojo.actors.play.players import network_player
 from zerodojo.actors.selfplay.self_play import SelfPlay
 from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.actors.settings import WorkerJob
-from zerodojo.actors.strength import needs_search, play_against, solve_rates
 from zerodojo.base.timing import COMPILING
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import typical_states
+from zerodojo.games.play.moves import typical_states
 from zerodojo.games.powers import policy_size
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.settings import NetSettings, observer
-from zerodojo.run.cluster.team import Jobs, make_jobs
+from zerodojo.learner.settings import Duration
+from zerodojo.run.cluster.jobs import Jobs, make_jobs
 from zerodojo.run.config.stored import config_from
 from zerodojo.store.backend import StoreAddress
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 _GAMES, _SIMULATIONS = 8, 4
 _LATER_NICENESS = 5
@@ -54,7 +54,7 @@ def self_play(game: Game, jobs: Jobs) -> None:
     lane = SelfPlay(game, _small(jobs.worker), np.random.default_rng(0))
     lane.use(_NoNetwork(game, jobs.learner.net))
     lane.games.at_random = False
-    lane.play_round(Orders(), 1)
+    lane.play_round(ControlState(), 1)
 
 
 def _network(game: Game, jobs: Jobs) -> None:

@@ -7,14 +7,13 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from zerodojo.base.errors import InputError
-from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.learner.settings import ReplaySettings
 from zerodojo.run.config.stored import stored_url
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.redis_server import DANGEROUS, URL_FILE, RedisServer, find_server
 from zerodojo.run.tracking.terminal import say
-from zerodojo.store.backend import StoreAddress, StoreError
+from zerodojo.store.backend import StoreAddress, StoreError, malformed, without_password
 from zerodojo.store.store import Store
-from zerodojo.store.urls import malformed, without_password
 
 _NO_SERVER = "no redis-server or valkey-server is on the PATH"
 

@@ -5,15 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.behaviour import RulesRecord
 from zerodojo.games.game import Game
+from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.run.config.schema import Config
 from zerodojo.run.config.stored import read_stored, stored_game
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.models import behaviour_of_copy
-from zerodojo.run.store_host import no_episodes
-from zerodojo.run.store_host import opened_store as opened_store  # FORWARD
+from zerodojo.run.store_host import no_episodes, opened_store
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.store import Store
 

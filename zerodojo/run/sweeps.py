@@ -32,7 +32,7 @@ from zerodojo.run.records import RunRecords
 from zerodojo.run.signals import StopRequest
 from zerodojo.run.tracking.metrics import Row
 from zerodojo.run.tracking.terminal import say
-from zerodojo.store.urls import without_password
+from zerodojo.store.backend import without_password
 
 MAX_SWEEP = 1_000
 _POLL_SECONDS = 0.25

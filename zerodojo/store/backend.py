@@ -1,10 +1,11 @@
-"""The few operations that a store must offer: append-only logs, and tables of bytes."""
+"""Where a store is, and the few operations that it must offer: logs, and tables of bytes."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from zerodojo.base.errors import RunFailed
+from zerodojo.base.errors import InputError, RunFailed
 
 
 class StoreError(RunFailed):
@@ -29,7 +30,7 @@ class StoreAddress:
     run_id: str
 
 
-class Backend(ABC):
+class StoreBackend(ABC):
     """A cursor is a positive integer that grows with each entry of a log."""
 
     @abstractmethod
@@ -64,3 +65,30 @@ class Backend(ABC):
     def unsafe_setting(self) -> str | None:
         """A setting under which the store may drop data by itself."""
         return None
+
+
+# A Redis URL may hold a password, which no message or file may show.
+_SCHEMES = ("redis://", "rediss://", "unix://")
+_PASSWORD_OPTION = re.compile(r"(?<=[?&]password=).*", re.DOTALL)
+_ENCODE = "percent-encode its password, as in %2F for /"
+
+
+def check_url(key: str, url: str) -> None:
+    """Refuse a URL in which a part of the password would be taken for a host, a port or a path."""
+    if not url.startswith(_SCHEMES):
+        raise InputError(f"{key} must start with redis://, rediss:// or unix://")
+    login = re.sub(r"[?&](username|password)=.*", "", url).partition("//")[2].rpartition("@")[0]
+    if not url.startswith("unix:///") and re.search(r"[/?#\[\]]", login):
+        raise InputError(f"{key} has one of / ? # [ ] before its @; {_ENCODE}")
+
+
+def malformed(key: str) -> InputError:
+    """In place of the parser's own message, which quotes the part that it could not read."""
+    return InputError(f"{key} has a bad port or option; check it, and {_ENCODE}")
+
+
+def without_password(url: str) -> str:
+    option = _PASSWORD_OPTION.search(url)
+    if option and "@" in option[0]:
+        return f"{url.partition('//')[0]}//***"
+    return re.sub(r"//.*@", "//***@", _PASSWORD_OPTION.sub("***", url), flags=re.DOTALL)

@@ -9,7 +9,7 @@ from redis.backoff import NoBackoff
 from redis.exceptions import AskError, ClusterCrossSlotError, ClusterDownError, MasterDownError
 from redis.retry import Retry
 
-from zerodojo.store.backend import Backend, OnOutage, StoreError
+from zerodojo.store.backend import OnOutage, StoreBackend, StoreError
 
 _SEQUENCE_BITS = 20
 _TIMEOUT_SECONDS, _TRIM_AT_ONCE = 5, 64
@@ -17,7 +17,7 @@ _AWAY = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, MasterD
 """After a failover, the old primary answers as a replica until the client connects again."""
 
 
-class RedisBackend(Backend):
+class RedisBackend(StoreBackend):
     """While the server is away, a command is tried again for as long as `on_outage` allows."""
 
     def __init__(self, url: str, run_id: str, on_outage: OnOutage) -> None:

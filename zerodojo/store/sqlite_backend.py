@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from zerodojo.store.backend import Backend, StoreError
+from zerodojo.store.backend import StoreBackend, StoreError
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS tables (name TEXT, key TEXT, data BLOB, PRIMARY KEY (
 """
 
 
-class SqliteBackend(Backend):
+class SqliteBackend(StoreBackend):
     def __init__(self, path: str, run_id: str) -> None:
         self._path, self._prefix = path, f"{run_id}:"
         try:

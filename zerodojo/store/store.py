@@ -12,7 +12,7 @@ import numpy as np
 from zerodojo.base import migrations
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
-from zerodojo.store.backend import Backend, OnOutage, StoreAddress, StoreError, keep_waiting
+from zerodojo.store.backend import OnOutage, StoreAddress, StoreBackend, StoreError, keep_waiting
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.sqlite_backend import SqliteBackend
 
@@ -27,7 +27,7 @@ Reference = Literal["untrained", "first"]
 
 
 @dataclass(frozen=True)
-class Orders:
+class ControlState:
     """From the driver to everyone."""
 
     level: int = 1
@@ -60,7 +60,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Signals:
-    orders: Orders
+    control: ControlState
     progress: Progress
     weights_version: int
     """0 until the first weights are out."""
@@ -243,22 +243,22 @@ class Store:
 
     def get_servers(self) -> list[ServerAddress | None]:
         """None for one that has not started. One that has died keeps its address."""
-        keys = [*map(str, range(self.signals().orders.servers))]
+        keys = [*map(str, range(self.signals().control.servers))]
         found = self._backend.get("servers", keys)
         return [ServerAddress(**json.loads(one)) if one else None for one in found]
 
-    def put_orders(self, orders: Orders) -> None:
-        self._backend.put("run", {"orders": json.dumps(asdict(orders)).encode()})
+    def put_control(self, control: ControlState) -> None:
+        self._backend.put("run", {"orders": json.dumps(asdict(control)).encode()})
 
     def put_progress(self, progress: Progress) -> None:
         self._backend.put("run", {"progress": json.dumps(asdict(progress)).encode()})
 
     def signals(self) -> Signals:
-        orders, progress, version = self._backend.get(
+        control, progress, version = self._backend.get(
             "run", ["orders", "progress", "weights_version"]
         )
         return Signals(
-            Orders(**json.loads(orders or "{}")),
+            ControlState(**json.loads(control or "{}")),
             Progress(**json.loads(progress or "{}")),
             int(version or 0),
         )
@@ -293,11 +293,11 @@ class Store:
         return self._backend.get("run", [key])[0]
 
 
-def _found(backend: Backend, table: str, keys: Sequence[str]) -> dict[str, bytes]:
+def _found(backend: StoreBackend, table: str, keys: Sequence[str]) -> dict[str, bytes]:
     return {key: one for key, one in zip(keys, backend.get(table, keys), strict=True) if one}
 
 
-def _open(address: StoreAddress, on_outage: OnOutage) -> Backend:
+def _open(address: StoreAddress, on_outage: OnOutage) -> StoreBackend:
     if address.backend == "sqlite":
         return SqliteBackend(address.location, address.run_id)
     from zerodojo.store.redis_backend import RedisBackend  # noqa: PLC0415 - SQLite needs none of it

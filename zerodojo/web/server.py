@@ -17,7 +17,7 @@ from fastapi import FastAPI
 from nicegui import app, ui
 
 import zerodojo
-from zerodojo.base.consent import takes_consent
+from zerodojo.base.arguments import takes_consent
 from zerodojo.web import routes
 from zerodojo.web.guard import Guard
 from zerodojo.web.library import Library

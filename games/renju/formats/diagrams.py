@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
+from zerodojo.games.powers.stones import Point
+from zerodojo.games.powers.trees import FACTS
 from zerodojo.games.reading.grids import CellGrid, GridStyle, cells_of, is_trim
 from zerodojo.games.reading.keys import name_of
 from zerodojo.games.reading.rows import Row, UnreadFile
 from zerodojo.games.renju.formats.move_lists import OFFSETS, points_in, result_in
 from zerodojo.games.renju.notation import COLOURS, SIZES, GameRecord, board_size, colour_to_move
-from zerodojo.games.stones import Point
-from zerodojo.games.trees import FACTS
 
 _MARKS = {
     **dict.fromkeys(["", "0", *".+-_*\u00b7\u30fb\u5341"]),

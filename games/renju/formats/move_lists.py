@@ -6,10 +6,10 @@ from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
 from zerodojo.base.errors import InputError, shown
-from zerodojo.games.comments import HASH, without_comment
+from zerodojo.games.powers.notation import HASH, without_comment
+from zerodojo.games.powers.stones import Point
 from zerodojo.games.reading.rows import LONGEST_RUN, Row, UnreadFile, Value, paragraphs, runs
 from zerodojo.games.renju.notation import COLOURS, GameRecord, colour_to_move, read_point
-from zerodojo.games.stones import Point
 
 _RESULTS = {
     "B+": r"1\s?[-:]\s?0|black\s(?:wins|won)",

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from zerodojo.base.errors import InputError, shown
+from zerodojo.games.powers.stones import Point
 from zerodojo.games.reading.mapper import attempt
 from zerodojo.games.reading.move_lists import PgnGame
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, limited, runs, without_gaps
@@ -16,7 +17,6 @@ from zerodojo.games.reading.values import content_of, read_xml
 from zerodojo.games.renju.formats import diagrams, move_lists
 from zerodojo.games.renju.formats.move_lists import OFFSETS, numbers_in
 from zerodojo.games.renju.notation import COLOURS, USUAL_SIZE, GameRecord, board_size, text_of
-from zerodojo.games.stones import Point
 
 _PSQ = re.compile(r"""(?i)[\s,;"']*piskvork\w*\s*(\d+)\s*x\s*(\d+)""")
 SIGNATURES = {"PSQ": _PSQ.pattern, "SAV": r'([,;"]*(9|1\d|20)[ \t,;"]*$\n?){2}'}

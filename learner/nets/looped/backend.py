@@ -9,13 +9,13 @@ from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.looped import forward
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.learner.nets.wiring import FEATURES, Graph, Wiring
+from zerodojo.learner.nets.wiring import FEATURES, OptionGraph, Wiring
 
 
 class Thinking(NamedTuple):
     """The M live options of some positions, part of the way through their loops."""
 
-    graph: Graph
+    graph: OptionGraph
     firsts: Array
     start: Array
     tape: forward.Tape

@@ -16,7 +16,8 @@ import torch
 from torch import Tensor, nn
 
 from zerodojo.base.errors import cause_of
-from zerodojo.base.plugins import Plugin, own_place
+from zerodojo.base.faults import own_place
+from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Array, Game
 from zerodojo.learner.nets.backend import Backend, NotExported
 from zerodojo.learner.nets.build import build_net

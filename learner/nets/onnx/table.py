@@ -7,13 +7,13 @@ import numpy as np
 
 from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.game import Array, Game
-from zerodojo.games.patterns import CellPatterns, PatternGraph, Patterns
+from zerodojo.games.powers.patterns import CellPatterns, PatternGraph, Patterns
 from zerodojo.learner.nets.model import SCALES, TABLE
 from zerodojo.learner.nets.onnx.graphs import Heads
 from zerodojo.learner.nets.onnx.layers import Layers
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE
-from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.layout import TableLayout
 from zerodojo.learner.nets.sparse.windows import write_window_patterns
 
 
@@ -35,7 +35,7 @@ def table_twin(graph: Layers, game: Game, net: NetSettings, given: Symbol, state
         given = game.write_patterns(given)
     elif not isinstance(game, Patterns | CellPatterns):
         given = write_window_patterns(given, game.observe(states)[0])
-    layout, weights, rows = Layout(game, net.width), graph.weights, given.op("Max", 0)
+    layout, weights, rows = TableLayout(game, net.width), graph.weights, given.op("Max", 0)
     found = rows.rows_of(weights[TABLE]).cast(np.float32) * rows.rows_of(weights[SCALES][:, None])
     x = pooled = found.sum(-2).relu()
     if layout.by_cell:
@@ -62,7 +62,7 @@ def _block(graph: Layers, block: int, x: Symbol, heard: Symbol) -> Symbol:
 
 
 def _cell_blocks(
-    graph: Layers, layout: Layout, blocks: int, x: Symbol, rows: Symbol, mask: Symbol
+    graph: Layers, layout: TableLayout, blocks: int, x: Symbol, rows: Symbol, mask: Symbol
 ) -> tuple[Symbol, Symbol]:
     """The cells [N, cells, W] after the last block, and the pooled features."""
     x, kinds = x * mask, rows.take(range(LINES), axis=2)

@@ -8,13 +8,13 @@ import numpy as np
 from zerodojo.base.jit import specialised
 from zerodojo.base.simd import TILE, aligned, whole_vectors
 from zerodojo.games.game import Array, Game, MoveLists
-from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
+from zerodojo.games.powers.patterns import CellPatterns, Lookups, Patterns
 from zerodojo.games.rules.game import Rules
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import SCALES, TABLE, StoredModel
 from zerodojo.learner.nets.settings import observer
 from zerodojo.learner.nets.sparse import evaluate, forward
-from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.layout import TableLayout
 from zerodojo.learner.nets.sparse.move_table import MoveTable
 from zerodojo.learner.nets.sparse.windows import windows_of
 
@@ -24,7 +24,7 @@ class NumbaBackend(Backend):
 
     def __init__(self, game: Game, model: StoredModel) -> None:
         self.observe = observer(game, model.net)
-        self._layout = layout = Layout(game, model.net.width)
+        self._layout = layout = TableLayout(game, model.net.width)
         self._game, self._players = game, game.players
         weights, width, blocks = model.weights, layout.width, range(model.net.blocks)
         head, rows = whole_vectors(model.net.head_width), layout.table_rows

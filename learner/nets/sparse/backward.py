@@ -15,7 +15,7 @@ from zerodojo.base.simd import (
     where_above,
 )
 from zerodojo.games.game import Array
-from zerodojo.games.patterns import Lookups
+from zerodojo.games.powers.patterns import Lookups
 from zerodojo.learner.nets.passes import RowStep
 from zerodojo.learner.nets.sparse.forward import (
     LINES,

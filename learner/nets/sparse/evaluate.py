@@ -7,7 +7,7 @@ import numpy as np
 from zerodojo.base.jit import kernel
 from zerodojo.base.simd import TILE
 from zerodojo.games.game import Array, MoveLists
-from zerodojo.games.patterns import Lookups
+from zerodojo.games.powers.patterns import Lookups
 from zerodojo.games.rules.rows import cell_patterns, observe, patterns
 from zerodojo.learner.nets.sparse.forward import Head, Results, Scratch, Trunk, predict
 from zerodojo.learner.nets.sparse.listed import pair_up, read_planes, read_rows

@@ -21,7 +21,7 @@ from zerodojo.base.simd import (
     total,
 )
 from zerodojo.games.game import Array
-from zerodojo.games.patterns import Lookups
+from zerodojo.games.powers.patterns import Lookups
 from zerodojo.learner.nets.vectors import multiply
 
 LINES, REACH = 4, 4

@@ -4,14 +4,14 @@ import numpy as np
 
 from zerodojo.base.simd import LANES, aligned, whole_vectors
 from zerodojo.games.game import Array, Game
-from zerodojo.games.patterns import CellPatterns, Lookups, Patterns
+from zerodojo.games.powers.patterns import CellPatterns, Lookups, Patterns
 from zerodojo.learner.nets.sparse.forward import REACH
 from zerodojo.learner.nets.sparse.windows import ROWS_A_WINDOW, window_patterns, windows_of
 
 _FEW_MOVES, _MANY_MOVES = 128, 1024
 
 
-class Layout:
+class TableLayout:
     """`width` is rounded up to whole vectors; the channels that this adds stay at zero."""
 
     def __init__(self, game: Game, width: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel, wide
 from zerodojo.base.simd import LANES, TILE, load, multiply_add, splat, store, total
 from zerodojo.games.game import Array, MoveLists
-from zerodojo.games.patterns import Lookups
+from zerodojo.games.powers.patterns import Lookups
 from zerodojo.learner.nets.vectors import add_products, multiply
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from zerodojo.base.simd import LANES, TILE, aligned
 from zerodojo.games.game import Array, MoveLists
-from zerodojo.games.patterns import Lookups
+from zerodojo.games.powers.patterns import Lookups
 from zerodojo.learner.nets.sparse import listed
-from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.layout import TableLayout
 
 MOVES = "moves"
 
@@ -22,7 +22,7 @@ class MoveTable:
     Extra moves are then the columns of further planes.
     """
 
-    def __init__(self, layout: Layout, head: int) -> None:
+    def __init__(self, layout: TableLayout, head: int) -> None:
         self._layout, self._head = layout, head
         self.shape, self.places = (layout.actions, head + LANES), np.empty((0, 3), np.int32)
         if not layout.by_cell:

@@ -14,7 +14,7 @@ from zerodojo.learner.nets.model import dequantised
 from zerodojo.learner.nets.network import Arrays, Network, Tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE, REACH
-from zerodojo.learner.nets.sparse.layout import Layout
+from zerodojo.learner.nets.sparse.layout import TableLayout
 from zerodojo.learner.nets.sparse.move_table import MOVES, MoveTable
 
 _FIRST_LOGIT_OF_NO_SITE = -6.0
@@ -22,7 +22,7 @@ _POLICY = "policy.weight", "policy.bias"
 
 
 class _SiteBlock(nn.Module):
-    def __init__(self, layout: Layout, width: int) -> None:
+    def __init__(self, layout: TableLayout, width: int) -> None:
         super().__init__()
         spread = 0.5 / layout.width**0.5
         self.weight = _parameter(spread * torch.randn(layout.width + layout.sent, width))
@@ -60,7 +60,7 @@ class SparseResNet(Network):
 
     def __init__(self, game: Game, settings: NetSettings) -> None:
         super().__init__()
-        self.layout = layout = Layout(game, settings.width)
+        self.layout = layout = TableLayout(game, settings.width)
         width, head = settings.width, settings.head_width
         first = 0.02 * torch.randn(layout.table_rows, width)
         first[: layout.line_kinds] *= 5

@@ -6,7 +6,7 @@ import numpy as np
 
 from zerodojo.base.simd import aligned
 from zerodojo.games.game import Array, MoveLists
-from zerodojo.games.patterns import Lookups
+from zerodojo.games.powers.patterns import Lookups
 from zerodojo.learner.nets.model import TABLE
 from zerodojo.learner.nets.passes import (
     Arrays,

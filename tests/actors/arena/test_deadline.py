@@ -6,9 +6,9 @@ import pytest
 
 import zerodojo
 from tests.runs import SMALL
-from zerodojo.actors.named_players import RandomPlayer
-from zerodojo.actors.pace import Cancelled, Deadline
-from zerodojo.actors.strength import play_against
+from zerodojo.actors.arena.deadline import Cancelled, Deadline
+from zerodojo.actors.arena.strength import play_against
+from zerodojo.actors.play.names import RandomPlayer
 
 GAME = zerodojo.make_game("connect4")
 RUN = "train", *SMALL, "run.dir=run", "evaluation.simulations=0", "evaluation.opponents=[slow.py]"
@@ -26,7 +26,9 @@ class Slow(zerodojo.Player):
 def scores(monkeypatch):
     """Plays 100 games against opponents whose moves cost the given seconds of a made-up clock."""
     now = [0.0]
-    monkeypatch.setattr("zerodojo.actors.pace.COMPILING", SimpleNamespace(clock=lambda: now[0]))
+    monkeypatch.setattr(
+        "zerodojo.actors.arena.deadline.COMPILING", SimpleNamespace(clock=lambda: now[0])
+    )
 
     class Taking(RandomPlayer):
         def __init__(self, seconds):
@@ -57,7 +59,7 @@ def test_without_a_limit_every_game_is_played(scores):
 
 
 def test_a_cancelled_evaluation_ends_at_the_next_move(scores, monkeypatch):
-    monkeypatch.setattr("zerodojo.actors.pace._CANCEL_SECONDS", 0)
+    monkeypatch.setattr("zerodojo.actors.arena.deadline._CANCEL_SECONDS", 0)
     with pytest.raises(Cancelled):
         scores(deadline := Deadline(is_cancelled=lambda: True), hopeless=9)
     assert deadline.seconds == 0
@@ -68,8 +70,8 @@ def test_a_slow_evaluation_reports_is_cut_short_and_leaves_the_run_its_time(
     cli, tmp_path, monkeypatch
 ):
     (tmp_path / "slow.py").write_text(SLOW_PLAYER)
-    monkeypatch.setattr("zerodojo.actors.evaluator._LEAST_SECONDS", 1.5)
-    monkeypatch.setattr("zerodojo.actors.pace._REPORT_SECONDS", 0.3)
+    monkeypatch.setattr("zerodojo.actors.arena.arena._LEAST_SECONDS", 1.5)
+    monkeypatch.setattr("zerodojo.actors.arena.deadline._REPORT_SECONDS", 0.3)
     often = "evaluation.every_seconds=2", "evaluation.games=1000", "evaluation.final_games=1000"
     status, _, err = cli(
         *RUN, *often, "evaluation.share=0.01", "cluster=inline", "stop.minutes=0.08"
@@ -81,7 +83,7 @@ def test_a_slow_evaluation_reports_is_cut_short_and_leaves_the_run_its_time(
 
 
 def test_eval_reports_its_progress(cli, monkeypatch):
-    monkeypatch.setattr("zerodojo.actors.pace._REPORT_SECONDS", 0.01)
+    monkeypatch.setattr("zerodojo.actors.arena.deadline._REPORT_SECONDS", 0.01)
     status, out, err = cli("eval", "connect4", "--games", 4, "--simulations", 0)
     assert (status, "Evaluating" in out) == (0, False)
     assert "Evaluating against rollouts: " in err

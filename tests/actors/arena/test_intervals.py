@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from zerodojo.actors.intervals import Outcome, Sample, wilson_interval
+from zerodojo.actors.arena.intervals import Outcome, Sample, wilson_interval
 
 TRIALS = 400
 

@@ -2,12 +2,12 @@ import numpy as np
 
 from tests.support import constant_evaluator
 from zerodojo import make_game
-from zerodojo.actors.intervals import elo_of
-from zerodojo.actors.match import Match, result_of, scheduled
-from zerodojo.actors.named_players import named_player
-from zerodojo.actors.openings import random_openings
-from zerodojo.actors.players import network_player, rollouts_player
-from zerodojo.actors.strength import play_alone
+from zerodojo.actors.arena.intervals import elo_of
+from zerodojo.actors.arena.match import Match, result_of, scheduled
+from zerodojo.actors.arena.openings import random_openings
+from zerodojo.actors.arena.strength import play_alone
+from zerodojo.actors.play.names import named_player
+from zerodojo.actors.play.players import network_player, rollouts_player
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
 

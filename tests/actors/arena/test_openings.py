@@ -4,7 +4,7 @@ import pytest
 from tests.support import ROOT
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
-from zerodojo.actors.openings import are_decided, random_openings
+from zerodojo.actors.arena.openings import are_decided, random_openings
 
 CONNECT4 = make_game("connect4")
 

@@ -3,8 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from zerodojo.actors.intervals import Outcome, Sample
-from zerodojo.actors.ratings import Pairing, Pool, Ratings
+from zerodojo.actors.arena.intervals import Outcome, Sample
+from zerodojo.actors.arena.ratings import Pairing, Pool, Ratings
 
 
 def pairing(first, second, wins, seats=1):

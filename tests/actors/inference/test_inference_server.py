@@ -15,13 +15,13 @@ from hypothesis.extra.numpy import arrays
 from tests.support import ROOT, random_states, wait_for
 from tests.torch_support import cuda
 from zerodojo import make_game
-from zerodojo.actors.inference.chooser import OwnNetwork, exact_backend
+from zerodojo.actors.inference.chooser import LocalNetwork, exact_backend
 from zerodojo.actors.inference.remote import RemoteBackend, receive_request, send_request
 from zerodojo.actors.inference.server import InferenceServer
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.store.backend import StoreAddress
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 GAME, NET = make_game("connect4"), NetSettings(blocks=1, width=8)
 OBSERVATIONS = GAME.observe(random_states(GAME, 40))
@@ -30,13 +30,13 @@ SERVE = """
 import sys
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import BackendChooser
-from zerodojo.actors.inference.chooser import OwnNetwork
+from zerodojo.actors.inference.chooser import LocalNetwork
 from zerodojo.actors.inference.server import InferenceServer
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 path, backend, index = sys.argv[1:]
 game, store = make_game("connect4"), Store(StoreAddress("sqlite", path, "test"))
-network = OwnNetwork(BackendChooser(game, backend), lambda _: store.get_weights(), None)
+network = LocalNetwork(BackendChooser(game, backend), lambda _: store.get_weights(), None)
 InferenceServer(game, network, store, "127.0.0.1", 64, int(index)).run()
 """
 
@@ -44,10 +44,10 @@ InferenceServer(game, network, store, "127.0.0.1", 64, int(index)).run()
 @pytest.fixture
 def store(tmp_path):
     store = Store(StoreAddress("sqlite", str(tmp_path / "store"), "test"))
-    store.put_orders(Orders(servers=1))
+    store.put_control(ControlState(servers=1))
     publish(store, 1)
     yield store
-    store.put_orders(Orders(stop=True))
+    store.put_control(ControlState(stop=True))
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_each_actor_gets_its_own_answers_while_the_weights_change(store, serve, 
 
 
 def test_an_actor_goes_to_another_server_or_waits_for_a_new_one(store, serve):
-    store.put_orders(Orders(servers=2))
+    store.put_control(ControlState(servers=2))
     first, second, remote = serve(0), serve(1), RemoteBackend(GAME, NET, store, 0)
     for server in (first, second):
         assert_right(remote, slice(9))
@@ -155,7 +155,7 @@ class Gated:
 
 def test_waiting_requests_share_a_batch_and_slow_weights_hold_none_up(store):
     gated, own = Gated(), store.twin()
-    network = OwnNetwork(gated, lambda _: own.get_weights(), None)
+    network = LocalNetwork(gated, lambda _: own.get_weights(), None)
     server = InferenceServer(GAME, network, own, "127.0.0.1", 25, 0)
     threading.Thread(target=server.run, daemon=True).start()
     remote = RemoteBackend(GAME, NET, store, 0)

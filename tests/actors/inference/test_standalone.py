@@ -12,8 +12,8 @@ from zerodojo import CellPatterns, Game, Lookups, make_game
 from zerodojo.actors.inference.chooser import exact_backend, used_outputs
 from zerodojo.actors.inference.standalone import graph_inputs, standalone_onnx
 from zerodojo.base.onnx_graph import OnnxGraph
-from zerodojo.games.chance import first_turns
-from zerodojo.games.moves import random_opening
+from zerodojo.games.play.chance import first_turns
+from zerodojo.games.play.moves import random_opening
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.onnx.backend import open_session
 from zerodojo.learner.nets.settings import NetSettings

@@ -7,8 +7,8 @@ import numpy as np
 from tests.support import ROOT
 from tests.toy_games import DiceTree, Needle
 from zerodojo import make_game
-from zerodojo.games.chance import step_and_throw
-from zerodojo.games.moves import typical_states
+from zerodojo.games.play.chance import step_and_throw
+from zerodojo.games.play.moves import typical_states
 
 GAMES = {
     "connect4": lambda: make_game("connect4"),

@@ -5,9 +5,9 @@ import pytest
 
 from tests.support import ROOT, constant_evaluator
 from zerodojo import make_game
-from zerodojo.actors.players import FixedPlayer
+from zerodojo.actors.arena.strength import play_alone
+from zerodojo.actors.play.players import SearchPlayer
 from zerodojo.actors.search.best_first import BestFirstSearch
-from zerodojo.actors.solving import play_alone
 
 SUDOKU = make_game("sudoku")
 
@@ -18,7 +18,7 @@ SUDOKU = make_game("sudoku")
 def test_best_first_finds_every_solution_and_keeps_to_its_budget(game):
     network = constant_evaluator(game)
     states = game.reset(game.levels, 30, np.random.default_rng(0))
-    player = FixedPlayer(BestFirstSearch(game, network), 1_000)
+    player = SearchPlayer(BestFirstSearch(game, network), 1_000)
     assert np.array_equal(
         game.chosen(play_alone(game, states, player, True).states),
         game.chosen(game.solve_exactly(states)[1]),

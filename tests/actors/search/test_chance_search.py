@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support import as_network, constant_evaluator, tree_search
 from tests.toy_games import DiceTree, Needle, RandomTree, expectimax
 from zerodojo import CHANCE, Game
-from zerodojo.actors.players import network_player
+from zerodojo.actors.play.players import network_player
 from zerodojo.actors.search.interface import SearchSettings
 
 both_rules = pytest.mark.parametrize("kind", ["gumbel", "puct"])

@@ -10,10 +10,10 @@ from tests.support import (
 )
 from tests.torch_support import losses_of
 from zerodojo import make_game
-from zerodojo.actors.match import Match, scheduled
-from zerodojo.actors.named_players import named_player
-from zerodojo.actors.openings import random_openings
-from zerodojo.actors.players import network_player
+from zerodojo.actors.arena.match import Match, scheduled
+from zerodojo.actors.arena.openings import random_openings
+from zerodojo.actors.play.names import named_player
+from zerodojo.actors.play.players import network_player
 from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.games.rummikub import rules
@@ -23,7 +23,7 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.run.models import load_network
 from zerodojo.store.episodes import FORCED, RANDOM
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 GAME = make_game("rummikub")
 
@@ -112,7 +112,9 @@ def test_the_policy_loss_moves_the_scores_of_the_offered_tiles_alone():
 def test_the_first_phase_learns_outcomes_and_copies_only_the_winners_moves():
     self_play = make_self_play(GAME, games=4)
     self_play.games.at_random = True
-    episodes = joined([e for _ in range(60) if (e := self_play.play_round(Orders(), 1).episodes)])
+    episodes = joined(
+        [e for _ in range(60) if (e := self_play.play_round(ControlState(), 1).episodes)]
+    )
     positions = AlphaZero(GAME, AlgoSettings(), 8).to_positions(episodes)
     assert set(episodes.kinds) <= {RANDOM, FORCED}
     assert set(positions["value"].ravel()) == {-1, 1}

@@ -18,8 +18,7 @@ from zerodojo import make_game
 from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.games.game import MoveLists
-from zerodojo.games.move_lists import listed
-from zerodojo.games.moves import legal_lists, moves_needing_no_search
+from zerodojo.games.play.moves import legal_lists, listed, moves_needing_no_search
 
 CONNECT4 = make_game("connect4")
 every_kind = pytest.mark.parametrize("kind", ["gumbel", "puct", "graph"])

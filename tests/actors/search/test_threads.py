@@ -13,8 +13,8 @@ from zerodojo import make_game
 from zerodojo.actors.search.cache import EvaluationCache
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.search.search import SearchOptions, TreeSearch
-from zerodojo.games.chance import first_turns
-from zerodojo.games.moves import legal_lists, random_opening
+from zerodojo.games.play.chance import first_turns
+from zerodojo.games.play.moves import legal_lists, random_opening
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.backend import NumbaBackend

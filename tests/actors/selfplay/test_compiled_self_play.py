@@ -8,8 +8,7 @@ from tests.support import as_evaluator, joined, make_self_play, play_episodes, t
 from tests.torch_support import cuda, own_job
 from tests.toy_rules import Dice
 from zerodojo import make_game
-from zerodojo.actors.inference.chooser import make_backend
-from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.inference.chooser import InferenceSettings, make_backend
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.selfplay import resident
 from zerodojo.actors.selfplay.compiled import CompiledGames, compile_for_cuda, is_compiled
@@ -18,24 +17,24 @@ from zerodojo.actors.settings import ActorSettings, WorkerJob
 from zerodojo.base.cuda import Cuda
 from zerodojo.base.device import Device
 from zerodojo.base.timing import WorkCounters
-from zerodojo.games.chance import first_turns
+from zerodojo.games.play.chance import first_turns
 from zerodojo.games.powers import from_stored
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.store.backend import StoreAddress
 from zerodojo.store.episodes import CHEAP, FORCED, FULL, RANDOM
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 CONNECT4, RENJU, DICE = make_game("connect4"), make_game("renju", 11, 9), Dice()
 GAMES = {game.name: game for game in (CONNECT4, RENJU, DICE)}
 DEVICES = ["cpu", pytest.param("cuda", marks=cuda)]
 
 
-def steps_of(games, starts, orders):
+def steps_of(games, starts, control):
     tracks, played = np.arange(len(starts)), []
     games.start(tracks, starts, 0 * tracks, False)
     while sum(len(one.tracks) for one in played) < len(starts):
-        played += filter(None, games.play(orders)[1:])
+        played += filter(None, games.play(control)[1:])
     return type(played[0].steps)(*map(np.concatenate, zip(*(x.steps for x in played), strict=True)))
 
 
@@ -49,7 +48,7 @@ def test_the_loop_searches_exactly_as_the_two_halves_do(name, kind):
         game, as_evaluator(opinions(game)), settings, ActorSettings(games=6), 40, WorkCounters()
     )
     starts = game.step(first_turns(game, game.levels, 6, rng), np.arange(6))[0]
-    steps = steps_of(games, starts, Orders(exploration=0.0))
+    steps = steps_of(games, starts, ControlState(exploration=0.0))
     searched = steps.kinds == FULL
     found = tree_search(game, opinions(game), settings).run(steps.states[searched], 30)
     assert searched.sum() > 30
@@ -71,7 +70,7 @@ def test_the_trees_grow_for_more_moves_and_throws_and_judge_dice_as_the_halves_d
     games = CompiledGames(
         DICE, as_evaluator(lead), settings, ActorSettings(games=64), 14, WorkCounters()
     )
-    steps = steps_of(games, DICE.reset(1, 64, rng), Orders())
+    steps = steps_of(games, DICE.reset(1, 64, rng), ControlState())
     assert np.bincount(steps.states[:, 0]).tolist() == [64] * 14
     assert DICE.legal(steps.states)[np.arange(64 * 14), steps.moves].all()
     assert games.table.moves.shape[1] == 64
@@ -106,7 +105,7 @@ def test_both_loops_play_the_same_kinds_of_moves_and_games(monkeypatch):
 def test_random_moves_need_no_network():
     self_play = make_self_play(CONNECT4, function=pytest.fail, forced_share=1.0)
     self_play.games.at_random = True
-    episodes = self_play.play_round(Orders(), 1).episodes
+    episodes = self_play.play_round(ControlState(), 1).episodes
     assert set(episodes.kinds) == {FORCED, RANDOM}
     assert episodes.policy_moves.tolist() == episodes.moves.tolist()
 
@@ -128,7 +127,7 @@ def test_an_actor_keeps_its_games_on_the_device_and_follows_weights_and_levels(
     search = SearchSettings(simulations=4, cheap_simulations=2)
     job = WorkerJob(actors, search, InferenceSettings(), 0, net_code=code, resident=device)
     worker, returns = SelfPlayWorker(game, job, store), []
-    store.put_orders(Orders(1, [1.0] * (game.levels == 1) or [0.5, 0.5]))
+    store.put_control(ControlState(1, [1.0] * (game.levels == 1) or [0.5, 0.5]))
     for version in (1, 2):
         model = untrained_model(game, settings, version, code)
         store.put_weights(version, model.to_bytes())

@@ -10,24 +10,23 @@ from tests.support import (
 )
 from tests.toy_games import Corridor, DoubleNim
 from zerodojo import make_game
-from zerodojo.actors.inference.chooser import exact_backend
-from zerodojo.actors.inference.settings import InferenceSettings
+from zerodojo.actors.inference.chooser import InferenceSettings, exact_backend
 from zerodojo.actors.search.interface import SearchSettings
 from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.actors.settings import ActorSettings, WorkerJob
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.store.episodes import CHEAP, FORCED, FULL
-from zerodojo.store.store import Orders, Progress
+from zerodojo.store.store import ControlState, Progress
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
-HARDEST = Orders(4, [0, 0, 0, 1])
+HARDEST = ControlState(4, [0, 0, 0, 1])
 
 
 @pytest.mark.parametrize("game", [CONNECT4, SUDOKU, DoubleNim()], ids=lambda game: game.name)
 def test_episodes_replay_move_for_move(game):
-    orders = HARDEST if game is SUDOKU else None
-    episodes = joined(play_episodes(game, orders=orders, forced_share=1.0))
+    control = HARDEST if game is SUDOKU else None
+    episodes = joined(play_episodes(game, control=control, forced_share=1.0))
     after, rewards, done = game.step(episodes.states, episodes.moves)
     last = np.cumsum(episodes.lengths) - 1
     assert np.flatnonzero(done).tolist() == last.tolist()
@@ -89,7 +88,7 @@ def test_of_several_openings_the_most_even_one_is_played():
             forced_share=1,
             **settings,
         )
-        rounds = [self_play.play_round(Orders(), 1).episodes for _ in range(30)]
+        rounds = [self_play.play_round(ControlState(), 1).episodes for _ in range(30)]
         episodes = joined([batch for batch in rounds if batch is not None])
         return evaluate(episodes.states[np.cumsum(episodes.lengths) - episodes.lengths])[1][:, 0]
 
@@ -107,7 +106,7 @@ def test_retries_are_played_but_do_not_count_for_the_curriculum():
 
 
 def test_levels_and_openings_follow_the_settings():
-    levels = joined(play_episodes(SUDOKU, 30, Orders(2, [0.25, 0.75]))).levels
+    levels = joined(play_episodes(SUDOKU, 30, ControlState(2, [0.25, 0.75]))).levels
     assert (levels == 1).mean() == pytest.approx(0.25, abs=0.06)
     episodes = joined(play_episodes(CONNECT4, opening_share=1.0, opening_moves=6))
     assert episodes.states[:, 1].all()
@@ -184,7 +183,7 @@ def test_the_waves_stay_full(store):
 
 
 def test_in_a_large_fleet_an_actor_sends_less_often_and_gets_less_far_ahead(store, worker):
-    store.put_orders(Orders(exchange_seconds=1.0))
+    store.put_control(ControlState(exchange_seconds=1.0))
     while not worker.must_wait(signals := store.signals()):
         worker.play_round(signals)
     assert len(store.read_episodes(0)) == 4
@@ -199,6 +198,6 @@ def test_the_points_of_a_random_opening_count_towards_its_game():
 
     self_play = make_self_play(Steps(4), opening_moves=3, opening_share=1.0, opening_tries=2)
     for _ in range(6):
-        self_play.play_round(Orders(), 0)
+        self_play.play_round(ControlState(), 0)
     totals = self_play._counters.take()
     assert totals["points"] == 4 * totals["games_for_points"] > 0

@@ -3,8 +3,9 @@ import pytest
 
 from tests.toy_games import Corridor, DoubleNim, HigherOrLower, RandomTree
 from zerodojo import InputError, check_game, make_game
-from zerodojo.games import notation, powers
+from zerodojo.games import powers
 from zerodojo.games.connect4.game import ConnectFour
+from zerodojo.games.powers import notation
 from zerodojo.games.registry import game_names
 from zerodojo.games.rummikub.game import Rummikub
 from zerodojo.games.rummikub.rules import POOL

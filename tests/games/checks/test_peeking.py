@@ -8,7 +8,7 @@ import pytest
 
 import zerodojo
 from tests.support import ROOT
-from zerodojo.games.peeking import find_peeking
+from zerodojo.games.checks.peeking import find_peeking
 
 
 class Coins(zerodojo.Game):

@@ -11,7 +11,7 @@ from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.run.config.loading import load_config
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 SMALL, SUDOKU = make_game("sudoku", 4), make_game("sudoku")
 
@@ -51,8 +51,8 @@ def test_figure_sudokus_weights():
 def test_the_value_target_is_the_discounted_return_however_many_steps_are_left_out(forced_share):
     weights = {"step": 1, "candidate": 0, "naked_single": 0, "solved": 0, "failed": 0}
     shaping = Shaping(SUDOKU, RewardSettings(True, **weights, discount=0.9, scale=20))
-    orders = Orders(4, [0.5, 0, 0, 0.5])
-    episodes = joined(play_episodes(SUDOKU, 8, orders, shaping=shaping, forced_share=forced_share))
+    control = ControlState(4, [0.5, 0, 0, 0.5])
+    episodes = joined(play_episodes(SUDOKU, 8, control, shaping=shaping, forced_share=forced_share))
     positions = AlphaZero(SUDOKU, AlgoSettings(search_value_share=0), 8).to_positions(episodes)
     left = SUDOKU.chosen(positions["final"].copy()).sum(axis=1) - SUDOKU.chosen(
         episodes.states

@@ -6,7 +6,7 @@ import pytest
 from tests.support import json_lines
 from zerodojo import InputError, make_game
 from zerodojo.games.game import NO_MOVE
-from zerodojo.games.moves import random_opening, random_playout
+from zerodojo.games.play.moves import random_opening, random_playout
 from zerodojo.games.renju.notation import read_point
 
 RENJU, FREESTYLE = make_game("renju"), make_game("gomoku")

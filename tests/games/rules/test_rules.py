@@ -12,7 +12,7 @@ from tests.games.rules.rules_games import Noughts, Race
 from tests.support import ROOT
 from zerodojo.api.tabletop.scenes import first_scene
 from zerodojo.games import powers
-from zerodojo.games.moves import legal_lists, playout, random_moves
+from zerodojo.games.play.moves import legal_lists, playout, random_moves
 
 NOUGHTS, RACE = Noughts(), Race()
 HEX, FILE = ROOT / "examples" / "hex.py", ROOT / "tests/games/rules/rules_games.py"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import joined, play_episodes
 from zerodojo import InputError, make_game
-from zerodojo.games.moves import offer_at_random, random_moves
+from zerodojo.games.play.moves import offer_at_random, random_moves
 from zerodojo.games.rummikub import rules
 from zerodojo.games.rummikub.game import MAX_TILES_SCORES
 from zerodojo.games.rummikub.optimiser import best_plays

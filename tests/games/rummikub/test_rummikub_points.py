@@ -11,12 +11,13 @@ import pytest
 import zerodojo
 from tests.support import random_states
 from zerodojo import check_game, make_game
-from zerodojo.actors.players import Budget
+from zerodojo.actors.play.players import Budget
 from zerodojo.api.players import load_player
 from zerodojo.games.rummikub import rules
 from zerodojo.games.rummikub.position import steps_between
 from zerodojo.games.rummikub.tiles import KINDS, count_tiles, read_tile
-from zerodojo.run.config.loading import load_config, load_saved_config, public_config
+from zerodojo.run.config.loading import load_config, load_saved_config
+from zerodojo.run.config.stored import public_config
 from zerodojo.run.models import load_model, shipped_file
 
 POINTS, WIN = make_game("rummikub", rule="points"), make_game("rummikub")

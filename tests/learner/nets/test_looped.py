@@ -8,7 +8,7 @@ import zerodojo
 from tests.support import ROOT
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import make_backend
-from zerodojo.actors.looping import LoopingPlayer
+from zerodojo.actors.play.looping import LoopingPlayer
 from zerodojo.learner.nets.build import build_net, untrained_model
 from zerodojo.learner.nets.looped.network import hunches_in
 from zerodojo.learner.nets.network import predict, to_tensors

@@ -13,8 +13,7 @@ from tests.torch_support import JOB, losses_of, take_step
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.games.game import MoveLists
-from zerodojo.games.move_lists import listed
-from zerodojo.games.moves import legal_lists
+from zerodojo.games.play.moves import legal_lists, listed
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.nets.build import build_net, untrained_model

@@ -9,10 +9,10 @@ from tests.torch_support import JOB, take_step
 from zerodojo import make_game
 from zerodojo.actors.inference.chooser import exact_backend
 from zerodojo.learner.checkpoint import Checkpoint, Counters
-from zerodojo.learner.duration import Duration
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
+from zerodojo.learner.settings import Duration
 from zerodojo.learner.trainer import Trainer
 
 GAME = make_game("connect4")

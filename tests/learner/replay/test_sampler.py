@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from zerodojo.learner.replay.limiter import RateLimiter
 from zerodojo.learner.replay.sampler import PrioritizedSampler
-from zerodojo.learner.replay.settings import ReplaySettings
 from zerodojo.learner.replay.sum_tree import SumTree
+from zerodojo.learner.settings import ReplaySettings
 
 DTYPE = np.dtype([("number", "i8")])
 

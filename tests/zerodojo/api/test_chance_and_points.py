@@ -14,12 +14,12 @@ from tests.runs import SMALL_BUT_THE_NET
 from tests.support import ROOT, joined, json_lines, make_self_play, play_episodes
 from tests.toy_games import DiceTree, HigherOrLower
 from zerodojo import CHANCE, Game, InputError, check_game, make_game
-from zerodojo.actors.match import Match, scheduled
-from zerodojo.actors.named_players import named_player
-from zerodojo.actors.openings import random_openings
-from zerodojo.games.points import in_points, typical_points
+from zerodojo.actors.arena.match import Match, scheduled
+from zerodojo.actors.arena.openings import random_openings
+from zerodojo.actors.play.names import named_player
+from zerodojo.games.play.points import in_points, typical_points
 from zerodojo.learner.alphazero import _value_errors
-from zerodojo.store.store import Orders
+from zerodojo.store.store import ControlState
 
 PIG_FILE, TILES_FILE = ROOT / "examples" / "pig.py", ROOT / "examples" / "game2048.py"
 PIG = make_game(PIG_FILE, params={"goal": 20})
@@ -170,7 +170,7 @@ def test_a_long_game_is_sent_in_parts_that_join_up(monkeypatch):
     monkeypatch.setattr("zerodojo.actors.selfplay.self_play._LONGEST_EPISODE", 16)
     game = make_game(TILES_FILE)
     self_play = make_self_play(game, games=1, forced_share=1.0)
-    rounds = [self_play.play_round(Orders(), 1) for _ in range(500)]
+    rounds = [self_play.play_round(ControlState(), 1) for _ in range(500)]
     episodes = joined([one.episodes for one in rounds if one.episodes])
     starts = episodes.states[np.cumsum(episodes.lengths) - episodes.lengths]
     goes_on = ~episodes.ended[:-1]
@@ -213,7 +213,7 @@ def test_a_score_beyond_the_networks_reach_is_reported():
     game.typical_points = 0.1
     self_play = make_self_play(game)
     for _ in range(5):
-        self_play.play_round(Orders(), 1)
+        self_play.play_round(ControlState(), 1)
     assert "Set typical_points" in self_play.notices[0]
 
 

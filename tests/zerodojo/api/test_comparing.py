@@ -13,7 +13,7 @@ import yaml
 import zerodojo
 from tests.runs import SMALL, SMALL_BUT_THE_NET
 from tests.support import ROOT, json_lines
-from zerodojo.actors.ratings import Ratings
+from zerodojo.actors.arena.ratings import Ratings
 from zerodojo.api import comparing, tournaments
 from zerodojo.api.runs import Request, train_here
 from zerodojo.run.models import shipped_file

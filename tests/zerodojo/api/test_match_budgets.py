@@ -2,8 +2,8 @@ import pytest
 
 from tests.support import json_lines
 from zerodojo import make_game
-from zerodojo.actors.openings import Opening
-from zerodojo.actors.players import Budget, network_player
+from zerodojo.actors.arena.openings import Opening
+from zerodojo.actors.play.players import Budget, network_player
 from zerodojo.api.matches import play_sides
 from zerodojo.api.players import Side
 
@@ -17,7 +17,7 @@ def asked(monkeypatch):
         calls.append((simulations, *(options[key] for key in ("seconds", "threads", "one_game"))))
         return network_player(game, network, simulations, **options)
 
-    monkeypatch.setattr("zerodojo.actors.players.network_player", noting)
+    monkeypatch.setattr("zerodojo.actors.play.players.network_player", noting)
     return calls
 
 

@@ -6,9 +6,9 @@ import pytest
 import zerodojo
 from tests.support import ROOT, constant_evaluator
 from tests.toy_games import Corridor
-from zerodojo.actors.named_players import named_player
-from zerodojo.actors.pace import Deadline
-from zerodojo.actors.strength import play_against, solve_rates, strength_of
+from zerodojo.actors.arena.deadline import Deadline
+from zerodojo.actors.arena.strength import play_against, solve_rates, strength_of
+from zerodojo.actors.play.names import named_player
 
 
 class Piles(zerodojo.Game):

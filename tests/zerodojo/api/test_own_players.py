@@ -8,7 +8,7 @@ import zerodojo
 from tests.runs import SMALL
 from tests.support import ROOT, json_lines
 from zerodojo import InputError, make_game
-from zerodojo.actors.named_players import named_player
+from zerodojo.actors.play.names import named_player
 from zerodojo.base import plugins
 from zerodojo.web.training import forms
 

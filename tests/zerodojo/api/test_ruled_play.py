@@ -10,7 +10,7 @@ import pytest
 
 import zerodojo
 from tests.support import json_lines
-from zerodojo.actors.negotiators import ValueNegotiator
+from zerodojo.actors.arena.negotiators import ValueNegotiator
 from zerodojo.api.game_trees import read_trees
 from zerodojo.api.opening_rules import OpeningAgent, start_opening
 from zerodojo.api.playing import Table

@@ -7,7 +7,8 @@ from abc import ABC, abstractmethod
 import pytest
 
 from zerodojo import InputError
-from zerodojo.base.plugins import Plugin, is_plugin, own_fault
+from zerodojo.base.faults import own_fault
+from zerodojo.base.plugins import Plugin, is_plugin
 
 
 class Part(ABC):

@@ -8,9 +8,9 @@ import pytest
 
 from tests.zerodojo.interop.test_gomocup import board
 from zerodojo import make_game
-from zerodojo.actors.named_players import named_player
-from zerodojo.base.compiling import COMPILING
-from zerodojo.games.stones import Point
+from zerodojo.actors.play.names import named_player
+from zerodojo.base.timing import COMPILING
+from zerodojo.games.powers.stones import Point
 from zerodojo.interop.gomocup.board import ManagerBoard
 from zerodojo.interop.gomocup.fallback import outlook
 from zerodojo.interop.gomocup.loader import PlayerLoader

@@ -14,7 +14,7 @@ import zerodojo
 from tests.support import ROOT
 from tests.toy_nim import NIM
 from tests.zerodojo.run.test_trust import FEW, QUICK, configure
-from zerodojo.games import behaviour
+from zerodojo.games import versions
 from zerodojo.games.game import CODE, PARAMS
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.loading import load_config
@@ -141,18 +141,18 @@ def test_a_run_keeps_its_reward_function_and_notices_an_edit(cli, refused):
 def test_the_fingerprint_tells_each_part_of_the_rules(tmp_path, old, new):
     (file := tmp_path / "nim.py").write_text(NIM)
     game = zerodojo.make_game(file)
-    recorded = behaviour.fingerprint(game, vars(game)[CODE])
+    recorded = versions.fingerprint(game, vars(game)[CODE])
     edit(file, old, new)
     game = zerodojo.make_game(file)
-    assert not behaviour.matches(recorded, game, vars(game)[CODE])
+    assert not versions.matches(recorded, game, vars(game)[CODE])
 
 
 @pytest.mark.parametrize("name", ["pig.py", "tricks.py", "queens.py", "hex.py"])
 def test_each_kind_of_game_has_a_fingerprint(name):
     game = zerodojo.make_game(ROOT / "examples" / name)
-    recorded = behaviour.fingerprint(game, None)
+    recorded = versions.fingerprint(game, None)
     assert len(set(recorded.split())) > 2
-    assert behaviour.matches(recorded, game, None)
+    assert versions.matches(recorded, game, None)
 
 
 def test_numbas_cache_follows_an_edit_of_any_file_of_a_folder(tmp_path, monkeypatch):
@@ -179,7 +179,7 @@ def test_equal_code_that_plays_differently_is_refused_unless_it_does_so_by_luck(
     text = NIM.replace("    def reset", made).replace("signs * done", "self.stake * signs * done")
     (file := tmp_path / "nim.py").write_text(text)
     game = zerodojo.make_game(file)
-    recorded = behaviour.fingerprint(game, code := getattr(game, CODE))
+    recorded = versions.fingerprint(game, code := getattr(game, CODE))
     data.write_text("0.25")
     vars(later := type(game)()).update({CODE: code, PARAMS: {}})
-    assert behaviour.matches(recorded, later, code) == is_unseeded
+    assert versions.matches(recorded, later, code) == is_unseeded

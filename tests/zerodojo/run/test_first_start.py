@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import wait_for
 from zerodojo.base import timing
-from zerodojo.run import head_start, rehearsal
+from zerodojo.run import precompiler, rehearsal
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.config.schema import RunSettings
 from zerodojo.run.watchdog import Watchdog
@@ -40,8 +40,8 @@ def test_compiling_is_no_stall(is_compiling):
 
 def test_the_user_is_told_who_is_compiling(monkeypatch):
     said, heard = [], threading.Event()
-    monkeypatch.setattr(head_start, "say", lambda text: (said.append(text), heard.set()))
-    with head_start.HeadStart() as start:
+    monkeypatch.setattr(precompiler, "say", lambda text: (said.append(text), heard.set()))
+    with precompiler.HeadStart() as start:
         start.hear("the GPU", 3)
         assert heard.wait(60)
     assert re.fullmatch(r"Compiling for a first start: \d+ s, 3 kernels \(the GPU\)", said[0])
@@ -49,12 +49,12 @@ def test_the_user_is_told_who_is_compiling(monkeypatch):
 
 def test_helpers_are_started_until_they_have_once_finished(monkeypatch, tmp_path):
     config, started = load_config(["game=connect4", "net=mlp", "evaluation.opponents=[]"]), []
-    monkeypatch.delenv(head_start.SWITCH)
-    monkeypatch.setattr(head_start, "usable_cores", lambda: 2)
-    monkeypatch.setattr(head_start, "_mark_for", lambda _: tmp_path / "mark")
-    monkeypatch.setattr(head_start, "_parts_for", lambda _: started.append(1) or [[]])
+    monkeypatch.delenv(precompiler.SWITCH)
+    monkeypatch.setattr(precompiler, "usable_cores", lambda: 2)
+    monkeypatch.setattr(precompiler, "_mark_for", lambda _: tmp_path / "mark")
+    monkeypatch.setattr(precompiler, "_parts_for", lambda _: started.append(1) or [[]])
     for _ in range(2):
-        with head_start.HeadStart() as start:
+        with precompiler.HeadStart() as start:
             start.begin(config)
             wait_for((tmp_path / "mark").exists, "the mark")
     assert started == [1]
@@ -67,7 +67,7 @@ def test_another_game_or_network_is_another_first_start():
         ["game=connect4", "net=mlp"],
         ["game=renju"],
     )
-    first, *others = (head_start._mark_for(load_config(lines)) for lines in runs)
+    first, *others = (precompiler._mark_for(load_config(lines)) for lines in runs)
     assert [one == first for one in others] == [True, False, False]
 
 

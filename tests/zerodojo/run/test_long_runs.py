@@ -15,7 +15,7 @@ import zerodojo
 from tests.runs import SMALL
 from tests.support import wait_for
 from zerodojo.base.errors import RunFailed
-from zerodojo.learner.duration import Duration
+from zerodojo.learner.settings import Duration
 from zerodojo.run.config.schema import RunSettings
 from zerodojo.run.watchdog import Watchdog
 

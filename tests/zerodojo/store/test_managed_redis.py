@@ -13,11 +13,10 @@ from hypothesis import strategies as st
 
 from tests.support import wait_for
 from zerodojo import InputError
-from zerodojo.learner.replay.settings import ReplaySettings
+from zerodojo.learner.settings import ReplaySettings
 from zerodojo.run.store_host import choose_backend, hosted_store
-from zerodojo.store.backend import StoreAddress, StoreError
+from zerodojo.store.backend import StoreAddress, StoreError, without_password
 from zerodojo.store.store import Store
-from zerodojo.store.urls import without_password
 
 
 def accept(url):

@@ -14,11 +14,10 @@ from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.replay.replay import Intake, Replay
-from zerodojo.learner.replay.settings import ReplaySettings
-from zerodojo.learner.settings import AlgoSettings
+from zerodojo.learner.settings import AlgoSettings, ReplaySettings
 from zerodojo.store.backend import StoreError
 from zerodojo.store.episodes import Episodes
-from zerodojo.store.store import Orders, Progress, Store
+from zerodojo.store.store import ControlState, Progress, Store
 
 GAME = make_game("connect4")
 
@@ -55,11 +54,11 @@ def test_signals_weights_and_events_reach_another_client(address, store):
     assert other.signals().weights_version == 0
     model = untrained_model(GAME, NetSettings(blocks=1))
     store.put_weights(7, model.to_bytes())
-    store.put_orders(Orders(level=3, stop=True))
+    store.put_control(ControlState(level=3, stop=True))
     store.put_progress(Progress(cursor=2**60 + 1))
     store.add_event("note", text="é")
     signals = other.signals()
-    assert (signals.weights_version, signals.orders.level) == (7, 3)
+    assert (signals.weights_version, signals.control.level) == (7, 3)
     assert signals.progress.cursor == 2**60 + 1
     assert other.get_weights()[1] == model.to_bytes()
     assert other.take_events() == [{"kind": "note", "text": "é"}]

@@ -4,7 +4,7 @@ import pytest
 
 import zerodojo
 from tests.games.exact_cover.test_techniques import BEYOND, FIGURES, POINTING, X_WING
-from zerodojo.web.puzzles.grid import Grid, cells_of
+from zerodojo.web.puzzles.grid import PuzzleGrid, cells_of
 from zerodojo.web.puzzles.hints import find_hint, proofread
 
 
@@ -19,12 +19,12 @@ def solution_of(puzzle):
 
 
 def typed(puzzle):
-    return Grid(("." * len(cells_of(puzzle)[0]),) * len(cells_of(puzzle)), cells_of(puzzle))
+    return PuzzleGrid(("." * len(cells_of(puzzle)[0]),) * len(cells_of(puzzle)), cells_of(puzzle))
 
 
 @pytest.mark.parametrize("size", [4, 6, 9])
 def test_the_pages_conflicts_are_those_of_the_rules(size):
-    grid = Grid.of("." * size**2).enter(size + 1, "1")
+    grid = PuzzleGrid.of("." * size**2).enter(size + 1, "1")
     for other in set(range(size**2)) - {size + 1}:
         trial = grid.enter(other, "1")
         try:
@@ -40,7 +40,7 @@ def test_automatic_marks_are_the_moves_that_the_rules_allow(size):
         zerodojo.new_game("sudoku", size=size, seed=0),
         zerodojo.make_game("sudoku", size),
     )
-    grid, legal = Grid.of(str(position)), game.legal(game.parse(str(position))[None])[0]
+    grid, legal = PuzzleGrid.of(str(position)), game.legal(game.parse(str(position))[None])[0]
     moves = {grid.read_move(game.move_name(move)) for move in legal.nonzero()[0]}
     assert (grid.marks, grid.toggle_automatic().marks) == (set(), moves)
 
@@ -48,7 +48,7 @@ def test_automatic_marks_are_the_moves_that_the_rules_allow(size):
 @pytest.mark.parametrize("automatic", [False, True])
 @pytest.mark.parametrize("puzzle", [X_WING, FIGURES])
 def test_following_the_hints_solves_the_puzzle_and_repeats_nothing(puzzle, automatic):
-    grid, told = Grid.of(puzzle), set()
+    grid, told = PuzzleGrid.of(puzzle), set()
     grid = grid.toggle_automatic() if automatic else grid
     while "." in grid.line:
         # Only the first change is taken, as if the hint were closed after it.
@@ -63,13 +63,13 @@ def test_following_the_hints_solves_the_puzzle_and_repeats_nothing(puzzle, autom
 
 def test_a_quiet_mistake_is_found_before_anything_is_taught():
     solution = solution_of(X_WING)
-    wrong = Grid.of(X_WING).enter(72, "1").enter(1, solution[1])
+    wrong = PuzzleGrid.of(X_WING).enter(72, "1").enter(1, solution[1])
     assert not wrong.conflicts()
     assert hint(wrong)[-1].change(wrong).entered == [1]
 
 
 def test_full_marks_that_lack_the_answer_are_mended_and_a_few_marks_are_ignored():
-    grid, answer = Grid.of(POINTING), solution_of(POINTING)[0]
+    grid, answer = PuzzleGrid.of(POINTING), solution_of(POINTING)[0]
     careless = grid.toggle_automatic().toggle_mark(0, answer)
     last = hint(careless)[-1]
     assert (last.title, last.target) == ("A missing mark", 0)
@@ -80,7 +80,7 @@ def test_full_marks_that_lack_the_answer_are_mended_and_a_few_marks_are_ignored(
 
 
 def test_an_elimination_that_the_players_own_marks_show_is_not_taught():
-    grid = Grid.of(X_WING)
+    grid = PuzzleGrid.of(X_WING)
     _, technique, *rest = hint(grid)
     marked = grid.restore(grid.candidates - technique.struck)
     assert [one.text for one in hint(marked)] == [one.text for one in rest]
@@ -88,14 +88,14 @@ def test_an_elimination_that_the_players_own_marks_show_is_not_taught():
 
 @pytest.mark.parametrize("model", ["shipped", "untrained"])
 def test_beyond_the_techniques_the_hint_says_that_it_comes_from_the_search(model):
-    grid = Grid.of(BEYOND)
+    grid = PuzzleGrid.of(BEYOND)
     _, technique, move = find_hint("sudoku", grid, model)
     assert "comes from the search" in technique.text
     assert move.change(grid).cells[move.target] == solution_of(BEYOND)[move.target]
 
 
 def test_a_hint_in_an_almost_empty_grid_says_that_there_are_several_solutions():
-    assert "several solutions" in hint(Grid.of("1" + "." * 35))[1].text
+    assert "several solutions" in hint(PuzzleGrid.of("1" + "." * 35))[1].text
 
 
 def test_the_check_lights_a_given_that_is_missing_or_mistyped():

@@ -8,8 +8,9 @@ import zerodojo
 from tests.runs import SMALL
 from tests.zerodojo.web.using import button, choose, download, fits_a_phone, says, upload
 from zerodojo.charts.runs import curves_of_one
-from zerodojo.run.config.loading import load_config, public_config
+from zerodojo.run.config.loading import load_config
 from zerodojo.run.config.schema import RunSettings
+from zerodojo.run.config.stored import public_config
 from zerodojo.run.tracking.metrics import LiveStatus, append_row
 from zerodojo.run.watchdog import Watchdog
 from zerodojo.web.library import Library

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.actors.players import Player
+from zerodojo.actors.play.players import Player
 from zerodojo.actors.search.interface import SearchResult
 from zerodojo.api.models import Model
 from zerodojo.api.players import budget_of, load_player
@@ -15,7 +15,7 @@ from zerodojo.api.tabletop.games import faults_named
 from zerodojo.api.tabletop.scenes import Scene, is_spare
 from zerodojo.games.exact_cover.named import TablePuzzle
 from zerodojo.games.game import NO_MOVE, Array, Game
-from zerodojo.games.notation import notation_of
+from zerodojo.games.powers.notation import notation_of
 
 
 class MoveHint(NamedTuple):

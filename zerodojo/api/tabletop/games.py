@@ -7,12 +7,12 @@ from zerodojo.api.models import Model
 from zerodojo.api.positions import level_to_play
 from zerodojo.api.tabletop.style import style_of
 from zerodojo.base.errors import InputError, RunFailed, cause_of, place_of
-from zerodojo.base.plugins import Plugin, own_fault
-from zerodojo.games.conformance import faults_of_rules
+from zerodojo.base.faults import own_fault
+from zerodojo.base.plugins import Plugin
+from zerodojo.games.checks.conformance import faults_of_rules
+from zerodojo.games.checks.peeking import refuse_peeking
 from zerodojo.games.game import Game
-from zerodojo.games.own import own_game, split_params
-from zerodojo.games.peeking import refuse_peeking
-from zerodojo.games.registry import game_names, make_game, takes_params
+from zerodojo.games.registry import game_names, make_game, own_game, split_params, takes_params
 from zerodojo.run.config.overrides import as_override
 
 MOST_GAMES = 20

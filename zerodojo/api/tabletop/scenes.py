@@ -10,13 +10,13 @@ from zerodojo.api.tabletop.games import faults_named
 from zerodojo.api.tabletop.readers import Piece
 from zerodojo.api.tabletop.style import GameStyle, style_of
 from zerodojo.api.tabletop.views import drawing, hides_things
-from zerodojo.games.chance import MOST_THROWS, endless_chance
 from zerodojo.games.exact_cover.named import TablePuzzle
 from zerodojo.games.game import CHANCE, Array, Game
-from zerodojo.games.moves import offer_at_random
-from zerodojo.games.notation import notation_of
-from zerodojo.games.points import can_be_solved, typical_points
-from zerodojo.games.rules_record import RulesRecord
+from zerodojo.games.play.chance import MOST_THROWS, endless_chance
+from zerodojo.games.play.moves import offer_at_random
+from zerodojo.games.play.points import can_be_solved, typical_points
+from zerodojo.games.powers.notation import notation_of
+from zerodojo.games.versions import RulesRecord
 
 
 class TableSetup(NamedTuple):

@@ -19,7 +19,7 @@ from zerodojo.api.tabletop.readers import (
 from zerodojo.api.tabletop.views import Trials, drawing, has_drawing, moves_are_public, play_trials
 from zerodojo.games.exact_cover.named import TablePuzzle
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import notation_of
+from zerodojo.games.powers.notation import notation_of
 
 _MOST_FIXED_BUTTONS = 12
 _MOST_SIDE = 26

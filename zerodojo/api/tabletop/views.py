@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zerodojo.games.chance import awaits_chance, first_turns, step_and_throw
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import offer_at_random, random_moves
-from zerodojo.games.notation import Notation, notation_of
+from zerodojo.games.play.chance import awaits_chance, first_turns, step_and_throw
+from zerodojo.games.play.moves import offer_at_random, random_moves
 from zerodojo.games.powers import ImperfectInformation
+from zerodojo.games.powers.notation import Notation, notation_of
 
 _GAMES, _MOST_TURNS, _MOST_RIVALS = 8, 150, 12
 _MOST_DRAWN = 20_000

@@ -8,7 +8,7 @@ import gymnasium
 from zerodojo.base.checks import check_choice
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array, Game
-from zerodojo.games.notation import Pictures, notation_of
+from zerodojo.games.powers.notation import Pictures, notation_of
 from zerodojo.run.config.loading import load_config
 from zerodojo.run.curriculum import Curriculum, CurriculumState
 

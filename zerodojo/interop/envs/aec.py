@@ -9,9 +9,9 @@ from pettingzoo import AECEnv
 from pettingzoo.utils import OrderEnforcingWrapper
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.chance import paid_first_turns, step_and_throw
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import offer_at_random
+from zerodojo.games.play.chance import paid_first_turns, step_and_throw
+from zerodojo.games.play.moves import offer_at_random
 from zerodojo.games.powers import CandidateMoves, ImperfectInformation
 from zerodojo.games.registry import make_game
 from zerodojo.interop.envs import GameEnv

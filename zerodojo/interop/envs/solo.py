@@ -12,11 +12,11 @@ from gymnasium import spaces
 
 from zerodojo.base.checks import check_choice, check_range
 from zerodojo.base.errors import InputError
-from zerodojo.games.chance import paid_first_turns, step_and_throw
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings, Shaping
 from zerodojo.games.game import Array, Game, level_number
-from zerodojo.games.points import are_solved, can_be_solved
+from zerodojo.games.play.chance import paid_first_turns, step_and_throw
+from zerodojo.games.play.points import are_solved, can_be_solved
 from zerodojo.games.powers import CandidateMoves
 from zerodojo.games.registry import make_game
 from zerodojo.interop.envs import GameEnv

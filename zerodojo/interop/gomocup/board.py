@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array
-from zerodojo.games.stones import Point, StoneBoard
+from zerodojo.games.powers.stones import Point, StoneBoard
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from contextlib import suppress
 from functools import cached_property
 
 import zerodojo
-from zerodojo.actors.negotiators import Negotiator
-from zerodojo.actors.players import Player, SearchPlayer
+from zerodojo.actors.arena.negotiators import Negotiator
+from zerodojo.actors.play.players import Player, TreePlayer
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
-from zerodojo.games.opening_rules import BLACK, COLOURS, SWAP2, TWO, Negotiation
+from zerodojo.games.play.opening_rules import BLACK, COLOURS, SWAP2, TWO, Negotiation
+from zerodojo.games.powers.stones import Point
 from zerodojo.games.renju.game import FiveInARow
 from zerodojo.games.renju.notation import board_size
-from zerodojo.games.stones import Point
 from zerodojo.interop.gomocup.board import ManagerBoard
 from zerodojo.interop.gomocup.fallback import fallback_move
 from zerodojo.interop.gomocup.limits import Limits
@@ -172,7 +172,7 @@ class GomocupEngine:
             self.loader.check_memory(self.limits["max_memory"])
         if not (self.limits.is_timed or was_ready):
             self._asked_at = time.monotonic()
-        if isinstance(player, SearchPlayer):
+        if isinstance(player, TreePlayer):
             player.seconds, player.must_answer = share * self.seconds_left(), self.must_answer
         return player
 

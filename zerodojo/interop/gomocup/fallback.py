@@ -6,7 +6,7 @@ It is plain Python, as NumPy would hand the interpreter to the compiling thread 
 from collections.abc import Container, Iterator
 
 from zerodojo.base.errors import InputError
-from zerodojo.games.stones import Point
+from zerodojo.games.powers.stones import Point
 from zerodojo.interop.gomocup.board import ManagerBoard
 
 _REACH = 5

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
-from zerodojo.actors.players import Budget, Player, SearchPlayer
+from zerodojo.actors.play.players import Budget, Player, TreePlayer
 from zerodojo.actors.search import tree
 from zerodojo.actors.search.interface import MAX_SIMULATIONS
 from zerodojo.base.errors import InputError
@@ -100,7 +100,7 @@ class PlayerLoader:
             if self._setting and self._setting.board != setting.board:
                 raise CancelledError
             state = game.step(state, player.decisions(game, state).moves)[0]
-        if isinstance(player, SearchPlayer):
+        if isinstance(player, TreePlayer):
             # Only a longer search, or an analysis, would come to these.
             forest = player.search.trees.forest
             nodes, edges = forest.nodes[0], forest.edges[0]

@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 from functools import reduce
 
-from zerodojo.actors.match import Forfeit
-from zerodojo.actors.negotiators import Negotiator
+from zerodojo.actors.arena.match import Forfeit
+from zerodojo.actors.arena.negotiators import Negotiator
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
-from zerodojo.games.opening_rules import SWAP2, TWO, Negotiation
-from zerodojo.games.stones import Point, StoneBoard
+from zerodojo.games.play.opening_rules import SWAP2, TWO, Negotiation
+from zerodojo.games.powers.stones import Point, StoneBoard
 from zerodojo.interop.gomocup.board import ManagerBoard
 from zerodojo.interop.gomocup.limits import RULE_CODES
 from zerodojo.interop.process import START_SECONDS, EnginePlayer, forfeiting

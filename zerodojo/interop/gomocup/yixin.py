@@ -11,13 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 import zerodojo
-from zerodojo.actors.players import Player, SearchPlayer
+from zerodojo.actors.play.players import Player, TreePlayer
 from zerodojo.actors.search.analysis import Analyser, Option
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array
-from zerodojo.games.moves import forced_moves
-from zerodojo.games.opening_rules import COLOURS, MOST_DECLARED, SWAP2, TWO, Negotiation
-from zerodojo.games.stones import Point
+from zerodojo.games.play.moves import forced_moves
+from zerodojo.games.play.opening_rules import COLOURS, MOST_DECLARED, SWAP2, TWO, Negotiation
+from zerodojo.games.powers.stones import Point
 from zerodojo.interop.gomocup.engine import FIRST_OF_TWO, GomocupEngine
 from zerodojo.interop.gomocup.loader import free_bytes
 from zerodojo.interop.serving import analysing, split_word
@@ -91,7 +91,7 @@ class YixinEngine(GomocupEngine):
         """As an analysis, if the manager asks for `ranked` moves or for anything else of one."""
         limits, is_needed = self.limits, ranked or self.blocked
         is_bounded = limits["max_node"] or 0 < limits["max_depth"] < self.game.actions
-        if isinstance(player, SearchPlayer) and (is_needed or is_bounded or limits["show_detail"]):
+        if isinstance(player, TreePlayer) and (is_needed or is_bounded or limits["show_detail"]):
             return self._analyse(Analyser(player.search), state, ranked)
         if is_needed:
             raise InputError("only a model can rank moves or leave some out")
@@ -145,7 +145,7 @@ class YixinEngine(GomocupEngine):
         board, game = self.board, self.game
         for number in range(stones):
             player, board = self.player(1 / (stones - number)), board.for_the_next_move()
-            if not isinstance(player, SearchPlayer):
+            if not isinstance(player, TreePlayer):
                 raise InputError("only a player with values can balance a position")
             moves = np.flatnonzero(game.legal(state := self.unfinished(board)[None])[0])
             after, _, done = game.step(state.repeat(len(moves), axis=0), moves)

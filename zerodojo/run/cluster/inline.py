@@ -6,24 +6,23 @@ from contextlib import nullcontext
 import psutil
 import torch
 
-from zerodojo.actors.evaluator import Evaluator
-from zerodojo.actors.worker import SelfPlayWorker
-from zerodojo.base.compiling import COMPILING
+from zerodojo.actors.arena.arena import Arena
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
+from zerodojo.base.cuda import cuda_fault
 from zerodojo.base.errors import NotForGpu
 from zerodojo.base.faults import blamed
-from zerodojo.base.machine import usable_cores
+from zerodojo.base.timing import COMPILING, usable_cores
 from zerodojo.games.game import Game
 from zerodojo.learner.loop import Learner
-from zerodojo.learner.nets.devices import cuda_fault
-from zerodojo.run.cluster.team import Jobs, check_resources, gpu_advice
+from zerodojo.run.cluster.jobs import Jobs, check_resources, gpu_advice
 from zerodojo.run.config.schema import Config
 from zerodojo.run.tracking.terminal import say
-from zerodojo.store.store import Orders, Store
+from zerodojo.store.store import ControlState, Store
 
 _STEPS_A_TURN = 8
 
 
-class InlineTeam:
+class InlineGroup:
     actor_count = 1
 
     def __init__(self, config: Config, is_stopped: Callable[[], bool] = lambda: False) -> None:
@@ -43,7 +42,7 @@ class InlineTeam:
         with blamed("the start"):
             self._learner = Learner(game, jobs.learner, store, make_game=jobs.make_game)
             self._worker = self.new_worker(game, jobs, store)
-            self._evaluator = Evaluator(
+            self._evaluator = Arena(
                 game, jobs.evaluator, store, lambda text, _: say(text), self._is_stopped
             )
 
@@ -79,8 +78,8 @@ class InlineTeam:
         self._learner_works = True
         return not finished
 
-    def direct(self, orders: Orders, totals: Mapping[str, float]) -> Orders:
-        return orders
+    def direct(self, control: ControlState, totals: Mapping[str, float]) -> ControlState:
+        return control
 
     def evaluate_final(self) -> bool:
         with blamed("the evaluator"):

@@ -16,7 +16,7 @@ from typing import Any
 from unittest.mock import DEFAULT, patch
 
 from zerodojo.base.errors import InputError
-from zerodojo.base.machine import usable_cores
+from zerodojo.base.timing import usable_cores
 from zerodojo.run.cluster import NODE_ENVIRONMENT, OBJECT_STORE_BYTES
 from zerodojo.run.cluster.sweeper import Sweeper
 from zerodojo.run.config.schema import ClusterSettings

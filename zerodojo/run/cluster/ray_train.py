@@ -17,7 +17,7 @@ from zerodojo.base.faults import blamed
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.parallel import ParallelTrainer, PeerLost
 from zerodojo.run.cluster.capacity import Needs
-from zerodojo.run.cluster.team import Jobs
+from zerodojo.run.cluster.jobs import Jobs
 from zerodojo.run.hangs.guards import guarding_worker
 from zerodojo.store.store import Store
 

@@ -8,20 +8,19 @@ from typing import Any
 
 import ray
 
-from zerodojo.actors.evaluator import Evaluator
+from zerodojo.actors.arena.arena import Arena
 from zerodojo.actors.inference.server import InferenceServer
 from zerodojo.actors.selfplay.compiled import is_compiled
-from zerodojo.actors.worker import SelfPlayWorker
-from zerodojo.base.compiling import COMPILING
+from zerodojo.actors.selfplay.worker import SelfPlayWorker
 from zerodojo.base.errors import NotForGpu
 from zerodojo.base.faults import blamed
-from zerodojo.base.machine import collect_seldom_at_start
+from zerodojo.base.timing import COMPILING, collect_seldom_at_start
 from zerodojo.run import rehearsal
 from zerodojo.run.cluster.capacity import Needs
-from zerodojo.run.cluster.team import Jobs
-from zerodojo.run.cluster.weights_relay import fetch_weights
+from zerodojo.run.cluster.jobs import Jobs
 from zerodojo.run.hangs.guards import guarding_worker
 from zerodojo.run.signals import drop_shield
+from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 
 
@@ -85,7 +84,7 @@ def _settle(has_gpu: bool) -> None:
 
 
 class EvaluatorRole:
-    _evaluator: Evaluator | None = None
+    _evaluator: Arena | None = None
 
     def run(self, jobs: Jobs) -> None:
         with _working_as("the evaluator", jobs):
@@ -95,14 +94,44 @@ class EvaluatorRole:
         with _working_as("the evaluator", jobs):
             self._open(jobs).finish()
 
-    def _open(self, jobs: Jobs) -> Evaluator:
+    def _open(self, jobs: Jobs) -> Arena:
         if self._evaluator is None:
             drop_shield()
             reports = Store(jobs.store)
-            self._evaluator = Evaluator(
+            self._evaluator = Arena(
                 jobs.make_game(),
                 jobs.evaluator,
                 Store(jobs.store),
                 lambda text, moves: reports.add_event("evaluating", text=text, moves=moves),
             )
         return self._evaluator
+
+
+_PATIENCE_SECONDS = 30
+
+
+class WeightsRelay:
+    """Takes each version of the weights from the store once, to share it in Ray's object store."""
+
+    def __init__(self, address: StoreAddress) -> None:
+        drop_shield()
+        self._store = Store(address)
+        self._newest: tuple[int, Any] = 0, None
+
+    def newest(self, wanted: int) -> tuple[int, Any]:
+        """A version from `wanted` on, and a reference to its model."""
+        if self._newest[0] < wanted:
+            version, data = self._store.get_weights()
+            self._newest = version, ray.put(data)
+        return self._newest
+
+
+def fetch_weights(relay: Any, store: Store, wanted: int) -> tuple[int, bytes]:
+    """With no relay, or while it is being replaced, from the store itself."""
+    if relay is not None:
+        try:
+            version, model = ray.get(relay.newest.remote(wanted), timeout=_PATIENCE_SECONDS)
+            return version, ray.get(model, timeout=_PATIENCE_SECONDS)
+        except ray.exceptions.RayError:
+            pass
+    return store.get_weights()

@@ -11,13 +11,13 @@ from typing import Any, cast
 
 from omegaconf import DictConfig, OmegaConf
 
-from zerodojo.actors.named_players import names_a_model
+from zerodojo.actors.play.names import names_a_model
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
-from zerodojo.games.behaviour import RulesRecord
 from zerodojo.games.exact_cover.puzzle import BRED, ExactCoverPuzzle
 from zerodojo.games.game import Game, level_number
 from zerodojo.games.registry import OPENSPIEL, game_names, make_game, split_params, takes_params
+from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.run.config import presets
 from zerodojo.run.config.composing import explained
@@ -30,7 +30,6 @@ from zerodojo.run.config.stored import (
     structured,
     usual_url,
 )
-from zerodojo.run.config.stored import public_config as public_config  # FORWARD
 from zerodojo.run.folder import short_name
 from zerodojo.run.models import load_model, recorded_params
 

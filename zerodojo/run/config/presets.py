@@ -11,7 +11,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import is_plugin
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Game
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import Chance
 from zerodojo.games.registry import OPENSPIEL, game_names, is_own
 from zerodojo.learner.nets.settings import NetSettings, has_board, table_fits

@@ -13,16 +13,15 @@ from zerodojo.actors.settings import ActorSettings, EvaluationSettings
 from zerodojo.base.checks import OneOf, Range, check_choice, check_declared, require_extra
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.plugins import Plugin, names_code
-from zerodojo.games.behaviour import RulesRecord
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.exact_cover.shaping import RewardSettings
 from zerodojo.games.game import Game
-from zerodojo.games.points import typical_points
+from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import ImperfectInformation
 from zerodojo.games.registry import OPENSPIEL, make_game, split_params, takes_params
+from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
-from zerodojo.learner.replay.settings import ReplaySettings
-from zerodojo.learner.settings import AlgoSettings, LearnerSettings
+from zerodojo.learner.settings import AlgoSettings, LearnerSettings, ReplaySettings
 from zerodojo.run.curriculum import CurriculumSettings
 from zerodojo.run.folder import short_name
 

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from omegaconf import DictConfig, OmegaConf
 
-from zerodojo.actors.named_players import split_simulations
+from zerodojo.actors.play.names import split_simulations
 from zerodojo.base import migrations
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.plugins import Plugin, is_plugin
@@ -22,7 +22,7 @@ from zerodojo.run.config.presets import is_idle
 from zerodojo.run.config.schema import FORMAT, Config, GameSettings
 from zerodojo.run.files import read_config
 from zerodojo.run.folder import RunFolder, found_in_run, short_name
-from zerodojo.store.urls import without_password
+from zerodojo.store.backend import without_password
 
 STARTING_POINTS = "run.from_model", "run.from_replay"
 _OF_ONE_RUN = "format", "game.behaviour", "reward.behaviour", "run.code", "run.dir", "wandb.id"

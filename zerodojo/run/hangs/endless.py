@@ -14,7 +14,7 @@ import numpy as np
 from zerodojo.actors.selfplay.compiled import CompiledGames
 from zerodojo.base.faults import defined_at
 from zerodojo.games.game import Array, Game
-from zerodojo.games.moves import playout
+from zerodojo.games.play.moves import playout
 from zerodojo.games.powers import Chance
 from zerodojo.games.rules.checked import checked
 from zerodojo.games.rules.faults import RulesError

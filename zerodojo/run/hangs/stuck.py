@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 _STALLS, _STALLS_OF_SLOW_PARTS = 3, 10
-_SLOW_PARTS = "actors/evaluator.py", "named_players.py", "run/callbacks.py", "base/plugins.py"
+_SLOW_PARTS = "actors/arena/arena.py", "play/names.py", "run/callbacks.py", "base/plugins.py"
 """A player may think, a callback upload and a constructor load for longer than a move may take."""
 _FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 Tell = Callable[..., None]

@@ -14,8 +14,8 @@ from typing import Any
 import psutil
 
 from zerodojo.base.errors import command_line, one_line
-from zerodojo.run.config.loading import public_config
 from zerodojo.run.config.schema import Config
+from zerodojo.run.config.stored import public_config
 from zerodojo.run.signals import shielding_children
 from zerodojo.run.tracking.metrics import Row
 

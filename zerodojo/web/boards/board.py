@@ -18,7 +18,9 @@ and `ahead` with its `side`. A record's `label` may be on either.
 Marked = Sequence[tuple[str, Mark]]
 
 
-class StoneBoard(ui.element, component="stone_board.js", dependencies=["../static/gestures.js"]):
+class StoneBoardView(
+    ui.element, component="stone_board.js", dependencies=["../static/gestures.js"]
+):
     """With `falls`, a move names a column. `sides` are the players' colours."""
 
     def __init__(self, falls: bool, sides: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from nicegui import ui
 from zerodojo.api.game_trees import GameTree
 from zerodojo.api.positions import new_game, set_up
 from zerodojo.web import shell
-from zerodojo.web.boards.board import StoneBoard, point_of
+from zerodojo.web.boards.board import StoneBoardView, point_of
 from zerodojo.web.boards.study import Study
 from zerodojo.web.catalog import KINDS
 from zerodojo.web.work import refusals_to, think
@@ -24,7 +24,7 @@ class PositionEditor:
     """While its panel is visible, it has the board. `leave` gets the new study, or None."""
 
     def __init__(
-        self, game: str, board: StoneBoard, leave: Callable[[Study | None], Awaitable[None]]
+        self, game: str, board: StoneBoardView, leave: Callable[[Study | None], Awaitable[None]]
     ) -> None:
         self._game, self._falls, self._board, self._leave = game, KINDS[game].falls, board, leave
         first, second = KINDS[game].sides

@@ -14,7 +14,7 @@ from zerodojo.api.positions import Position
 from zerodojo.web import shell
 from zerodojo.web.boards import status
 from zerodojo.web.boards.analysis import AnalysisPanel, ChanceChart, ReviewPanel
-from zerodojo.web.boards.board import PASS, StoneBoard
+from zerodojo.web.boards.board import PASS, StoneBoardView
 from zerodojo.web.boards.editor import PositionEditor
 from zerodojo.web.boards.moves import MovesPanel
 from zerodojo.web.boards.records import LINK_KEYS, RecordsPanel, position_in
@@ -50,7 +50,7 @@ class BoardPage(Controller[Study, list[str]]):
         # An agent searches once for all its offers, so each seat keeps its own.
         self._negotiators = [lru_cache(1)(partial(OpeningAgent, game)) for _ in self._kind.sides]
         with html.div().classes("table study"):
-            self._board = StoneBoard(self._kind.falls, self._kind.sides)
+            self._board = StoneBoardView(self._kind.falls, self._kind.sides)
             self._board.on("move", self._move).on("undo", self._undo, args=[])
             self._editor = PositionEditor(game, self._board, self._leave_editor)
             with html.div().classes("side studying") as self._studying:

@@ -34,10 +34,10 @@ def in_words(symbol: str) -> str:
 
 
 @dataclass(frozen=True)
-class Grid:
+class PuzzleGrid:
     givens: tuple[str, ...]
     cells: tuple[str, ...]
-    before: "Grid | None" = field(default=None, compare=False, repr=False)
+    before: "PuzzleGrid | None" = field(default=None, compare=False, repr=False)
     """What undo goes back to."""
     pencilled: frozenset[Mark] = frozenset()
     """The marks made by hand. One that an entry rules out is hidden, and returns if that goes."""
@@ -48,11 +48,11 @@ class Grid:
     """Its entries are the givens of a puzzle that is being typed in."""
 
     @classmethod
-    def of(cls, line: str) -> "Grid":
+    def of(cls, line: str) -> "PuzzleGrid":
         return cls(cells_of(line), cells_of(line))
 
     @classmethod
-    def draft(cls, side: int, has_figures: bool) -> "Grid":
+    def draft(cls, side: int, has_figures: bool) -> "PuzzleGrid":
         blanks = (".." if has_figures else ".",) * side**2
         return cls(blanks, blanks, is_draft=True)
 
@@ -101,7 +101,7 @@ class Grid:
         ((row, column, symbol),) = _MOVE.findall(move)
         return (int(row) - 1) * self.side + int(column) - 1, symbol
 
-    def enter(self, index: int, symbol: str | None, source: int | None = None) -> "Grid":
+    def enter(self, index: int, symbol: str | None, source: int | None = None) -> "PuzzleGrid":
         """None erases. What was dragged here from the cell `source` leaves that cell."""
         self._check(index, symbol)
         cells = list(self.cells)
@@ -111,7 +111,7 @@ class Grid:
         cells[index] = symbol or self.givens[index]
         return self._then(cells=tuple(cells))
 
-    def erase(self, index: int) -> "Grid":
+    def erase(self, index: int) -> "PuzzleGrid":
         """The cell's entry, or with none there, its marks. Automatic marks start afresh."""
         erased = self.enter(index, None)
         if erased is not self:
@@ -121,7 +121,7 @@ class Grid:
             return self._then(crossed_out=self.crossed_out - own)
         return self._then(pencilled=self.pencilled - own)
 
-    def toggle_mark(self, index: int, symbol: str) -> "Grid":
+    def toggle_mark(self, index: int, symbol: str) -> "PuzzleGrid":
         self._check(index, symbol)
         mark, name = (index, symbol), self.cell_name(index)
         if "." not in self.cells[index]:
@@ -136,20 +136,20 @@ class Grid:
             return self.cross_out([mark])
         return self._then(pencilled=self.pencilled - {mark})
 
-    def cross_out(self, marks: Iterable[Mark]) -> "Grid":
+    def cross_out(self, marks: Iterable[Mark]) -> "PuzzleGrid":
         gone = frozenset(marks)
         pencilled = self.pencilled if self.automatic else self.pencilled - gone
         return self._then(pencilled=pencilled, crossed_out=self.crossed_out | gone)
 
-    def restore(self, marks: Iterable[Mark]) -> "Grid":
+    def restore(self, marks: Iterable[Mark]) -> "PuzzleGrid":
         back = frozenset(marks)
         pencilled = self.pencilled if self.automatic else self.pencilled | back
         return self._then(pencilled=pencilled, crossed_out=self.crossed_out - back)
 
-    def undo(self) -> "Grid":
+    def undo(self) -> "PuzzleGrid":
         return self.before or self
 
-    def toggle_automatic(self) -> "Grid":
+    def toggle_automatic(self) -> "PuzzleGrid":
         return self._then(automatic=not self.automatic)
 
     @cached_property
@@ -210,7 +210,7 @@ class Grid:
             attribute = "colour" if given[0] == "." else "shape"
             raise zerodojo.InputError(f"the {attribute} of {self.cell_name(index)} is given")
 
-    def _then(self, **changes: Any) -> "Grid":
+    def _then(self, **changes: Any) -> "PuzzleGrid":
         """A change of nothing is not one more step to undo. A copy has none of the caches."""
         after = replace(self, before=replace(self), **changes)
         return self if after == self else after
@@ -222,7 +222,7 @@ class Grid:
 class PuzzleBoard(ui.element, component="puzzle_board.js", dependencies=["../static/gestures.js"]):
     """The grid on the page. The script draws it, and reports what the player does."""
 
-    def show(self, grid: Grid, notes: Sequence[dict[str, Any]], editable: bool) -> None:
+    def show(self, grid: PuzzleGrid, notes: Sequence[dict[str, Any]], editable: bool) -> None:
         """`notes` has, for each cell, any of the things that the script's `cells` prop lists."""
         cells = [
             {"value": cell, "given": given} | note

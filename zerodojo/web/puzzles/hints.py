@@ -12,8 +12,8 @@ from itertools import groupby
 import zerodojo
 from zerodojo.api import teaching
 from zerodojo.api.teaching import Deduction, Lesson
-from zerodojo.base.wording import listed
-from zerodojo.web.puzzles.grid import Grid, Mark, cells_of, in_words
+from zerodojo.base.errors import listed
+from zerodojo.web.puzzles.grid import Mark, PuzzleGrid, cells_of, in_words
 from zerodojo.web.work import sentence
 
 _LOOK = "Where to look"
@@ -26,7 +26,7 @@ class HintStage:
     text: str
     onward: str
     """The words on the button that leads on."""
-    change: Callable[[Grid], Grid] | None = None
+    change: Callable[[PuzzleGrid], PuzzleGrid] | None = None
     """What that button does to the grid."""
     area: frozenset[int] = frozenset()
     lit: frozenset[int] = frozenset()
@@ -41,7 +41,7 @@ class HintStage:
     """Of a draft that has been checked."""
 
 
-def find_hint(game: str, grid: Grid, model: str | zerodojo.Model) -> list[HintStage]:
+def find_hint(game: str, grid: PuzzleGrid, model: str | zerodojo.Model) -> list[HintStage]:
     """A mistake comes first: whatever follows from one is no help."""
     exact = zerodojo.solve(game, grid.line, method="exact")
     if exact.status == "unsolvable":
@@ -58,7 +58,7 @@ def find_hint(game: str, grid: Grid, model: str | zerodojo.Model) -> list[HintSt
     return _searched(game, grid, found.move, found.reason, exact)
 
 
-def proofread(game: str, draft: Grid) -> HintStage:
+def proofread(game: str, draft: PuzzleGrid) -> HintStage:
     """Whether the draft has no, one or several solutions. The cells to look at are lit."""
     if not draft.entered:
         text = "Type the puzzle's givens into the grid, and then check it."
@@ -85,7 +85,7 @@ def proofread(game: str, draft: Grid) -> HintStage:
     return playable("Several solutions", text, lit=lit)
 
 
-def _taken_as_gone(grid: Grid) -> list[str]:
+def _taken_as_gone(grid: PuzzleGrid) -> list[str]:
     """The moves that the player does not count among the candidates, rightly or not."""
     left = grid.marks if grid.is_fully_marked else grid.candidates - grid.crossed_out
     return [
@@ -96,7 +96,7 @@ def _taken_as_gone(grid: Grid) -> list[str]:
     ]
 
 
-def _taught(grid: Grid, lesson: Lesson) -> list[HintStage]:
+def _taught(grid: PuzzleGrid, lesson: Lesson) -> list[HintStage]:
     steps = [_elimination(grid, one) for one in lesson.eliminations]
     steps.append(_single(grid, lesson.single))
     return [
@@ -117,7 +117,7 @@ def _technique(deduction: Deduction, onward: str, more: str) -> HintStage:
     return HintStage(title, text, onward, area=deduction.area)
 
 
-def _elimination(grid: Grid, deduction: Deduction) -> list[HintStage]:
+def _elimination(grid: PuzzleGrid, deduction: Deduction) -> list[HintStage]:
     pattern, removed = _marks(grid, deduction.pattern), _marks(grid, deduction.excluded)
     technique = replace(
         _technique(deduction, "Cross out", f"That removes {_removals(grid, removed)}."),
@@ -130,7 +130,7 @@ def _elimination(grid: Grid, deduction: Deduction) -> list[HintStage]:
     return [_look(deduction, "a pattern there rules out some candidates"), technique]
 
 
-def _single(grid: Grid, deduction: Deduction) -> list[HintStage]:
+def _single(grid: PuzzleGrid, deduction: Deduction) -> list[HintStage]:
     ((cell, symbol),) = _marks(grid, deduction.pattern)
     rivals = [mark for mark in _marks(grid, deduction.excluded) if "." in grid.cells[mark[0]]]
     struck = frozenset(rivals) & grid.candidates
@@ -144,7 +144,7 @@ def _single(grid: Grid, deduction: Deduction) -> list[HintStage]:
     return [_look(deduction, "a cell can be filled there"), technique, move]
 
 
-def _fewest_blockers(grid: Grid, marks: Iterable[Mark]) -> frozenset[int]:
+def _fewest_blockers(grid: PuzzleGrid, marks: Iterable[Mark]) -> frozenset[int]:
     """A few cells that between them rule out all of the marks that any cell does."""
     left, chosen = [blockers for mark in marks if (blockers := grid.blockers(mark))], set()
     while left:
@@ -154,7 +154,7 @@ def _fewest_blockers(grid: Grid, marks: Iterable[Mark]) -> frozenset[int]:
     return frozenset(chosen)
 
 
-def _move(grid: Grid, cell: int, symbol: str, source: str = "") -> HintStage:
+def _move(grid: PuzzleGrid, cell: int, symbol: str, source: str = "") -> HintStage:
     return HintStage(
         "The move",
         f"Put {in_words(symbol)} in {grid.cell_name(cell)}{source}.",
@@ -165,7 +165,7 @@ def _move(grid: Grid, cell: int, symbol: str, source: str = "") -> HintStage:
 
 
 def _searched(
-    game: str, grid: Grid, move: str, source: str, exact: zerodojo.Solution
+    game: str, grid: PuzzleGrid, move: str, source: str, exact: zerodojo.Solution
 ) -> list[HintStage]:
     cell, symbol = grid.read_move(move)
     after = grid.enter(cell, symbol).line
@@ -182,11 +182,11 @@ def _searched(
     ]
 
 
-def _wrong_entry(game: str, grid: Grid) -> list[HintStage]:
+def _wrong_entry(game: str, grid: PuzzleGrid) -> list[HintStage]:
     """The first entry after which no solution was left, of those that are still there."""
     if zerodojo.solve(game, grid.puzzle, method="exact").status == "unsolvable":
         raise zerodojo.InputError("no solution fits the givens of this puzzle")
-    trial = Grid.of(grid.puzzle)
+    trial = PuzzleGrid.of(grid.puzzle)
     for cell in _oldest_first(grid):
         trial = trial.enter(cell, grid.cells[cell])
         if (found := zerodojo.solve(game, trial.line, method="exact")).status == "unsolvable":
@@ -201,7 +201,7 @@ def _wrong_entry(game: str, grid: Grid) -> list[HintStage]:
     ]
 
 
-def _wrong_marks(grid: Grid, cell: int) -> list[HintStage]:
+def _wrong_marks(grid: PuzzleGrid, cell: int) -> list[HintStage]:
     """All of the cell's candidates return, as the missing one alone would be its answer."""
     every = [mark for mark in grid.candidates if mark[0] == cell]
     text = (
@@ -214,17 +214,17 @@ def _wrong_marks(grid: Grid, cell: int) -> list[HintStage]:
     ]
 
 
-def _look_at_row(grid: Grid, cell: int, text: str, onward: str) -> HintStage:
+def _look_at_row(grid: PuzzleGrid, cell: int, text: str, onward: str) -> HintStage:
     row = cell // grid.side
     area = frozenset(range(row * grid.side, (row + 1) * grid.side))
     return HintStage(_LOOK, text.format(row=f"row {row + 1}"), onward, area=area)
 
 
-def _marks(grid: Grid, moves: Iterable[str]) -> frozenset[Mark]:
+def _marks(grid: PuzzleGrid, moves: Iterable[str]) -> frozenset[Mark]:
     return frozenset(map(grid.read_move, moves))
 
 
-def _removals(grid: Grid, marks: frozenset[Mark]) -> str:
+def _removals(grid: PuzzleGrid, marks: frozenset[Mark]) -> str:
     """Such as `3 from r1c1 and r1c2; 4 and 7 from r1c5`."""
     losses: dict[str, list[str]] = {}
     for cell, own in groupby(sorted(marks), key=lambda mark: mark[0]):
@@ -234,7 +234,7 @@ def _removals(grid: Grid, marks: frozenset[Mark]) -> str:
     return text if len(text) <= _LONGEST_LIST else f"the {len(marks)} candidates that are struck"
 
 
-def _oldest_first(grid: Grid) -> list[int]:
+def _oldest_first(grid: PuzzleGrid) -> list[int]:
     ages, earlier = dict.fromkeys(grid.entered, 0), grid.before
     while earlier:
         for cell in ages:

@@ -13,7 +13,7 @@ from zerodojo.web.catalog import title_of
 from zerodojo.web.controller import Controller
 from zerodojo.web.inputs import LoadDialog, PlayerSelect, positions_in
 from zerodojo.web.library import Library
-from zerodojo.web.puzzles.grid import Grid, PuzzleBoard
+from zerodojo.web.puzzles.grid import PuzzleBoard, PuzzleGrid
 from zerodojo.web.puzzles.hints import HintStage, find_hint, proofread
 from zerodojo.web.puzzles.viewer import SolutionViewer
 from zerodojo.web.work import explained, think
@@ -30,26 +30,28 @@ _OPTIMISING_SECONDS = 5.0
 
 
 class Sheets(NamedTuple):
-    puzzle: Grid
-    draft: Grid
+    puzzle: PuzzleGrid
+    draft: PuzzleGrid
     """The givens that were typed in. They stay, to be corrected later."""
     is_drafting: bool = False
 
     @property
-    def shown(self) -> Grid:
+    def shown(self) -> PuzzleGrid:
         return self.draft if self.is_drafting else self.puzzle
 
-    def edited(self, grid: Grid) -> "Sheets":
+    def edited(self, grid: PuzzleGrid) -> "Sheets":
         return self._replace(draft=grid) if self.is_drafting else self._replace(puzzle=grid)
 
     def playing(self, puzzle: object) -> "Sheets":
-        return Sheets(replace(Grid.of(str(puzzle)), automatic=self.puzzle.automatic), self.draft)
+        return Sheets(
+            replace(PuzzleGrid.of(str(puzzle)), automatic=self.puzzle.automatic), self.draft
+        )
 
 
 class PuzzlePage(Controller[Sheets, list[HintStage]]):
     """A hint is its stages that are still to come. For a draft, it is the verdict of the check."""
 
-    blank: ClassVar[Grid]
+    blank: ClassVar[PuzzleGrid]
     """What typing in starts from."""
     levels: ClassVar[dict[int, str]]
     sizes: ClassVar[dict[int, str]] = {}
@@ -78,11 +80,11 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
                     self._build_sources()
         for part in (self._viewing, self._close, self._cancel, self._draft_tools):
             part.visible = False
-        self._listen("enter", Grid.enter, "cell", "symbol", "source")
-        self._listen("erase", Grid.erase, "cell")
-        self._listen("mark", Grid.toggle_mark, "cell", "symbol")
-        self._listen("automate", Grid.toggle_automatic)
-        self._listen("undo", Grid.undo)
+        self._listen("enter", PuzzleGrid.enter, "cell", "symbol", "source")
+        self._listen("erase", PuzzleGrid.erase, "cell")
+        self._listen("mark", PuzzleGrid.toggle_mark, "cell", "symbol")
+        self._listen("automate", PuzzleGrid.toggle_automatic)
+        self._listen("undo", PuzzleGrid.undo)
 
     def _build_working(self) -> None:
         self._title = shell.text("h1", title_of(self.game))
@@ -90,7 +92,7 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
         self._progress.props("rounded aria-label=Progress")
         with shell.row():
             self.hint_button = shell.button("Hint", "lightbulb", self._lead_on, main=True)
-            self._undo_button = shell.button("Undo", "undo", partial(self._edit, Grid.undo))
+            self._undo_button = shell.button("Undo", "undo", partial(self._edit, PuzzleGrid.undo))
             self._close = shell.icon_button("close", "Close the hint", partial(self._edit, _same))
             self._cancel = shell.icon_button(
                 "close", "Cancel", partial(self._switch, _not_drafting)
@@ -118,7 +120,7 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
         )
         paste.on_click(loader.dialog.open)
 
-    def _listen(self, name: str, edit: Callable[..., Grid], *keys: str) -> None:
+    def _listen(self, name: str, edit: Callable[..., PuzzleGrid], *keys: str) -> None:
         def handle(event: events.GenericEventArguments) -> Awaitable[None]:
             return self._edit(lambda grid: edit(grid, *(event.args[key] for key in keys)))
 
@@ -131,7 +133,7 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
         await think(zerodojo.solve, self.game, warm_up, method="search", simulations=2)
 
     def new_game(self) -> Sheets:
-        return Sheets(Grid.of(self._new_puzzle()), self.blank)
+        return Sheets(PuzzleGrid.of(self._new_puzzle()), self.blank)
 
     def _new_puzzle(self) -> str:
         return str(zerodojo.new_game(self.game, level=self._level.value, size=self._size.value))
@@ -155,7 +157,7 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
         shell.scroll_to_top()
         await self.change(edit)
 
-    async def _edit(self, edit: Callable[[Grid], Grid]) -> None:
+    async def _edit(self, edit: Callable[[PuzzleGrid], PuzzleGrid]) -> None:
         await self.change(lambda sheets: sheets.edited(edit(sheets.shown)))
 
     async def _resize(self) -> None:
@@ -163,7 +165,7 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
             await self._empty(self._draft_size.value)
 
     async def _empty(self, side: int) -> None:
-        empty = Grid.draft(side, self.blank.has_figures)
+        empty = PuzzleGrid.draft(side, self.blank.has_figures)
         await self._edit(lambda draft: draft if draft == empty else replace(empty, before=draft))
         self._board.choose(0)
 
@@ -225,7 +227,7 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
         if is_drafting and self.sizes:
             self._draft_size.value = grid.side
 
-    def _draw_stage(self, grid: Grid, stage: HintStage) -> None:
+    def _draw_stage(self, grid: PuzzleGrid, stage: HintStage) -> None:
         flags = {"conflict": grid.conflicts(), "area": stage.area, "lit": stage.lit}
         marks = {"marks": stage.candidates or grid.marks, "pattern": stage.pattern}
         notes: list[dict[str, Any]] = [
@@ -257,7 +259,7 @@ class PuzzlePage(Controller[Sheets, list[HintStage]]):
         )
 
 
-def _overview(grid: Grid, is_solved: bool) -> HintStage:
+def _overview(grid: PuzzleGrid, is_solved: bool) -> HintStage:
     """What the card says while there is no hint."""
     count, conflicts = len(grid.entered), len(grid.conflicts())
     if is_solved:
@@ -271,7 +273,7 @@ def _overview(grid: Grid, is_solved: bool) -> HintStage:
     return HintStage("", text if count else "Type the givens row by row.", "Check")
 
 
-def _same(grid: Grid) -> Grid:
+def _same(grid: PuzzleGrid) -> PuzzleGrid:
     return grid
 
 
@@ -280,7 +282,7 @@ def _not_drafting(sheets: Sheets) -> Sheets:
 
 
 class DigitsPage(PuzzlePage):
-    blank = Grid.draft(9, has_figures=False)
+    blank = PuzzleGrid.draft(9, has_figures=False)
     levels: ClassVar = {1: "Easy", 2: "Medium", 3: "Hard", 4: "Expert"}
     sizes: ClassVar = {size: f"{size}x{size}" for size in (4, 6, 9, 16)}
     methods = _METHODS | {"polynomial": "Polynomial least squares"}
@@ -297,7 +299,7 @@ class DigitsPage(PuzzlePage):
 
 
 class FiguresPage(PuzzlePage):
-    blank = Grid.draft(4, has_figures=True)
+    blank = PuzzleGrid.draft(4, has_figures=True)
     levels: ClassVar = {level: f"{level} of 12" for level in range(1, 13)}
     example = "16 cells such as Cr .. T. .b: a shape (C S T H) and a colour (r g b y), or a dot."
     playing_keys = (

@@ -8,7 +8,7 @@ from nicegui import html, ui
 
 import zerodojo
 from zerodojo.web import shell
-from zerodojo.web.puzzles.grid import Grid, PuzzleBoard, cells_of, in_words
+from zerodojo.web.puzzles.grid import PuzzleBoard, PuzzleGrid, cells_of, in_words
 from zerodojo.web.work import sentence
 
 _FORMAT = 1
@@ -46,7 +46,7 @@ class SolutionViewer:
 
     def open(self, game: str, method: str, solution: zerodojo.Solution) -> None:
         self._facts = {"format": _FORMAT, "game": game, "method": method}
-        self._solution, self._grid = solution, Grid.of(solution.puzzle)
+        self._solution, self._grid = solution, PuzzleGrid.of(solution.puzzle)
         self._last = len(solution.steps) or int(solution.solution is not None)
         self._verdict.set_text(_verdict(solution))
         self._slider.props["max"] = max(1, self._last)

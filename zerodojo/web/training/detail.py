@@ -9,12 +9,10 @@ from nicegui import html, ui
 import zerodojo
 from zerodojo.charts.runs import curves_of_one
 from zerodojo.web import shell
-from zerodojo.web.boards.board import StoneBoard
-from zerodojo.web.boards.kinds import KINDS
-from zerodojo.web.catalog import GAMES
+from zerodojo.web.boards.board import StoneBoardView
+from zerodojo.web.catalog import GAMES, KINDS
 from zerodojo.web.library import Library, game_of
-from zerodojo.web.puzzles.board import PuzzleBoard
-from zerodojo.web.puzzles.grid import Grid
+from zerodojo.web.puzzles.grid import PuzzleBoard, PuzzleGrid
 from zerodojo.web.training import widgets
 from zerodojo.web.training.forms import resume_form
 from zerodojo.web.training.jobs import JobRegistry
@@ -140,9 +138,11 @@ def _draw_sample(game: str, start: str, end: str) -> None:
     givens, cells = (tuple(_CELLS.findall(drawing)) for drawing in (start, end))
     is_puzzle = game in GAMES and GAMES[game].is_puzzle
     if game in KINDS and stones:
-        board = StoneBoard(KINDS[game].falls, KINDS[game].sides).props("inert")
+        board = StoneBoardView(KINDS[game].falls, KINDS[game].sides).props("inert")
         board.show([row.replace("*", ".") for row in stones if len(row) == len(stones[0])])
     elif is_puzzle and len(givens) == len(cells) and len(cells) in (16, 36, 81, 256):
-        PuzzleBoard().props("inert").show(Grid(givens, cells), [{} for _ in cells], editable=False)
+        PuzzleBoard().props("inert").show(
+            PuzzleGrid(givens, cells), [{} for _ in cells], editable=False
+        )
     else:
         shell.text("pre", end)

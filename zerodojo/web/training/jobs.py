@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import zerodojo
-from zerodojo.base.consent import is_given
+from zerodojo.base.arguments import is_given
 
 MOST_AT_ONCE, MOST_KEPT, MOST_MINUTES = 2, 20, 60
 _GRACE_SECONDS = 5

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import zerodojo
-from zerodojo.api.groups import settings_table
+from zerodojo.api.comparing import settings_table
 from zerodojo.api.tabletop.games import faults_named
 from zerodojo.api.tournaments import standings_table
 

@@ -5,7 +5,7 @@ import pytest
 from tests.runs import injected
 from tests.support import ROOT, json_lines
 from zerodojo import InputError
-from zerodojo.run.cluster.team import gpu_advice
+from zerodojo.run.cluster.jobs import gpu_advice
 from zerodojo.run.config.loading import load_config
 
 HEX = f"game={ROOT / 'examples' / 'hex.py'}"
@@ -91,8 +91,8 @@ CARDS_THAT_PLAY_NOTHING = """
     import sys
     if "default_worker" in sys.argv[0]:
         from zerodojo.actors.inference import chooser
-        from zerodojo.learner.nets import devices
-        devices.cuda_fault = lambda: None
+        from zerodojo.base import cuda
+        cuda.cuda_fault = lambda: None
         chooser.BackendChooser._checked_on_gpu = (
             lambda self, model, *_: chooser.exact_backend(self._game, model)
         )

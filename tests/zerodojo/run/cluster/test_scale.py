@@ -110,8 +110,8 @@ CARDS_IN_NAME_ONLY = """
     import os, sys
     if "default_worker" in sys.argv[0]:
         from zerodojo.actors.inference import chooser
-        from zerodojo.learner.nets import devices
-        devices.cuda_fault = lambda: None
+        from zerodojo.base import cuda
+        cuda.cuda_fault = lambda: None
         def on_the_cpu(self, model, states, observations):
             with open({notes!r}, "a") as notes:
                 role = open("/proc/self/cmdline").read().split(".")[0]

@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.actors.inference.chooser import InferenceSettings as InferenceSettings

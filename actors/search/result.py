@@ -1,3 +1,0 @@
-# FORWARD
-# ruff: noqa
-from zerodojo.actors.search.interface import Evaluate, Search, SearchResult

@@ -1,3 +1,0 @@
-# FORWARD
-# ruff: noqa
-from zerodojo.actors.search.determinization import DeterminizedSearch as SampledSearch

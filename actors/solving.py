@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.actors.strength import play_alone as play_alone

@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.games.exact_cover.techniques import constraints_of as constraints_of

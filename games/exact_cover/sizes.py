@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.games.exact_cover.grids import JoinedSizes as JoinedSizes

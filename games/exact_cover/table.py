@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.games.exact_cover.solver import CoverTable as Table  # noqa: F401

@@ -1,3 +1,0 @@
-# FORWARD
-from zerodojo.games.checks.peeking import find_peeking as find_peeking
-from zerodojo.games.checks.peeking import refuse_peeking as refuse_peeking

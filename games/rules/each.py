@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.games.rules.rows import for_each as for_each

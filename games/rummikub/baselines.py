@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.games.rummikub.game import MAX_TILES_SCORES as MAX_TILES_SCORES

@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.api.comparing import settings_table as settings_table

@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.api import options_as_flags as options_as_flags

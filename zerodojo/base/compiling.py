@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.base.timing import COMPILING as COMPILING

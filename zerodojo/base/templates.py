@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.base.jit import specialised as specialised

@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.base.errors import listed as listed

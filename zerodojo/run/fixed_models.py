@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.run.models import fixed_models as fixed_models

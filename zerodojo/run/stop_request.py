@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.run.signals import StopRequest as StopRequest

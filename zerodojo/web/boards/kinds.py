@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.web.catalog import KINDS as KINDS

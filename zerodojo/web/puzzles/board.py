@@ -1,2 +1,0 @@
-# FORWARD
-from zerodojo.web.puzzles.grid import PuzzleBoard as PuzzleBoard
