@@ -22,13 +22,12 @@ from zerodojo.learner.checkpoint import Checkpoint
 
 _GRADES = ("easy", "medium", "hard", "diabolical")
 _QUIET = (
-    "game=sudoku_constraint",
     "curriculum.breed=false",
     "cluster=inline",
     "wandb.mode=disabled",
     "evaluation.final_games=0",
 )
-_DQN = ("algo=dqn", "mode=pure", "reward=shaped", "evaluation.games=0")
+_DQN = ("game=sudoku_constraint", "algo=dqn", "mode=pure", "reward=shaped", "evaluation.games=0")
 _PARTS = {
     "Default: curriculum, prioritized replay, no shaping": (),
     "No curriculum (`curriculum=uniform`)": ("curriculum=uniform",),
@@ -39,9 +38,10 @@ _SEEDS, _GOAL = (0, 1, 2), 0.9
 _PAGE = """# Ablation
 
 This page compares the ways to solve Sudoku, and measures what each part of training contributes.
-Its trained networks are the plain constraint ResNet, on the four levels.
+Apart from DQN, it uses the default looped network, and its trained model is the shipped one.
 [Sudoku](sudoku.md#what-the-ablation-shows) draws the conclusions. `python -m benchmarks.ablation`
-writes the page, with one core for each job, on the EPYC machine of [Benchmarks](benchmarks.md).
+writes the page, with one core for each job, on the Zen 5 of [Benchmarks](benchmarks.md). The
+rows of DQN are from the EPYC.
 
 ## Methods
 
@@ -103,7 +103,7 @@ def seconds_to_goal(options: Sequence[str], seed: int, folder: Path, limit: floa
     saving = "learner.checkpoint_seconds=1", "run.keep_checkpoints=1000", "evaluation.games=0"
     length = f"stop.minutes={limit / 60}", "learner.decay_share=0"
     own = f"seed={seed}", f"run.dir={run}"
-    zerodojo("train", *_QUIET, *options, *saving, *length, *own, quiet=True)
+    zerodojo("train", "game=sudoku", *_QUIET, *options, *saving, *length, *own, quiet=True)
     saved = [Checkpoint.from_bytes(file.read_bytes()) for file in sorted(run.glob("checkpoints/*"))]
     puzzles = game.reset(2, 50, np.random.default_rng(10**6))
 
@@ -124,20 +124,18 @@ def part_rows(times: Iterator[float], limit: float) -> Iterator[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="the trained network of the table of methods")
+    parser.add_argument("--model", default="shipped")
     parser.add_argument("--count", type=int, default=100, help="puzzles of each grade")
     parser.add_argument("--dqn-minutes", type=float, default=1.5)
     parser.add_argument("--limit", type=float, default=20, help="seconds of each training run")
-    parser.add_argument("--parts-only", action="store_true", help="keep the table of methods")
+    parser.add_argument("--keep-dqn", action="store_true", help="keep the page's rows of DQN")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("docs/ablation.md"))
     given = parser.parse_args()
-    if not (given.model or given.parts_only):
-        parser.error("give --model, a run of train game=sudoku_constraint stop.minutes=10")
-    count, few, plain = given.count, max(1, given.count // 10), ("--model", given.model)
+    count, few, plain = given.count, max(1, given.count // 25), ("--model", given.model)
     methods: dict[str, tuple[tuple[str, ...], int]] = {
         "Logic only": (("logic",), count),
-        "Untrained network only": (("net", "--model", "untrained"), count),
+        f"Untrained network only ({few} puzzles)": (("net", "--model", "untrained"), few),
         f"Untrained search ({few} puzzles)": (("search", "--model", "untrained"), few),
         "Untrained hybrid": (("hybrid", "--model", "untrained"), count),
         "Network only": (("net", *plain), count),
@@ -147,19 +145,18 @@ def main() -> None:
         f"Polynomial, 1 s ({few} puzzles)": (("polynomial",), few),
         "Exact solver": (("exact",), count),
     }
+    lines = given.out.read_text().splitlines() if given.keep_dqn else []
+    kept = [line.strip("| ").split(" | ") for line in lines if line.startswith("| DQN")]
     with tempfile.TemporaryDirectory() as path, ThreadPoolExecutor(given.jobs) as pool:
         folder = Path(path)
-        nets = () if given.parts_only else ("table", "mlp", "constraint")
+        nets = () if given.keep_dqn else ("table", "mlp", "constraint")
         rows = [pool.submit(dqn_row, net, folder, given.dqn_minutes, count) for net in nets]
-        for name, (options, size) in () if given.parts_only else methods.items():
+        for name, (options, size) in methods.items():
             rows.append(pool.submit(method_row, name, ("--method", *options), size))
         runs = [(options, seed) for options in _PARTS.values() for seed in _SEEDS]
         times = pool.map(lambda run: seconds_to_goal(run[0], run[1], folder, given.limit), runs)
-        methods_table = table([["Method", *_GRADES], *(row.result() for row in rows)])
+        methods_table = table([["Method", *_GRADES], *kept, *(row.result() for row in rows)])
         parts_table = table(list(part_rows(times, given.limit)))
-    if given.parts_only:
-        parts = given.out.read_text().split("\n\n")
-        methods_table = next(part for part in parts if part.startswith("| Method"))
     page = _PAGE.format(**vars(given), goal=_GOAL, methods=methods_table, parts=parts_table)
     given.out.write_text(page)
 

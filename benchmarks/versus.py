@@ -1,7 +1,7 @@
 """Connect Four in zerodojo, pgx + mctx and OpenSpiel, each in turn on the same core.
 
 pip install --group peers -c constraints.txt
-python -m benchmarks.versus speed mctx zerodojo methods cores report
+python -m benchmarks.versus speed mctx zerodojo cores report
 
 Each test adds its figures to `--results`; `report` draws the plot and prints the tables.
 """
@@ -23,8 +23,8 @@ from benchmarks.connect4 import error_rates
 from benchmarks.versus_report import report
 
 _RESULTS = Path(__file__).parent / "versus.json"
-_SEEDS, _PEER_MINUTES, _OWN_MINUTES, _METHOD_MINUTES = (1, 2, 3), 20, (0.35, 0.85, 1.85, 3.85), 1
-_ONE_CORE_MINUTES, _TWO_CORE_SHARE = 3, 0.6
+_SEEDS, _PEER_MINUTES, _OWN_MINUTES = (1, 2, 3), 20, (0.35, 0.85, 1.85)
+_ONE_CORE_MINUTES, _TWO_CORE_SHARE = 3, 0.55
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}
 _UNWATCHED = "evaluation.games=0", "evaluation.final_games=0", "wandb.mode=disabled"
 _SPEEDS: dict[str, dict[str, list[tuple[object, ...]]]] = {
@@ -41,16 +41,6 @@ _SPEEDS: dict[str, dict[str, list[tuple[object, ...]]]] = {
         "pgx + mctx": [("mctx", "net", batch) for batch in (16, 64)],
         "OpenSpiel": [("openspiel", "net")],
     },
-}
-_WITHOUT = {
-    "half_width": "learner.half_width_steps=0",
-    "random_openings": "actors.opening_share=0",
-    "muon": "learner.optimizer=adamw",
-    "cheap_searches": "search.full_share=1",
-    "symmetries": "replay.augment=false",
-    "priorities": "replay=uniform",
-    "averaged_weights": "learner.average_steps=1",
-    "final_board": "algo.auxiliary_weight=0",
 }
 
 
@@ -73,22 +63,6 @@ def mctx(data: Path) -> list[Any]:
 def ours(data: Path) -> list[Any]:
     """Each pair is a whole run, its start included."""
     return [[_learn(data, minutes, f"seed={seed}") for minutes in _OWN_MINUTES] for seed in _SEEDS]
-
-
-def methods(data: Path) -> list[Figures]:
-    """Sixteen runs of `conv`: each method is off in half, and each pair of methods equally often.
-
-    So every run counts towards every method, where one run a method would show only noise.
-    """
-    masks = [mask for mask in range(16) if mask.bit_count() % 2]
-    runs = []
-    for run in range(16):
-        off = [
-            name for name, mask in zip(_WITHOUT, masks, strict=True) if (run & mask).bit_count() % 2
-        ]
-        overrides = f"seed={run}", "net=conv", *(_WITHOUT[name] for name in off)
-        runs.append({"off": off, "error": _learn(data, _METHOD_MINUTES, *overrides)[1]})
-    return runs
 
 
 def cores(data: Path) -> Figures:
@@ -145,7 +119,7 @@ def _pinned(count: int) -> Iterator[None]:
 
 
 def main() -> None:
-    tests = {"speed": speed, "mctx": mctx, "zerodojo": ours, "methods": methods, "cores": cores}
+    tests = {"speed": speed, "mctx": mctx, "zerodojo": ours, "cores": cores}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tests", nargs="+", choices=[*tests, "report"])
     parser.add_argument("--results", type=Path, default=_RESULTS)

@@ -28,8 +28,6 @@ def _parts(results: Figures) -> Iterator[str]:
         _plot(results)
         yield _table(("", "CPU-minutes", "Median error", "Range"), _errors(results))
         yield _time_to_match(results)
-    if "methods" in results:
-        yield _gains(results["methods"])
     if "cores" in results:
         rows = [
             (name, str(one["minutes"]), f"{one['error']:.1f}%", f"{one['positions']:,.0f}")
@@ -53,15 +51,6 @@ def _time_to_match(results: Figures) -> str:
     ]
     needed = np.median(firsts)
     return f"At most {goal:.1f}% after {needed:.1f} CPU-minutes: {needed / budget:.2f} of mctx's."
-
-
-def _gains(runs: Sequence[Figures]) -> str:
-    names = sorted({name for run in runs for name in run["off"]})
-    design = np.array([[1, *(name in run["off"] for name in names)] for run in runs], float)
-    (_, *gains), (squares,), *_ = np.linalg.lstsq(design, [run["error"] for run in runs])
-    noise = np.sqrt(4 * squares / (len(runs) - len(names) - 1) / len(runs))
-    rows = [(name, f"{gain:+.1f}") for gain, name in sorted(zip(gains, names, strict=True))[::-1]]
-    return _table(("Method", f"Points of error saved, each +-{noise:.1f}"), rows)
 
 
 def _plot(results: Figures) -> None:

@@ -89,7 +89,7 @@ def __getattr__(name: str) -> Any:
     found = getattr(import_module(_MODULES[name]), name)
     if isinstance(found, FunctionType) and name != "rule":
         # Every public function has its arguments checked, and its `trust` and `force` applied.
-        found = import_module("zerodojo.base.consent").takes_consent(found)
+        found = import_module("zerodojo.base.arguments").takes_consent(found)
         found = import_module("zerodojo.base.arguments").type_checked(found)
         found.__module__ = __name__
     return globals().setdefault(name, found)
