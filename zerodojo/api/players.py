@@ -9,12 +9,13 @@ from numpy.random import Generator, default_rng
 from zerodojo.actors.arena.negotiators import Negotiator, RandomNegotiator, ValueNegotiator
 from zerodojo.actors.play.names import ROLLOUTS, is_named_player, named_player, split_simulations
 from zerodojo.actors.play.players import Budget, Player, TreePlayer, model_player
-from zerodojo.actors.search.interface import MAX_SIMULATIONS
+from zerodojo.actors.search.interface import MAX_SIMULATIONS, most_simulations
 from zerodojo.api import check_option
 from zerodojo.api.models import Model, Source, playable
 from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
+from zerodojo.base.timing import usable_cores
 from zerodojo.games.game import Game
 from zerodojo.interop.gomocup.opponent import GomocupPlayer, Swap2Negotiator
 from zerodojo.interop.gtp import GtpPlayer
@@ -39,7 +40,7 @@ def budget_of(
     check_option("simulations", simulations, 0, MAX_SIMULATIONS)
     check_option("seconds", seconds, 0.001, 3_600)
     check_option("threads", threads, 1, 256)
-    most = default if seconds is None else MAX_SIMULATIONS
+    most = default if seconds is None else most_simulations(threads or usable_cores(), seconds)
     return Budget(most if simulations is None else simulations, seconds, threads)
 
 

@@ -12,7 +12,7 @@ import psutil
 
 from zerodojo.actors.play.players import Budget, Player, TreePlayer
 from zerodojo.actors.search import tree
-from zerodojo.actors.search.interface import MAX_SIMULATIONS
+from zerodojo.actors.search.interface import most_simulations
 from zerodojo.base.errors import InputError
 from zerodojo.base.timing import COMPILING, usable_cores
 from zerodojo.games.game import Game
@@ -82,7 +82,7 @@ class PlayerLoader:
         game = five_in_a_row(*setting.board)
         # A tree that is kept between moves has room for two searches.
         room = free_bytes(setting.memory, self._own_bytes) / (2 * (game.state_size + _NODE_BYTES))
-        simulations = int(min(MAX_SIMULATIONS, max(_LEAST_SIMULATIONS, room)))
+        simulations = int(min(most_simulations(setting.threads), max(_LEAST_SIMULATIONS, room)))
         player = self._make_player(game, Budget(simulations, _WARM_UP_SECONDS, setting.threads))
         if setting.board in self._warm:
             return player
