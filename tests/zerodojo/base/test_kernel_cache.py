@@ -87,7 +87,7 @@ def same(number):
 """
 ASKING = """
 from toy.slow import same
-from zerodojo.base.compiling import COMPILING
+from zerodojo.base.timing import COMPILING
 with COMPILING.reported(lambda _: print("waiting", flush=True), 0.05):
     result = same({})
 print(result, "loaded" if same.executable.stats.cache_hits else "compiled")

@@ -20,6 +20,7 @@ from zerodojo.games.registry import OPENSPIEL, game_names, make_game, split_para
 from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.run.config import presets
+from zerodojo.run.config.budget import fit_to_budget
 from zerodojo.run.config.composing import explained
 from zerodojo.run.config.overrides import as_data, as_override, flatten, parse_overrides
 from zerodojo.run.config.schema import Config, GameSettings
@@ -60,6 +61,7 @@ def load_config(overrides: Sequence[str]) -> Config:
         presets.choose_default_network(config, game := _game_of(config))
         if config.game.version is None:
             config.game.version = RulesRecord.of(game).version
+        fit_to_budget(config, game, given)
         inherited = _inherit_network(config, game, given)
         _apply(config, {key: one for key, one in given.items() if not key.startswith("game")})
         if not inherited:
