@@ -177,6 +177,13 @@ def own_game(code: Plugin, params: Mapping[str, Any]) -> Game:
     return _built(code, text)
 
 
+def for_another_thread(game: Game) -> Game:
+    """A user's game may have one board to work on, so it is built again. Ours can be shared."""
+    if CODE not in vars(game):
+        return game
+    return _built.__wrapped__(vars(game)[CODE], json.dumps(vars(game)[PARAMS]))
+
+
 @cache
 def _built(code: Plugin, params: str) -> Game:
     game = code.make(Game, params=json.loads(params))  # type: ignore[type-abstract]

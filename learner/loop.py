@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 
@@ -10,6 +10,7 @@ import torch
 
 from zerodojo.base.timing import COMPILING, Every, WorkCounters
 from zerodojo.games.game import Game
+from zerodojo.games.registry import for_another_thread
 from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.kernel_trainer import KernelTrainer
@@ -37,19 +38,12 @@ _MOST_ROLLBACKS, _CLEAN_STEPS = 2, 1_000
 class Learner:
     """Starts from the store's checkpoint if it has one, and rebuilds the replay from its log.
 
-    The calling thread does the chores between its steps. Further threads only take steps, each with
-    a game of its own from `make_game`.
+    The calling thread does the chores between its steps. Further threads only take steps.
     """
 
     def __init__(
-        self,
-        game: Game,
-        job: LearnerJob,
-        store: Store,
-        trainer: Trainer | None = None,
-        make_game: Callable[[], Game] | None = None,
+        self, game: Game, job: LearnerJob, store: Store, trainer: Trainer | None = None
     ) -> None:
-        self._make_game = make_game or (lambda: game)
         self._game, self._job, self._store = game, job, store
         self._trainer = trainer or placed_trainer(game, job)
         self._algo = self._trainer.algo
@@ -135,7 +129,7 @@ class Learner:
 
     def reading_ahead(self) -> AbstractContextManager[None]:
         return self._replay.reading_ahead(
-            self._trainer.algorithm_for(self._make_game()).to_positions
+            self._trainer.algorithm_for(for_another_thread(self._game)).to_positions
         )
 
     def check_weights(self) -> None:
@@ -159,9 +153,7 @@ class Learner:
         job, counters = self._job, self.counters
         with self._lock:
             steps = counters.steps + self._under_way
-            if job.duration.spent(steps, 0) >= 1 and (
-                self._under_way or stepper is not self._stepper
-            ):
+            if job.duration.spent(steps, 0) >= 1:
                 return False
             self._under_way += 1
             self._limiter.sampled(job.learner.batch_size)
@@ -185,7 +177,7 @@ class Learner:
     def _keep_stepping(self, index: int) -> None:
         if index not in self._others:
             assert isinstance(self._trainer, KernelTrainer)
-            trainer = self._trainer.for_thread(self._make_game())
+            trainer = self._trainer.for_thread(for_another_thread(self._game))
             seed = [self._job.seed, self.counters.steps, index]
             self._others[index] = Stepper(self._job, trainer, self._replay.sampler, seed)
         while index < self._cores and self.can_train and self._step(self._others[index]):

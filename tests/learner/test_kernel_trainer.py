@@ -9,7 +9,7 @@ import pytest
 
 from tests.learner.nets.test_sparse import CASES, CONNECT4
 from tests.support import ROOT, joined, play_episodes
-from tests.torch_support import JOB
+from tests.torch_support import JOB, take_step
 from zerodojo import make_game
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.kernel_optimizer import KernelOptimizer
@@ -74,9 +74,9 @@ def test_they_take_those_of_dqn_and_adam_too(case):
     assert_same_steps(game, job, random_episodes(game, 40, np.random.default_rng(0)))
 
 
-def test_the_value_loss_for_points_is_torchs():
+def test_the_value_loss_for_points_is_torchs(monkeypatch):
     game = make_game("connect4")
-    game.typical_points = 5
+    monkeypatch.setattr(game, "typical_points", 5, raising=False)
     episodes = random_episodes(game, 40, np.random.default_rng(0))
     assert_same_steps(
         game, replace(JOB, net=TABLE_NET), replace(episodes, values=episodes.values * 9)
@@ -87,7 +87,7 @@ def on_threads(store, steps):
     store.add_episodes(joined(play_episodes(CONNECT4)))
     replay = replace(JOB.replay, samples_per_position=1000)
     job = replace(JOB, net=TABLE_NET, replay=replay, duration=Duration(steps, None), threads=3)
-    Learner(CONNECT4, job, store, make_game=lambda: make_game("connect4")).run()
+    Learner(CONNECT4, job, store).run()
     return store.take_events(), Checkpoint.from_bytes(store.get_checkpoint())
 
 
@@ -96,15 +96,19 @@ def test_threads_share_the_steps_of_a_run_and_learn_together(store, monkeypatch)
 
     def noted(trainer, rate, steps):
         launch(trainer, rate, steps)
-        taken.append((threading.get_ident(), trainer._results[-1]()[:2].mean()))
+        taken.append(threading.get_ident())
 
     monkeypatch.setattr(KernelTrainer, "launch", noted)
     events, checkpoint = on_threads(store, 600)
     reported = sum(event.get("totals", {}).get("steps", 0) for event in events)
     assert len(taken) == checkpoint.counters.steps == reported == 600
-    threads, losses = zip(*taken, strict=True)
-    assert len(set(threads)) == 3
-    assert np.mean(losses[-60:]) < 0.6 * np.mean(losses[:10])
+    assert len(set(taken)) == 3
+
+    trainer = Trainer(CONNECT4, replace(JOB, net=TABLE_NET))
+    positions = trainer.algo.to_positions(joined(play_episodes(CONNECT4)))
+    untrained = take_step(trainer, positions, 0, 0.0).mean()
+    trainer.restore(checkpoint)
+    assert take_step(trainer, positions, 0, 0.0).mean() < 0.7 * untrained
 
 
 def test_a_fault_on_any_thread_is_rolled_back(store, monkeypatch):
@@ -120,3 +124,24 @@ def test_a_fault_on_any_thread_is_rolled_back(store, monkeypatch):
     (notice,) = [event["text"] for event in events if event["kind"] == "notice"]
     assert "going back to the checkpoint of step 0" in notice
     assert (checkpoint.counters.steps, checkpoint.is_finite()) == (300, True)
+
+
+ONE_BOARD = """
+import threading
+from tests.toy_games import DoubleNim
+
+class OneBoard(DoubleNim):
+    def observe(self, states):
+        assert vars(self).setdefault("user", threading.get_ident()) == threading.get_ident()
+        return super().observe(states)
+"""
+
+
+def test_no_two_threads_share_a_users_game(tmp_path, store):
+    (tmp_path / "one_board.py").write_text(ONE_BOARD)
+    game = make_game(f"{tmp_path / 'one_board.py'}:OneBoard")
+    store.add_episodes(random_episodes(game, 40, np.random.default_rng(0)))
+    replay = replace(JOB.replay, samples_per_position=1000)
+    job = replace(JOB, net=TABLE_NET, replay=replay, duration=Duration(300, None), threads=2)
+    (learner := Learner(game, job, store)).run()
+    assert (learner.counters.steps, len(learner._others)) == (300, 1)

@@ -33,7 +33,7 @@ def time_config(
         jobs = make_jobs(config, address, Duration(None, None), workers.learner_threads, False)
         with closing(Store(address)) as store:
             store.put_control(ControlState(game.levels, [0.0] * (game.levels - 1) + [1.0]))
-            learner = Learner(game, jobs.learner, store, make_game=jobs.make_game)
+            learner = Learner(game, jobs.learner, store)
             worker = workers.new_worker(game, jobs, store)
             rounds = 0
             while (rounds := rounds + 1) <= _WARM_UP_ROUNDS or not store.read_episodes(0, 1):

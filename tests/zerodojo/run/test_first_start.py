@@ -41,7 +41,7 @@ def test_compiling_is_no_stall(is_compiling):
 def test_the_user_is_told_who_is_compiling(monkeypatch):
     said, heard = [], threading.Event()
     monkeypatch.setattr(precompiler, "say", lambda text: (said.append(text), heard.set()))
-    with precompiler.HeadStart() as start:
+    with precompiler.Precompiler() as start:
         start.hear("the GPU", 3)
         assert heard.wait(60)
     assert re.fullmatch(r"Compiling for a first start: \d+ s, 3 kernels \(the GPU\)", said[0])
@@ -54,7 +54,7 @@ def test_helpers_are_started_until_they_have_once_finished(monkeypatch, tmp_path
     monkeypatch.setattr(precompiler, "_mark_for", lambda _: tmp_path / "mark")
     monkeypatch.setattr(precompiler, "_parts_for", lambda _: started.append(1) or [[]])
     for _ in range(2):
-        with precompiler.HeadStart() as start:
+        with precompiler.Precompiler() as start:
             start.begin(config)
             wait_for((tmp_path / "mark").exists, "the mark")
     assert started == [1]

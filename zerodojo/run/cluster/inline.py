@@ -40,7 +40,7 @@ class InlineGroup:
     def start(self, jobs: Jobs, store: Store) -> None:
         game, self._store = jobs.make_game(), store
         with blamed("the start"):
-            self._learner = Learner(game, jobs.learner, store, make_game=jobs.make_game)
+            self._learner = Learner(game, jobs.learner, store)
             self._worker = self.new_worker(game, jobs, store)
             self._evaluator = Arena(
                 game, jobs.evaluator, store, lambda text, _: say(text), self._is_stopped

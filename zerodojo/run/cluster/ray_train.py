@@ -107,7 +107,7 @@ def _run_rank(arguments: dict[str, Any]) -> None:
             if trainer.rank:
                 trainer.follow()
             else:
-                Learner(game, jobs.learner, store, trainer, jobs.make_game).run()
+                Learner(game, jobs.learner, store, trainer).run()
                 trainer.dismiss()
     except PeerLost as error:
         rank = ray.train.get_context().get_world_rank()

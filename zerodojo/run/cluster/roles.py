@@ -36,7 +36,7 @@ class LearnerRole:
                 from zerodojo.learner.loop import Learner  # noqa: PLC0415
 
                 game, store = jobs.make_game(), Store(jobs.store)
-                Learner(game, jobs.learner, store, make_game=jobs.make_game).run()
+                Learner(game, jobs.learner, store).run()
 
 
 class SelfPlayRole:

@@ -17,7 +17,8 @@ def sizes(*overrides):
 def test_a_night_on_sixteen_cores_gets_a_larger_network_search_and_batch():
     assert sizes() == (48, 48, 256)
     assert sizes("stop.minutes=480") == sizes("stop.minutes=inf") == (112, 144, 1408)
-    assert sizes("stop.minutes=48", "cluster.cores=160") == (112, 144, 1408)
+    cluster = "cluster=attach", "replay.url=redis://localhost", "cluster.cores=160"
+    assert sizes("stop.minutes=48", *cluster) == (112, 144, 1408)
 
 
 @pytest.mark.parametrize("override", ["stop.steps=1000000", "cluster=inline", "net=conv"])
