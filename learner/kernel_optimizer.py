@@ -46,6 +46,10 @@ class KernelOptimizer:
             self._decay[places] = optimizer.weight_decay * (places.ndim > 1)
         self._momenta = [one for shape in optimizer.matrices for one in self._state[shape]]
 
+    @property
+    def steps(self) -> int:
+        return int(self._state["steps"][0])
+
     def step(self, gradient: Array, most_norm: float, rate: float, average_share: float) -> float:
         """Gives the gradient's norm from before it was clipped."""
         weights, state = self._weights, self._state

@@ -3,6 +3,7 @@
 Each thread takes whole steps on the same weights with no lock, as in Hogwild.
 """
 
+import math
 from collections import deque
 from copy import copy
 from typing import Any
@@ -49,12 +50,14 @@ class KernelTrainer(Trainer):
         if "next" in batch:
             self._average_passes.refresh()
             batch = batch | {"next": {"logits": self._average_passes.forward(batch["next"])[0]}}
+        began = self._dense.steps
         passes.refresh()
         losses, d_outputs = self.algo.gradients([*passes.forward(batch["inputs"])], batch)
         passes.backward(*d_outputs)
         passes.take_gradient(self._gradient)
-        most = settings.max_gradient_norm
-        norm = self._dense.step(self._gradient, float(most), learning_rate, 1 / span)
+        # With momentum, a gradient that is several steps old would make the weights swing.
+        damped = learning_rate / math.sqrt(max(1, self._dense.steps - began))
+        norm = self._dense.step(self._gradient, float(settings.max_gradient_norm), damped, 1 / span)
         rate = learning_rate * settings.table_rate_factor
         keep = 1 - rate * settings.weight_decay
         passes.step_tables(self._squares, RowStep(rate, keep, ROW_MEMORY, ROW_FLOOR))

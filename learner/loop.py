@@ -31,6 +31,8 @@ _PUBLISHING_SHARE = 0.02
 """A large table goes out less often, so that it takes at most this much of the learner's time."""
 _HALF_WIDTH_SHARE = 1 / 3
 """At most this much of a run is at half width, so that even a short one trains `net.width`."""
+_STEPS_A_THREAD = 100
+"""A thread past the second joins after so many more steps, as stale gradients hurt early on."""
 _MOST_ROLLBACKS, _CLEAN_STEPS = 2, 1_000
 """A third fault stops the run, unless this many steps past the last one have gone well."""
 
@@ -109,6 +111,10 @@ class Learner:
     def can_train(self) -> bool:
         return self._replay.ready and not self._limiter.holds_learner(self.device == "cpu")
 
+    @property
+    def _most_threads(self) -> int:
+        return 2 + self.counters.steps // _STEPS_A_THREAD if self._has_threads else MOST_THREADS
+
     def run(self) -> None:
         """Train until the duration is over or the driver says stop."""
         sync = Every(_SYNC_SECONDS)
@@ -170,7 +176,7 @@ class Learner:
     def _start_threads(self) -> None:
         for index in [index for index, work in self._running.items() if work.done()]:
             self._running.pop(index).result()
-        for index in range(1, self._cores * self._has_threads):
+        for index in range(1, min(self._cores, self._most_threads) * self._has_threads):
             if index not in self._running:
                 self._running[index] = self._pool.submit(self._keep_stepping, index)
 
@@ -245,7 +251,8 @@ class Learner:
             self._limiter,
             self._replay.ready,
         )
-        self._stop_ordered, limiter.most_cores = control.stop, control.learner_cores
+        self._stop_ordered = control.stop
+        limiter.most_cores = min(control.learner_cores, self._most_threads)
         # A GPU needs a core to feed it at all times.
         taken = is_ready * max(limiter.cores, self.device == "cuda" and limiter.most_cores > 0)
         self._use_cores(max(1, taken) if limiter.most_cores else self._job.threads)
