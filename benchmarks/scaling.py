@@ -29,7 +29,7 @@ from zerodojo.store.store import ControlState, Store
 
 _CLUSTERS = (2, 2), (16, 16), (64, 64), (500, 64)
 """All the cores, and those of the largest node."""
-_MEASURED_SECONDS, _TICK, _TICKS, _TICKS_A_MOVE = 4, 0.01, 30_000, 25
+_MEASURED_SECONDS, _TICK, _TICKS, _TICKS_A_MOVE = 3, 0.01, 30_000, 25
 
 
 class Costs(NamedTuple):
