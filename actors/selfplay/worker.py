@@ -59,6 +59,7 @@ class SelfPlayWorker:
         while not (signals := self._store.signals()).control.stop:
             if self._index < signals.progress.cores:
                 time.sleep(_RESTING_SECONDS)
+                self._tally.add(actor_waiting=_RESTING_SECONDS)
             elif self.must_wait(signals):
                 self._take_weights(signals)
                 time.sleep(pause := max(IDLE_SECONDS, signals.control.exchange_seconds / 2))

@@ -123,10 +123,10 @@ def test_the_web_app_asks_for_its_token_and_can_train_on_the_cluster(cluster):
 
 def test_a_detached_run_follows_the_workers_shares_them_and_outlives_down(cluster):
     cluster.train("long", "--detach", "stop.minutes=60")
-    cluster.wait_for_pool("long", 2)
+    cluster.wait_for_pool("long", 3)
     for workers in (3, 1):
         cluster.scale(workers)
-        cluster.wait_for_pool("long", workers)
+        cluster.wait_for_pool("long", workers + 1)
 
     (other,) = json_lines(
         cluster.train("short", "game=figure_sudoku", "stop.steps=50", "--json").stdout
@@ -181,7 +181,7 @@ def test_the_same_image_joins_from_another_network(cluster):
             IMAGE,
         )
         cluster.train("wide", "--detach", "stop.minutes=60")
-        cluster.wait_for_pool("wide", 2)
+        cluster.wait_for_pool("wide", 3)
         assert "SelfPlayRole" in docker("top", guest)
         cluster.on_head("zerodojo", "stop", "runs/wide")
         assert cluster.summary("wide")["status"] == "interrupted"
