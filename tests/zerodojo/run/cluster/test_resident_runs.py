@@ -78,7 +78,7 @@ def test_the_gpus_own_loop_learns_with_the_cpu_as_its_device(cli):
 @pytest.mark.usefixtures("redis_program")
 @pytest.mark.slow
 def test_such_an_actor_on_ray_is_restarted_after_a_fault(start):
-    run = start("train", *ON_THE_CPU, *SMALL, "run.dir=run")
+    run = start("train", *ON_THE_CPU, *SMALL, "run.dir=run", "actors.count=1")
     run.wait_for_more("steps", 1)
     (victim := run.the("SelfPlayRole")).kill()
     run.wait_until(lambda: set(run.named("SelfPlayRole")) - {victim}, "a new actor", 60)

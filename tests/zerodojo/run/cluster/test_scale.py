@@ -24,7 +24,7 @@ slow = pytest.mark.slow
 
 @slow
 def test_a_run_trains_through_a_server_and_survives_the_loss_of_either_side(start):
-    run = start("train", *SMALL, "run.dir=run", "inference.servers=1")
+    run = start("train", *SMALL, "run.dir=run", "inference.servers=1", "actors.count=1")
     for title in ("ServerRole", "SelfPlayRole"):
         run.wait_for_more("episodes", 200)
         (victim := run.the(title)).kill()
