@@ -18,7 +18,7 @@ from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.placement import placed_trainer
 from zerodojo.learner.replay.limiter import RateLimiter
 from zerodojo.learner.replay.replay import Replay
-from zerodojo.learner.settings import MOST_THREADS, LearnerJob
+from zerodojo.learner.settings import MOST_BUILDERS, MOST_THREADS, LearnerJob
 from zerodojo.learner.stepper import Stepper
 from zerodojo.learner.trainer import Diverged, Trainer
 from zerodojo.store.store import Progress, Store
@@ -80,7 +80,7 @@ class Learner:
         self._running: dict[int, Future[None]] = {}
         self._lock, self._under_way, self._cores = threading.Lock(), 0, 0
         self._use_cores(job.threads)
-        self._tally = WorkCounters()
+        self._work = WorkCounters()
         self._ticked: float | None = None
         self._stop_ordered = False
         self._rollbacks = self._faulty_step = 0
@@ -113,7 +113,7 @@ class Learner:
 
     @property
     def _most_threads(self) -> int:
-        return 2 + self.counters.steps // _STEPS_A_THREAD if self._has_threads else MOST_THREADS
+        return 2 + self.counters.steps // _STEPS_A_THREAD if self._has_threads else MOST_BUILDERS
 
     def run(self) -> None:
         """Train until the duration is over or the driver says stop."""
@@ -126,7 +126,7 @@ class Learner:
                 else:
                     time.sleep(_IDLE_SECONDS)
                     with self._lock:
-                        self._tally.add(learner_waiting=_IDLE_SECONDS)
+                        self._work.add(learner_waiting=_IDLE_SECONDS)
                 if not self.can_train or sync.due():
                     self.sync()
                 if self.finished:
@@ -167,7 +167,7 @@ class Learner:
         started, share = clock(), job.duration.scheduled(steps, counters.seconds, job.reproducible)
         totals = stepper.step(self._learning_rate(steps, share), steps, share)
         with self._lock:
-            self._tally.add(**totals, training_cpu=clock() - started)
+            self._work.add(**totals, training_cpu=clock() - started)
             self._under_way -= 1
             counters.steps += 1
             counters.samples += job.learner.batch_size
@@ -201,7 +201,7 @@ class Learner:
         """Wait for every step, and raise its faults."""
         for work in self.stop_threads():
             work.result()
-        self._tally.add(**self._stepper.collect())
+        self._work.add(**self._stepper.collect())
 
     def _widen_in_time(self) -> None:
         job, steps = self._job, self.counters.steps
@@ -246,12 +246,8 @@ class Learner:
         self._follow()
         self._tick()
         counters = self.counters
-        control, limiter, is_ready = (
-            self._store.signals().control,
-            self._limiter,
-            self._replay.ready,
-        )
-        self._stop_ordered = control.stop
+        control, limiter = self._store.signals().control, self._limiter
+        self._stop_ordered, is_ready = control.stop, self._replay.ready
         limiter.most_cores = min(control.learner_cores, self._most_threads)
         # A GPU needs a core to feed it at all times.
         taken = is_ready * max(limiter.cores, self.device == "cuda" and limiter.most_cores > 0)
@@ -288,7 +284,7 @@ class Learner:
             behind = (self.counters.weights_version - versions).clip(0).sum()
             with self._lock:
                 self._limiter.added(added)
-                self._tally.add(episodes=len(versions), positions=added, staleness=behind)
+                self._work.add(episodes=len(versions), positions=added, staleness=behind)
             self._ticked = self._ticked or COMPILING.clock()
 
     def _tick(self) -> None:
@@ -361,5 +357,5 @@ class Learner:
             "cores": self._cores,
         }
         with self._lock:
-            totals = self._tally.take()
+            totals = self._work.take()
         self._store.add_event("learner", state=state, totals=totals)

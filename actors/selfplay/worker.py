@@ -46,7 +46,7 @@ class SelfPlayWorker:
         lanes = 1 if job.resident else job.actors.lanes
         self._lanes = [SelfPlay(game, job, own) for own in rng.spawn(lanes)]
         self._each = ThreadPoolExecutor(len(self._lanes)).map if len(self._lanes) > 1 else map
-        self._tally, self._sample = WorkCounters(), ""
+        self._work, self._sample = WorkCounters(), ""
         self._sent: deque[int] = deque(maxlen=_UNREAD_BATCHES)
         self._report, self._reported_at = Every(1.0), time.monotonic()
 
@@ -59,11 +59,11 @@ class SelfPlayWorker:
         while not (signals := self._store.signals()).control.stop:
             if self._index < signals.progress.cores:
                 time.sleep(_RESTING_SECONDS)
-                self._tally.add(actor_waiting=_RESTING_SECONDS)
+                self._work.add(actor_waiting=_RESTING_SECONDS)
             elif self.must_wait(signals):
                 self._take_weights(signals)
                 time.sleep(pause := max(IDLE_SECONDS, signals.control.exchange_seconds / 2))
-                self._tally.add(actor_waiting=pause * bool(signals.weights_version))
+                self._work.add(actor_waiting=pause * bool(signals.weights_version))
             else:
                 self.play_round(signals)
             if self._report.due():
@@ -92,12 +92,12 @@ class SelfPlayWorker:
     def report(self) -> None:
         """Send the driver its figures, which are also the sign that the actor is alive."""
         before, self._reported_at = self._reported_at, time.monotonic()
-        self._tally.add(actor_seconds=self._reported_at - before)
+        self._work.add(actor_seconds=self._reported_at - before)
         facts = {"index": self._index, "sample": self._sample, **self._network.take_news()}
         for lane in self._lanes:
-            self._tally.add(**lane.take_totals())
+            self._work.add(**lane.take_totals())
             facts["notices"], lane.notices = facts["notices"] + lane.notices, []
-        self._store.add_event("actor", totals=self._tally.take(), **facts)
+        self._store.add_event("actor", totals=self._work.take(), **facts)
 
     def _take_weights(self, signals: Signals) -> None:
         states = partial(self._lanes[0].typical_states, CALIBRATION_STATES)
