@@ -27,6 +27,7 @@ COMMANDS = typer.main.get_command(app).commands
 QUICK = (*SMALL_BUT_THE_NET, "cluster=inline", "replay.backend=sqlite", "stop.steps=2")
 SECTIONS = "|".join(name for name, one in asdict(Config()).items() if isinstance(one, dict))
 NOT_KEYS = {
+    "net.policy_head",
     "game.auxiliary_planes",
     "game.py",
     "game.params",

@@ -60,6 +60,7 @@ print(*filter(find_spec, {[path.name for path in ROOT.glob("[a-z]*") if "." not 
     assert list(package.glob("web/boards/*.js"))
 
 
+@pytest.mark.slow
 def test_it_runs_where_neither_it_nor_the_home_can_be_written(installed, tmp_path):
     roots = tmp_path, *(folder_of(installed, name) for name in ("zerodojo", "zerodojo.games"))
     folders = {Path(path) for root in roots for path, _, _ in os.walk(root)}

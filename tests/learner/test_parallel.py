@@ -75,6 +75,7 @@ def results(tmp_path_factory):
 
 
 @pytest.mark.parametrize("net", JOBS)
+@pytest.mark.slow
 def test_two_workers_take_the_steps_that_one_takes(results, net):
     alone = train(Trainer(GAME, JOBS[net]))
     leader, follower = (np.load(results / f"{net}{rank}.npz") for rank in (0, 1))

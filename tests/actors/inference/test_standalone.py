@@ -66,7 +66,7 @@ def noisy(game, settings):
     [
         "connect4",
         "renju",
-        "sudoku",
+        pytest.param("sudoku", marks=pytest.mark.slow),
         pytest.param("figure_sudoku", marks=pytest.mark.slow),
         "rummikub",
     ],

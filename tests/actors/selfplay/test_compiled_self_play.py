@@ -58,6 +58,7 @@ def test_the_loop_searches_exactly_as_the_two_halves_do(name, kind):
     np.testing.assert_allclose(steps.returns[searched], found.returns, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_trees_grow_for_more_moves_and_throws_and_judge_dice_as_the_halves_do():
     def lead(states):
         ahead = (states[:, 2] * (1 - 2 * (states[:, 0] % 2)) / 500).astype(np.float32)
@@ -183,7 +184,9 @@ def test_the_check_of_a_device_names_what_differs_from_the_cpu(device, said):
     assert " ".join(difference.split()[:2]) == said
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "connect4")) for name in GAMES]
+)
 def test_the_kernels_compile_for_cuda_with_no_gpu(name):
     assert compile_for_cuda(GAMES[name]).count(".entry") == 2
 

@@ -32,7 +32,10 @@ def test_every_size_and_level_gives_puzzles_with_one_true_solution(size, level):
         assert abs(blank_share - 0.4) < 0.03 if level == "easy" else blank_share > 0.5
 
 
-@pytest.mark.parametrize(("size", "start_size"), [(4, None), (6, None), (16, None), (9, 4)])
+@pytest.mark.parametrize(
+    ("size", "start_size"),
+    [(4, None), (6, None), pytest.param(16, None, marks=pytest.mark.slow), (9, 4)],
+)
 def test_every_size_and_a_ladder_of_them_conform(size, start_size):
     assert check_game(make_game("sudoku", size, start_size), games=3) == []
 

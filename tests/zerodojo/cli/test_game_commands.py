@@ -146,8 +146,14 @@ def test_an_illegal_move_loses_in_pettingzoo():
 @pytest.mark.parametrize(
     "overrides",
     [
-        "game=renju game.size=11 net=conv net.planes=4 net.width=8 curriculum=uniform",
-        "game=gomoku game.rule=standard game.size=9 run.from_model=shipped",
+        pytest.param(
+            "game=renju game.size=11 net=conv net.planes=4 net.width=8 curriculum=uniform",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            "game=gomoku game.rule=standard game.size=9 run.from_model=shipped",
+            marks=pytest.mark.slow,
+        ),
         "game=renju game.size=9 net=conv net.width=8 inference.backend=onnx-int8",
         "game=renju game.size=9 algo=dqn net.width=8",
         "game=rummikub game.players=3 actors.player_counts=[2,3] net.width=8 actors.random_steps=3",

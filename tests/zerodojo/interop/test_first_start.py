@@ -46,6 +46,7 @@ def test_an_engine_answers_while_it_compiles():
     assert message.startswith("MESSAGE zerodojo is compiling")
 
 
+@pytest.mark.slow
 def test_an_engine_with_no_clock_waits_for_its_kernels():
     assert re.fullmatch(r"OK \d+,\d+", " ".join(answers_to("START 15\nBEGIN", done_after="OK")))
 
@@ -61,10 +62,12 @@ def test_an_engine_with_no_clock_waits_for_its_kernels():
         (4, "1,7 2,7 3,7 5,7 6,7", "0,0 1,0 2,0 3,0 14,14", "4,0"),
     ],
 )
+@pytest.mark.slow
 def test_a_move_with_no_search_wins_or_defends(rule, own, other, moves):
     assert answers_to(f"{TIMED}INFO rule {rule}\n{board(own, other)}")[-1] in moves.split()
 
 
+@pytest.mark.slow
 def test_swap2_is_played_with_no_search():
     _, three, _, fourth = answers_to(f"{TIMED}SWAP2BOARD\nDONE\nSWAP2BOARD\n7,7\n8,8\n7,8\nDONE")
     assert len(set(three.split())) == 3

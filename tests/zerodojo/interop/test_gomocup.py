@@ -45,6 +45,7 @@ def board(own, other):
     return "\n".join(["BOARD", *lines, "DONE", ""])
 
 
+@pytest.mark.slow
 def test_a_memory_limit_that_cannot_be_kept_is_refused_until_it_is_raised(talk):
     typed = f"{QUICK}INFO max_memory 1000000\nBEGIN\nBEGIN\nINFO max_memory {2**36}\nBEGIN\n"
     _, *refusals, move = talk(typed)

@@ -74,6 +74,7 @@ def test_edited_rules_are_not_mixed_with_the_old(old, cli, refused):
     assert "the run is for other rules" in refused("resume", old, "--trust")
 
 
+@pytest.mark.slow
 def test_a_comment_or_a_refactoring_is_no_difference(old, cli):
     edit("nim.py", "class Nim(zerodojo.Game):", 'class Nim(zerodojo.Game):  # a\n    """B."""')
     assert "edited" not in cli("resume", old, "stop.steps=1").err

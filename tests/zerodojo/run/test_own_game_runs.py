@@ -129,6 +129,7 @@ def test_an_openspiel_game_is_trained_and_played(cli, refused):
         assert load_config(spelling).game.make().observation_shape[1:] == (5, 5)
 
 
+@pytest.mark.slow
 def test_a_sweep_may_go_over_files():
     runs = swept_runs([f"game={DOTS},{QUEENS}"])
     assert [load_config(run).net.kind for run in runs] == ["sparse", "constraint"]

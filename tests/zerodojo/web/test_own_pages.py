@@ -75,6 +75,7 @@ def workers(server):
     return [one for one in children if "zerodojo.web.training.worker" in one.cmdline()]
 
 
+@pytest.mark.slow
 def test_a_runs_model_is_played_on_the_board_that_it_records(visit):
     page = visit("/run?name=row")
     page.get_by_role("link", name="Play In a row").click()
@@ -214,6 +215,7 @@ def test_a_faulty_file_is_refused_at_the_start(tmp_path):
         command.kill_all()
 
 
+@pytest.mark.slow
 def test_runs_are_compared_rated_and_exported_as_by_the_commands(visit, server, tmp_path):
     page, game = visit("/run?name=row"), EXAMPLES / "in_a_row"
     runs, result = [server.runs / "row", server.runs / MARKUP], page.locator(".run-result")

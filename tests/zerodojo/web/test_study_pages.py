@@ -139,6 +139,7 @@ def test_a_position_is_set_up_and_a_link_holds_it(visit):
     says(page, "White played g5. You win!")
 
 
+@pytest.mark.slow
 def test_connect_four_is_reviewed_and_the_study_is_saved_with_the_better_line(visit):
     page = visit("/connect4?moves=4_1_4_1_4_1_7_1")
     says(page, "Yellow wins")
@@ -161,6 +162,7 @@ def test_connect_four_is_reviewed_and_the_study_is_saved_with_the_better_line(vi
     has_stones(page, 0)
 
 
+@pytest.mark.slow
 def test_the_analysis_deepens_until_its_tab_closes(visit, server):
     page = visit("/connect4")
     page.get_by_role("switch", name="Analysis").click()

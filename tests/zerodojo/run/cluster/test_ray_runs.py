@@ -77,6 +77,7 @@ def test_a_network_of_ones_own_trains_on_ray_and_stays_on_loopback(start, tmp_pa
     assert "does not run in ONNX" not in run.err
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_and_leaves_nothing_behind_and_resume_goes_on(start, refused):
     run = start("train", *SMALL, "run.dir=run", "learner.checkpoint_seconds=1000")
     run.wait_for_more("steps", 50)

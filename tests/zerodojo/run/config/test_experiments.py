@@ -180,6 +180,7 @@ def test_a_glob_and_values_with_colons_are_swept(tmp_path, monkeypatch):
     assert [load_config(run).seed for run in runs] == [1, 2]
 
 
+@pytest.mark.slow
 def test_an_experiment_file_sweeps_and_names_its_runs_by_what_differs(cli, tmp_path):
     text = """
         # @package _global_
