@@ -41,13 +41,13 @@ This page compares the ways to solve Sudoku, and measures what each part of trai
 Apart from DQN, it uses the default looped network, and its trained model is the shipped one.
 [Sudoku](sudoku.md#what-the-ablation-shows) draws the conclusions. `python -m benchmarks.ablation`
 writes the page, with one core for each job, on the Zen 5 of [Benchmarks](benchmarks.md). The
-rows of DQN are from the EPYC.
+rows of DQN are from the EPYC, with 100 puzzles.
 
 ## Methods
 
 Each method is given the first {count} puzzles of each grade. A cell shows the share that it solved,
 the mean number of moves until a puzzle was solved or lost, and the time for each puzzle. The
-command's start-up time is subtracted, which leaves about 15 ms of noise. Searches use 100
+command's start-up time is subtracted, which leaves up to a second of noise in a cell's total. Searches use 100
 simulations a move. DQN was trained for {dqn_minutes:g} minutes with
 `algo=dqn mode=pure reward=shaped`.
 
@@ -125,9 +125,9 @@ def part_rows(times: Iterator[float], limit: float) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="shipped")
-    parser.add_argument("--count", type=int, default=100, help="puzzles of each grade")
+    parser.add_argument("--count", type=int, default=50, help="puzzles of each grade")
     parser.add_argument("--dqn-minutes", type=float, default=1.5)
-    parser.add_argument("--limit", type=float, default=20, help="seconds of each training run")
+    parser.add_argument("--limit", type=float, default=8, help="seconds of each training run")
     parser.add_argument("--keep-dqn", action="store_true", help="keep the page's rows of DQN")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("docs/ablation.md"))
