@@ -67,6 +67,7 @@ def test_each_back_end_agrees_with_the_torch_network(case, backend, tolerance):
     assert disagreement(found, expected, used_outputs(game, states)) < tolerance
 
 
+@pytest.mark.slow
 def test_int8_calibrated_on_some_positions_keeps_a_trained_network_close_to_fp32():
     game, settings = CASES["columns"]
     trainer = Trainer(game, replace(JOB, net=settings))

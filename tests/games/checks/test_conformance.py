@@ -26,6 +26,7 @@ def test_every_built_in_game_conforms_and_its_symmetries_commute(name):
         {"name": "rummikub", "players": 4},
     ],
 )
+@pytest.mark.slow
 def test_their_variants_conform(options):
     assert check_game(make_game(**options), games=2) == []
 

@@ -208,6 +208,7 @@ def pile(folder, old="", new=""):
     return folder
 
 
+@pytest.mark.slow
 def test_a_second_process_compiles_nothing_though_a_comment_was_added(tmp_path):
     game = zerodojo.make_game(pile(tmp_path / "first"))
     assert (zerodojo.check_game(game, games=1), game.reset(1, 1, None)[0, 0]) == ([], 24)

@@ -68,6 +68,7 @@ def test_copies_on_a_shared_redis_part_ways_each_with_its_replay(
 
 
 @pytest.mark.parametrize("backend", ["sqlite", "redis"])
+@pytest.mark.slow
 def test_a_copy_with_a_store_of_its_own_keeps_it_under_a_new_id(cli, redis_program, backend):
     assert cli(*TRAIN, f"replay.backend={backend}").status == 0
     first = games("a")

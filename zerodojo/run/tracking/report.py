@@ -57,7 +57,7 @@ ADVICE = {
     ),
     "actors wait": (
         "The learner is the bottleneck.",
-        "Use a GPU, or a smaller network. You can also raise `search.simulations` at no cost.",
+        "Use a GPU, or a smaller network.",
     ),
 }
 """The cause and the remedy of each symptom, as in docs/not-learning.md."""

@@ -199,6 +199,7 @@ def test_an_experiment_file_sweeps_and_names_its_runs_by_what_differs(cli, tmp_p
     assert sorted(path.name for path in tmp_path.iterdir()) == ["all", "experiment"]
 
 
+@pytest.mark.slow
 def test_optuna_maximises_the_final_strength(cli):
     sweep = "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.sweeper.sampler.seed=1"
     space = "learner.learning_rate=tag(log,interval(1e-4,1e-1))", "seed=range(100)"
