@@ -47,8 +47,8 @@ rows of DQN are from the EPYC, with 100 puzzles.
 
 Each method is given the first {count} puzzles of each grade. A cell shows the share that it solved,
 the mean number of moves until a puzzle was solved or lost, and the time for each puzzle. The
-command's start-up time is subtracted, which leaves up to a second of noise in a cell's total. Searches use 100
-simulations a move. DQN was trained for {dqn_minutes:g} minutes with
+command's start-up time is subtracted, which leaves up to a second of noise in a cell's total.
+Searches use 100 simulations a move. DQN was trained for {dqn_minutes:g} minutes with
 `algo=dqn mode=pure reward=shaped`.
 
 {methods}
