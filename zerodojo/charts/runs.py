@@ -43,12 +43,11 @@ _GRID_POINTS, _LEAST_CHANGE = 100, 0.04
 
 
 def curves_of_one(metrics: Metrics) -> Charts:
-    """Apart from strength, a figure that hardly changes is left out."""
     found = {
         title: [
             _curve(label(key), key, metrics)
             for key in metrics
-            if key.startswith(prefix) and (prefix in STRENGTH or _changes([metrics], key))
+            if key.startswith(prefix) and _is_worth_showing(metrics, key)
         ]
         for prefix, title in (STRENGTH | _TRAINING).items()
     }
@@ -87,6 +86,13 @@ def ends_of(key: str) -> tuple[str, str]:
     """The metrics that hold the low and the high end of this one's interval."""
     kind, _, name = key.partition("/")
     return f"{kind}_low/{name}", f"{kind}_high/{name}"
+
+
+def _is_worth_showing(metrics: Metrics, key: str) -> bool:
+    """A flat strength or loss says that the run does not learn. Other flat figures say nothing."""
+    if key.startswith("loss/"):
+        return any(value for _, value in metrics[key])
+    return key.startswith(tuple(STRENGTH)) or _changes([metrics], key)
 
 
 def _changes(runs: Sequence[Metrics], key: str) -> bool:

@@ -6,7 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.runs import SMALL
 from tests.support import ROOT, need
-from zerodojo.charts.runs import ends_of
+from zerodojo.charts.runs import curves_of_one, ends_of
 from zerodojo.run.tracking.metrics import append_row, read_rows
 from zerodojo.run.tracking.report import ADVICE, symptoms
 from zerodojo.run.tracking.terminal import TerminalView
@@ -46,6 +46,17 @@ def test_the_report_draws_its_curves_offline_and_keeps_names_as_text(cli, tmp_pa
         bands = page.locator("figure", has_text="Score against").locator("[fill-opacity='0.14']")
         assert (bands.count(), bands.first.bounding_box()["width"] > 50) == (3, True)
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_a_loss_is_drawn_though_it_is_flat_or_has_one_row():
+    flat = {
+        "loss/policy": [(1, 0.5), (2, 0.5)],
+        "loss/value": [(2, 0.3)],
+        "level": [(1, 1), (2, 1)],
+    }
+    charts = curves_of_one(flat | {"loss/auxiliary": [(1, 0.0), (2, 0.0)]})
+    assert [*charts] == ["Losses"]
+    assert [curve.name for curve in charts["Losses"]] == ["policy", "value"]
 
 
 def test_half_a_line_from_a_crash_spoils_no_other_row(tmp_path):
