@@ -33,6 +33,7 @@ class _BuiltIn(NamedTuple):
 
 
 _BUILT_IN = {
+    "chess": _BuiltIn("zerodojo.games.chess.game:Chess"),
     "connect4": _BuiltIn("zerodojo.games.connect4.game:ConnectFour"),
     "figure_sudoku": _BuiltIn("zerodojo.games.figure_sudoku.game:FigureSudoku", (4,)),
     "gomoku": _BuiltIn("zerodojo.games.renju.game:gomoku", range(9, 21), ("freestyle", "standard")),
