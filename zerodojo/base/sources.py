@@ -15,7 +15,7 @@ from zerodojo.base.errors import InputError
 
 MAX_FILE_MB, MAX_FOLDER_MB, MAX_FOLDER_FILES = 1, 16, 1_000
 INIT = "__init__.py"
-_FOLDERS_OF_COPIES = "callbacks", "networks", "players", "rewards"
+_FOLDERS_OF_COPIES = "algorithms", "callbacks", "networks", "players", "rewards", "selections"
 _UNREADABLE = SyntaxError, ValueError, RecursionError, MemoryError
 Files = tuple[tuple[str, bytes], ...]
 """Each file's path within a folder, and its content. A lone file has the empty path."""
