@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,17 @@ def zerodojo(*arguments: object, typed: str = "", quiet: bool = False) -> list[d
     errors = subprocess.DEVNULL if quiet else None
     out = subprocess.check_output(command, text=True, input=typed, stderr=errors)
     return [json.loads(line) for line in out.splitlines()]
+
+
+@contextmanager
+def pinned(cores: int) -> Iterator[None]:
+    """This process, and those that it starts meanwhile, have only so many cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[-cores:])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def require_data(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Connect Four in zerodojo, pgx + mctx and OpenSpiel, each in turn on the same core.
 
 pip install --group peers -c constraints.txt
-python -m benchmarks.versus speed mctx zerodojo cores report
+python -m benchmarks.versus speed mctx zerodojo report
 
 Each test adds its figures to `--results`; `report` draws the plot and prints the tables.
 """
@@ -13,18 +13,15 @@ import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks.commands import DATA, Figures, require_data, zerodojo
+from benchmarks.commands import DATA, Figures, pinned, require_data, zerodojo
 from benchmarks.connect4 import error_rates
 from benchmarks.versus_report import report
 
 _RESULTS = Path(__file__).parent / "versus.json"
 _SEEDS, _PEER_MINUTES, _OWN_MINUTES = (1, 2, 3), 20, (0.35, 0.85, 1.85)
-_ONE_CORE_MINUTES, _TWO_CORE_SHARE = 3, 0.55
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}
 _UNWATCHED = "evaluation.games=0", "evaluation.final_games=0", "wandb.mode=disabled"
 _SPEEDS: dict[str, dict[str, list[tuple[object, ...]]]] = {
@@ -65,21 +62,8 @@ def ours(data: Path) -> list[Any]:
     return [[_learn(data, minutes, f"seed={seed}") for minutes in _OWN_MINUTES] for seed in _SEEDS]
 
 
-def cores(data: Path) -> Figures:
-    """One process on one core, and the default run on two for less time; with their evaluators."""
-    figures = {}
-    for name, count, share in (("local", 2, _TWO_CORE_SHARE), ("inline", 1, 1)):
-        minutes = round(share * _ONE_CORE_MINUTES, 2)
-        with _pinned(count), tempfile.TemporaryDirectory() as folder:
-            summary = _train(folder, minutes, f"cluster={name}", "evaluation.final_games=0")
-            error = error_rates(data, folder, 0)["mean"]
-        rates = {key: round(summary[key] / summary["seconds"], 1) for key in ("positions", "steps")}
-        figures[name] = {"minutes": minutes, "error": error, **rates}
-    return figures
-
-
 def _learn(data: Path, minutes: float, *overrides: str) -> tuple[float, float]:
-    with _pinned(1), tempfile.TemporaryDirectory() as folder:
+    with pinned(1), tempfile.TemporaryDirectory() as folder:
         before = _children_seconds()
         _train(folder, minutes, "cluster=inline", *_UNWATCHED, *overrides)
         spent = _children_seconds() - before
@@ -93,7 +77,7 @@ def _train(folder: str, minutes: float, *overrides: str) -> Figures:
 
 def _driver(module: str, *arguments: object) -> Any:
     command = [sys.executable, "-m", f"benchmarks.peers.{module}", *map(str, arguments)]
-    with _pinned(1):
+    with pinned(1):
         out = subprocess.check_output(command, env=os.environ | _ONE_THREAD, text=True)
     print(module, *arguments, last := out.splitlines()[-1], file=sys.stderr, flush=True)
     return json.loads(last)
@@ -108,18 +92,8 @@ def _children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-@contextmanager
-def _pinned(count: int) -> Iterator[None]:
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[-count:])
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)
-
-
 def main() -> None:
-    tests = {"speed": speed, "mctx": mctx, "zerodojo": ours, "cores": cores}
+    tests = {"speed": speed, "mctx": mctx, "zerodojo": ours}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tests", nargs="+", choices=[*tests, "report"])
     parser.add_argument("--results", type=Path, default=_RESULTS)

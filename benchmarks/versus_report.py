@@ -28,12 +28,6 @@ def _parts(results: Figures) -> Iterator[str]:
         _plot(results)
         yield _table(("", "CPU-minutes", "Median error", "Range"), _errors(results))
         yield _time_to_match(results)
-    if "cores" in results:
-        rows = [
-            (name, str(one["minutes"]), f"{one['error']:.1f}%", f"{one['positions']:,.0f}")
-            for name, one in results["cores"].items()
-        ]
-        yield _table(("Cluster", "Minutes", "Error", "Positions a second"), rows)
 
 
 def _errors(results: Figures) -> Iterator[Sequence[str]]:

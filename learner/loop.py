@@ -3,10 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
-
-import torch
 
 from zerodojo.base.timing import COMPILING, Every, WorkCounters
 from zerodojo.games.game import Game
@@ -18,8 +15,9 @@ from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.placement import placed_trainer
 from zerodojo.learner.replay.limiter import RateLimiter
 from zerodojo.learner.replay.replay import Replay
-from zerodojo.learner.settings import MOST_BUILDERS, MOST_THREADS, LearnerJob
+from zerodojo.learner.settings import MOST_BUILDERS, LearnerJob
 from zerodojo.learner.stepper import Stepper
+from zerodojo.learner.threads import StepThreads
 from zerodojo.learner.trainer import Diverged, Trainer
 from zerodojo.store.store import Progress, Store
 
@@ -74,10 +72,9 @@ class Learner:
             job, self._trainer, self._replay.sampler, [job.seed, counters.steps]
         )
         self._has_threads = isinstance(self._trainer, KernelTrainer)
-        # Each thread has its own setting for denormals.
-        self._pool = ThreadPoolExecutor(MOST_THREADS, "learner", torch.set_flush_denormal, (True,))
-        self._others: dict[int, Stepper] = {}
-        self._running: dict[int, Future[None]] = {}
+        self.threads = StepThreads(
+            self._new_stepper, lambda own: self.can_train and self._step(own)
+        )
         self._lock, self._under_way, self._cores = threading.Lock(), 0, 0
         self._use_cores(job.threads)
         self._work = WorkCounters()
@@ -148,7 +145,8 @@ class Learner:
         """One on this thread. The others go on by themselves for as long as they may."""
         with self._rolling_back():
             self._widen_in_time()
-            self._start_threads()
+            self.threads.count = min(self._cores, self._most_threads) * self._has_threads
+            self.threads.start()
             self._step(self._stepper)
             self._tick()
             if self._publish.due():
@@ -173,33 +171,15 @@ class Learner:
             counters.samples += job.learner.batch_size
         return True
 
-    def _start_threads(self) -> None:
-        for index in [index for index, work in self._running.items() if work.done()]:
-            self._running.pop(index).result()
-        for index in range(1, min(self._cores, self._most_threads) * self._has_threads):
-            if index not in self._running:
-                self._running[index] = self._pool.submit(self._keep_stepping, index)
-
-    def _keep_stepping(self, index: int) -> None:
-        if index not in self._others:
-            assert isinstance(self._trainer, KernelTrainer)
-            trainer = self._trainer.for_thread(for_another_thread(self._game))
-            seed = [self._job.seed, self.counters.steps, index]
-            self._others[index] = Stepper(self._job, trainer, self._replay.sampler, seed)
-        while index < self._cores and self.can_train and self._step(self._others[index]):
-            pass
-
-    def stop_threads(self) -> list[Future[None]]:
-        """Until the next `train_step`. Gives their work, whose faults nobody has seen yet."""
-        cores, self._cores = self._cores, 1
-        stopped, self._running = [*self._running.values()], {}
-        wait(stopped)
-        self._cores = cores
-        return stopped
+    def _new_stepper(self, index: int) -> Stepper:
+        assert isinstance(self._trainer, KernelTrainer)
+        trainer = self._trainer.for_thread(for_another_thread(self._game))
+        seed = [self._job.seed, self.counters.steps, index]
+        return Stepper(self._job, trainer, self._replay.sampler, seed)
 
     def _collect(self) -> None:
         """Wait for every step, and raise its faults."""
-        for work in self.stop_threads():
+        for work in self.threads.stop():
             work.result()
         self._work.add(**self._stepper.collect())
 
@@ -219,7 +199,7 @@ class Learner:
         try:
             yield
         except Diverged as error:
-            self.stop_threads()
+            self.threads.stop()
             self._under_way = 0
             steps = self.counters.steps
             recent = steps < self._faulty_step + _CLEAN_STEPS

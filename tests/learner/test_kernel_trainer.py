@@ -144,4 +144,4 @@ def test_no_two_threads_share_a_users_game(tmp_path, store):
     replay = replace(JOB.replay, samples_per_position=1000)
     job = replace(JOB, net=TABLE_NET, replay=replay, duration=Duration(300, None), threads=2)
     (learner := Learner(game, job, store)).run()
-    assert (learner.counters.steps, len(learner._others)) == (300, 1)
+    assert (learner.counters.steps, len(learner.threads.steppers)) == (300, 1)

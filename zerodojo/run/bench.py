@@ -60,7 +60,7 @@ def time_config(
                 learner.train_step()
             before, spent = learner.counters.steps, _repeat(learner.train_step, seconds, clock)
             steps = learner.counters.steps - before
-            learner.stop_threads()
+            learner.threads.stop()
             yield {
                 "test": "training",
                 "game": game.name,

@@ -188,12 +188,14 @@ class RayGroup:
         self._fit_to_cluster()
 
     def _relay_for(self, index: int) -> Any:
-        """The first reads the store itself, which spares a small run the relay's process."""
-        if index and self._relay is None:
+        """The first reads the store itself, as do both of two, which spares them a process."""
+        if not index or self.actor_count <= 2:
+            return None
+        if self._relay is None:
             options = {"num_cpus": 0, "max_restarts": -1, "scheduling_strategy": _near(self._home)}
             self._relay = ray.remote(WeightsRelay).options(**options).remote(self._jobs.store)
             self._handles.append(self._relay)
-        return self._relay if index else None
+        return self._relay
 
     def _spawn(self, role: type, needs: Needs, place: Any, **options: Any) -> Any:
         """If its process dies, Ray starts another and calls `run` again; an exception is final."""
