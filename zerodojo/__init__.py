@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from zerodojo.actors.arena.match import MatchResult as MatchResult
     from zerodojo.actors.play.players import Player as Player
+    from zerodojo.actors.search.own_rule import SelectionRule as SelectionRule
     from zerodojo.api.analysis import Analysis as Analysis
     from zerodojo.api.analysis import analyze as analyze
     from zerodojo.api.analysis import analyze_all as analyze_all
@@ -71,6 +72,7 @@ if TYPE_CHECKING:
     from zerodojo.interop.envs import register_envs as register_envs
     from zerodojo.interop.envs.aec import make_aec_env as make_aec_env
     from zerodojo.interop.envs.solo import make_gym_env as make_gym_env
+    from zerodojo.learner.alphazero import AlphaZero as AlphaZero
     from zerodojo.learner.nets.network import Network as Network
     from zerodojo.run.callbacks import Callback as Callback
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
@@ -41,6 +41,21 @@ class SearchSettings:
     replies: Annotated[int, Range(0, 100)] = 0
     threshold: NonNegative = 6.0
     score_noise: NonNegative = 0.5
+    source: str | None = None
+    """The code of an own selection rule."""
+    params: dict[str, Any] = field(default_factory=dict)
+
+    def with_code(self, code: Any) -> "SearchSettings":
+        """`code` is the `Plugin` of an own selection rule, a `SelectionRule`, or None."""
+        own = {"kind": "puct", "code": code}
+        return self if code is None else OwnSearchSettings(**vars(self) | own)
+
+
+@dataclass
+class OwnSearchSettings(SearchSettings):
+    """They carry the rule's code, which no config can hold, to wherever the search runs."""
+
+    code: Any = None
 
 
 class Evaluate(Protocol):
@@ -71,6 +86,10 @@ class SearchResult:
     """[N, K]. What a row lacks of 1 belongs to the legal moves that are not listed."""
     lines: dict[int, list[int]] = field(default_factory=dict)
     """The expected play by row, if the player was asked to explain."""
+    visits: Array | None = None
+    """[N, A], like `q`, if it searched and was asked to explain."""
+    q: Array | None = None
+    """For the player to move; NaN for a move that was not tried."""
 
     @classmethod
     def plain(cls, states: Array, moves: Array) -> "SearchResult":
@@ -86,7 +105,7 @@ class SearchResult:
         for part in parts:
             lines |= {first + row: line for row, line in part.lines.items()}
             first += len(part.moves)
-        names = [name for name in vars(parts[0]) if name != "lines"]
+        names = [name for name, one in vars(parts[0]).items() if isinstance(one, np.ndarray)]
         columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
         return cls(**columns, lines=lines)
 

@@ -10,15 +10,18 @@ select(rule, node, own, scores): a slot below the root. Of the untried edges, on
 policy_target(rule, node, own, weights): unnormalised. Gives the weight of the moves with no edge.
 rank(rule, forest, tree, weights): turns those weights into scores, of which the highest is played.
 AVOIDS_WAITING_LEAVES: whether a descent that met a leaf of this wave turns the next one away.
+
+A user's `SelectionRule` is compiled into such a module too.
 """
 
 import sys
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zerodojo.actors.search.gumbel import Gumbel
-from zerodojo.actors.search.interface import SearchSettings
+from zerodojo.actors.search.interface import OwnSearchSettings, SearchSettings
 from zerodojo.actors.search.puct import Puct
 from zerodojo.actors.search.tree import (
     NO_NODE,
@@ -32,13 +35,31 @@ from zerodojo.base.jit import Function, inner_kernel, specialised, tree_kernel
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game
 from zerodojo.games.play.points import typical_points
 
-SelectionPolicy = Gumbel | Puct
+
+class OwnPolicy(NamedTuple):
+    """A user's rule has its numbers compiled in. `key` stands for its module."""
+
+    key: int
+    noise_share: float
+    noise_concentration: float
+
+
+SelectionPolicy = Gumbel | Puct | OwnPolicy
+_OWN_MODULES: dict[int, ModuleType] = {}
 SELECTION: Any = None
 """A template's placeholder for the policy's module."""
 
 
 def selection_of(game: Game, settings: SearchSettings) -> SelectionPolicy:
     points = typical_points(game)
+    if isinstance(settings, OwnSearchSettings):
+        # Imported here, so that the kernels' digests do not take in the compiler of rules.
+        from zerodojo.actors.search.own_rule import module_of  # noqa: PLC0415
+
+        module = module_of(game, settings)
+        _OWN_MODULES[key := id(module)] = module
+        return OwnPolicy(key, float(settings.noise_share), float(settings.noise_concentration))
+    assert not settings.source, "the settings came without their rule's code"
     if settings.kind != "puct":
         scale = float(settings.value_scale)
         return Gumbel(scale, settings.considered, settings.children, typical_points=points)
@@ -48,7 +69,8 @@ def selection_of(game: Game, settings: SearchSettings) -> SelectionPolicy:
 
 
 def selecting_by(rule: SelectionPolicy, template: Function) -> Function:
-    return specialised(template, SELECTION=sys.modules[type(rule).__module__])
+    own = _OWN_MODULES[rule.key] if isinstance(rule, OwnPolicy) else None
+    return specialised(template, SELECTION=own or sys.modules[type(rule).__module__])
 
 
 @tree_kernel
