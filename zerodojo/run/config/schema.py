@@ -27,6 +27,8 @@ from zerodojo.run.folder import short_name
 
 FORMAT = 2
 DEFAULT_MINUTES = 10.0
+OWN_CODE = {"net": "network", "algo": "algorithm", "search": "selection"}
+"""The sections whose `source` may name a user's code, with the kind of that code."""
 _MOST_TREE_BYTES = 8 * 2**30
 
 
@@ -77,6 +79,10 @@ class RunSettings:
     dir: str | None = None
     from_model: str | None = None
     from_replay: str | None = None
+    from_records: str | None = None
+    self_play: bool = True
+    record_passes: Annotated[int, Range(1)] = 4
+    validation_share: Annotated[float, Range(0, 0.5)] = 0.05
     objective: str | None = None
     keep_checkpoints: Annotated[int, Range(2)] = 3
     keep_every_minutes: Annotated[float | None, Range(0.01)] = None
@@ -173,7 +179,11 @@ class Config:
         return None
 
     def net_code(self) -> Plugin | None:
-        return Plugin.find("network", self.net.source) if self.net.source else None
+        return self.code_in("net")
+
+    def code_in(self, section: str) -> Plugin | None:
+        source = getattr(getattr(self, section), "source", None)
+        return Plugin.find(OWN_CODE[section], source) if source else None
 
     def check(self) -> None:
         """Refuse values that have the right type but cannot work."""
