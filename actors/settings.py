@@ -40,6 +40,7 @@ class ActorSettings:
     retries: Annotated[int, Range(0, 1_000)] = 0
     random_steps: Annotated[int, Range(0)] = 0
     player_counts: list[int] = field(default_factory=list)
+    reanalysis: Annotated[float, Range(0, 0.95)] = 0.0
 
     def check(self, game: Game) -> None:
         if self.player_counts and not isinstance(game, FewerPlayers):
@@ -63,6 +64,8 @@ class WorkerJob:
     """The network that inference servers run, if the actors leave it to them."""
     resident: str | None = None
     """The device on which compiled games stay with their network. No server is then asked."""
+    whole_episodes: bool = False
+    """Whether a game is sent in one piece, and with all its forced moves."""
 
     def own_network(self, game: Game, fetch: FetchWeights) -> LocalNetwork:
         backend = _RESIDENT_BACKENDS.get(self.resident, self.inference.backend)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,16 +13,6 @@ from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors
 from zerodojo.store.episodes import Episodes
 
 
-class Losses(NamedTuple):
-    """Each is [N], and weighted. Their sum is what training lowers."""
-
-    policy: Tensor
-    value: Tensor
-    auxiliary: Tensor
-    network: Tensor | None = None
-    """The network's own term, if it has one."""
-
-
 class Algorithm(ABC):
     """A position is one record of `dtype`. A batch is named groups of arrays or tensors."""
 
@@ -31,6 +20,8 @@ class Algorithm(ABC):
     dtype: np.dtype
     state_fields: tuple[str, ...]
     move_field: str
+    loss_names: tuple[str, ...] = ()
+    """Of the rows of losses, once it has given any."""
 
     @abstractmethod
     def to_positions(self, episodes: Episodes) -> Array:
@@ -41,11 +32,21 @@ class Algorithm(ABC):
         """All the work on a batch that is not the device's."""
 
     @abstractmethod
-    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Losses:
-        """`outputs` are those for the batch's `inputs`.
+    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Tensors:
+        """By name, each [N]. Training lowers their sum.
 
-        If it has `next` inputs, these have been replaced by the `logits` of the averaged weights.
+        The batch's `next` inputs have been replaced by the `logits` of the averaged weights.
         """
+
+    def arranged(self, outputs: Outputs, batch: dict[str, Tensors]) -> Outputs:
+        """The network's outputs for the batch's `inputs`, as `losses` takes them."""
+        return outputs
+
+    def weighted(self, outputs: Outputs, batch: dict[str, Tensors]) -> tuple[Tensor, Tensor]:
+        """A row for each of the losses, and their weighted sum."""
+        named = self.losses(self.arranged(outputs, batch), batch)
+        self.loss_names, losses = tuple(named), torch.stack([*named.values()])
+        return losses.detach(), (losses.sum(dim=0) * batch["sample"]["weight"]).sum()
 
     def gradients(
         self, outputs: list[Array], batch: dict[str, Arrays]
@@ -55,13 +56,13 @@ class Algorithm(ABC):
         tensors = {
             name: {k: torch.from_numpy(x) for k, x in one.items()} for name, one in batch.items()
         }
-        losses, total = weighted(self.losses(Outputs(logits, values, auxiliary), tensors), tensors)
+        losses, total = self.weighted(Outputs(logits, values, auxiliary, None, {}), tensors)
         found = torch.autograd.grad(total, leaves, materialize_grads=True)
         return losses.numpy(), [one.contiguous().numpy() for one in found]
 
     def priorities(self, losses: Array) -> Array:
-        """[N], from the losses [3, N]."""
-        return losses.sum(axis=0)
+        """[N], from the rows of losses. A network's own term says nothing of a position."""
+        return np.abs(losses[[name != "network" for name in self.loss_names]]).sum(axis=0)
 
     def draw_symmetries(self, count: int, rng: np.random.Generator) -> Array | None:
         if not isinstance(self.game, Symmetries):
@@ -89,9 +90,3 @@ class Algorithm(ABC):
             return episodes
         states, finals = game.upgrade_stored(episodes.states), game.upgrade_stored(episodes.finals)
         return replace(episodes, states=states, finals=finals)
-
-
-def weighted(parts: Losses, batch: dict[str, Tensors]) -> tuple[Tensor, Tensor]:
-    """A row for each of the losses, and their weighted sum, which training lowers."""
-    losses = torch.stack([part for part in parts if part is not None])
-    return losses.detach(), (losses.sum(dim=0) * batch["sample"]["weight"]).sum()

@@ -22,10 +22,11 @@ from zerodojo.games.powers import (
     to_stored,
 )
 from zerodojo.learner import gradients
-from zerodojo.learner.algorithm import Algorithm, Losses
+from zerodojo.learner.algorithm import Algorithm
 from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors
 from zerodojo.learner.settings import AlgoSettings
-from zerodojo.store.episodes import CHEAP, FULL, RANDOM, Episodes
+from zerodojo.store.episodes import CHEAP, FORCED, FULL, RANDOM, Episodes
+from zerodojo.store.trajectories import Episode
 
 
 @kernel
@@ -95,11 +96,20 @@ def _spread_policies(
 
 
 class AlphaZero(Algorithm):
+    """One of your own is built as `AlphaZero(game, **algo.params)`.
+
+    It overrides `losses`, and perhaps `targets`. These can read `self.game`.
+    """
+
     move_field = "policy_moves"
 
-    def __init__(self, game: Game, settings: AlgoSettings, policy_width: int) -> None:
+    def __init__(
+        self, game: Game | None = None, settings: AlgoSettings | None = None, policy_width: int = 32
+    ) -> None:
         """`policy_width` is the most moves that a policy target keeps."""
-        self.game, self._settings, self._width = game, settings, policy_width
+        if game is None:
+            return  # A run calls it again, with all three.
+        self.game, self._settings = game, settings or AlgoSettings()
         self.state_fields = ("state", "final") if isinstance(game, AuxiliaryTargets) else ("state",)
         self._points = typical_points(game)
         if isinstance(game, AuxiliaryTargets):
@@ -113,8 +123,16 @@ class AlphaZero(Algorithm):
                 ("policy_weights", "f4", (policy_width,)),
                 ("policy_moves", "i2" if game.actions < 2**15 else "i4", (policy_width,)),
                 ("cheap", "?"),
+                ("lacks_value", "?"),
             ]
         )
+
+    def targets(self, episode: Episode) -> Arrays:
+        """Further targets [T, ...] for the steps of one game, which `batch["targets"]` will hold.
+
+        It is asked about the game under each symmetry, so a target need not be turned.
+        """
+        return {}
 
     def to_positions(self, episodes: Episodes) -> Array:
         episodes = self._upgraded(episodes)
@@ -125,6 +143,11 @@ class AlphaZero(Algorithm):
         if "final" in self.state_fields:
             _whole_rows(positions["final"])[:] = _whole_rows(finals).repeat(episodes.lengths)
         positions["cheap"] = episodes.kinds == CHEAP
+        # A recorded game has no search, so without a result nothing is known of its value.
+        lengths = episodes.lengths
+        chosen = np.concatenate([[0], (episodes.kinds != FORCED).cumsum()])
+        is_played = np.diff(chosen[lengths.cumsum()], prepend=0) > 0
+        positions["lacks_value"] = ~(episodes.ended | is_played).repeat(lengths)
         game, players = self.game, np.arange(self.game.players)
         movers = game.to_move(from_stored(game, episodes.states))[:, None]
         # An opponent's search cannot see a player's hand, and would teach that it does not matter.
@@ -152,10 +175,12 @@ class AlphaZero(Algorithm):
         game, settings = self.game, self._settings
         states = from_stored(game, positions["state"].copy())
         cheapness = np.where(positions["cheap"], settings.cheap_policy_weight, 1)
-        batch = {"value": {"target": positions["value"].copy()}}
+        known = 1 - positions["lacks_value"][:, None].astype(np.float32)
+        batch = {"value": {"target": positions["value"].copy(), "weight": known}}
         views = states
         if isinstance(game, ImperfectInformation) and self._views_differ:
             others, batch["value"] = _waiting_views(game, states, positions["value"])
+            batch["value"]["weight"] *= known
             views = np.concatenate([states, others])
         batch["inputs"] = net.inputs_for(views)
         moves = positions["policy_moves"].astype(np.int64)
@@ -185,32 +210,45 @@ class AlphaZero(Algorithm):
                 batch["inputs"]["labels"] = labels
         return batch
 
-    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Losses:
-        settings, count = self._settings, len(batch["value"]["target"])
-        logits, values = outputs.logits[:count], outputs.values
+    def arranged(self, outputs: Outputs, batch: dict[str, Tensors]) -> Outputs:
+        """With one row for each position, and a logit for each move."""
         if self._views_differ:
-            values = values[:, 0].view(2, count).T
+            count, own = len(batch["value"]["target"]), outputs.own_loss
+            extra = {name: one[:count] for name, one in outputs.extra.items()}
+            extra["waiting_value"] = outputs.values[count:, 0]
+            own = None if own is None else own.reshape(-1, count).mean(dim=0)
+            logits, values, auxiliary = (one[:count] for one in outputs[:3])
+            outputs = Outputs(logits, values, auxiliary, own, extra)
+        if "offers" not in batch:
+            return outputs
+        offered = batch["offers"]["features"] * outputs.logits[:, None]
+        return outputs._replace(logits=offered.sum(dim=2))
+
+    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Tensors:
+        """By name, each [N]: `policy`, `value`, `auxiliary`, and `network` if that adds a term."""
+        settings, values = self._settings, outputs.values
+        if self._views_differ:
+            values = torch.column_stack([values[:, 0], outputs.extra["waiting_value"]])
         errors = _value_errors(values, batch["value"]["target"], self._points).square()
-        value = (errors * batch["value"].get("weight", 1)).mean(dim=1)
-        if "offers" in batch:
-            logits = (batch["offers"]["features"] * logits[:, None]).sum(dim=2)
+        value = (errors * batch["value"]["weight"]).mean(dim=1)
         auxiliary = torch.zeros_like(value)
         if "auxiliary" in batch:
-            tries = outputs.auxiliary[:count].split(self._auxiliary_size, dim=1)
+            tries = outputs.auxiliary.split(self._auxiliary_size, dim=1)
             each = [_auxiliary_loss(one, **batch["auxiliary"]) for one in tries]
             auxiliary = torch.stack(each).mean(dim=0)
-        return Losses(
-            _policy_loss(logits, **batch["policy"]),
-            value * settings.value_weight,
-            auxiliary * settings.auxiliary_weight,
-            None if outputs.own_loss is None else outputs.own_loss.reshape(-1, count).mean(dim=0),
-        )
+        return {
+            "policy": _policy_loss(outputs.logits, **batch["policy"]),
+            "value": value * settings.value_weight,
+            "auxiliary": auxiliary * settings.auxiliary_weight,
+        } | ({} if outputs.own_loss is None else {"network": outputs.own_loss})
 
     def gradients(
         self, outputs: list[Array], batch: dict[str, Arrays]
     ) -> tuple[Array, list[Array]]:
-        if self._views_differ:
+        """The kernels know only this class's own losses."""
+        if self._views_differ or type(self).losses is not AlphaZero.losses:
             return super().gradients(outputs, batch)
+        self.loss_names = "policy", "value", "auxiliary"
         settings, shares, count = self._settings, batch["sample"]["weight"], len(outputs[0])
         logits, values, auxiliary = map(np.ascontiguousarray, outputs)
         losses, d = (
@@ -219,7 +257,9 @@ class AlphaZero(Algorithm):
         )
         gradients.policy_gradient(logits, shares, losses[0], d[0], **batch["policy"])
         scales = float(self._points), float(settings.value_weight)
-        gradients.value_gradient(values, shares, losses[1], d[1], batch["value"]["target"], *scales)
+        targets, known = batch["value"]["target"], batch["value"]["weight"][:, 0]
+        gradients.value_gradient(values, shares * known, losses[1], d[1], targets, *scales)
+        losses[1] *= known
         if "auxiliary" in batch:
             tries, d_tries = (x.reshape(count, -1, self._auxiliary_size) for x in (auxiliary, d[2]))
             scale = float(settings.auxiliary_weight)

@@ -26,6 +26,8 @@ class Counters:
     allowance: float = 0.0
     backlog: float = 0.0
     intake: Intake = field(default_factory=Intake)
+    recorded: int = 0
+    """The positions of recorded games that it has trained on, over all passes."""
 
     def info(self) -> dict[str, float]:
         """What a model records of its training so far."""

@@ -14,12 +14,15 @@ from zerodojo.games.game import Array, Game
 from zerodojo.games.play.chance import first_turns
 from zerodojo.games.rules.game import Rules
 from zerodojo.games.rules.rows import apply_symmetry, encode, encode_targets, list_moves, restore
+from zerodojo.learner.algorithm import Algorithm
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.nets.network import Network, Tensors
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.store.episodes import Episodes
 
 _METHODS = "observe", "legal", "legal_lists", "transform", "auxiliary", "from_stored"
+TARGET = "target:"
+"""It starts the name of a field that has a user's target under each symmetry."""
 
 
 class HostNeeded(Exception):
@@ -75,8 +78,9 @@ def pack(positions: Array, weights: Array, symmetries: Array | None) -> Array:
 class DeviceBatches:
     """Gives what `AlphaZero.prepare` would, but in shapes that depend only on the batch's size."""
 
-    def __init__(self, game: Game, job: LearnerJob, device: Device, has_labels: bool) -> None:
+    def __init__(self, algo: Algorithm, job: LearnerJob, device: Device, has_labels: bool) -> None:
         """Raises HostNeeded. It builds one batch, so that any fault of compiling shows now."""
+        game = algo.game
         if job.algo.kind != "alphazero":
             raise HostNeeded("only AlphaZero's are built on the device")
         if not isinstance(game, Rules) or not game.compiles(*_METHODS):
@@ -84,7 +88,6 @@ class DeviceBatches:
         if isinstance(game, powers.CandidateMoves | powers.ImperfectInformation):
             raise HostNeeded(f"{game.name} has imperfect information")
         self._game, self._settings, self._device = game, job.algo, device
-        algo = AlphaZeroRecords(game, job)
         self._state_fields = algo.state_fields
         self._has_labels = has_labels and isinstance(game, powers.AuxiliaryTargets)
         extras = [("weight", "f4"), ("symmetry", "i4")]
@@ -124,9 +127,15 @@ class DeviceBatches:
                 "weights": self._field(records, "policy_weights"),
                 "weight": cheapness * settings.policy_weight,
             },
-            "value": {"target": self._field(records, "value")},
+            "value": {
+                "target": self._field(records, "value"),
+                "weight": 1 - self._field(records, "lacks_value")[:, None].float(),
+            },
             "sample": {"weight": self._field(records, "weight")},
         }
+        for name in (name for name in self._dtype.names or () if name.startswith(TARGET)):
+            own = self._field(records, name)[room.rows, room.symmetries]
+            batch.setdefault("targets", {})[name.removeprefix(TARGET)] = own
         if self._has_labels:
             is_known = ~room.labels.flatten(1).isnan()
             shares = is_known / is_known.sum(dim=1, keepdim=True).clamp(min=1)
@@ -176,6 +185,7 @@ class _Room:
         self.stored, self.symmetries, self.planes, self.legal, self.labels = map(
             device.tensor, (stored, symmetries, planes, legal, labels)
         )
+        self.rows = torch.arange(count, device=device.name)
         places = torch.arange(self.labels.numel(), device=device.name)
         self.indices = {"places": places, "rows": places // self.labels[0].numel()}
 

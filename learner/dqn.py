@@ -9,7 +9,7 @@ import torch
 from zerodojo.games.game import Array, Game
 from zerodojo.games.play.chance import first_turns
 from zerodojo.games.powers import from_stored, to_stored
-from zerodojo.learner.algorithm import Algorithm, Losses
+from zerodojo.learner.algorithm import Algorithm
 from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.store.episodes import Episodes
@@ -66,14 +66,15 @@ class Dqn(Algorithm):
             },
         }
 
-    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Losses:
+    def losses(self, outputs: Outputs, batch: dict[str, Tensors]) -> Tensors:
         """The squared TD error, and that of the value head, which only `analyze` and search use."""
         step = batch["step"]
         best = batch["next"]["logits"].masked_fill(step["illegal"], -1).amax(dim=1)
         target = (step["reward"] + step["share"] * best).clamp(-1, 1)
         error = outputs.logits.gather(1, step["move"])[:, 0] - target
         value = (outputs.values[:, 0] - target).square() * self._settings.value_weight
-        return Losses(error.square(), value, torch.zeros_like(value), outputs.own_loss)
+        losses = {"policy": error.square(), "value": value, "auxiliary": torch.zeros_like(value)}
+        return losses | ({} if outputs.own_loss is None else {"network": outputs.own_loss})
 
     def priorities(self, losses: Array) -> Array:
         """The size of the TD error."""

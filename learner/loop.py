@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+import numpy as np
+
 from zerodojo.base.timing import COMPILING, Every, WorkCounters
 from zerodojo.games.game import Game
 from zerodojo.games.registry import for_another_thread
@@ -14,6 +16,7 @@ from zerodojo.learner.kernel_trainer import KernelTrainer
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.placement import placed_trainer
 from zerodojo.learner.replay.limiter import RateLimiter
+from zerodojo.learner.replay.recorded import INDEX, RecordFeed
 from zerodojo.learner.replay.replay import Replay
 from zerodojo.learner.settings import MOST_BUILDERS, LearnerJob
 from zerodojo.learner.stepper import Stepper
@@ -27,6 +30,7 @@ _SYNC_SECONDS, _REPORT_SECONDS, _IDLE_SECONDS = 0.25, 1.0, 0.02
 _FINAL_RATE_SHARE = 0.02
 _PUBLISHING_SHARE = 0.02
 """A large table goes out less often, so that it takes at most this much of the learner's time."""
+_VALIDATION_SECONDS, _VALIDATION_SHARE = 5.0, 0.05
 _HALF_WIDTH_SHARE = 1 / 3
 """At most this much of a run is at half width, so that even a short one trains `net.width`."""
 _STEPS_A_THREAD = 100
@@ -68,9 +72,12 @@ class Learner:
         self._replay = Replay(
             store, job.replay, self._algo.dtype, self._algo.to_positions, counters.intake
         )
-        self._stepper = Stepper(
-            job, self._trainer, self._replay.sampler, [job.seed, counters.steps]
-        )
+        self._records: RecordFeed | None = None
+        if store.get_records([INDEX])[0]:
+            reading = self._algo.to_positions, self._replay
+            self._records = RecordFeed(store, *reading, counters, job.seed)
+        self._sampler = self._records or self._replay.sampler
+        self._stepper = Stepper(job, self._trainer, self._sampler, [job.seed, counters.steps])
         self._has_threads = isinstance(self._trainer, KernelTrainer)
         self.threads = StepThreads(
             self._new_stepper, lambda own: self.can_train and self._step(own)
@@ -88,6 +95,8 @@ class Learner:
         if inherited:
             self._limiter.added(len(self._replay.sampler))
         self._ticked = None
+        self._validation, self._validated_step = Every(_VALIDATION_SECONDS), -1
+        self._validate()
         self._publish_weights()
         self._save_checkpoint()
 
@@ -105,7 +114,13 @@ class Learner:
         return self._stop_ordered or spent >= 1
 
     @property
+    def _is_on_records(self) -> bool:
+        return self._records is not None and self._records.is_active
+
+    @property
     def can_train(self) -> bool:
+        if self._records and self._records.is_active:
+            return self._records.ready
         return self._replay.ready and not self._limiter.holds_learner(self.device == "cpu")
 
     @property
@@ -160,7 +175,7 @@ class Learner:
             if job.duration.spent(steps, 0) >= 1:
                 return False
             self._under_way += 1
-            self._limiter.sampled(job.learner.batch_size)
+            self._limiter.sampled(0 if self._is_on_records else job.learner.batch_size)
         clock = time.thread_time if self._has_threads else time.process_time
         started, share = clock(), job.duration.scheduled(steps, counters.seconds, job.reproducible)
         totals = stepper.step(self._learning_rate(steps, share), steps, share)
@@ -175,7 +190,7 @@ class Learner:
         assert isinstance(self._trainer, KernelTrainer)
         trainer = self._trainer.for_thread(for_another_thread(self._game))
         seed = [self._job.seed, self.counters.steps, index]
-        return Stepper(self._job, trainer, self._replay.sampler, seed)
+        return Stepper(self._job, trainer, self._sampler, seed)
 
     def _collect(self) -> None:
         """Wait for every step, and raise its faults."""
@@ -231,9 +246,15 @@ class Learner:
         limiter.most_cores = min(control.learner_cores, self._most_threads)
         # A GPU needs a core to feed it at all times.
         taken = is_ready * max(limiter.cores, self.device == "cuda" and limiter.most_cores > 0)
+        drawn = None
+        if self._records and self._records.is_active:
+            taken, drawn = limiter.most_cores, self._records.drawn
         self._use_cores(max(1, taken) if limiter.most_cores else self._job.threads)
         hold, steps = is_ready and limiter.holds_actors, counters.steps
-        self._store.put_progress(Progress(self._replay.cursor, hold, steps, self.clock(), taken))
+        progress = Progress(self._replay.cursor, hold, steps, self.clock(), taken, drawn)
+        self._store.put_progress(progress)
+        if self._validation.due():
+            self._validate()
         if self._report.due():
             self._send_report()
             self._trainer.idle()
@@ -245,6 +266,7 @@ class Learner:
     def finish(self) -> None:
         self._follow()
         self.check_weights()
+        self._validate()
         self._publish_weights()
         self._send_report()
         self._save_checkpoint()
@@ -255,7 +277,22 @@ class Learner:
             chosen = self._job.learner.builders
             self._stepper.builders = spare if chosen is None else chosen
 
+    def _validate(self) -> None:
+        """Send the mean losses on the recorded games that are held out."""
+        steps, size, started = self.counters.steps, self._job.learner.batch_size, time.monotonic()
+        held = self._records.held_out if self._records else None
+        if held is not None and steps != self._validated_step:
+            parts = (held[first : first + size] for first in range(0, len(held), size))
+            means = np.hstack([*map(self._trainer.validate, parts)]).mean(axis=1)
+            if np.isfinite(means).all():
+                losses = dict(zip(self._algo.loss_names, means.tolist(), strict=True))
+                self._store.add_event("validation", **self.counters.info(), losses=losses)
+            least = (time.monotonic() - started) / _VALIDATION_SHARE
+            self._validation, self._validated_step = Every(max(_VALIDATION_SECONDS, least)), steps
+
     def _follow(self) -> None:
+        if self._records:
+            self._records.follow()
         intake = self.counters.intake
         before = intake.positions
         versions = self._replay.follow()
@@ -335,6 +372,7 @@ class Learner:
             "replay_bytes": self._replay.stored_bytes,
             "device": self.device,
             "cores": self._cores,
+            "recorded": self._records.drawn if self._records else 0,
         }
         with self._lock:
             totals = self._work.take()

@@ -1,8 +1,8 @@
 """The settings under `algo`, `learner` and `replay`, and the job that they make."""
 
 import math
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 from zerodojo.base.checks import NonNegative, OneOf, Range, Share, check_range
 from zerodojo.base.errors import InputError
@@ -26,6 +26,9 @@ class AlgoSettings:
     epsilon_decay: Share = 0.995
     epsilon_floor: Share = 0.01
     epsilon_boost: Share = 0.3
+    source: str | None = None
+    """The code of a user's own."""
+    params: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -116,3 +119,6 @@ class LearnerJob:
     net_code: Plugin | None = None
     builds_on_device: bool = False
     """Train as on a GPU, even with the CPU as the device."""
+    algo_code: Plugin | None = None
+    forced_share: float = 1.0
+    """Of the forced moves, those that it trains on if the actors send whole episodes."""

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from zerodojo.games.game import Array
-from zerodojo.learner.algorithm import Losses
+from zerodojo.learner.replay.recorded import RecordFeed
 from zerodojo.learner.replay.sampler import PrioritizedSampler
 from zerodojo.learner.settings import MOST_BUILDERS, LearnerJob
 from zerodojo.learner.step_graph import Batch
@@ -17,7 +17,11 @@ class Stepper:
     """`builders` further threads each work on one batch. Their number may change at any time."""
 
     def __init__(
-        self, job: LearnerJob, trainer: Trainer, sampler: PrioritizedSampler, seed: list[int]
+        self,
+        job: LearnerJob,
+        trainer: Trainer,
+        sampler: PrioritizedSampler | RecordFeed,
+        seed: list[int],
     ) -> None:
         self._job, self._trainer, self._sampler = job, trainer, sampler
         self._rng = np.random.default_rng(seed)
@@ -40,12 +44,13 @@ class Stepper:
         totals = Counter[str]()
         while len(self.in_flight) > leaving:
             numbers, importance, rate = self.in_flight.popleft()
-            losses = self._trainer.collect()
-            # A network's own term says nothing of a position, and may be negative.
-            self._sampler.update(numbers, self._trainer.algo.priorities(losses[:3]))
-            means = zip(Losses._fields, (losses * importance).mean(axis=1).tolist(), strict=False)
-            counts = {"steps": 1, "samples": len(numbers), "network_steps": len(losses) > 3}
-            totals.update(counts | dict(means) | {"rate": rate})
+            losses, algo = self._trainer.collect(), self._trainer.algo
+            self._sampler.update(numbers, algo.priorities(losses))
+            means = (losses * importance).mean(axis=1).tolist()
+            totals.update(
+                {f"loss/{name}": x for name, x in zip(algo.loss_names, means, strict=True)}
+            )
+            totals.update({"loss/": 1, "steps": 1, "samples": len(numbers), "rate": rate})
         return totals
 
     def stage(self, share: float) -> tuple[Array, Array]:

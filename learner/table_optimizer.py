@@ -1,5 +1,7 @@
 """RMSProp for a table of a table network: one scale a row, and only for the rows of a batch."""
 
+from functools import cached_property
+
 import torch
 from torch import Tensor, nn
 
@@ -21,11 +23,18 @@ class TableOptimizer:
         self.table, self.average = self._parameter.detach(), average.get_parameter(name).detach()
         self.squares = self.table.new_zeros(len(self.table))
         """Each row's running mean square gradient, which a checkpoint must keep."""
-        self._lagging = self.average.clone()
         # The logarithm of all that the gaps have shrunk by: now, and at each row's last change.
         self._shrunk = self.table.new_zeros((), dtype=torch.float64)
         self._stamps = self._shrunk.new_zeros(len(self.table))
-        self._gradient = torch.zeros_like(self.table)
+
+    # Each is as large as the table, and a trainer in kernels needs neither.
+    @cached_property
+    def _lagging(self) -> Tensor:
+        return self.average.clone()
+
+    @cached_property
+    def _gradient(self) -> Tensor:
+        return torch.zeros_like(self.table)
 
     def restart(self) -> None:
         """After the average has been given new weights."""

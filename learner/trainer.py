@@ -14,7 +14,7 @@ from zerodojo.base.errors import RunFailed
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes
 from zerodojo.games.versions import RulesRecord
-from zerodojo.learner.algorithm import Algorithm, Losses, weighted
+from zerodojo.learner.algorithm import Algorithm
 from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.device_batches import AlphaZeroRecords, DeviceBatches, HostNeeded, pack
@@ -22,10 +22,11 @@ from zerodojo.learner.dqn import Dqn
 from zerodojo.learner.nets import conv
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import TABLE, quantised
-from zerodojo.learner.nets.network import Arrays, Network
+from zerodojo.learner.nets.network import Arrays, Network, to_tensors
 from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.network import SparseResNet
 from zerodojo.learner.optimizer import Optimizer, clip_gradients
+from zerodojo.learner.own_algorithm import OwnAlgorithm
 from zerodojo.learner.settings import LearnerJob
 from zerodojo.learner.step_graph import Batch, StepGraph
 from zerodojo.learner.table_optimizer import TableOptimizer
@@ -67,19 +68,21 @@ class Trainer:
         self._build(conv.halved(job.net) if settings.half_width_steps else job.net)
         self._staged: Batch = {}
         self._builder: DeviceBatches | None = None
+        self.algo = self.algorithm_for(game)
         if self._as_on_gpu and job.net.reads_planes:
-            has_labels = self._net.wants_auxiliary and self._net.predicts_auxiliary
+            has_labels = job.algo.auxiliary_weight > 0 and self._net.predicts_auxiliary
             try:
-                self._builder = DeviceBatches(game, job, self._device, has_labels)
+                self._builder = DeviceBatches(self.algo, job, self._device, has_labels)
             except HostNeeded as reason:
                 self.notices.append(f"The learner builds its batches on the host, as {reason}.")
-        self.algo = self.algorithm_for(game)
 
     def algorithm_for(self, game: Game) -> Algorithm:
         job = self._job
         if job.algo.kind == "dqn":
             return Dqn(game, job.algo)
-        if self._builder:
+        if job.algo_code:
+            return OwnAlgorithm(game, job)
+        if self._as_on_gpu:
             return AlphaZeroRecords(game, job)
         return AlphaZero(game, job.algo, job.policy_width)
 
@@ -119,16 +122,25 @@ class Trainer:
         self._results.append(self._device.fetch(self.graph(self._staged)))
 
     def collect(self) -> Array:
-        """Of the oldest step not yet collected, a row [N] for each of the `Losses` that there are.
+        """Of the oldest step not yet collected, a row [N] for each of `algo.loss_names`.
 
         They are from before its update. After Diverged the weights are spoilt.
         """
-        return _finite_losses(self._results.popleft()())
+        return self._finite_losses(self._results.popleft()())
 
     def check(self) -> None:
         """Wait for every step, and raise what `collect` would."""
         for results in self._results:
-            _finite_losses(results())
+            self._finite_losses(results())
+
+    def validate(self, positions: Array) -> Array:
+        """The rows of losses of the averaged weights, which learn nothing from it."""
+        arrays = self._arrays(positions, np.ones(len(positions), np.float32), None)
+        batch = {name: to_tensors(one, self.device) for name, one in arrays.items()}
+        for table in self._tables:
+            table.refresh()
+        with torch.no_grad():
+            return self._losses(self._average, self._with_next(batch))[0].float().cpu().numpy()
 
     def idle(self) -> None:
         """Called now and then while there is nothing to train on."""
@@ -191,7 +203,8 @@ class Trainer:
         self._average = build_net(game, net, job.seed, job.net_code).to(self.device).eval()
         buffers = dict(self._net.named_buffers())
         self._buffer_names = [name for name in self._net.stored_tensors() if name in buffers]
-        self._net.wants_auxiliary = job.algo.kind != "dqn" and job.algo.auxiliary_weight > 0
+        has_labels = job.algo.kind != "dqn" and job.algo.auxiliary_weight > 0
+        self._net.wants_auxiliary = has_labels or job.algo_code is not None
         weights = self._net.dense_weights()
         self._weights, self._averaged = (
             [*weights.values()],
@@ -221,11 +234,7 @@ class Trainer:
         settings, share = self._job.learner, self._average_share
         if self._builder:
             batch = self._builder.build(self._net, batch["records"]["packed"])
-        if "next" in batch:
-            with torch.no_grad(), self._autocast():
-                for table in self._tables:
-                    table.refresh()
-                batch = batch | {"next": {"logits": self._average(batch["next"]).logits}}
+        batch = self._with_next(batch)
         for weight in self._weights:
             weight.grad = None
         losses = self._backward(batch)
@@ -237,6 +246,14 @@ class Trainer:
             for table in self._tables:
                 table.step(self._rate * settings.table_rate_factor, share)
         return torch.cat([losses, norm.expand(1, losses.shape[1])])
+
+    def _with_next(self, batch: Batch) -> Batch:
+        if "next" not in batch:
+            return batch
+        with torch.no_grad(), self._autocast():
+            for table in self._tables:
+                table.refresh()
+            return batch | {"next": {"logits": self._average(batch["next"]).logits}}
 
     def _export_average(self) -> dict[str, Array]:
         for table in self._tables:
@@ -260,17 +277,14 @@ class Trainer:
 
     def _losses(self, net: Network, batch: Batch) -> tuple[Tensor, Tensor]:
         with self._autocast():
-            return weighted(self.algo.losses(net(batch["inputs"]), batch), batch)
+            return self.algo.weighted(net(batch["inputs"]), batch)
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16)
 
-
-def _finite_losses(results: Array) -> Array:
-    *of_losses, of_gradient = (np.isfinite(row).all() for row in results)
-    for name, is_finite in zip(Losses._fields, of_losses, strict=False):
-        if not is_finite:
-            raise Diverged(f"the {name} loss is not finite")
-    if not of_gradient:
-        raise Diverged("the gradient is not finite")
-    return results[:-1]
+    def _finite_losses(self, results: Array) -> Array:
+        parts = [*(f"{name} loss" for name in self.algo.loss_names), "gradient"]
+        for part, row in zip(parts, results, strict=True):
+            if not np.isfinite(row).all():
+                raise Diverged(f"the {part} is not finite")
+        return results[:-1]

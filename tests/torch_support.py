@@ -49,4 +49,4 @@ def losses_of(algo, net, positions, average=None):
     batch = {name: to_tensors(group, torch.device("cpu")) for name, group in groups}
     if "next" in batch:
         batch["next"] = {"logits": (average or net)(batch["next"]).logits.detach()}
-    return algo.losses(net(batch["inputs"]), batch)
+    return algo.losses(algo.arranged(net(batch["inputs"]), batch), batch)

@@ -12,6 +12,7 @@ from zerodojo.actors.search.search import choose_search
 from zerodojo.actors.selfplay.batched import BatchedGames
 from zerodojo.actors.selfplay.breeder import Breeder
 from zerodojo.actors.selfplay.compiled import CompiledGames, is_compiled
+from zerodojo.actors.selfplay.reanalysis import Reanalysis
 from zerodojo.actors.selfplay.steps import Played, episodes_of
 from zerodojo.actors.settings import WorkerJob
 from zerodojo.base.timing import WorkCounters
@@ -82,7 +83,7 @@ class SelfPlay:
             )
             self.breeder = Breeder(game, rng, self._counters) if game.breeding_parts() else None
         # Auxiliary targets and shaped returns need the whole game.
-        is_whole = self._shaping or isinstance(game, AuxiliaryTargets)
+        is_whole = job.whole_episodes or self._shaping or isinstance(game, AuxiliaryTargets)
         self._room = game.max_steps if is_whole else min(game.max_steps, _LONGEST_EPISODE)
         self.games, self.count = self._choose_games()
         self.games.at_random, count = True, self.count
@@ -112,6 +113,10 @@ class SelfPlay:
         device = resident.checked_device(job.resident, game, search, self._room)
         actors.games = job.actors.games or resident.games_for(game, search, self._room, device)
         return resident.ResidentGames(game, *given, int(seed), device), actors.games
+
+    def reanalysis(self) -> Reanalysis:
+        """It shares this lane's network and cache."""
+        return Reanalysis(self._game, self._job, self._cache, self.count, self._rng.spawn(1)[0])
 
     def use(self, backend: Any) -> None:
         self._cache.use(backend)
@@ -210,10 +215,11 @@ class SelfPlay:
             after[firsts + lengths - 1] = finals
             shaped = shaping(steps.states, steps.moves.astype(int), after, steps.rewards[:, 0])
             steps.rewards[:, 0] = shaped / shaping.settings.scale
+        forced_share = 1.0 if self._job.whole_episodes else self._settings.forced_share
         episodes = episodes_of(
             self._game,
             played,
-            self._rng.random(len(steps.moves)) < self._settings.forced_share,
+            self._rng.random(len(steps.moves)) < forced_share,
             shaping.settings.discount if shaping else 1.0,
             ids=self._next_id + np.arange(len(tracks)),
             levels=self._levels[tracks],

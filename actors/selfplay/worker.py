@@ -14,6 +14,7 @@ from zerodojo.actors.settings import WorkerJob
 from zerodojo.base.errors import RunFailed
 from zerodojo.base.timing import Every, WorkCounters
 from zerodojo.games.game import Game
+from zerodojo.store.episodes import Episodes
 from zerodojo.store.store import Signals, Store
 
 IDLE_SECONDS = 0.05
@@ -45,6 +46,7 @@ class SelfPlayWorker:
         rng = np.random.default_rng([job.seed, index, store.signals().weights_version])
         lanes = 1 if job.resident else job.actors.lanes
         self._lanes = [SelfPlay(game, job, own) for own in rng.spawn(lanes)]
+        self._reanalysis = self._lanes[0].reanalysis() if job.actors.reanalysis else None
         self._each = ThreadPoolExecutor(len(self._lanes)).map if len(self._lanes) > 1 else map
         self._work, self._sample = WorkCounters(), ""
         self._sent: deque[int] = deque(maxlen=_UNREAD_BATCHES)
@@ -57,7 +59,7 @@ class SelfPlayWorker:
     def run(self) -> None:
         """Play until the driver says stop."""
         while not (signals := self._store.signals()).control.stop:
-            if self._index < signals.progress.cores:
+            if self._index < signals.progress.cores or signals.progress.recorded is not None:
                 time.sleep(_RESTING_SECONDS)
                 self._work.add(actor_waiting=_RESTING_SECONDS)
             elif self.must_wait(signals):
@@ -71,6 +73,8 @@ class SelfPlayWorker:
 
     def play_round(self, signals: Signals) -> None:
         """About one move in every game, or more in a large fleet, with the newest weights."""
+        if signals.progress.recorded is not None:
+            return
         self._take_weights(signals)
         for lane in self._lanes:
             lane.games.at_random &= signals.progress.steps < self._random_steps
@@ -80,6 +84,13 @@ class SelfPlayWorker:
         until = time.monotonic() + control.exchange_seconds
         parts = self._each(lambda lane: lane.play_round(control, version, until), self._lanes)
         self._send(Round.joined(list(parts)))
+        if self._reanalysis:
+            with self._work.cpu("reanalysis_cpu"):
+                for episodes in self._reanalysis.catch_up(
+                    self._store, version, control.exploration
+                ):
+                    self._add(episodes)
+                    self._work.add(reanalysed=len(episodes.moves))
         if self._report.due():
             self.report()
 
@@ -108,9 +119,16 @@ class SelfPlayWorker:
     def _send(self, finished: Round) -> None:
         if finished.episodes is None:
             return
-        # Once stored, such an episode would spoil every resume too.
-        if not finished.episodes.is_finite():
-            raise RunFailed("a reward of the game or a value of the network is not finite")
-        self._sent.append(self._store.add_episodes(finished.episodes))
+        self._add(finished.episodes)
+        if self._reanalysis:
+            self._reanalysis.note(self._sent[-1], finished.episodes)
         count, self._sample = len(finished.episodes.ids), finished.sample
         self._store.add_event("episodes", count=count, results=finished.results)
+
+    def _add(self, episodes: Episodes) -> None:
+        # Once stored, such an episode would spoil every resume too.
+        if not episodes.is_finite():
+            raise RunFailed("a reward of the game or a value of the network is not finite")
+        self._sent.append(self._store.add_episodes(episodes))
+        if self._reanalysis:
+            self._work.add(reanalysis_of=len(episodes.moves))

@@ -9,6 +9,7 @@ from typing import Any
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.connect4.bitboard import COLUMNS, ROWS, has_four
 from zerodojo.games.connect4.game import MOVE_NUMBER, are_columns, columns_in, has_scores, tokens_in
+from zerodojo.games.game import Array
 from zerodojo.games.powers.notation import Record, without_comment
 from zerodojo.games.reading import grids, keys
 from zerodojo.games.reading.grids import CellGrid, Headings, cells_of, find_grids, grid_in
@@ -62,6 +63,9 @@ class ConnectFourMapper(Mapper):
         for (line, found), said in grids.with_headings(items, _said_in, _games):
             read = partial(_moves_to, mover=said.get("to_move"))
             yield line, attempt(read, found.cells) if isinstance(found, CellGrid) else found
+
+    def read_game(self, text: str) -> tuple[Array, list[int], None]:
+        return self.game.parse("-"), [int(one) - 1 for one in columns_in(text).strip("-")], None
 
     def read_value(self, value: Any) -> str | None:
         if board := grid_in(value, _STYLE):

@@ -55,7 +55,7 @@ def untrained_model(
     return StoredModel(game.name, settings, weights, {"steps": 0}, rules, code)
 
 
-def try_network(game: Game, settings: NetSettings, code: Plugin) -> None:
+def try_network(game: Game, settings: NetSettings, code: Plugin, has_algo: bool = False) -> None:
     """Before a run, take a gradient as the learner does, and pass the weights on as to an actor."""
     learners, actors = (build_net(game, settings, seed, code=code) for seed in (0, 1))
     observations = sample_observations(game)
@@ -65,7 +65,12 @@ def try_network(game: Game, settings: NetSettings, code: Plugin) -> None:
         outputs = predict(learners, observations)
         if bool(outputs.auxiliary.numel()) != learners.predicts_auxiliary:
             raise InputError("forward must give auxiliary both in training and in evaluation")
-        torch.stack([output.sum() for output in outputs if output is not None]).sum().backward()
+        for name in () if has_algo else outputs.extra:
+            raise InputError(
+                f"forward gives {name!r}, which is none of logits, values, loss, auxiliary;"
+                " only an algo=FILE.py can use it"
+            )
+        torch.stack([one.sum() for one in outputs[:4] if one is not None]).sum().backward()
         actors.adopt_weights(learners.export_weights())
         answers = []
         for net in (learners, actors):

@@ -27,8 +27,10 @@ class Outputs(NamedTuple):
     """[N, players] in -1..1, the player to move first."""
     auxiliary: Tensor
     """Logits [N, auxiliary_planes * rows * columns] or [N, 0]. A looped network joins several."""
-    own_loss: Tensor | None = None
+    own_loss: Tensor | None
     """[N]: a loss term that the network adds by itself."""
+    extra: Tensors
+    """Its other results [N, ...] by name, for a user's algorithm."""
 
 
 class Network(nn.Module, ABC):
@@ -55,7 +57,8 @@ class Network(nn.Module, ABC):
 
         Values run from -1 to 1, with the player to move first. A third result, of the shape [] or
         [N], is a loss term that training adds to the others. A dict names them `logits`, `values`
-        and `loss`, and may add the logits of the game's `auxiliary` targets.
+        and `loss`, and may add the logits of the game's `auxiliary` targets. Any other name is for
+        an algorithm of your own.
         """
 
     def encode_observations(self, observations: Array, moves: Array | None = None) -> Arrays:
@@ -111,6 +114,7 @@ class Network(nn.Module, ABC):
             values if self.training else values.clamp(-1, 1),
             named["auxiliary"].float().flatten(1) if "auxiliary" in named else logits[:, :0],
             named["loss"].float().expand(logits.shape[0]) if "loss" in named else None,
+            {name: one.float() for name, one in named.items() if name not in _RESULTS},
         )
 
     def blaming_forward(self) -> AbstractContextManager[None]:
@@ -153,7 +157,7 @@ def _check_shapes(results: Tensors, game: Game, count: int) -> None:
     for name, result in results.items():
         shape = tuple(result.shape)
         if name not in _RESULTS:
-            raise InputError(f"forward gives {name!r}, which is none of {', '.join(_RESULTS)}")
+            shapes[name] = (count, *shape[1:])
         if name == "loss" and shape not in ((), (count,)):
             raise InputError(f"a loss term must have the shape () or ({count},), not {shape}")
         if name != "loss" and shape != shapes[name]:

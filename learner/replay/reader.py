@@ -14,6 +14,8 @@ from zerodojo.store.store import Store
 
 ToPositions = Callable[[Episodes], Array]
 """Episodes to records, one a step."""
+LEFT_OUT = "left_out"
+"""If the records have this field, those in which it is true do not enter the replay."""
 _PAUSE_SECONDS, _MOST_READS_AHEAD = 0.05, 8
 _STEPS_AT_ONCE = 8_192
 """Small batches are decoded together, up to a size that stays in the processor's cache."""
@@ -54,7 +56,8 @@ def _decoded(batches: list[Episodes], to_positions: ToPositions) -> Iterator[Arr
         if is_last or steps >= _STEPS_AT_ONCE:
             group, first, steps = batches[first:end], end, 0
             ends = np.cumsum([len(one.states) for one in group])
-            yield from np.split(to_positions(Episodes.joined(group)), ends[:-1])
+            for part in np.split(to_positions(Episodes.joined(group)), ends[:-1]):
+                yield part.compress(~part[LEFT_OUT]) if LEFT_OUT in part.dtype.fields else part  # type: ignore[operator]
 
 
 class ReadingAhead:

@@ -33,7 +33,8 @@ def test_targets_bootstrap_from_the_target_network_and_priorities_are_td_errors(
     game = DoubleNim()
     algo, episodes = Dqn(game, DQN), joined(play_episodes(game, forced_share=1.0))
     net, target = (build_net(game, NetSettings(blocks=1, width=8), seed) for seed in (0, 1))
-    losses = torch.stack(losses_of(algo, net, algo.to_positions(episodes), target)[:3]).detach()
+    losses = torch.stack([*losses_of(algo, net, algo.to_positions(episodes), target).values()])
+    losses = losses.detach()
 
     states, rows = episodes.states, np.arange(len(episodes.states))
     after, rewards, done = game.step(states, episodes.moves)

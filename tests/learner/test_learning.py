@@ -88,9 +88,11 @@ def test_the_policy_loss_ignores_illegal_moves_and_lumps_the_unlisted():
     position["state"] = CONNECT4.parse("111111")
     position["policy_moves"], position["policy_weights"] = [3, 2, -1], [0.5, 0.1, 0]
     right = FixedNet([1000.0, *np.log([0.3, 0.1, 0.5, 0.05, 0.03, 0.02]).tolist()])
-    assert losses_of(algo, right, position).policy.item() == pytest.approx(0, abs=1e-5)
+    assert losses_of(algo, right, position)["policy"].item() == pytest.approx(0, abs=1e-5)
     expected = 0.5 * np.log(0.5 * 6) + 0.1 * np.log(0.1 * 6) + 0.4 * np.log(0.4 * 6 / 4)
-    assert losses_of(algo, FixedNet([0.0] * 7), position).policy.item() == pytest.approx(expected)
+    assert losses_of(algo, FixedNet([0.0] * 7), position)["policy"].item() == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])

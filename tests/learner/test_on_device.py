@@ -17,7 +17,7 @@ from zerodojo.base.jit import specialised
 from zerodojo.games.connect4.game import ConnectFour
 from zerodojo.learner import placement
 from zerodojo.learner.checkpoint import Checkpoint, Counters
-from zerodojo.learner.device_batches import DeviceBatches
+from zerodojo.learner.device_batches import AlphaZeroRecords, DeviceBatches
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.learner.nets.settings import NetSettings
@@ -96,7 +96,7 @@ def test_a_batch_built_on_the_device_gives_the_hosts_losses_and_gradients(name, 
 def test_the_kernels_compile_for_a_gpu(name):
     pytest.importorskip("numba_cuda")
     game = GAMES[name]
-    room = DeviceBatches(game, JOB, Device(), has_labels=True)._room(16)
+    room = DeviceBatches(AlphaZeroRecords(game, JOB), JOB, Device(), has_labels=True)._room(16)
     for template, _, *arguments in room.kernels:
         assert ".entry" in compile_to_ptx(specialised(template, RULES=game.compiled), *arguments)
 

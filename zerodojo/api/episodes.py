@@ -4,8 +4,6 @@ import io
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -14,71 +12,38 @@ import numpy as np
 from zerodojo.api import check_option, option
 from zerodojo.api.saving import check_record_path, output_path, save_records
 from zerodojo.base.errors import InputError
-from zerodojo.games.game import NO_MOVE, Array, Game
+from zerodojo.games.game import NO_MOVE, Game
 from zerodojo.games.play.moves import moves_needing_no_search
-from zerodojo.games.powers import CandidateMoves, Chance, OlderStorage, from_stored, to_stored
+from zerodojo.games.powers import CandidateMoves, Chance, OlderStorage, to_stored
 from zerodojo.games.powers.notation import Records, notation_of
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder
 from zerodojo.run.stored_replay import read_replay, saved_game
-from zerodojo.store.episodes import CHEAP, FULL, Episodes
+from zerodojo.store.trajectories import Episode as Episode
+from zerodojo.store.trajectories import split_episodes
 
-FORMAT = 1
+FORMAT = 2
 _MOST_GIGABYTES, _LEAST_WEIGHT = 2, 0.0005
 _ARRAYS = "observations", "players", "moves", "policies", "values", "rewards", "returns"
 
 
-@dataclass(frozen=True, eq=False)
-class Episode:
-    """The T stored steps of one game of self-play. Most forced moves are not among them."""
-
-    id: int
-    level: int
-    ended: bool
-    """False for a game that was cut off, and for the earlier parts of a very long one."""
-    weights_version: int
-    moves: Array
-    rewards: Array
-    """[T, players], up to the next stored step."""
-    values: Array
-    """[T, players]: the search's, or NaN where there was no search."""
-    policies: Array
-    """[T, actions]: the search's."""
-    states: Array = field(repr=False)
-    _final: Array = field(repr=False)
-    _game: Game = field(repr=False)
-
-    @property
-    def observations(self) -> Array:
-        return self._game.observe(self.states)
-
-    @property
-    def players(self) -> Array:
-        """[T]: who is to move."""
-        return self._game.to_move(self.states)
-
-    @property
-    def returns(self) -> Array:
-        """[T, players]: the rewards from each step to the episode's end."""
-        return self.rewards[::-1].cumsum(axis=0)[::-1]
-
-    def _all_moves(self) -> list[int] | None:
-        """From the first state, with the forced moves put back; None where they cannot be."""
-        game, moves = self._game, list[int]()
-        if isinstance(game, Chance | CandidateMoves) or not _restores_states(game):
-            return None
-        targets = [*to_stored(game, self.states[1:]), self._final]
-        for start, move, target in zip(self.states, self.moves, targets, strict=True):
-            state, next_move = start[None], move
-            while True:
-                moves.append(int(next_move))
-                state, _, done = game.step(state, np.array([next_move]))
-                if np.array_equal(to_stored(game, state)[0], target):
-                    break
-                next_move = NO_MOVE if done[0] else moves_needing_no_search(game, state, True)[0]
-                if next_move == NO_MOVE or len(moves) > game.max_steps:
-                    return None
-        return moves
+def _all_moves(episode: Episode) -> list[int] | None:
+    """From the first state, with the forced moves put back; None where they cannot be."""
+    game, moves = episode._game, list[int]()
+    if isinstance(game, Chance | CandidateMoves) or not _restores_states(game):
+        return None
+    targets = [*to_stored(game, episode.states[1:]), episode._final]
+    for start, move, target in zip(episode.states, episode.moves, targets, strict=True):
+        state, next_move = start[None], move
+        while True:
+            moves.append(int(next_move))
+            state, _, done = game.step(state, np.array([next_move]))
+            if np.array_equal(to_stored(game, state)[0], target):
+                break
+            next_move = NO_MOVE if done[0] else moves_needing_no_search(game, state, True)[0]
+            if next_move == NO_MOVE or len(moves) > game.max_steps:
+                return None
+    return moves
 
 
 def read_episodes(folder: RunFolder, last: int | None = None) -> Iterator[Episode]:
@@ -89,7 +54,7 @@ def read_episodes(folder: RunFolder, last: int | None = None) -> Iterator[Episod
         episode
         for batch, later in zip(batches, ends[-1:] - ends, strict=True)
         if not last or later < last
-        for episode in _split(game, batch)[later - last if last else 0 :]
+        for episode in split_episodes(game, batch)[later - last if last else 0 :]
     )
 
 
@@ -113,30 +78,11 @@ def write_episodes(folder: RunFolder, out: str | os.PathLike[str], last: int | N
         lines = (f"{json.dumps(_record(one))}\n" for one in episodes)
         write_atomically(path, "".join(lines).encode())
     else:
-        games = [(one.states[0], one._all_moves()) for one in episodes]
+        games = [(one.states[0], _all_moves(one)) for one in episodes]
         if any(moves is None for _, moves in games):
             raise InputError(f"the replay lacks some moves of {game.name}; write a .jsonl instead")
         save_records(game, path, [(start, moves or []) for start, moves in games])
     return len(episodes)
-
-
-def _split(game: Game, batch: Episodes) -> list[Episode]:
-    rows, finals = batch.states, batch.finals
-    if isinstance(game, OlderStorage):
-        rows, finals = game.upgrade_stored(rows), game.upgrade_stored(finals)
-    states = from_stored(game, np.array(rows))
-    policies = np.zeros((len(states), game.actions), np.float32)
-    steps = np.arange(len(states)).repeat(batch.policy_lengths)
-    policies[steps, batch.policy_moves] = batch.policy_weights
-    unlisted = game.legal(states)
-    unlisted[steps, batch.policy_moves] = False
-    rest = (1 - policies.sum(axis=1)).clip(0) / unlisted.sum(axis=1).clip(1)
-    policies += unlisted * rest[:, None].astype(np.float32)
-    values = np.where(np.isin(batch.kinds, (CHEAP, FULL))[:, None], batch.values, np.nan)
-    arrays = batch.moves, batch.rewards, values, policies, states
-    parts = (np.split(array, batch.lengths.cumsum()[:-1]) for array in arrays)
-    facts = (array.tolist() for array in (batch.ids, batch.levels, batch.ended, batch.versions))
-    return [Episode(*one) for one in zip(*facts, *parts, finals, repeat(game), strict=False)]
 
 
 def _write_arrays(path: Path, episodes: Sequence[Episode]) -> None:
@@ -146,13 +92,16 @@ def _write_arrays(path: Path, episodes: Sequence[Episode]) -> None:
     arrays["lengths"] = np.array([len(one.moves) for one in episodes])
     for name, member in (("ids", "id"), ("levels", "level"), ("ended", "ended")):
         arrays[name] = np.array([getattr(one, member) for one in episodes])
-    np.savez_compressed(data := io.BytesIO(), format=FORMAT, **arrays)
+    game = episodes[0]._game
+    arrays["states"] = to_stored(game, np.concatenate([one.states for one in episodes]))
+    arrays["finals"] = np.stack([one._final for one in episodes])
+    np.savez_compressed(data := io.BytesIO(), format=FORMAT, game=game.name, **arrays)
     write_atomically(path, data.getvalue())
 
 
 def _record(episode: Episode) -> dict[str, Any]:
     game, notation = episode._game, notation_of(episode._game)
-    has_states, moves = _restores_states(game), episode._all_moves()
+    has_states, moves = _restores_states(game), _all_moves(episode)
     steps = []
     columns = episode.states, episode.players, episode.moves, episode.values, episode.policies
     for state, player, move, values, policy in zip(*columns, strict=True):
@@ -169,9 +118,11 @@ def _record(episode: Episode) -> dict[str, Any]:
         )
     return {
         "format": FORMAT,
+        "game": game.name,
         **{name: getattr(episode, name) for name in ("id", "level", "ended", "weights_version")},
         "returns": episode.returns[0].tolist(),
         "start": notation.draw(episode.states[0]) if has_states else None,
+        "state": to_stored(game, episode.states[:1])[0].tolist() if moves else None,
         "moves": moves and [notation.move_name(move) for move in moves],
         "steps": steps,
     }

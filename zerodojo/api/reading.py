@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from importlib import import_module
-from importlib.util import find_spec
 from itertools import groupby, islice
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers.notation import Record, notation_of
-from zerodojo.games.reading.formats import read_records
 from zerodojo.games.reading.loader import Text as Text
-from zerodojo.games.reading.loader import load, name_of, naming_faults
+from zerodojo.games.reading.loader import name_of, naming_faults
 from zerodojo.games.reading.loader import read_lines as read_lines
 from zerodojo.games.reading.mapper import Mapper
-from zerodojo.games.reading.move_lists import MoveListMapper, overrides
-from zerodojo.games.reading.rows import UnreadFile, plain
+from zerodojo.games.reading.rows import UnreadFile
+from zerodojo.games.reading.texts import mapper_of, texts_in
 
 BATCH = 256
 _MOST_IN_A_ROW, _MOST_AT_THE_START = 3, 200
@@ -38,7 +35,7 @@ class Entry:
 
 def read_entries(game: Game, source: Text) -> Iterator[Entry]:
     """Streams the positions. A long run of faults is one, and a file of only faults is refused."""
-    mapper, formats = _mapper_of(game), ["plain text"]
+    mapper, formats = mapper_of(game), ["plain text"]
     faults: list[Entry] = []
     has_position = False
     with naming_faults(source):
@@ -74,28 +71,13 @@ def _is_faulty(entry: Entry) -> bool:
     return type(entry.error) is InputError
 
 
-def _mapper_of(game: Game) -> Mapper:
-    """A built-in game has its own in the `files.py` beside its rules."""
-    notation = notation_of(game)
-    for package in (kind.__module__.rpartition(".")[0] for kind in type(game).__mro__):
-        if package.startswith("zerodojo.games.") and find_spec(f"{package}.files"):
-            return import_module(f"{package}.files").MAPPER(notation)
-    return MoveListMapper(notation)
-
-
 def _entries(mapper: Mapper, source: Text, formats: list[str]) -> Iterator[Entry]:
     """Adds the format of each sheet, or of the text, to `formats`."""
-    for sheet, rows in load(source, mapper.line_limit, mapper):
-        if overrides(mapper.game, "records"):
-            records = mapper.game.records((row.line, plain(row.text)) for row in rows)
-        else:
-            name, records = read_records(mapper.screened(rows), mapper)
-            formats.append(name)
-        for record in records:
-            entry = _entry(mapper.game, name_of(source), record)
-            if sheet and _is_faulty(entry):
-                entry = replace(entry, error=InputError(f"sheet {shown(sheet)}: {entry.error}"))
-            yield entry
+    for sheet, record in texts_in(mapper, source, formats):
+        entry = _entry(mapper.game, name_of(source), record)
+        if sheet and _is_faulty(entry):
+            entry = replace(entry, error=InputError(f"sheet {shown(sheet)}: {entry.error}"))
+        yield entry
 
 
 def _entry(game: Game, source: str, record: Record) -> Entry:

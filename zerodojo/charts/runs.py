@@ -20,6 +20,7 @@ STRENGTH = {
 }
 _TRAINING = {
     "loss/": "Losses",
+    "validation/": "Losses on the held-out games",
     "level": "Level and promotions",
     "difficulty/": "Rating of the bred puzzles",
     "curriculum/": "Exploration and success",
@@ -31,14 +32,13 @@ _TRAINING = {
     "learning_rate": "Learning rate",
 }
 _COMPARED = {
-    "loss/policy": "Policy loss",
-    "loss/value": "Value loss",
     "level": _TRAINING["level"],
     "difficulty/rating": _TRAINING["difficulty/"],
     "curriculum/exploration": "Exploration",
     "play/moves_per_episode": _TRAINING["play/moves_per_episode"],
     "speed/positions_per_second": _TRAINING["speed/positions"],
 }
+_LOSSES = "loss/", "validation/"
 _GRID_POINTS, _LEAST_CHANGE = 100, 0.04
 
 
@@ -66,6 +66,11 @@ def curves_side_by_side(groups: Mapping[str, Sequence[Metrics]]) -> Charts:
     titles.pop("strength/vs_previous", None)
     titles |= {"solve_rate": "Solve rate, over all levels"}
     titles |= {key: f"Points, {label(key)}" for key in keys if key.startswith("points/")}
+    titles |= {
+        key: f"{label(key).capitalize()} loss" + ", held out" * key.startswith("validation/")
+        for key in keys
+        if key.startswith(_LOSSES) and _changes(every, key)
+    }
     titles |= {key: title for key, title in _COMPARED.items() if _changes(every, key)}
     found = {
         title: [
@@ -90,7 +95,7 @@ def ends_of(key: str) -> tuple[str, str]:
 
 def _is_worth_showing(metrics: Metrics, key: str) -> bool:
     """A flat strength or loss says that the run does not learn. Other flat figures say nothing."""
-    if key.startswith("loss/"):
+    if key.startswith(_LOSSES):
         return any(value for _, value in metrics[key])
     return key.startswith(tuple(STRENGTH)) or _changes([metrics], key)
 

@@ -21,7 +21,13 @@ from zerodojo.run.tracking.terminal import say
 from zerodojo.store.store import Store
 
 _RATINGS = "ratings.json"
-_PATHS = "run.from_model", "run.from_replay", "reward.function", "curriculum.baseline"
+_PATHS = (
+    "run.from_model",
+    "run.from_replay",
+    "run.from_records",
+    "reward.function",
+    "curriculum.baseline",
+)
 
 
 def save_checkpoint(

@@ -18,6 +18,8 @@ from zerodojo.run.curriculum import Curriculum
 from zerodojo.run.files import write_atomically, write_json
 from zerodojo.run.folder import FORMAT, RunFolder, RunState, short_name
 from zerodojo.run.hangs.guards import guarding_driver, patience_of
+from zerodojo.run.libraries import libraries_of
+from zerodojo.run.recorded_games import RecordServer
 from zerodojo.run.signals import StopRequest
 from zerodojo.run.tracking.curves import Curves
 from zerodojo.run.tracking.metrics import (
@@ -52,17 +54,19 @@ class Driver:
         workers: WorkerGroup,
         watchdog: Watchdog,
         on_compiling: Callable[[str, int], None] = lambda who, kernels: None,
+        records: RecordServer | None = None,
     ) -> None:
         self._config, self._folder, self._state = config, folder, state
         self._store, self._workers, self._watchdog = store, workers, watchdog
-        self._hear_compiling = on_compiling
+        self._hear_compiling, self._records = on_compiling, records
+        self._validation: Row = {}
         game = config.game.make()
         plan, breeds = config.curriculum, config.curriculum.breeds(game)
         self._top_level = plan.top_level or game.levels
         self._has_levels = self._top_level > 1 or breeds
         self._is_rated = game.players > 1 and config.evaluation.pool > 0
         self._curriculum = Curriculum(plan, game.levels, state.curriculum, config.algo, breeds)
-        self._provenance = provenance(config) | state.origin
+        self._provenance = provenance(config) | state.origin | {"libraries": libraries_of(folder)}
         self._weights_delay, self._notices = 0.0, set[str]()
         self._meter = Meter()
         self._control: ControlState | None = None
@@ -101,6 +105,8 @@ class Driver:
     def _conclude(self, stop: StopRequest) -> None:
         self._publish_control(stop=True)
         self._callbacks.raise_fault()
+        if self._records and (left := self._records.unfinished(self._learner.get("recorded", 0))):
+            say(left)
         # A call that hangs must not pass unnoticed only because the time is up.
         while not stop.made and self._watchdog.hears_of_stuck_call:
             time.sleep(_REDRAW_SECONDS)
@@ -153,13 +159,15 @@ class Driver:
             self._take_events()
             self._publish_control(self._is_stopping(stop))
             self._watchdog.check()
+            if self._records:
+                self._records.serve()
             if store_check.due():
                 self._store.check()
             if redraw.due():
                 self._view.show_progress(self._progress(), self._position())
             if live.due():
                 self._write_live("training")
-            if self._meter.totals["episodes"] and log.due():
+            if (self._meter.totals["episodes"] or self._meter.totals["steps"]) and log.due():
                 self._log_rates()
             if self._sample and sample.due():
                 self._tracker.log_sample(self._learner["steps"], self._sample)
@@ -226,6 +234,11 @@ class Driver:
                 self._on_episodes(event)
             case "evaluation":
                 self._on_evaluation(event)
+            case "validation":
+                losses = event["losses"].items()
+                self._validation = {f"validation/{name}": round(x, 5) for name, x in losses}
+                place = {"steps": event["steps"], "seconds": event["training_seconds"]}
+                self._log(place | self._validation)
             case "restored":
                 self._on_restored(event["steps"], event["seconds"])
             case "evaluating":
@@ -336,8 +349,11 @@ class Driver:
         row["curriculum/exploration"] = round(exploration, 3)
         if (rate := self._curriculum.success_rate) is not None:
             row["curriculum/success"] = round(rate, 3)
+        if self._records:
+            passes = self._learner.get("recorded", 0) / self._records.index.positions
+            row["records/passes"] = round(passes, 3)
         self._log(row)
-        self._view.show_row(self._progress(), row)
+        self._view.show_row(self._progress(), row | self._validation)
 
     def _log(self, row: Row) -> None:
         self._write_row(row)

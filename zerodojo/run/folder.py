@@ -61,6 +61,8 @@ class RunFolder:
         self.metrics = path / "metrics.jsonl"
         self.curves = path / "curves.json"
         self.summary = path / "summary.json"
+        self.libraries = path / "libraries.json"
+        self.records = path / "records"
         self.live = path / "live.json"
         self.model = path / MODEL_FILE
         self.report = path / "report.html"

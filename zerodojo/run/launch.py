@@ -12,6 +12,7 @@ import numpy as np
 import yaml
 
 from zerodojo.actors.inference.chooser import make_backend
+from zerodojo.actors.search.selection import selection_of
 from zerodojo.base.errors import InputError
 from zerodojo.games.checks.conformance import faults_of_rules, peeking_in
 from zerodojo.games.checks.peeking import refuse_peeking
@@ -33,16 +34,19 @@ from zerodojo.run.driver import Driver
 from zerodojo.run.files import read_config, write_atomically
 from zerodojo.run.folder import RunFolder, RunState
 from zerodojo.run.hangs.guards import guarding_calls, patience_of
+from zerodojo.run.libraries import record_libraries
 from zerodojo.run.models import fixed_models, load_model
 from zerodojo.run.own_code import edited_original, keep_copies
 from zerodojo.run.precompiler import Precompiler
+from zerodojo.run.recorded_games import RecordServer, check_records, import_records, read_index
 from zerodojo.run.signals import StopRequest, shielding_children
 from zerodojo.run.store_host import choose_backend, hosted_store, shared_store
-from zerodojo.run.stored_replay import check_replay_source, inherit_replay
+from zerodojo.run.stored_replay import check_replay_source, inherit_replay, require_whole_episodes
 from zerodojo.run.tracking.metrics import Row
 from zerodojo.run.tracking.terminal import say
 from zerodojo.run.tracking.trackers import Trackers
 from zerodojo.run.watchdog import Watchdog
+from zerodojo.store.backend import StoreAddress
 from zerodojo.store.store import Store
 
 _CHECKED_GAMES, _CHECKED_COMPILED_GAMES = 4, 32
@@ -81,7 +85,8 @@ def plan(overrides: Sequence[str], precompiler: Precompiler | None = None) -> Co
                 raise InputError(f"{game.name} fails check-game: {faults[0]}")
     if config.run.from_model is not None:
         _starting_model(config)
-    _try_networks(config)
+    _try_code(config, True)
+    check_records(config)
     return config
 
 
@@ -91,16 +96,26 @@ def _starting_model(config: Config) -> StoredModel:
     return model.rescored(game)
 
 
-def _try_networks(config: Config) -> None:
-    """Those of the opponents, and the user's own."""
+def _try_code(config: Config, is_new: bool) -> None:
+    """The networks of the opponents, and the user's own network, algorithm and rule."""
     fixed_models(game := config.game.make(), config.evaluation.opponents)
     if code := config.net_code():
         # It loads torch, which no other run needs in this process.
         from zerodojo.learner.nets.build import try_network, untrained_model  # noqa: PLC0415
 
-        try_network(game, config.net, code)
+        try_network(game, config.net, code, bool(config.algo.source))
         if config.inference.backend == "onnx":
             make_backend("onnx", game, untrained_model(game, config.net, code=code), np.empty(0))
+    if code := config.code_in("search"):
+        selection_of(game, config.search.with_code(code))
+    if config.algo.source:
+        from zerodojo.learner.own_algorithm import try_algorithm  # noqa: PLC0415
+
+        with guarding_calls(patience_of(config.run)):
+            jobs = make_jobs(config, StoreAddress("", "", ""), Duration(None, None), 1, False)
+            try_algorithm(game, jobs.learner)
+        if jobs.worker.whole_episodes and is_new:
+            require_whole_episodes(config)
 
 
 def train(config: Config, precompiler: Precompiler | None = None) -> Row:
@@ -109,6 +124,7 @@ def train(config: Config, precompiler: Precompiler | None = None) -> Row:
         start.open_cluster(config, state := RunState(_duration(config, Counters())), precompiler)
         start.enter_context(start.folder.locked())
         start.folder.require_unused()
+        import_records(config, start.folder, lambda: start.stop.made)
         for place in stored.places_of(config, start.folder.path):
             trust.remember(*place)
         # These are measured anew, whatever was typed.
@@ -147,7 +163,7 @@ def _resumed_config(folder: RunFolder, overrides: Sequence[str]) -> Config:
             say(f"{original} has been edited; the run goes on with its own copy, {code.path}.")
     with guarding_calls(patience_of(config.run)):
         refuse_peeking(config.game.make())
-    _try_networks(config)
+    _try_code(config, False)
     return config
 
 
@@ -164,7 +180,7 @@ class _Start(ExitStack):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.folder = RunFolder(path)
-        self._stop = self.enter_context(StopRequest(self.folder.stop_file))
+        self.stop = self.enter_context(StopRequest(self.folder.stop_file))
 
     def open_cluster(
         self, config: Config, state: RunState, precompiler: Precompiler | None = None
@@ -179,21 +195,22 @@ class _Start(ExitStack):
         if config.cluster.kind == "inline":
             from zerodojo.run.cluster.inline import InlineGroup  # noqa: PLC0415
 
-            self._workers = InlineGroup(config, lambda: self._stop.made)
+            self._workers = InlineGroup(config, lambda: self.stop.made)
         else:
             with shielding_children():
                 self.enter_context(ray_session(config.cluster))
-                self._stop.listen()
+                self.stop.listen()
             from zerodojo.run.cluster.ray_group import RayGroup  # noqa: PLC0415
 
             self._workers = RayGroup(config)
-        if self._stop.signalled:
+        if self.stop.signalled:
             raise KeyboardInterrupt
 
     def run(self, config: Config, state: RunState, checkpoint: Checkpoint | None) -> Row:
         """Write the folder, fill the store, and train. `checkpoint` is the one to resume from."""
         folder, workers, url = self.folder, self._workers, config.replay.url
         is_new, state.replay_backend = checkpoint is None, self._backend
+        index, drawn = read_index(config, folder), checkpoint.counters.recorded if checkpoint else 0
         self._claim_folder(config, state, checkpoint)
         if is_new and config.run.from_model is not None:
             model = _starting_model(config)
@@ -203,13 +220,14 @@ class _Start(ExitStack):
         folder.write_replay_url(None if url == stored.cluster_replay_url() else url)
         self._write_config(config)
         folder.write_state(state)
+        record_libraries(folder, checkpoint.counters.steps if checkpoint else 0)
 
         address = self.enter_context(
             hosted_store(self._backend, url, folder.replay, state.id_in(url))
         )
         has_servers = config.shares_inference and not config.resident_device(False)
         watchdog = Watchdog(config.run, say, has_servers=has_servers)
-        store = Store(address, partial(watchdog.on_outage, lambda: self._stop.made))
+        store = Store(address, partial(watchdog.on_outage, lambda: self.stop.made))
         self.callback(store.close)
         self._fill(store, config, checkpoint, is_new)
         say(
@@ -218,14 +236,18 @@ class _Start(ExitStack):
         )
         report_start()
 
-        driver = Driver(config, folder, state, store, workers, watchdog, self._precompiler.hear)
+        records = None
+        if index and not index.is_over(drawn):
+            records = RecordServer(index, folder, store, drawn)
+        hear = self._precompiler.hear
+        driver = Driver(config, folder, state, store, workers, watchdog, hear, records)
         trackers = self.enter_context(closing(Trackers(config, folder.path, state.run_id, say)))
         self.callback(workers.close)
         is_unmeasured = "before" not in state.strength
         jobs = make_jobs(config, address, state.duration, workers.learner_threads, is_unmeasured)
         workers.start(jobs, store)
-        driver.run(trackers, self._stop, self._callbacks)
-        if not self._stop.made:
+        driver.run(trackers, self.stop, self._callbacks)
+        if not self.stop.made:
             self._precompiler.finish()
         return {"run_dir": str(folder.path), **driver.summary}
 

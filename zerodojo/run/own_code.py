@@ -12,7 +12,7 @@ from zerodojo.base.plugins import Plugin
 from zerodojo.games.versions import fingerprint
 from zerodojo.learner.nets.model import StoredModel
 from zerodojo.run import trust
-from zerodojo.run.config.schema import Config
+from zerodojo.run.config.schema import OWN_CODE, Config
 from zerodojo.run.config.stored import code_of
 from zerodojo.run.files import write_atomically
 from zerodojo.run.folder import RunFolder, short_name
@@ -28,8 +28,9 @@ def keep_copies(config: Config, run_dir: Path) -> None:
     for name, fixed in fixed_models(game, opponents).items():
         copies[name] = _keep_model(name, fixed.model, run_dir)
     config.evaluation.opponents = [copies.get(name, name) for name in opponents]
-    if code := config.net_code():
-        config.net.source = _keep_code(code, run_dir)
+    for section in OWN_CODE:
+        if code := config.code_in(section):
+            getattr(config, section).source = _keep_code(code, run_dir)
     if code := config.game.code():
         config.game.behaviour = config.game.behaviour or fingerprint(game, code)
         copy = _keep_code(code, run_dir)

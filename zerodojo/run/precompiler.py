@@ -127,5 +127,6 @@ def _mark_for(config: Config) -> Path | None:
     tops = zerodojo.base, zerodojo.games, zerodojo.actors, zerodojo.learner
     files = sorted(file for top in tops for file in Path(top.__path__[0]).rglob("*.py"))
     kinds = net.kind, bool(net.loops), config.search.kind, config.algo.kind
-    facts = game.name, rules, kinds, sys.version, [file.stat().st_mtime for file in files]
+    rule = (code := config.code_in("search")) and code.digest
+    facts = game.name, rules, rule, kinds, sys.version, [file.stat().st_mtime for file in files]
     return Path(folder, f"rehearsed-{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}.lock")

@@ -64,6 +64,13 @@ def check_replay_source(config: Config) -> None:
         raise no_episodes(folder)
 
 
+def require_whole_episodes(config: Config) -> None:
+    """For an algorithm with targets. A run with no algorithm of its own left out forced moves."""
+    path = config.run.from_replay
+    if path and not read_stored(RunFolder(Path(path).expanduser()).config).algo.source:
+        raise InputError(f"run.from_replay: {path} has no whole games, which your targets need")
+
+
 def _require_same_code(source: Config, config: Config, folder: RunFolder) -> None:
     game, subject = config.game.make(), f"run.from_replay {folder.path}"
     behaviour, rewards = source.game.behaviour, source.reward.behaviour

@@ -16,12 +16,22 @@ from zerodojo.store.backend import OnOutage, StoreAddress, StoreBackend, StoreEr
 from zerodojo.store.episodes import Episodes
 from zerodojo.store.sqlite_backend import SqliteBackend
 
-FORMAT = 1
+FORMAT = 2
 _PIECE_BYTES = 16 * 2**20
 """Redis takes no value over 512 MB, and serves nobody else while it copies one."""
 _SHELVES = ["checkpoint-0", "checkpoint-1"]
 """Checkpoints use them in turn, so the last one stays whole while the next is written."""
-_NAMES = "episodes", "events", "pool", "priorities", "puzzles", "run", "servers", *_SHELVES
+_NAMES = (
+    *_SHELVES,
+    "episodes",
+    "events",
+    "pool",
+    "priorities",
+    "puzzles",
+    "records",
+    "run",
+    "servers",
+)
 Reference = Literal["untrained", "first"]
 """The models that progress is measured from. They differ only after `run.from_model`."""
 
@@ -56,6 +66,8 @@ class Progress:
     seconds: float = 0.0
     cores: int = 0
     """Those that it has taken from the actors for now. So many of them rest."""
+    recorded: int | None = None
+    """While it trains on recorded games, the positions that it has drawn. No actor plays then."""
 
 
 @dataclass(frozen=True)
@@ -206,6 +218,15 @@ class Store:
         """The bred puzzles on each shelf."""
         return self._backend.get("puzzles", [*map(str, range(shelves))])
 
+    def put_records(self, shards: Mapping[str, bytes]) -> None:
+        self._backend.put("records", shards)
+
+    def get_records(self, names: Sequence[str]) -> list[bytes | None]:
+        return self._backend.get("records", names)
+
+    def drop_records(self, names: Sequence[str]) -> None:
+        self._backend.delete("records", names)
+
     def put_inherited(self, cursor: int) -> None:
         """The episodes up to this cursor were played in another run."""
         self._backend.put("run", {"inherited": b"%d" % cursor})
@@ -268,6 +289,7 @@ class Store:
         told = "progress", "weights_version", "weights", "checkpoint_pieces"
         self._backend.delete("run", (*told, *migrations.OLD_RUN_FIELDS))
         self._backend.erase(["servers"])
+        self._backend.erase(["records"])
         while self.take_events():
             pass
 

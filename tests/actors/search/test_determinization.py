@@ -99,7 +99,7 @@ def test_the_policy_loss_moves_the_scores_of_the_offered_tiles_alone():
     positions = algo.to_positions(joined(play_episodes(GAME, 60, games=4)))[:40]
     net, outputs = build_net(GAME, NetSettings("tiles", 1, 8, 8)), []
     net.register_forward_hook(lambda _net, _inputs, output: outputs.append(output[0]))
-    loss = losses_of(algo, net, positions).policy.sum()
+    loss = losses_of(algo, net, positions)["policy"].sum()
     outputs[0].retain_grad()
     loss.backward()
     moved = outputs[0].grad[: len(positions)].abs().numpy() > 0

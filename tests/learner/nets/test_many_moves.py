@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from numpy.lib.recfunctions import require_fields
 
 from tests.learner.nets.test_sparse import CASES, assert_close, positions, stirred
 from tests.scatter import ScatterByCell, ScatterPatterns
@@ -71,7 +72,7 @@ def test_the_loss_and_its_gradient_are_those_of_the_dense_layer(case, form, monk
         dense_twin(monkeypatch, game, settings, net.export_weights()),
         some_positions(game, algo),
     )
-    found, expected = (losses_of(algo, one, batch).policy for one in (net, dense))
+    found, expected = (losses_of(algo, one, batch)["policy"] for one in (net, dense))
     assert_close(found, expected)
     (found.sum() + expected.sum()).backward()
     assert net.patterns.grad.is_sparse == net.has_sparse_gradients
@@ -98,7 +99,9 @@ def test_a_game_that_hides_things_has_no_moves_in_the_waiting_players_views(monk
     net, batch = build_net(game, SMALL.net), some_positions(game, algo)
     net.adopt_weights(dense.export_weights())
     assert net.lists_moves
-    found, expected = (torch.stack(losses_of(algo, one, batch)[:2]) for one in (net, dense))
+    found, expected = (
+        torch.stack([*losses_of(algo, one, batch).values()][:2]) for one in (net, dense)
+    )
     assert_close(found, expected)
 
 
@@ -167,7 +170,7 @@ def test_a_released_checkpoint_with_a_dense_policy_layer_plays_alike_and_goes_on
         assert np.isin(again.optimizer[key], state).all()
     assert (again.optimizer["moves"] > 0).all()
 
-    steps = range(120, 120 + len(losses))
+    steps, batch = range(120, 120 + len(losses)), require_fields(batch, trainer.algo.dtype)
     found = np.array([take_step(trainer, batch, step, 1e-3)[:2].mean(axis=1) for step in steps])
     assert_close(found[0], losses[0])
     assert found[-1, 0] < losses[0, 0]

@@ -121,7 +121,7 @@ def test_a_new_learner_has_every_buffer_and_the_term_is_reported(episodes, store
     Learner(GAME, job, store).run()
     before = Checkpoint.from_bytes(store.get_checkpoint())
     totals = [event["totals"] for event in store.take_events() if event["kind"] == "learner"]
-    assert sum(one.get("network", 0) for one in totals) < -100
+    assert sum(one.get("loss/network", 0) for one in totals) < -100
     assert before.counters.steps == before.weights["network.norm.num_batches_tracked"] == 20
 
     Learner(GAME, replace(job, seed=5), store)

@@ -90,10 +90,13 @@ def make_jobs(
         config.reproducible,
         code,
         config.resident_device(False) == "cpu",
+        algo_code=config.code_in("algo"),
+        forced_share=config.actors.forced_share,
     )
+    search = config.search.with_code(config.code_in("search"))
     worker = WorkerJob(
         config.actors,
-        replace(config.search, kind=GREEDY) if config.algo.kind == "dqn" else config.search,
+        replace(search, kind=GREEDY) if config.algo.kind == "dqn" else search,
         replace(config.inference, backend=config.backend),
         config.seed,
         config.reproducible,
@@ -102,6 +105,7 @@ def make_jobs(
         code,
         learner.net if config.shares_inference else None,
         config.resident_device(False),
+        whole_episodes=_has_targets(game, learner),
     )
     opponents = config.evaluation.opponents
     evaluation = replace(config.evaluation, opponents=[*map(short_name, opponents)])
@@ -123,6 +127,14 @@ def make_jobs(
     return Jobs(
         config.game, store, learner, worker, evaluator, is_local, file, patience_of(config.run)
     )
+
+
+def _has_targets(game: Game, job: LearnerJob) -> bool:
+    if job.algo_code is None:
+        return False
+    from zerodojo.learner.own_algorithm import OwnAlgorithm  # noqa: PLC0415 - torch is slow to load
+
+    return bool(OwnAlgorithm(game, job).target_fields)
 
 
 def _builders(config: Config) -> int | None:

@@ -16,6 +16,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
 from zerodojo.games.exact_cover.puzzle import BRED, ExactCoverPuzzle
 from zerodojo.games.game import Game, level_number
+from zerodojo.games.powers import CandidateMoves, OlderStorage
 from zerodojo.games.registry import OPENSPIEL, game_names, make_game, split_params, takes_params
 from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
@@ -23,7 +24,7 @@ from zerodojo.run.config import presets
 from zerodojo.run.config.budget import fit_to_budget
 from zerodojo.run.config.composing import explained
 from zerodojo.run.config.overrides import as_data, as_override, flatten, parse_overrides
-from zerodojo.run.config.schema import Config, GameSettings
+from zerodojo.run.config.schema import OWN_CODE, Config, GameSettings
 from zerodojo.run.config.stored import (
     STARTING_POINTS,
     read_stored,
@@ -47,6 +48,7 @@ _VARIABLES = {
 _FIXED_ON_RESUME = (
     *("game.", "net.", "reward.", "seed", "format"),
     *("run.dir", "run.from_model", "run.from_replay", "algo.kind", "learner.optimizer"),
+    *("run.from_records", "run.validation_share", "algo.source", "search.source"),
 )
 Given = dict[str, Any]
 """Parsed overrides."""
@@ -148,7 +150,8 @@ def _inherit_network(config: DictConfig, game: Game, given: Given) -> NetSetting
     config.run.from_model = given.get("run.from_model")
     if config.run.from_model is None:
         return None
-    code = given["net"] if presets.is_own_network(given.get("net", "")) else given.get("net.source")
+    is_named = presets.is_own_code("net", given.get("net", ""))
+    code = given["net"] if is_named else given.get("net.source")
     model = load_model(game, config.run.from_model, any_params=True, net=code)
     presets.choose_network(config, presets.network_name(model.net))
     config.net.params = {}
@@ -165,14 +168,21 @@ def _with_dqn_baseline(config: DictConfig, game: Game) -> None:
 
 def _apply(config: DictConfig, given: Given) -> None:
     """All but the choice of a game."""
-    if presets.is_own_network(name := given.get("net", "")):
+    if presets.is_own_code("net", name := given.get("net", "")):
         presets.choose_network(config, "own")
         config.net.source = as_data(name)
     elif name or given.get("net.kind", config.net.kind) != config.net.kind:
         presets.choose_network(config, name or str(given["net.kind"]))
-    for group in presets.GROUPS[2:]:
-        if group in given:
-            config.merge_with(presets.preset(group, given[group]))
+    for group in filter(given.__contains__, presets.GROUPS[2:]):
+        if presets.is_own_code(group, given[group]):
+            if group == "search" and not config.search.source:
+                # A rule's policy target is its visit counts, as with PUCT.
+                config.merge_with(presets.preset(group, "puct"))
+            config[group].source = as_data(given[group])
+            continue
+        if group in OWN_CODE and config[group].get("source"):
+            config[group].source, config[group].params = None, {}
+        config.merge_with(presets.preset(group, given[group]))
     before = _flat(config)
     for key, value in given.items():
         if key in ("curriculum.start_level", "curriculum.top_level") and isinstance(value, str):
@@ -203,4 +213,22 @@ def _checked(composed: DictConfig) -> Config:
     if not is_listed and names_a_model(config.game.make(), baseline):
         opponents.append(baseline)
     config.check()
+    _check_research(config, config.game.make())
     return config
+
+
+def _check_research(config: Config, game: Game) -> None:
+    for section in ("algo", "search"):
+        if getattr(settings := getattr(config, section), "params", None) and not settings.source:
+            raise InputError(f"{section}.params is for code of your own, as in {section}=FILE.py")
+    if config.algo.source and config.algo.kind == "dqn":
+        raise InputError("an algorithm of your own is an AlphaZero, so algo.kind cannot be dqn")
+    if config.search.source and (config.algo.kind == "dqn" or config.search.kind == "best_first"):
+        raise InputError("search=FILE.py is for a tree search, and not for DQN or best_first")
+    is_lossy = isinstance(game, OlderStorage) and not game.restores_states
+    if config.actors.reanalysis and (is_lossy or isinstance(game, CandidateMoves)):
+        raise InputError(f"actors.reanalysis cannot search the stored positions of {game.name}")
+    if config.actors.reanalysis and config.algo.kind == "dqn":
+        raise InputError("actors.reanalysis needs a search, and algo=dqn has none")
+    if not (config.run.self_play or config.run.from_records):
+        raise InputError("run.self_play=false needs games to train on: run.from_records=FILE")

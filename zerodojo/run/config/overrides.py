@@ -15,13 +15,14 @@ from zerodojo.base.checks import check_argument
 from zerodojo.base.errors import InputError, shown
 from zerodojo.base.plugins import names_code
 from zerodojo.run.config.presets import GROUPS, is_preset, preset_names
-from zerodojo.run.config.schema import Config
+from zerodojo.run.config.schema import OWN_CODE, Config
 
 _PLAIN_TEXT_KEYS = (
     *("run.dir", "run.from_model", "run.from_replay", "replay.url", "reward.function"),
-    *("game.source", "wandb.name"),
+    *("game.source", "wandb.name", "run.from_records"),
 )
-_MAY_NAME_A_FILE = ("net", "net.source", "curriculum.baseline")
+_MAY_NAME_A_FILE = (*OWN_CODE, *(f"{one}.source" for one in OWN_CODE), "curriculum.baseline")
+_PARAMS = tuple(f"{section}.params." for section in ("game", *OWN_CODE))
 _LISTS_OF_PATHS = ("run.callbacks", "evaluation.opponents")
 _WITHOUT_A_FILE = ("net=tiles", "search=best_first")
 """They suit few games, so a sweep over a group's files must not meet them."""
@@ -47,7 +48,7 @@ def parse_overrides(texts: Sequence[str]) -> dict[str, Any]:
             raise InputError(
                 "experiment/ is not here or in conf/; name its place with --config-dir"
             )
-        elif key not in keys and not key.startswith(("game.params.", "net.params.")):
+        elif key not in keys and not key.startswith(_PARAMS):
             close = difflib.get_close_matches(key, [*keys, *GROUPS], n=1)
             raise InputError(
                 f"unknown key {shown(key)}" + (f"; did you mean {close[0]}?" if close else "")
@@ -59,7 +60,7 @@ def parse_overrides(texts: Sequence[str]) -> dict[str, Any]:
 def _check_preset(group: str, name: str) -> None:
     if not is_preset(group, name):
         choices = preset_names(group)
-        choices += ["or a FILE.py or folder of your own"] * (group in ("game", "net"))
+        choices += ["or a FILE.py or folder of your own"] * (group in ("game", *OWN_CODE))
         raise InputError(f"unknown {group} {shown(name)}; choose from {', '.join(choices)}")
 
 

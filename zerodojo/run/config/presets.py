@@ -16,7 +16,7 @@ from zerodojo.games.powers import Chance
 from zerodojo.games.registry import OPENSPIEL, game_names, is_own
 from zerodojo.learner.nets.settings import NetSettings, has_board, table_fits
 from zerodojo.run.config.composing import Loader
-from zerodojo.run.config.schema import Config
+from zerodojo.run.config.schema import OWN_CODE, Config
 
 CONF = Path(conf.__file__).parent
 GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
@@ -41,13 +41,15 @@ def preset_names(group: str) -> list[str]:
     return sorted(file.stem for file in (CONF / group).glob("*.yaml"))
 
 
-def is_own_network(name: str) -> bool:
-    return name not in preset_names("net") and is_plugin("network", name)
+def is_own_code(group: str, name: str) -> bool:
+    """Whether `group=name` names a user's network, algorithm or selection rule."""
+    is_open = group in OWN_CODE and name not in preset_names(group)
+    return is_open and is_plugin(OWN_CODE[group], name)
 
 
 def is_preset(group: str, name: str) -> bool:
-    """A user's own game or network counts as one."""
-    is_users = (group == "game" and is_own(name)) or (group == "net" and is_own_network(name))
+    """A user's own code counts as one."""
+    is_users = (group == "game" and is_own(name)) or is_own_code(group, name)
     return is_users or name in preset_names(group)
 
 

@@ -19,12 +19,12 @@ from zerodojo.run import trust
 from zerodojo.run.config.composing import explained
 from zerodojo.run.config.overrides import as_data, as_override, checked_key, flatten
 from zerodojo.run.config.presets import is_idle
-from zerodojo.run.config.schema import FORMAT, Config, GameSettings
+from zerodojo.run.config.schema import FORMAT, OWN_CODE, Config, GameSettings
 from zerodojo.run.files import read_config
 from zerodojo.run.folder import RunFolder, found_in_run, short_name
 from zerodojo.store.backend import without_password
 
-STARTING_POINTS = "run.from_model", "run.from_replay"
+STARTING_POINTS = "run.from_model", "run.from_replay", "run.from_records"
 _OF_ONE_RUN = "format", "game.behaviour", "reward.behaviour", "run.code", "run.dir", "wandb.id"
 
 
@@ -48,7 +48,9 @@ def public_config(config: Config) -> dict[str, Any]:
 def _rename_copies(config: Config, rename: Callable[[str], str]) -> None:
     config.run.callbacks = [*map(rename, config.run.callbacks)]
     config.evaluation.opponents = [*map(rename, config.evaluation.opponents)]
-    config.net.source = config.net.source and rename(config.net.source)
+    for settings in (getattr(config, section) for section in OWN_CODE):
+        if getattr(settings, "source", None):
+            settings.source = rename(settings.source)
 
 
 def structured(data: dict[str, Any]) -> DictConfig:
@@ -128,8 +130,9 @@ def code_of(config: Config, unused: Collection[str] = ()) -> Iterator[Plugin]:
     """Each piece of a user's code that it names."""
     if "game" not in unused and (code := config.game.code()):
         yield code
-    if "net.source" not in unused and (code := config.net_code()):
-        yield code
+    for section in OWN_CODE:
+        if f"{section}.source" not in unused and (code := config.code_in(section)):
+            yield code
     if "reward.function" not in unused and (code := config.reward.source()):
         yield code
     for name in config.run.callbacks if "run.callbacks" not in unused else ():
@@ -166,7 +169,7 @@ def _players(config: Config) -> list[tuple[str, str]]:
 def repeating(path: Path, typed: Collection[str]) -> list[str]:
     """The overrides for another run like the stored one. The user has `typed` these keys."""
     config, named = read_stored(path), {*typed, "replay.url"}
-    named |= {"net.source"} if "net" in typed else set()
+    named |= {f"{section}.source" for section in OWN_CODE if section in typed}
     require_trusted(config, path, named, False)
     settings = flatten(asdict(config))
     name, source = settings.pop("game.name"), settings.pop("game.source")

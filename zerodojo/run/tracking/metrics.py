@@ -17,16 +17,13 @@ PROGRESS_KEYS = "steps", "seconds", "episodes", "positions", "weights_version", 
 _ROLLBACK, _MOST_SAMPLES = "rollback", 8
 
 _RATIOS = {
-    "loss/policy": ("policy", "steps"),
-    "loss/value": ("value", "steps"),
-    "loss/auxiliary": ("auxiliary", "steps"),
-    "loss/network": ("network", "network_steps"),
     "learning_rate": ("rate", "steps"),
     "weights/staleness": ("staleness", "episodes"),
     "play/moves_per_episode": ("moves", "games"),
     "points/self_play": ("points", "games_for_points"),
     "difficulty/rating": ("bred_rating", "bred_puzzles"),
     "play/cache_miss_share": ("predictions", "requests"),
+    "play/reanalysed_share": ("reanalysed", "reanalysis_of"),
     "play/wave_fill": ("leaves", "leaf_room"),
     "inference/batch_size": ("served", "served_batches"),
     "inference/busy": ("server_busy", "server_seconds"),
@@ -56,9 +53,11 @@ class Meter:
         now = time.monotonic()
         sums: dict[str, float] = {**self._recent, "wall": now - self._since}
         self._recent, self._since = Counter(), now
+        # A total such as `loss/policy` is a sum of as many figures as `loss/` counts.
+        means = {name: (name, name[: name.find("/") + 1]) for name in sums if name[-1] != "/"}
         return {
             name: float(f"{sums.get(amount, 0) / sums[per]:.5g}")
-            for name, (amount, per) in _RATIOS.items()
+            for name, (amount, per) in (means | _RATIOS).items()
             if sums.get(per)
         }
 

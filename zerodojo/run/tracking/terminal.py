@@ -120,9 +120,12 @@ class TerminalView:
             return facts | {"now": self._before_the_first_step(row.get("positions", 0))}
         counted = ["steps", "episodes", *["level"] * self._has_levels]
         facts |= {name: f"{row.get(name, 0):,}" for name in counted}
-        losses = {part: row.get(f"loss/{part}") for part in ("policy", "value", "auxiliary")}
-        if parts := [f"{loss:.3f} {part}" for part, loss in losses.items() if loss]:
-            facts["loss"] = " + ".join(parts)
+        if "records/passes" in row:
+            facts["records"] = f"{row['records/passes']:,.2f} passes"
+        for group in ("loss", "validation"):
+            losses = {key.partition("/")[2]: row[key] for key in row if key.startswith(f"{group}/")}
+            if parts := [f"{loss:.3f} {part}" for part, loss in losses.items() if loss]:
+                facts[group] = " + ".join(parts)
         if _SPEED in row:
             facts["speed"] = f"{row[_SPEED]:,.0f} positions/s"
         return facts

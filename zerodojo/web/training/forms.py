@@ -48,11 +48,19 @@ _TAKE_WORDS = {
     *("curriculum.start_level", "curriculum.top_level", "curriculum.baseline"),
     *("wandb.mode", "wandb.project", "wandb.entity", "wandb.group", "wandb.name", "wandb.tags"),
 }
-_MAY_NAME_CODE = ("net", "net.kind", "evaluation.opponents", "curriculum.baseline")
+_MAY_NAME_CODE = (
+    "net",
+    "algo",
+    "search",
+    "net.kind",
+    "evaluation.opponents",
+    "curriculum.baseline",
+)
 _MARKS_OF_CODE = ("__init__.py", "model.safetensors")
 _NEVER = {
     *("game.name", "game.source", "run.dir", "run.from_model", "run.from_replay"),
     *("replay.url", "reward.function", "cluster.address"),
+    *("run.from_records", "net.source", "algo.source", "search.source"),
 }
 
 

@@ -1,0 +1,32 @@
+"""An algorithm of your own: the network also learns to predict the opponent's reply.
+
+The idea is KataGo's (David Wu, "Accelerating Self-Play Learning in Go", 2019).
+
+zerodojo train -m game=connect4 algo=alphazero,examples/opponent_reply.py seed=0,1 run.dir=runs/re
+zerodojo compare runs/re
+"""
+
+import numpy as np
+from torch import Tensor
+
+import zerodojo
+
+
+class OpponentReply(zerodojo.AlphaZero):
+    def __init__(self, game: zerodojo.Game, weight: float = 0.15):
+        super().__init__(game)
+        self.weight = weight
+
+    def targets(self, episode: zerodojo.Episode) -> dict[str, np.ndarray]:
+        """The search's policy at the next step, and zeros where no opponent moves next."""
+        reply, players = np.zeros_like(episode.policies), episode.players
+        reply[:-1] = episode.policies[1:] * (players[1:] != players[:-1])[:, None]
+        return {"reply": reply}
+
+    def losses(self, outputs, batch) -> dict[str, Tensor]:
+        # Your own network can give a `reply`. The built-in ones have an auxiliary head, which is
+        # free where algo.auxiliary_weight is 0, as in Connect Four and Renju.
+        logits = outputs.extra.get("reply", outputs.auxiliary)[:, : self.game.actions]
+        target = batch["targets"]["reply"]
+        divergence = (target.xlogy(target) - target * logits.log_softmax(dim=1)).sum(dim=1)
+        return super().losses(outputs, batch) | {"reply": self.weight * divergence}
