@@ -30,12 +30,14 @@ class _BuiltIn(NamedTuple):
     sizes: Sequence[int] = ()
     rules: tuple[str, ...] = ()
     players: Sequence[int] = ()
+    has_komi: bool = False
 
 
 _BUILT_IN = {
     "chess": _BuiltIn("zerodojo.games.chess.game:Chess"),
     "connect4": _BuiltIn("zerodojo.games.connect4.game:ConnectFour"),
     "figure_sudoku": _BuiltIn("zerodojo.games.figure_sudoku.game:FigureSudoku", (4,)),
+    "go": _BuiltIn("zerodojo.games.go.game:go", range(5, 20), has_komi=True),
     "gomoku": _BuiltIn("zerodojo.games.renju.game:gomoku", range(9, 21), ("freestyle", "standard")),
     "renju": _BuiltIn("zerodojo.games.renju.game:renju", range(9, 21)),
     "rummikub": _BuiltIn(
@@ -87,15 +89,18 @@ def make_game(
     *,
     rule: str | None = None,
     players: int | None = None,
+    komi: float | None = None,
+    komi_spread: float | None = None,
     params: Mapping[str, Any] | None = None,
 ) -> Game:
     """A built-in or a registered game, `FILE.py`, `FOLDER`, `FILE.py:CLASS` or `openspiel:NAME`.
 
-    With `start_size`, its levels climb from there to `size`. `params` are the arguments of an own
+    With `start_size`, its levels climb from there to `size`. With `komi_spread`, half of Go's
+    starts have another komi, with that standard deviation. `params` are the arguments of an own
     game's constructor; its name may give them too, as in `FILE.py(rows=5)`.
     """
     if isinstance(name, Game):
-        if params or (size, start_size, rule, players) != (None,) * 4:
+        if params or (size, start_size, rule, players, komi, komi_spread) != (None,) * 6:
             raise InputError(f"{name.name} is built already; give its name to set its options")
         if not hasattr(name, CODE):
             _require_powers(name)
@@ -128,6 +133,11 @@ def make_game(
             raise InputError(f"the {key} of {name} {_demand(choices)}, not {given}")
         if value is not None and len(choices) > 1:
             asked[key] = value
+    for key, points in (("komi", komi), ("komi_spread", komi_spread)):
+        if points is not None:
+            if not entry.has_komi:
+                raise InputError(f"the {key} of {name} cannot be set")
+            asked[key] = points
     if not is_code:
         return _installed(name, **asked)
     game = own_game(Plugin.find("game", name), params or {})

@@ -17,6 +17,7 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers.notation import notation_of
 from zerodojo.games.powers.stones import Point, StoneBoard
+from zerodojo.games.powers.territory import Territory
 
 Kind = Literal["stone", "choice", "number", "offer", "pick"]
 BLACK, WHITE = 0, 1
@@ -68,7 +69,7 @@ SWAP2 = "swap2"
 
 def rules_of(game: Game) -> tuple[str, ...]:
     """A rule with central squares needs a board that has a centre."""
-    if not isinstance(game, StoneBoard):
+    if not isinstance(game, StoneBoard) or isinstance(game, Territory):
         return ()
     centred = {name for name, stages in _RULES.items() if any(one.square for one in stages)}
     return tuple(name for name in _RULES if game.size % 2 or name not in centred)
@@ -103,7 +104,7 @@ class Negotiation:
 
     @classmethod
     def start(cls, game: Game, rule: str) -> "Negotiation":
-        if not isinstance(game, StoneBoard):
+        if not isinstance(game, StoneBoard) or isinstance(game, Territory):
             raise InputError(f"{game.name} has no opening rules; they are for five in a row")
         if (name := rule_called(str(rule))) is None:
             known = ", ".join(_RULES)

@@ -1,7 +1,8 @@
-"""The power of a game of black and white stones on a square board, as Gomocup engines play it."""
+"""The power of a game of black and white stones on a square board."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,12 @@ class StoneBoard(Power):
         moves = np.flatnonzero(self.stones(state[None])[0] == 1 << colour)
         return [*map(self.point_of, moves.tolist())]
 
+    def stones_in_order(self, state: Array) -> list[Point]:
+        """Black's and White's by turns, with the last move last. Their true order is not kept."""
+        last = self.last_point(state)
+        sides = (sorted(self.points_of(state, side), key=lambda at: at == last) for side in (0, 1))
+        return [point for pair in zip_longest(*sides) for point in pair if point is not None]
+
     @abstractmethod
     def move_of(self, point: Point) -> int:
         """InputError for a point off the board."""
@@ -44,8 +51,8 @@ class StoneBoard(Power):
         """[N, points]: 0 where empty, 1 for Black, 2 for White, and 3 off the board."""
 
     @abstractmethod
-    def stones_in_order(self, state: Array) -> list[Point]:
-        """Black's and White's by turns, with the last move last. Their true order is not kept."""
+    def last_point(self, state: Array) -> Point | None:
+        """Of the last move, if that is known and was no pass."""
 
     @abstractmethod
     def set_up(

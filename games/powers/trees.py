@@ -85,6 +85,8 @@ class GameTrees(Records):
     """Records are trees of variations, which are written as `tree_suffix`. A state is [S]."""
 
     tree_suffix: str
+    colours: tuple[str, str] = ("black", "white")
+    """The keys of FACTS for players 0 and 1."""
 
     @abstractmethod
     def read_tree(self, text: str) -> RecordNode:

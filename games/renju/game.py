@@ -1,7 +1,6 @@
 """Renju and Gomoku as a Game."""
 
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -159,10 +158,9 @@ class FiveInARow(Rules, Solver, Baselines, Openings, PatternGraph, StoneRecords)
         drawn = ["".join(".XO"[stone] for stone in row) for row in rows]
         return {"board": drawn} | self.annotations(state)
 
-    def stones_in_order(self, state: Array) -> list[Point]:
+    def last_point(self, state: Array) -> Point | None:
         last = Point(int(state[board.LAST_COLUMN]), int(state[board.LAST_ROW]))
-        sides = (sorted(self.points_of(state, side), key=last.__eq__) for side in (BLACK, WHITE))
-        return [point for pair in zip_longest(*sides) for point in pair if point is not None]
+        return None if last.row == board.NO_LAST else last
 
     def set_up(
         self, black: Sequence[Point], white: Sequence[Point], turn: int, last: Point | None = None
@@ -184,18 +182,10 @@ class FiveInARow(Rules, Solver, Baselines, Openings, PatternGraph, StoneRecords)
     def draw(self, state: Array) -> str:
         marks = np.array([*".XO "], object)[self.stones(state[None])[0]]
         marks[list(self.forbidden(state))] = "*"
-        rows = [
-            f"{number:>2} {' '.join(row)} "
-            for number, row in enumerate(marks.reshape(self.size, -1), 1)
-        ]
-        if (last := int(state[board.LAST_ROW])) != board.NO_LAST:
-            at, row = 3 + 2 * int(state[board.LAST_COLUMN]), rows[last]
-            rows[last] = f"{row[: at - 1]}({row[at]}){row[at + 2 :]}"
-        letters = " ".join(self.move_name(column)[0] for column in range(self.size))
         turn = int(state[board.TURN])
         status = "" if state[board.OVER] else f"\n{COLOURS[turn].title()} ({'XO'[turn]}) to move"
         status += "; * is forbidden to Black" * bool(status and "*" in marks)
-        return "\n".join([*map(str.rstrip, rows[::-1]), f"   {letters}{status}"])
+        return self.drawn(marks, self.last_point(state)) + status
 
     def _state_of(self, stones: Array, turn: int, margin: int = 0) -> Array:
         header = [RULES[self.rule], self.size, margin, turn, 0, board.NO_LAST, 0, 0, 0]

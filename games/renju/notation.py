@@ -2,31 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sized
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.powers.stones import Point
+from zerodojo.games.reading.sgf_records import GameRecord as GameRecord
+from zerodojo.games.reading.sgf_records import colour_to_move as colour_to_move
+from zerodojo.games.reading.sgf_records import square_size
 
 COLOURS = ("black", "white")
 SIZES = range(9, 21)
 USUAL_SIZE = 15
 PASS_NAME = "pass"
 EXAMPLE = '{"black": ["h8"], "white": [], "to_move": "white"}'
-
-
-@dataclass(frozen=True)
-class GameRecord:
-    """Stones that were set up, and then moves by turns, starting with the colour `first`."""
-
-    size: int
-    moves: tuple[Point | None, ...] = ()
-    """None is a pass."""
-    black: tuple[Point, ...] = ()
-    white: tuple[Point, ...] = ()
-    first: int = 0
-    facts: Mapping[str, str] = field(default_factory=dict)
-    """With keys of `trees.FACTS`."""
 
 
 def point_name(point: Point | None) -> str:
@@ -88,13 +76,5 @@ def psq_of(record: GameRecord) -> str:
     return "\r\n".join([f"Piskvorky {record.size}x{record.size}, 11:11, 0", *moves, "-1", ""])
 
 
-def colour_to_move(black: Sized, white: Sized) -> int:
-    """For a diagram that does not say."""
-    return int(len(black) > len(white))
-
-
 def board_size(columns: str, rows: str) -> int:
-    if columns.lstrip("0") != rows.lstrip("0") or columns.lstrip("0") not in map(str, SIZES):
-        wanted = f"square, and {SIZES[0]} to {SIZES[-1]} wide"
-        raise InputError(f"the board must be {wanted}, not {shown(f'{columns}x{rows}')}")
-    return int(columns)
+    return square_size(columns, rows, SIZES)

@@ -39,6 +39,8 @@ class GameSettings:
     start_size: int | None = None
     rule: str | None = None
     players: int | None = None
+    komi: float | None = None
+    komi_spread: Annotated[float | None, Range(0, 100)] = None
     source: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
     version: int | str | None = None
@@ -70,6 +72,8 @@ class GameSettings:
             self.start_size,
             rule=self.rule,
             players=self.players,
+            komi=self.komi,
+            komi_spread=self.komi_spread,
             params=self.params,
         )
 
