@@ -14,7 +14,7 @@ from zerodojo.learner.nets.model import StoredModel, quantised
 from zerodojo.learner.nets.onnx.backend import open_session
 from zerodojo.learner.nets.onnx.graphs import TWINS
 from zerodojo.learner.nets.onnx.layers import Layers
-from zerodojo.learner.nets.onnx.table import pattern_input, table_twin
+from zerodojo.learner.nets.onnx.table import move_input, pattern_input, table_twin
 
 _CHECKED_STATES, _TOLERANCE = 16, 0.005
 
@@ -30,7 +30,7 @@ def standalone_onnx(game: Game, model: StoredModel) -> bytes:
 
         made = exported_graph(game, model)
     else:
-        graph, ((name, sample),) = Layers(quantised(model.weights)), inputs.items()
+        graph, ((name, sample), *_) = Layers(quantised(model.weights)), inputs.items()
         given = graph.input(name, sample.dtype, *sample.shape[1:])
         if model.net.kind == "sparse":
             logits, values = table_twin(graph, game, model.net, given, states)
@@ -50,4 +50,7 @@ def standalone_onnx(game: Game, model: StoredModel) -> bytes:
 
 def graph_inputs(game: Game, model: StoredModel, states: Array) -> dict[str, Array]:
     own = pattern_input(game, states) if model.net.kind == "sparse" else None
-    return {"observations": game.observe(states).astype("f4")} if own is None else {"patterns": own}
+    moves = move_input(game, states) if model.net.kind == "sparse" else {}
+    if own is None:
+        return {"observations": game.observe(states).astype("f4")} | moves
+    return {"patterns": own} | moves

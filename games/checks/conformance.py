@@ -14,8 +14,9 @@ from zerodojo.games import powers
 from zerodojo.games.checks.peeking import find_peeking
 from zerodojo.games.game import CHANCE, MAX_PLAYERS, NO_MOVE, Array, Game, Transition
 from zerodojo.games.play.chance import MOST_THROWS, awaits_chance, draw_outcomes
-from zerodojo.games.play.moves import offer_at_random, random_moves
+from zerodojo.games.play.moves import lists_of, offer_at_random, random_moves
 from zerodojo.games.play.points import TOLERANCE, Returns
+from zerodojo.games.powers.move_patterns import MovePatterns
 from zerodojo.games.powers.notation import Pictures, Records, notation_of
 from zerodojo.games.powers.patterns import CellPatterns, Patterns
 from zerodojo.games.rules.checked import checked
@@ -345,6 +346,7 @@ _POSITION_CHECKS: dict[type, Callable[[Any, Array, Array, Rng], None]] = {
     powers.ForcedMoves: _check_forced,
     powers.Pruning: _check_pruning,
     Patterns: lambda game, states, *_: _call(game.patterns, states),
+    MovePatterns: lambda game, states, legal, _: _call(game.move_patterns, states, lists_of(legal)),
     CellPatterns: lambda game, states, *_: _call(game.cell_patterns, states),
     powers.Solver: _check_solver,
     powers.Baselines: _check_baselines,

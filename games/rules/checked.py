@@ -146,14 +146,17 @@ class _Guards:
         game = self._game
         cells = game.observation_shape[1] * game.observation_shape[2]
         ends = {"moves": game.actions, "cells": cells, "patterns": getattr(game, "pattern_rows", 0)}
+        ends["move_patterns"] = getattr(game, "move_pattern_rows", 0)
         for key in ends.keys() & given.keys():
-            numbers, noun = given[key].ravel().tolist(), key.removesuffix("s")
+            numbers, noun = given[key].ravel().tolist(), key.removesuffix("s").replace("_", " ")
+            while key == "patterns" and "cells" not in given and numbers[1:] and numbers[-1] == -1:
+                numbers.pop()
             if key == "moves" and _UNWRITTEN in numbers:
                 return f"returns {len(numbers)}, but wrote fewer moves"
             if numbers and not 0 <= min(numbers) <= max(numbers) < ends[key]:
                 wrong = min(numbers) if min(numbers) < 0 else max(numbers)
                 return f"gives the {noun} {wrong}, which is not from 0 to {ends[key] - 1}"
-            if key != "patterns" and len(set(numbers)) < len(numbers):
+            if "patterns" not in key and len(set(numbers)) < len(numbers):
                 return f"gives the {noun} {max(numbers, key=numbers.count)} twice"
         return None
 

@@ -13,6 +13,7 @@ from zerodojo.games import powers
 from zerodojo.games.game import NO_MOVE, Array, MoveLists, Transition
 from zerodojo.games.play.chance import as_transition
 from zerodojo.games.play.moves import lists_of, mask_of, random_playout
+from zerodojo.games.powers.move_patterns import MovePatterns
 from zerodojo.games.powers.notation import Notation
 from zerodojo.games.powers.patterns import CellPatterns, Lookups, Patterns
 from zerodojo.games.rules import rows
@@ -244,6 +245,15 @@ class _Patterns(Rules, Patterns):
         return found
 
 
+class _MovePatterns(_Patterns, MovePatterns):
+    move_pattern_count: int
+
+    def move_patterns(self, states: Array, lists: MoveLists) -> Array:
+        shape = len(states), lists.counts.max(initial=1), self.move_pattern_count
+        self._run(rows.move_patterns, self._rows(states), *lists, found := np.zeros(shape, "i4"))
+        return found
+
+
 class _CellPatterns(Rules, CellPatterns):
     pattern_count: int
 
@@ -289,6 +299,7 @@ _POWERS.update(
     apply_symmetry=_Symmetries,
     encode_targets=_AuxiliaryTargets,
     list_patterns=_Patterns,
+    list_move_patterns=_MovePatterns,
     list_sites=_CellPatterns,
     store=_CompactStorage,
     apply_stored_symmetry=_StoredShortcuts,

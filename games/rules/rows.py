@@ -255,6 +255,14 @@ def patterns(states: Array, rows: Array, scratch: Array) -> None:
 
 
 @inner_kernel
+def move_patterns(states: Array, moves: Array, counts: Array, rows: Array, scratch: Array) -> None:
+    for n in range(len(states)):
+        state, count = states[n, : RULES.state_size], counts[n]
+        if count:
+            RULES.list_move_patterns(state, moves[n, :count], rows[n, :count], scratch)
+
+
+@inner_kernel
 def cell_patterns(states: Array, rows: Array, cells: Array, starts: Array, scratch: Array) -> None:
     for n in range(len(states)):
         state, at = states[n, : RULES.state_size], starts[n]

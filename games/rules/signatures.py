@@ -34,6 +34,10 @@ SIGNATURES = {
     "apply_symmetry": Signature("state, symmetry, turned, scratch", needs=("move_symmetries",)),
     "encode_targets": Signature("state, final, planes, scratch", needs=("auxiliary_planes",)),
     "list_patterns": Signature("state, patterns, scratch", needs=_PATTERNS),
+    "list_move_patterns": Signature(
+        "state, listed, move_patterns, scratch",
+        needs=("list_patterns", "move_pattern_rows", "move_pattern_count"),
+    ),
     "list_sites": Signature(
         "state, patterns, cells, scratch", "the number of sites", (*_PATTERNS, "line_kinds")
     ),

@@ -66,7 +66,7 @@ def test_the_kernels_take_torchs_steps(case):
     assert_same_steps(game, job, joined(play_episodes(game, 24, control, cut_off_after=10)))
 
 
-@pytest.mark.parametrize("case", ["windows", "many moves", "looped"])
+@pytest.mark.parametrize("case", ["windows", "many moves", "move patterns", "looped"])
 def test_they_take_those_of_dqn_and_adam_too(case):
     game, net = ALL_CASES[case]
     learner = replace(JOB.learner, optimizer="adamw")

@@ -7,6 +7,8 @@ import numpy as np
 
 from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.game import Array, Game
+from zerodojo.games.play.moves import legal_lists
+from zerodojo.games.powers.move_patterns import MovePatterns
 from zerodojo.games.powers.patterns import CellPatterns, PatternGraph, Patterns
 from zerodojo.learner.nets.model import SCALES, TABLE
 from zerodojo.learner.nets.onnx.graphs import Heads
@@ -15,6 +17,19 @@ from zerodojo.learner.nets.settings import NetSettings
 from zerodojo.learner.nets.sparse.forward import LINES, POOL_FLOOR, POOL_SCALE
 from zerodojo.learner.nets.sparse.layout import TableLayout
 from zerodojo.learner.nets.sparse.windows import write_window_patterns
+
+MOVE_INPUT = "move_patterns"
+
+
+def move_input(game: Game, states: Array) -> dict[str, Array]:
+    """For a game with `MovePatterns`, those of all actions, with zeros for the illegal ones."""
+    if not isinstance(game, MovePatterns):
+        return {}
+    rows = game.move_patterns(states, lists := legal_lists(game, states))
+    owners, slots = np.nonzero(np.arange(rows.shape[1]) < lists.counts[:, None])
+    every = np.zeros((len(states), game.actions, rows.shape[2]), np.int64)
+    every[owners, lists.moves[owners, slots]] = rows[owners, slots]
+    return {MOVE_INPUT: every}
 
 
 def pattern_input(game: Game, states: Array) -> Array | None:
@@ -36,7 +51,9 @@ def table_twin(graph: Layers, game: Game, net: NetSettings, given: Symbol, state
     elif not isinstance(game, Patterns | CellPatterns):
         given = write_window_patterns(given, game.observe(states)[0])
     layout, weights, rows = TableLayout(game, net.width), graph.weights, given.op("Max", 0)
-    found = rows.rows_of(weights[TABLE]).cast(np.float32) * rows.rows_of(weights[SCALES][:, None])
+    # -1 takes the last scale, which is 0.
+    scales = given.rows_of(np.pad(weights[SCALES], (0, 1))[:, None])
+    found = rows.rows_of(weights[TABLE]).cast(np.float32) * scales
     x = pooled = found.sum(-2).relu()
     if layout.by_cell:
         is_site = given.take([0], axis=2) > -1
@@ -47,6 +64,11 @@ def table_twin(graph: Layers, game: Game, net: NetSettings, given: Symbol, state
     hidden = graph.linear(pooled, "first").relu()
     hidden = (hidden + graph.linear(hidden, "second")).relu()
     logits = graph.linear(hidden, "policy")
+    if layout.has_move_patterns:
+        moves = graph.input(MOVE_INPUT, np.int64, game.actions, None).flatten()
+        logits = (
+            logits.op("GatherElements", moves, axis=1).op("Reshape", [0, game.actions, -1]).sum(2)
+        )
     if layout.by_cell:
         queries = np.arange(layout.move_planes * layout.width).reshape(layout.move_planes, -1)
         products = logits.take(queries, axis=1) @ x.op("Transpose", perm=[0, 2, 1])

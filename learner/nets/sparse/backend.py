@@ -18,6 +18,8 @@ from zerodojo.learner.nets.sparse.layout import TableLayout
 from zerodojo.learner.nets.sparse.move_table import MoveTable
 from zerodojo.learner.nets.sparse.windows import windows_of
 
+_INPUTS = "observe", "patterns", "cell_patterns", "move_patterns"
+
 
 class NumbaBackend(Backend):
     """Several threads may call it at once."""
@@ -61,6 +63,11 @@ class NumbaBackend(Backend):
         self._local = threading.local()
 
     def __call__(self, observations: Array) -> tuple[Array, Array]:
+        if self._layout.has_move_patterns:
+            logits, values = self.listed(
+                observations, lists := self._layout.legal_lists(observations)
+            )
+            return self._layout.spread(logits, lists), values
         if self._move_table:
             return self.listed(observations, self._move_table.every_move(len(observations)))
         return self._predict(self._layout.lookups(observations), self._layout.actions, 0, 0)[:2]
@@ -71,11 +78,12 @@ class NumbaBackend(Backend):
         layout, head = self._layout, len(self._head.first_bias)
         found = layout.lookups(observations)
         _, values, hidden, sites = self._predict(found, 0, head, layout.by_cell * layout.width)
-        return self._move_table.logits(self._moves, hidden, sites, found, lists)[0], values
+        rows = layout.move_rows(observations, lists)
+        return self._move_table.logits(self._moves, hidden, sites, found, lists, rows)[0], values
 
     def as_kernel(self) -> tuple[Any, Any] | None:
         game, layout, table = self._game, self._layout, self._move_table
-        if not (isinstance(game, Rules) and game.compiles("observe", "patterns", "cell_patterns")):
+        if not (isinstance(game, Rules) and game.compiles(*_INPUTS)):
             return None
         lookups: tuple[Any, Any]
         count, shape = getattr(game, "pattern_count", 0), (*map(int, game.observation_shape),)
@@ -90,6 +98,9 @@ class NumbaBackend(Backend):
         if table:
             columns = 0, len(self._head.first_bias), layout.by_cell * layout.width
             logits = evaluate.row_logits, self._moves
+        if layout.has_move_patterns:
+            template = specialised(evaluate.pattern_logits, RULES=game.compiled)
+            logits = template, (self._moves, getattr(game, "move_pattern_count", 0))
         if table and layout.by_cell:
             planes = self._moves.reshape(table.planes, columns[1] + 1, -1)
             logits = evaluate.plane_logits, (planes, table.places, layout.cells)

@@ -236,8 +236,12 @@ def step_used_rows(
     """
     width, each = table.shape[1], np.uint32(rows.shape[1])
     uses, earlier = rows.reshape(-1), np.empty(rows.size, np.int32)
-    for use in range(len(uses)):
-        earlier[use], last_uses[np.uint32(uses[use])] = last_uses[np.uint32(uses[use])], use
+    for first in range(0, len(uses), rows.shape[1]):
+        for use in range(first, first + rows.shape[1]):
+            row = uses[use]
+            if row < 0:
+                break
+            earlier[use], last_uses[row] = last_uses[row], use
     used, count = np.zeros(len(table) + _AHEAD, np.uint32), 0
     for row in range(len(table)):
         used[count] = row

@@ -8,7 +8,7 @@ from zerodojo.base.jit import kernel
 from zerodojo.base.simd import TILE
 from zerodojo.games.game import Array, MoveLists
 from zerodojo.games.powers.patterns import Lookups
-from zerodojo.games.rules.rows import cell_patterns, observe, patterns
+from zerodojo.games.rules.rows import cell_patterns, move_patterns, observe, patterns
 from zerodojo.learner.nets.sparse.forward import Head, Results, Scratch, Trunk, predict
 from zerodojo.learner.nets.sparse.listed import pair_up, read_planes, read_rows
 from zerodojo.learner.nets.sparse.windows import look_up
@@ -30,6 +30,13 @@ class TableArrays(NamedTuple):
     """Of the results' logits, hidden units and sites."""
 
 
+class Asked(NamedTuple):
+    states: Array
+    scratch: Array
+    found: Lookups
+    lists: MoveLists
+
+
 @kernel
 def evaluate(
     network: TableArrays,
@@ -47,7 +54,7 @@ def evaluate(
         np.empty((len(found.rows), sites), np.float32),
     )
     predict(network.trunk, network.head, found, network.scratch, results)
-    LOGITS(network.outputs, results, found, lists, logits)
+    LOGITS(network.outputs, results, Asked(states, scratch, found, lists), logits)
 
 
 @kernel
@@ -75,27 +82,34 @@ def cell_lookups(inputs: tuple[int, int], states: Array, scratch: Array) -> Look
 
 
 @kernel
-def dense_logits(_: Any, results: Results, found: Lookups, lists: MoveLists, logits: Array) -> None:
+def dense_logits(_: Any, results: Results, asked: Asked, logits: Array) -> None:
     for row in range(len(logits)):
-        for slot in range(lists.counts[row]):
-            move = np.uint32(lists.moves[row, slot])
+        for slot in range(asked.lists.counts[row]):
+            move = np.uint32(asked.lists.moves[row, slot])
             if move >= results.logits.shape[1]:
                 raise ValueError("a listed move is not between 0 and actions - 1")
             logits[row, slot] = results.logits[row, move]
 
 
 @kernel
-def row_logits(
-    table: Any, results: Results, found: Lookups, lists: MoveLists, logits: Array
-) -> None:
-    read_rows(table, results.hidden, lists, logits)
+def row_logits(table: Any, results: Results, asked: Asked, logits: Array) -> None:
+    moves, counts = asked.lists
+    read_rows(table, results.hidden, moves.reshape(len(moves), moves.shape[1], 1), counts, logits)
 
 
 @kernel
-def plane_logits(
-    outputs: Any, results: Results, found: Lookups, lists: MoveLists, logits: Array
-) -> None:
-    table, places, cells = outputs
-    pairs = pair_up(lists, found, places, cells, len(table))
+def pattern_logits(outputs: Any, results: Results, asked: Asked, logits: Array) -> None:
+    (table, each), (moves, counts), most = outputs, asked.lists, 0
+    for count in counts:
+        most = max(most, count)
+    rows = np.zeros((len(moves), most, each), np.int32)
+    move_patterns(asked.states, moves, counts, rows, asked.scratch)
+    read_rows(table, results.hidden, rows, counts, logits)
+
+
+@kernel
+def plane_logits(outputs: Any, results: Results, asked: Asked, logits: Array) -> None:
+    (table, places, cells), lists = outputs, asked.lists
+    pairs = pair_up(lists, asked.found, places, cells, len(table))
     queries = np.empty((len(pairs.positions) + TILE, table.shape[2]), np.float32)
     read_planes(table, results.hidden, results.sites, lists.counts, pairs, queries, logits)

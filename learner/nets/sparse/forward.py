@@ -70,19 +70,25 @@ def _activate(outputs: Array, count: int, width: int, skipped: Array, skip: floa
 
 @inner_kernel
 def _embed(table: Array, scales: Array, rows: Array, outputs: Array) -> None:
-    width, apart = table.shape[1], outputs.shape[1]
+    width, apart, last = table.shape[1], outputs.shape[1], table.shape[1] - LANES
     for site in range(len(rows)):
-        for column in range(0, width, 2 * LANES):
-            # Two vectors at once; where one is left over, it is simply done twice.
-            other = min(column + LANES, width - LANES)
-            low = high = splat(0)
+        for a in range(0, width, 4 * LANES):
+            # Four vectors at once; where fewer are left over, the last is simply done again.
+            b, c, d = min(a + LANES, last), min(a + 2 * LANES, last), min(a + 3 * LANES, last)
+            sum_a = sum_b = sum_c = sum_d = splat(0)
             for k in range(rows.shape[1]):
-                row = np.uint32(rows[site, k])
+                row = rows[site, k]
+                if row < 0:
+                    break
                 start, scale = np.int64(row) * width, splat(scales[row])
-                low = multiply_add(load(table, start + column), scale, low)
-                high = multiply_add(load(table, start + other), scale, high)
-            store(outputs, site * apart + column, maximum(low, splat(0)))
-            store(outputs, site * apart + other, maximum(high, splat(0)))
+                sum_a = multiply_add(load(table, start + a), scale, sum_a)
+                sum_b = multiply_add(load(table, start + b), scale, sum_b)
+                sum_c = multiply_add(load(table, start + c), scale, sum_c)
+                sum_d = multiply_add(load(table, start + d), scale, sum_d)
+            store(outputs, site * apart + a, maximum(sum_a, splat(0)))
+            store(outputs, site * apart + b, maximum(sum_b, splat(0)))
+            store(outputs, site * apart + c, maximum(sum_c, splat(0)))
+            store(outputs, site * apart + d, maximum(sum_d, splat(0)))
 
 
 @inlined_kernel
@@ -186,8 +192,15 @@ def _read(
 def _check(trunk: Trunk, found: Lookups) -> None:
     """A user's patterns must not make a kernel reach outside an array."""
     rows, highest, kind = found.rows.reshape(-1), np.uint32(0), np.uint32(0)
-    for index in range(len(rows)):
+    for index in range(len(rows) * (len(found.cells) > 0)):
         highest = max(highest, np.uint32(rows[index]))
+    for n in range(len(found.rows) * (len(found.cells) == 0)):
+        # A position's list may be padded with -1.
+        own, count = found.rows[n], np.int32(0)
+        for k in range(len(own)):
+            count = np.int32(count + np.int32(own[k] != -1))
+        for k in range(max(count, min(1, len(own)))):
+            highest = max(highest, np.uint32(own[k]))
     if highest >= len(trunk.table):
         raise ValueError("a pattern is not between 0 and pattern_rows - 1")
     for site in range(len(found.cells)):

@@ -3,7 +3,9 @@
 import numpy as np
 
 from zerodojo.base.simd import LANES, aligned, whole_vectors
-from zerodojo.games.game import Array, Game
+from zerodojo.games.game import Array, Game, MoveLists
+from zerodojo.games.play.moves import legal_lists
+from zerodojo.games.powers.move_patterns import MovePatterns
 from zerodojo.games.powers.patterns import CellPatterns, Lookups, Patterns
 from zerodojo.learner.nets.sparse.forward import REACH
 from zerodojo.learner.nets.sparse.windows import ROWS_A_WINDOW, window_patterns, windows_of
@@ -29,6 +31,9 @@ class TableLayout:
         self.policy_outputs = self.move_planes * (self.width + 1) + self.extra_moves
         self.has_many_moves = game.actions > min(max(_FEW_MOVES, 2 * self.cells), _MANY_MOVES)
         """Then only listed moves get a logit. With a move or two a cell, most are legal anyway."""
+        self.has_move_patterns = isinstance(game, MovePatterns)
+        if isinstance(game, MovePatterns):
+            self.policy_outputs, self.has_many_moves = game.move_pattern_rows, True
         if isinstance(game, Patterns | CellPatterns):
             self.table_rows = game.pattern_rows
         else:
@@ -61,6 +66,25 @@ class TableLayout:
             np.ascontiguousarray(cells, np.int32),
             np.ascontiguousarray(starts, np.int64),
         )
+
+    def move_rows(self, states: Array, lists: MoveLists) -> Array:
+        """Int32 [N, W, K]: the rows of the policy that add up to each listed move's logit."""
+        if not isinstance(self._game, MovePatterns):
+            return lists.moves.reshape(*lists.moves.shape, 1)
+        rows = np.ascontiguousarray(self._game.move_patterns(states, lists), np.int32)
+        if rows.ndim != 3 or len(rows) != len(states):
+            raise ValueError("the move patterns do not have one part for each position")
+        return rows
+
+    def legal_lists(self, states: Array) -> MoveLists:
+        return legal_lists(self._game, states)
+
+    def spread(self, logits: Array, lists: MoveLists) -> Array:
+        """[N, actions], from the logits of listed moves. The others get 0."""
+        dense = np.zeros((len(logits), self.actions), np.float32)
+        owners, slots = np.nonzero(np.arange(lists.moves.shape[1]) < lists.counts[:, None])
+        dense[owners, lists.moves[owners, slots]] = logits[owners, slots]
+        return dense
 
     def neighbours(self) -> Array:
         """[cells, LINES, REACH, 2]: the cells to each side, or one past the last for none."""

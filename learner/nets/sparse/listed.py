@@ -3,7 +3,7 @@
 `hidden` is [N, H], the head's last layer. `sites` is [M, W or more]; see `forward.py`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from zerodojo.base.jit import inlined_kernel, inner_kernel, kernel, wide
 from zerodojo.base.simd import LANES, TILE, load, multiply_add, splat, store, total
 from zerodojo.games.game import Array, MoveLists
 from zerodojo.games.powers.patterns import Lookups
-from zerodojo.learner.nets.vectors import add_products, multiply
+from zerodojo.learner.nets.vectors import add_products, add_to, multiply
 
 
 class RowGradient(NamedTuple):
@@ -53,36 +53,70 @@ def _add(source: Array, row: int, factor: float, into: Array, into_row: int, wid
 
 
 @inner_kernel
-def read_rows(table: Array, hidden: Array, lists: MoveLists, logits: Array) -> None:
-    """`table` has a row for each move: H weights, and then its bias."""
-    head = hidden.shape[1]
+def _check_rows(table: Array, rows: Array, count: int) -> None:
+    """Of one position."""
+    if count > len(rows):
+        raise ValueError("the move patterns have no room for a listed move")
+    numbers, highest = rows.reshape(-1), np.uint32(0)
+    for index in range(count * rows.shape[1]):
+        highest = max(highest, np.uint32(numbers[index]))
+    if highest >= len(table):
+        raise ValueError(
+            "a listed move is not between 0 and actions - 1,"
+            " or its pattern is not below move_pattern_rows"
+        )
+
+
+@inlined_kernel
+def _sum_of(table: Array, rows: Array, column: int) -> Any:
+    summed = splat(0)
+    for k in range(len(rows)):
+        summed = summed + load(table, wide(np.uint32(rows[k])) * table.shape[1] + column)
+    return summed
+
+
+@inner_kernel
+def read_rows(table: Array, hidden: Array, rows: Array, counts: Array, logits: Array) -> None:
+    """A row of `table` is H weights and a bias. A move's are the sum of its `rows` [N, W, K]."""
     for n in range(len(hidden)):
-        for slot in range(lists.counts[n]):
-            move = wide(np.uint32(lists.moves[n, slot]))
-            if move >= len(table):
-                raise ValueError("a listed move is not between 0 and actions - 1")
-            logits[n, slot] = _dot(table, move, hidden, n, head) + table[move, head]
+        _check_rows(table, rows[n], counts[n])
+        _read_rows(table, hidden[n], rows[n], counts[n], logits[n])
+
+
+@inlined_kernel
+def _read_rows(table: Array, hidden: Array, rows: Array, count: int, logits: Array) -> None:
+    for slot in range(count):
+        # The bias is the only number in its vector.
+        summed = _sum_of(table, rows[slot], len(hidden))
+        for column in range(0, len(hidden), LANES):
+            summed = multiply_add(_sum_of(table, rows[slot], column), load(hidden, column), summed)
+        logits[slot] = total(summed)
 
 
 @inner_kernel
 def back_through_rows(
     table: Array,
     hidden: Array,
-    lists: MoveLists,
+    rows: Array,
+    counts: Array,
     d_logits: Array,
     d_hidden: Array,
     into: RowGradient,
 ) -> None:
-    head = hidden.shape[1]
+    head, width = hidden.shape[1], table.shape[1]
     for n in range(len(hidden)):
-        for slot in range(lists.counts[n]):
-            d = d_logits[n, slot]
-            if d != 0:
-                move = wide(np.uint32(lists.moves[n, slot]))
-                _add(table, move, d, d_hidden, n, head)
-                _add(hidden, n, d, into.rows, move, head)
-                into.rows[move, head] += d
-                into.touched[move] = True
+        for slot in range(counts[n]):
+            d, own = d_logits[n, slot], rows[n, slot]
+            if d == 0:
+                continue
+            for column in range(0, head, LANES):
+                add_to(d_hidden, n * head + column, _sum_of(table, own, column) * splat(d))
+                d_row = load(hidden, n * head + column) * splat(d)
+                for k in range(len(own)):
+                    add_to(into.rows, wide(np.uint32(own[k])) * width + column, d_row)
+            for k in range(len(own)):
+                into.rows[np.uint32(own[k]), head] += d
+                into.touched[np.uint32(own[k])] = True
 
 
 @kernel

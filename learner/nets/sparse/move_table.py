@@ -17,14 +17,14 @@ MOVES = "moves"
 class MoveTable:
     """Its layout, for a head of H units.
 
-    A move has one row, with H weights and a bias. With patterns by cell, a plane of moves has
-    H + 1 rows instead, which give its query: W numbers, and the logit of cells that are no site.
-    Extra moves are then the columns of further planes.
+    A move, or a pattern of moves, has one row, with H weights and a bias. With patterns by cell, a
+    plane of moves has H + 1 rows instead, which give its query: W numbers, and the logit of cells
+    that are no site. Extra moves are then the columns of further planes.
     """
 
     def __init__(self, layout: TableLayout, head: int) -> None:
         self._layout, self._head = layout, head
-        self.shape, self.places = (layout.actions, head + LANES), np.empty((0, 3), np.int32)
+        self.shape, self.places = (layout.policy_outputs, head + LANES), np.empty((0, 3), np.int32)
         if not layout.by_cell:
             return
         planes, width, cells = layout.move_planes, layout.width, layout.cells
@@ -59,14 +59,20 @@ class MoveTable:
         return table[:, : self._head].copy(), table[:, self._head].copy()
 
     def logits(
-        self, table: Array, hidden: Array, sites: Array, found: Lookups, lists: MoveLists
-    ) -> tuple[Array, tuple[listed.Pairs, Array] | None]:
-        """[N, listed], and what `backward` needs again."""
+        self,
+        table: Array,
+        hidden: Array,
+        sites: Array,
+        found: Lookups,
+        lists: MoveLists,
+        rows: Array,
+    ) -> tuple[Array, tuple[listed.Pairs, Array] | Array]:
+        """[N, listed], and what `backward` needs again. `rows` are the layout's `move_rows`."""
         _check(lists, len(hidden))
         logits = np.zeros(lists.moves.shape, np.float32)
         if not self._layout.by_cell:
-            listed.read_rows(table, hidden, lists, logits)
-            return logits, None
+            listed.read_rows(table, hidden, rows, lists.counts, logits)
+            return logits, rows
         pairs = listed.pair_up(lists, found, self.places, self._layout.cells, self.planes)
         queries = aligned(len(pairs.positions) + TILE, self.shape[1], make=np.empty)
         planes = self._by_plane(table)
@@ -79,14 +85,14 @@ class MoveTable:
         hidden: Array,
         sites: Array,
         lists: MoveLists,
-        kept: tuple[listed.Pairs, Array] | None,
+        kept: tuple[listed.Pairs, Array] | Array,
         d_logits: Array,
         into: listed.RowGradient,
     ) -> tuple[Array, Array | None]:
         """Adds to the table's gradient, and gives those of `hidden` and, if they count, `sites`."""
         d_hidden = aligned(*hidden.shape)
-        if kept is None:
-            listed.back_through_rows(table, hidden, lists, d_logits, d_hidden, into)
+        if not isinstance(kept, tuple):
+            listed.back_through_rows(table, hidden, kept, lists.counts, d_logits, d_hidden, into)
             return d_hidden, None
         pairs, queries = kept
         d_sites, d_queries = aligned(*sites.shape), aligned(*queries.shape)

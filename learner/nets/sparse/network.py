@@ -73,6 +73,10 @@ class SparseResNet(Network):
         # Scattered stones would draw nearly every early game, and teach nothing.
         no_site = policy.bias.data[layout.move_planes * layout.width :][: layout.move_planes]
         no_site.fill_(_FIRST_LOGIT_OF_NO_SITE)
+        if layout.has_move_patterns:
+            # A rare pattern would keep its first noise for long.
+            policy.weight.data *= 0.1
+            policy.bias.data.zero_()
         self.lists_moves = layout.has_many_moves
         if self.lists_moves:
             self.move_table = MoveTable(layout, whole_vectors(head))
@@ -88,7 +92,15 @@ class SparseResNet(Network):
             self.auxiliary = nn.Linear(whole_vectors(head), outputs)
 
     def encode_observations(self, observations: Array, moves: Array | None = None) -> Arrays:
-        return self.layout.lookups(observations)._asdict()
+        layout, inputs = self.layout, self.layout.lookups(observations)._asdict()
+        if not layout.has_move_patterns:
+            return inputs
+        rows = layout.move_rows(observations, legal := layout.legal_lists(observations))
+        return inputs | {
+            "move_rows": rows,
+            "legal_moves": legal.moves,
+            "legal_counts": legal.counts,
+        }
 
     def tables(self) -> Tensors:
         """The parameters of which a step updates only some rows."""
@@ -132,6 +144,8 @@ class SparseResNet(Network):
     def _listed(self, sites: Tensor, inputs: Tensors, hidden: Tensor) -> Tensor:
         """With no lists among the inputs, every move has a logit."""
         layout, moves, (count, head) = self.layout, inputs.get("moves"), hidden.shape
+        if layout.has_move_patterns:
+            return self._summed(inputs, hidden)
         if not layout.by_cell:
             if moves is None:
                 return functional.linear(hidden, self.moves[:, :head], self.moves[:, head])
@@ -147,11 +161,26 @@ class SparseResNet(Network):
         products = (queries[each, plane, : layout.width] * padded[site]).sum(dim=2)
         return torch.where(site < 0, queries[each, plane, column], products)
 
+    def _summed(self, inputs: Tensors, hidden: Tensor) -> Tensor:
+        """From the patterns of the legal moves, which any listed moves must be."""
+        rows, legal, head = inputs["move_rows"].long(), inputs["legal_moves"], hidden.shape[1]
+        each = functional.linear(hidden, self.moves[:, :head], self.moves[:, head]).float()
+        logits = each.gather(1, rows.flatten(1)).view(rows.shape).sum(dim=2)
+        logits = functional.pad(logits, (0, inputs.get("moves", legal).shape[1] - rows.shape[1]))
+        if "moves" in inputs:
+            return logits
+        is_legal = (
+            torch.arange(legal.shape[1], device=legal.device) < inputs["legal_counts"][:, None]
+        )
+        dense = logits.new_zeros(len(legal), self.layout.actions)
+        return dense.scatter_add(1, legal.long(), logits * is_legal)
+
     def _trunk(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
         """The sites [M, W] after the last block, and each position's pooled features."""
-        is_sparse = self.has_sparse_gradients
+        rows, is_sparse = inputs["rows"], self.has_sparse_gradients
+        used = None if self.layout.by_cell else (rows >= 0).to(self.patterns.dtype)
         x = functional.embedding_bag(
-            inputs["rows"], self.patterns, mode="sum", sparse=is_sparse
+            rows.clamp(min=0), self.patterns, mode="sum", sparse=is_sparse, per_sample_weights=used
         ).relu()
         blocks = cast("Iterable[_SiteBlock]", self.blocks)
         if not self.layout.by_cell:

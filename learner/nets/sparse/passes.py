@@ -6,6 +6,7 @@ import numpy as np
 
 from zerodojo.base.simd import aligned
 from zerodojo.games.game import Array, MoveLists
+from zerodojo.games.play.moves import listed
 from zerodojo.games.powers.patterns import Lookups
 from zerodojo.learner.nets.model import TABLE
 from zerodojo.learner.nets.passes import (
@@ -36,6 +37,8 @@ class TablePasses(Passes):
         self._columns = dict(zip(self._heads, map(slice, ends, ends[1:]), strict=True))
         super().__init__(flat, places)
         self._kept: tuple[Array, Array, Array, MoveLists, Any]
+        self._spread: MoveLists | None = None
+        """The legal moves, where only they have logits but all actions were asked for."""
         self._layers = [*map(self.layer, ("first", "second", "value"))]
         self._tables = {name: table.detach().numpy() for name, table in net.tables().items()}
         table, stacks = self._tables[TABLE], _stacks(self.weights)
@@ -98,6 +101,7 @@ class TablePasses(Passes):
         back_through_layer(self._layers[2], x[2], count, False, x[3], d[3], d[2])
         if self._net.lists_moves:
             into = self._row_gradients[MOVES]
+            d_logits = listed(d_logits, self._spread) if self._spread else d_logits
             d_hidden, more = self._net.move_table.backward(*self._kept, d_logits, into)
             d[2][:count] += d_hidden
             d_sites += [] if more is None else [more]
@@ -129,14 +133,18 @@ class TablePasses(Passes):
 
     def _listed(self, inputs: Arrays) -> Array:
         moves = self._net.move_table
+        self._spread = None
         if "moves" in inputs:
             lists = MoveLists(*map(inputs.__getitem__, MoveLists._fields))
+        elif self._layout.has_move_patterns:
+            lists = self._spread = MoveLists(inputs["legal_moves"], inputs["legal_counts"])
         else:
             lists = moves.every_move(self._count)
+        rows = inputs.get("move_rows", lists.moves.reshape(*lists.moves.shape, 1))
         given = self._tables[MOVES], self._x[2][: self._count], self._sites[-1]
-        logits, kept = moves.logits(*given, self._found, lists)
+        logits, kept = moves.logits(*given, self._found, lists, rows)
         self._kept = (*given, lists, kept)
-        return logits
+        return self._layout.spread(logits, lists) if self._spread else logits
 
 
 def _stacks(packed: Arrays) -> tuple[Array, Array, Array]:

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from tests.scatter import Scatter, ScatterByCell
+from tests.scatter_by_move import ScatterByMove
 from tests.support import joined, play_episodes, random_states
 from tests.torch_support import JOB, cuda, take_step
 from tests.toy_games import DoubleNim
@@ -27,6 +28,7 @@ CASES = {
     "by cell, padded": (RENJU, NetSettings("sparse", 1, 20, 8)),
     "windows": (DoubleNim(), NetSettings("sparse", 1, 16, 16)),
     "many moves": (Scatter(planes=40), NetSettings("sparse", 1, 16, 24)),
+    "move patterns": (ScatterByMove(planes=5), NetSettings("sparse", 1, 80, 24)),
     "many planes": (ScatterByCell(planes=9), NetSettings("sparse", 1, 32, 16)),
     "many planes and extra": (ScatterByCell(planes=5, extra=35), NetSettings("sparse", 1, 16, 32)),
     "by cell, and a pass": (ScatterByCell(planes=2, extra=1), NetSettings("sparse", 1, 16, 16)),
