@@ -14,7 +14,7 @@ from zerodojo.games.powers.notation import Record, without_comment
 from zerodojo.games.reading import grids, keys
 from zerodojo.games.reading.grids import CellGrid, Headings, cells_of, find_grids, grid_in
 from zerodojo.games.reading.mapper import Mapper, attempt
-from zerodojo.games.reading.move_lists import read_pgn
+from zerodojo.games.reading.pgn import read_pgn
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words, paragraphs, tokens_of
 
 _BLANKS = frozenset(["", *".0_-*\xb7\u26aa\u26ab\u2b1c\u2b1b"])

@@ -84,7 +84,9 @@ def load(
                 raise UnreadFile(f"is over {FILE_START:,} bytes, too long for its format")
             yield "", _rows(io.StringIO(text), longest)
         # Some signatures are so short that a title can start with one, but text has no null bytes.
-        elif (b"\0" in start and filetype.guess(start)) or not (encoding := _encoding_of(start)):
+        elif (b"\0" in start and filetype.guess(start)) or not (
+            encoding := _encoding_of(_telling_block(file, start))
+        ):
             yield from _sheets_of(file, start, name)
         elif sgf.ROOT_WITH_CHARSET.search(start):
             games = sgf.ROOT_WITH_CHARSET.split(file.read(sgf.MAX_SIZE + 1))
@@ -103,6 +105,16 @@ def _open(source: bytes | os.PathLike[str]) -> io.FileIO | io.BytesIO:
     if os.fspath(source) == "-":
         return io.FileIO(sys.stdin.fileno(), closefd=False)
     return io.FileIO(os.path.expanduser(source))
+
+
+def _telling_block(file: IO[bytes], start: bytes) -> bytes:
+    """ASCII says nothing of the encoding, and a long file may have its first accent late."""
+    if len(start) < FILE_START or not start.isascii() or b"\0" in start or not file.seekable():
+        return start
+    blocks = iter(lambda: file.read(FILE_START), b"")
+    block = next((one for one in blocks if not one.isascii()), b"")
+    file.seek(0)
+    return start if _DECLARED.search(start) or b"\0" in block else block or start
 
 
 def _encoding_of(data: bytes) -> str | None:

@@ -1,4 +1,4 @@
-"""PGN, and the mapper of a game that has none of its own, such as a user's.
+"""The mapper of a game that has none of its own, such as a user's.
 
 A position is a line that the game's `parse` reads. Its moves may also stand in the cells of a row,
 in a list or in a PGN-style record, and need no spaces where their names show where each one ends.
@@ -6,76 +6,24 @@ in a list or in a PGN-style record, and need no spaces where their names show wh
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
 from zerodojo.games.play.chance import awaits_chance
-from zerodojo.games.powers.notation import MAX_LINE, Notation, Record, outcomes_in
+from zerodojo.games.powers.notation import Notation, Record, outcomes_in
 from zerodojo.games.reading import keys
-from zerodojo.games.reading.mapper import Mapper, attempt
-from zerodojo.games.reading.rows import Row, UnreadFile, Value, is_words, tokens_of, without_gaps
+from zerodojo.games.reading.mapper import Mapper
+from zerodojo.games.reading.pgn import read_pgn
+from zerodojo.games.reading.rows import Row, is_words, tokens_of
 
 _MOST_NAMES = 5_000
-_TAG = re.compile(r'\[\s*([A-Za-z]\w*)\s+"((?:[^"\\\n]|\\.|"(?!\s*\])){0,2000}+)"\s*\]')
-_RESULT = re.compile(r"(?<!\S)(?:\d+-\d+|1/2-1/2|\*)\s*\Z")
-_NO_MOVE = re.compile(r"\{[^{}]*\}|;.*|\$\d+|(?<!\S)\d+\.+|[!?]+(?!\S)")
-
-
-class PgnGame(NamedTuple):
-    """Tags such as `[Black "Ann"]`, and then the moves: PGN's syntax, for any game."""
-
-    tags: dict[str, str]
-    movetext: str
-
-    def main_line(self) -> str:
-        """Less numbers, comments, annotations and the result."""
-        kept, depth = [], 0
-        for token in re.findall(r"[()]|[^\s()]+", _bare(self.movetext)):
-            depth += token == "("
-            kept += [token] * (depth <= 0)
-            depth -= token == ")"
-        if depth:
-            raise InputError("a variation's brackets do not match")
-        return " ".join(kept)
-
-
-def _bare(movetext: str) -> str:
-    return _RESULT.sub("", _NO_MOVE.sub(" ", movetext))
-
-
-def split_pgn(rows: Iterable[Row]) -> Iterator[Value]:
-    """A game ends with its result, or where tags follow its moves or are repeated."""
-    start, size, tags, moves = 0, 0, dict[str, str](), list[str]()
-    for row in (row for row in without_gaps(rows) if not row.is_empty):
-        found = {name: re.sub(r"\\(.)", r"\1", text) for name, text in _TAG.findall(row.text)}
-        is_over = moves and (found or _RESULT.search(moves[-1]))
-        if is_over or found.keys() & tags.keys():
-            yield _pgn_game(start, tags, moves)
-            start, size, tags, moves = 0, 0, {}, []
-        if (size := size + len(row.text)) > MAX_LINE:
-            raise UnreadFile(f"has a game of over {MAX_LINE:,} characters in line {row.line}")
-        start, tags = start or row.line, tags | found
-        moves += filter(None, [_TAG.sub("", row.text).strip()])
-    yield _pgn_game(start, tags, moves)
-
-
-def _pgn_game(line: int, tags: dict[str, str], moves: list[str]) -> Value:
-    if "FEN" in tags:
-        return Value(line, InputError("a record that starts from a FEN is not read"))
-    if not _bare(movetext := "\n".join(moves)).strip():
-        return Value(line, InputError("the record has tags, but no moves; save it with its moves"))
-    return Value(line, PgnGame(tags, movetext))
-
-
-def read_pgn(rows: Iterable[Row]) -> Iterator[Value]:
-    return (Value(line, attempt(PgnGame.main_line, game)) for line, game in split_pgn(rows))
 
 
 def overrides(game: Notation, method: str) -> bool:

@@ -16,7 +16,7 @@ from zerodojo.games.powers.stones import Point
 from zerodojo.games.reading import grids, keys
 from zerodojo.games.reading.grids import CellGrid, Headings, cell_of, grid_in, with_headings
 from zerodojo.games.reading.mapper import Mapper, attempt
-from zerodojo.games.reading.move_lists import PgnGame, split_pgn
+from zerodojo.games.reading.pgn import PgnGame, split_pgn
 from zerodojo.games.reading.rows import LONGEST_RUN, Row, Value, is_words
 from zerodojo.games.reading.sgf import GAME_START, MAX_SIZE, split_games
 from zerodojo.games.renju.formats import diagrams, move_lists, programs

@@ -11,7 +11,7 @@ from typing import Any
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.powers.stones import Point
 from zerodojo.games.reading.mapper import attempt
-from zerodojo.games.reading.move_lists import PgnGame
+from zerodojo.games.reading.pgn import PgnGame
 from zerodojo.games.reading.rows import Row, UnreadFile, Value, limited, runs, without_gaps
 from zerodojo.games.reading.values import content_of, read_xml
 from zerodojo.games.renju.formats import diagrams, move_lists
