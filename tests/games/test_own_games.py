@@ -194,7 +194,7 @@ def test_a_package_registers_a_game_through_an_entry_point(tmp_path, monkeypatch
     with pytest.raises(InputError, match="another name"):
         make_game("misnamed")
     with pytest.raises(InputError, match="sudoku, double_nim"):
-        make_game("chess")
+        make_game("shogi")
 
 
 class Table(TablePuzzle):

@@ -133,7 +133,7 @@ def test_play_explains_bad_moves_and_ends_with_a_verdict(cli):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("solve chess puzzles.txt", "unknown game 'chess'"),
+        ("solve shogi puzzles.txt", "unknown game 'shogi'"),
         ("solve connect4 puzzles.txt", "for puzzles"),
         ("solve sudoku absent.txt", "absent.txt: No such file"),
         ("solve sudoku .", "Is a directory"),

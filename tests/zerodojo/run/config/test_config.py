@@ -119,7 +119,7 @@ def test_a_shown_config_has_no_password():
 @pytest.mark.parametrize(
     ("override", "cause"),
     [
-        ("game=chess", "unknown game 'chess'"),
+        ("game=shogi", "unknown game 'shogi'"),
         ("stop.minuets=1", "did you mean stop.minutes"),
         ("+typo=1", "unknown key 'typo'"),
         ("~seed", "seed cannot be deleted"),

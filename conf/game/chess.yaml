@@ -1,0 +1,41 @@
+# @package _global_
+game:
+  name: chess
+net:
+  kind: sparse
+  blocks: 1
+  width: 128
+  head_width: 32
+search:
+  simulations: 24
+  cheap_simulations: 12
+  considered: 6
+  children: 16
+  value_scale: 0.4
+actors:
+  games: 256
+  opening_share: 0.95
+  opening_moves: 10
+  cut_off_after: 240
+  forced_share: 0.1
+algo:
+  search_value_share: 0.15
+  cheap_policy_weight: 1.0
+  value_weight: 3.0
+  auxiliary_weight: 0.0
+learner:
+  batch_size: 512
+  learning_rate: 3.0e-3
+  table_rate_factor: 0.75
+  decay_share: 0.8
+  publish_seconds: 1.0
+replay:
+  augment: false
+  alpha: 0.0
+  max_mb: 1024
+  samples_per_position: 3.0
+  min_window: 30000
+  window_share: 0.3
+evaluation:
+  final_games: 60
+  opponents: [random, untrained, previous]
