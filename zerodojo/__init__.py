@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from zerodojo.actors.arena.match import MatchResult as MatchResult
+    from zerodojo.actors.play.evaluator import Evaluator as Evaluator
     from zerodojo.actors.play.players import Player as Player
     from zerodojo.actors.search.own_rule import SelectionRule as SelectionRule
     from zerodojo.api.analysis import Analysis as Analysis

@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import InitVar, dataclass, field, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.random import Generator
@@ -16,9 +16,27 @@ from zerodojo.actors.search.cache import hash_rows
 from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.play.chance import as_transition, first_turns, resolve_chance, step_and_throw
 from zerodojo.games.play.points import typical_points
+from zerodojo.games.powers.notation import Notation, notation_of
 
 _MOST_AT_ONCE = 4_096
 _WARM_UP_MOVES, _WARM_UP_SECONDS = 5, 0.02
+
+
+class MatchGame(NamedTuple):
+    """Its moves are named as `Position.play` takes them, with the outcomes of chance among them."""
+
+    opening: list[str]
+    moves: list[str]
+    result: float
+    """A's: 1, 0.5 or 0."""
+    seat: int
+    """A's, from 0."""
+    returns: list[float]
+    """Each seat's. A game that was forfeited has none."""
+    start: str
+    """What the opening is played from: `-`, `deal-LEVEL-SEED` or a position."""
+    symmetry: int
+    """That by which the start is turned first, or 0."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +54,12 @@ class MatchResult:
     details: InitVar[dict[str, Any] | None] = None
     """The command's other keys, such as `cpu_seconds_per_move`. They change from run to run, so
     they are no field, and two results of one seed stay equal."""
+    sprt: str | None = None
+    """`H0` or `H1`, if a sequential test has accepted it."""
+    games: InitVar[list[MatchGame] | None] = None
 
-    def __post_init__(self, details: dict[str, Any] | None) -> None:
-        object.__setattr__(self, "details", details or {})
+    def __post_init__(self, details: dict[str, Any] | None, games: list[MatchGame] | None) -> None:
+        vars(self).update(details=details or {}, games=games or [])
 
 
 class Forfeit(Exception):
@@ -63,6 +84,9 @@ class PlayedGame:
     """The first player's."""
     has_dice: bool = False
     """Whether any were thrown."""
+    names: list[str] = field(default_factory=list)
+    """Of the moves, in a match that is `named`."""
+    returns: Sequence[float] = ()
 
     @property
     def start(self) -> Array:
@@ -124,10 +148,12 @@ class Match:
         rngs: Sequence[Generator],
         one_at_a_time: bool = False,
         before_moves: Callable[[int], None] = lambda count: None,
+        named: bool = False,
     ) -> None:
         """An outsider can play only `one_at_a_time`."""
         self._game, self._players, self._rngs = game, players, rngs
         self._at_once, self._before_moves = 1 if one_at_a_time else _MOST_AT_ONCE, before_moves
+        self._notation = notation_of(game) if named else None
         self.moves, self.cpu_seconds = np.zeros((2, 2))
         """Each player's, so far."""
 
@@ -150,10 +176,10 @@ class Match:
 
     def _play_together(self, played: list[PlayedGame]) -> None:
         game, seats = self._game, np.array([one.seat for one in played])
-        dice, rows = _Dice(game, played), np.arange(len(played))
+        dice, rows = _Dice(game, played, self._notation), np.arange(len(played))
         starts = as_transition(game, np.stack([one.start for one in played]))
-        states, paid, done = dice.throw(starts, rows, np.full(len(rows), game.players))
-        returns, moves = paid.astype(float), np.zeros(len(played), np.int64)
+        states, rewards, done = dice.throw(starts, rows, np.full(len(rows), game.players))
+        returns, moves = rewards.astype(float), np.zeros(len(played), np.int64)
         returns += [np.broadcast_to(one.opening.returns, game.players) for one in played]
         for _ in range(game.max_steps):
             if not len(rows := rows[~done]):
@@ -170,14 +196,17 @@ class Match:
                     only.points = float(returns[0, only.seat])
                     return
             for row in rows:
-                played[row].moves.append(int(moves[row]))
+                played[row].moves.append(move := int(moves[row]))
+                if self._notation:
+                    # Only here is it known what a slot of a game's candidates holds.
+                    played[row].names.append(self._notation.move_text(states[row], move))
             stepped = game.step(states[rows], moves[rows])
             states[rows], rewards, done = dice.throw(stepped, rows, movers)
             returns[rows] += rewards
         own = seats[:, None] == np.arange(game.players)
         leads = returns[own] - np.where(own, -np.inf, returns).max(axis=1)
-        for one, lead, points in zip(played, leads.tolist(), returns[own].tolist(), strict=True):
-            one.lead, one.points = lead, points
+        for one, lead, paid in zip(played, leads.tolist(), returns.tolist(), strict=True):
+            one.lead, one.points, one.returns = lead, paid[one.seat], paid
 
     def _ask(self, side: int, states: Array) -> tuple[Array, Array]:
         self._before_moves(len(states))
@@ -191,13 +220,14 @@ class Match:
 class _Dice:
     """Each seat has its own sequence of throws, the same in all the games of an opening."""
 
-    def __init__(self, game: Game, played: list[PlayedGame]) -> None:
-        self._game, self._played = game, played
+    def __init__(self, game: Game, played: list[PlayedGame], notation: Notation | None) -> None:
+        self._game, self._played, self._notation = game, played, notation
         self._seeds = np.array([one.opening.dice_seed for one in played], np.int64)
         self._throws = np.zeros((len(played), game.players + 1), np.int64)
 
     def throw(self, transition: Transition, games: Array, seats: Array) -> Transition:
         """After the moves of these seats in these games."""
+        states = transition[0].copy()
 
         def uniforms(rows: Array) -> Array:
             at = games[rows], seats[rows]
@@ -209,6 +239,10 @@ class _Dice:
             for row, outcome in zip(games[rows], outcomes.tolist(), strict=True):
                 self._played[row].moves.append(outcome)
                 self._played[row].has_dice = True
+            if self._notation:
+                for row, state, outcome in zip(games[rows], states[rows], outcomes, strict=True):
+                    self._played[row].names.append(self._notation.outcome_text(state, int(outcome)))
+                states[rows] = self._game.step(states[rows], outcomes)[0]
 
         return resolve_chance(self._game, transition, uniforms, note)
 
@@ -229,7 +263,7 @@ def points_in(game: Game, played: Sequence[PlayedGame]) -> dict[str, Any]:
 
 
 def result_of(
-    played: Sequence[PlayedGame], details: dict[str, Any] | None = None, seats: int = 2
+    played: Sequence[PlayedGame], details: dict[str, Any] | None = None, seats: int = 2, **more: Any
 ) -> MatchResult:
     wins, draws, losses = (sum(one.score == score for one in played) for score in (1, 0.5, 0))
     distinct = len({(one.opening.key, *one.moves) for one in played})
@@ -237,4 +271,4 @@ def result_of(
     score, interval = sample.mean, sample.score_interval()
     elo = elo_of(score, sample.distinct, seats)
     ends = [elo_of(end, sample.games, seats) for end in interval]
-    return MatchResult(wins, draws, losses, distinct, score, interval, elo, ends, details)
+    return MatchResult(wins, draws, losses, distinct, score, interval, elo, ends, details, **more)

@@ -1,6 +1,7 @@
 """The positions that the games of a match start from."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -18,6 +19,10 @@ from zerodojo.games.powers import (
     Solver,
     Symmetries,
 )
+from zerodojo.games.powers.notation import Notation, dealt, notation_of
+
+START = "-"
+_START_OR_DEAL = re.compile(r"-|deal-\d+-\d+")
 
 _BATCH, _BARREN_BATCHES = 32, 8
 _TRIALS, _DISTINCT_TRIALS = 256, 248
@@ -29,12 +34,16 @@ _NOBODY = -1
 class Opening(NamedTuple):
     state: Array
     moves: Sequence[int] = ()
-    """What was played to reach it, as far as that is known."""
+    """What was played to reach it from its `start`."""
     dice_seed: int = 0
     returns: Array | float = 0.0
     """What each player was paid on the way."""
     original: tuple[Array, Array] | None = None
     """If it is a symmetry of another: that one's state, and the move there for each move here."""
+    start: str = START
+    """The usual one, `deal-LEVEL-SEED`, or a position in the game's notation."""
+    symmetry: int = 0
+    """That of the start."""
 
     @property
     def key(self) -> bytes:
@@ -50,12 +59,31 @@ def random_openings(game: Game, count: int, rng: np.random.Generator, level: int
     if isinstance(game, ImperfectInformation | Chance):
         deals: list[Opening] = []
         while len(deals) < count:
-            deals += with_dice([Opening(state) for state in game.reset(level, _BATCH, rng)], rng)
+            deals += with_dice(_starts(game, level, rng), rng)
         return deals[:count]
     for length in range(_opening_length(game, level), 0, -1):
         if found := list(islice(_undecided_openings(game, level, length, rng), count)):
             return repeated(found, count)
-    return repeated([Opening(state) for state in game.reset(level, _BATCH, rng)], count)
+    return repeated(_starts(game, level, rng), count)
+
+
+def is_named_start(text: str) -> bool:
+    return bool(_START_OR_DEAL.fullmatch(text))
+
+
+def start_of(game: Game, text: str) -> Array:
+    """The state of an opening's `start`. A game's own `parse` need not know `-` or a deal."""
+    notation = notation_of(game)
+    return Notation.parse(notation, text) if is_named_start(text) else notation.parse(text)
+
+
+def _starts(game: Game, level: int, rng: np.random.Generator) -> list[Opening]:
+    """A batch of them. One that is drawn at random has a seed of its own, so that it has a name."""
+    states = game.reset(level, _BATCH, rng)
+    if (states == game.reset(level, 1, np.random.default_rng(0))).all():
+        return [Opening(state) for state in states]
+    seeds = rng.integers(2**48, size=_BATCH).tolist()
+    return [Opening(dealt(game, level, seed)[0], start=f"deal-{level}-{seed}") for seed in seeds]
 
 
 def _opening_length(game: Game, level: int) -> int:
@@ -77,7 +105,9 @@ def _undecided_openings(
     """Until no new ones turn up."""
     seen, barren = set[bytes](), 0
     while (barren := barren + 1) <= _BARREN_BATCHES:
-        drawn = distinct(play_at_random(game, game.reset(level, _BATCH, rng), length, rng))
+        starts = _starts(game, level, rng)
+        lines = play_at_random(game, np.stack([one.state for one in starts]), length, rng)
+        drawn = distinct(one._replace(start=starts[at].start) for at, one in enumerate(lines))
         if new := [one for one in drawn if one.key not in seen]:
             seen.update(one.key for one in new)
             for row in np.flatnonzero(~are_decided(game, np.stack([one.state for one in new]))):
@@ -146,8 +176,10 @@ def with_symmetries(game: Game, openings: Sequence[Opening]) -> Iterator[Opening
         for symmetry, image in enumerate(game.move_symmetries[1:], 1):
             back = np.argsort(image)
             for opening, state in zip(openings, game.transform(states, symmetry), strict=True):
-                moves = image[list(opening.moves)].tolist()
-                yield opening._replace(state=state, moves=moves, original=(opening.state, back))
+                moves, original = image[list(opening.moves)].tolist(), (opening.state, back)
+                yield opening._replace(
+                    state=state, moves=moves, original=original, symmetry=symmetry
+                )
 
 
 def distinct(openings: Iterable[Opening]) -> list[Opening]:

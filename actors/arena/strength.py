@@ -149,6 +149,7 @@ def strength_of(game: Game, results: Mapping[str, list[PlayedGame]]) -> Strength
             elo, *ends = (elo_of(one, _GAMES_OF_A_SWEEP, game.players) for one in scores)
             result = replace(result, elo=elo, elo_interval=ends)
             strength[f"vs_{name}"] = asdict(result) | points_in(game, played)
+            del strength[f"vs_{name}"]["sprt"]
     return strength
 
 

@@ -1,6 +1,7 @@
 """Makes the ONNX file of any model, and checks it against the network that plays."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 
@@ -39,7 +40,12 @@ def standalone_onnx(game: Game, model: StoredModel) -> bytes:
         graph.output("logits", logits, None, policy_size(game))
         graph.output("values", values, None, game.players)
         made = graph.model
-    facts = {"game": game.name, "typical_points": typical_points(game), "model": model.info}
+    facts: dict[str, object] = {
+        "game": game.name,
+        "typical_points": typical_points(game),
+        "model": model.info,
+    }
+    facts["rules"] = asdict(model.rules)
     made.metadata_props.add(key="zerodojo", value=json.dumps(facts))
     network, found = exact_backend(game, model), open_session(made).run(None, inputs)
     expected = network(network.observe(states))

@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from zerodojo.actors.search.gumbel import Gumbel
 from zerodojo.actors.search.interface import Search, SearchResult, SearchSettings
 from zerodojo.actors.search.puct import Puct
 from zerodojo.actors.search.search import SearchOptions, TreeSearch, choose_search
-from zerodojo.actors.search.selection import SelectionPolicy
+from zerodojo.actors.search.selection import SelectionPolicy, selection_of
 from zerodojo.base.errors import InputError
 from zerodojo.base.timing import usable_cores
 from zerodojo.games.checks.peeking import refuse_peeking
@@ -36,7 +36,7 @@ from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
 
 _CALIBRATION_GAMES, _CALIBRATION_MOVES, _CALIBRATION_STATES = 8, 32, 64
-PLAYOUTS = 1_000
+DEFAULT_SIMULATIONS, PLAYOUTS = 200, 1_000
 _MOST_TREES, _MOST_NODES = 256, 500_000
 _APPRAISAL_LEAVES, _MOST_APPRAISING = 8, 5_000
 _APPRAISALS_A_MOVE = 32
@@ -171,8 +171,8 @@ class TreePlayer(SearchPlayer):
             early_stop=0 if seconds is None else _EARLY_STOP,
             must_halt=self.must_answer,
         )
-        for row, move in enumerate(found.moves.tolist() * self.explain):
-            found.lines[row] = main_line(search, row, move)
+        if self.explain:
+            found = _explained(search, found)
         for row in np.flatnonzero((wins != NO_MOVE).any(axis=1)).tolist():
             line = wins[row][wins[row] != NO_MOVE].tolist()
             found.moves[row], found.values[row], found.proven[row] = line[0], 1, True
@@ -180,8 +180,19 @@ class TreePlayer(SearchPlayer):
             found.returns[row, search.game.to_move(states[row, None])] = 1
             found.policy_moves[row], found.policy_weights[row] = NO_MOVE, 0
             found.policy_moves[row, 0], found.policy_weights[row, 0] = line[0], 1
-            found.lines[row] = line * self.explain
+            if found.q is not None:
+                found.lines[row], found.q[row, line[0]] = line, 1
         return found
+
+
+def _explained(search: TreeSearch, found: SearchResult) -> SearchResult:
+    shape = len(found.moves), search.game.actions
+    visits, q = np.zeros(shape, np.int32), np.full(shape, np.nan, np.float32)
+    for row, move in enumerate(found.moves.tolist()):
+        found.lines[row], edges = main_line(search, row, move), search.trees.edges_of(row, 0)
+        tried = edges[edges["visits"] > 0]
+        visits[row, tried["move"]], q[row, tried["move"]] = tried["visits"], tried["q"]
+    return replace(found, visits=visits, q=q)
 
 
 def network_player(
@@ -196,16 +207,18 @@ def network_player(
     threads: int = 1,
     rng: Generator | None = None,
     children: int = SearchSettings.children,
+    selection: Any = None,
 ) -> Player:
     """With no simulations it plays the network's top legal move, forced moves or not.
 
     For `one_game`, or within `seconds`, a single tree has to fill the batches of `threads` cores.
-    `rng` is for a game that hides things.
+    `rng` is for a game that hides things, and `selection` is a user's rule or its `Plugin`.
     """
     refuse_peeking(game)
     settings = SearchSettings("puct", follow_forced=follow_forced and simulations > 0)
     settings.children, points = children, typical_points(game)
     cache = EvaluationCache(game, predict, settings.cache_mb)
+    own = selection and selection_of(game, settings.with_code(selection))
     if isinstance(game, ImperfectInformation):
         settings.value_scale = _SAMPLED_POINTS_SCALE if points else _SAMPLED_VALUE_SCALE
         return SearchPlayer(choose_search(game, cache, settings, rng), simulations)
@@ -223,7 +236,9 @@ def network_player(
     width = min(_LEAVES_A_CORE, 1 + simulations // (32 * threads)) if one_game else 1
     effort = _LEAF_EFFORT * (solver and isinstance(game, Solver) and settings.follow_forced)
     rule: SelectionPolicy
-    if is_puzzle:
+    if own:
+        rule = own
+    elif is_puzzle:
         rule = Gumbel(settings.value_scale, settings.considered, grows=True, typical_points=points)
     else:
         settings.temperature = _PLAY_TEMPERATURE
@@ -243,14 +258,15 @@ def model_player(
 ) -> Player:
     """`network` is the model in fp32. Against the clock it runs in int8, where that agrees.
 
-    The `options` are those of `network_player`.
+    An `Evaluator`'s model has no weights. The `options` are those of `network_player`.
     """
     game, (simulations, seconds, threads) = model.rules.as_recorded(game), budget
     if seconds is not None:
         if isinstance(game, ImperfectInformation) or game.players == 1:
             raise InputError(f"--seconds is not for {game.name}; use --simulations")
-        states = calibration_states(game, network)
-        network = BackendChooser(game, "auto", timed=False).load(model, states)
+        if model.weights:
+            states = calibration_states(game, network)
+            network = BackendChooser(game, "auto", timed=False).load(model, states)
     children = model.info.get("config", {}).get("search", {}).get("children")
     if isinstance(children, int) and children > 0:
         options.setdefault("children", children)

@@ -4,6 +4,7 @@ The rule scores the edges of a node. The root's noise and the choice of the move
 """
 
 import hashlib
+import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -157,7 +158,10 @@ def _try_out(rule: SelectionRule) -> None:
             except Exception as error:
                 function, line = lowering.TRACE[:2].tolist()
                 if function < 0:
-                    raise PluginError(explain(error, where)) from error
+                    cause = re.sub(
+                        r"Numba .* module 'rules_\w+'", "the rule", explain(error, where)
+                    )
+                    raise PluginError(cause) from error
                 code = checked.__unit__.functions[function].__code__
                 where = line_name(code.co_filename, lowering.lines_of(code)[line])
                 raise PluginError(f"{where}: {cause_of(error)}, in {name}") from error

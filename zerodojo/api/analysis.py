@@ -1,5 +1,6 @@
 """`analyze`: what a player makes of positions."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from zerodojo.actors.play.players import Player, SearchPlayer
+from zerodojo.actors.play.evaluator import Evaluator
+from zerodojo.actors.play.players import Player, SearchPlayer, TreePlayer
 from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.interface import SearchResult
-from zerodojo.api.models import game_for
+from zerodojo.api.models import game_for, legal_policy
 from zerodojo.api.players import Who, budget_of, load_player, model_of, seeded
 from zerodojo.api.positions import GameName, Position, Positions, entries_of, one_entry
 from zerodojo.api.reading import BATCH, Entry, OnError, in_batches
@@ -46,6 +48,12 @@ class Analysis:
     """What the game adds, such as forbidden points."""
     line_number: int = field(default=1, compare=False)
     """Where the position was in the input."""
+    visits: dict[str, int] = field(default_factory=dict)
+    """Each legal move's simulations, the most first. Empty where `policy` is, or with no search."""
+    q: dict[str, float] = field(default_factory=dict)
+    """Each tried move's mean value, for the player to move."""
+    prior: dict[str, float] = field(default_factory=dict)
+    """Each legal move's probability by the network alone."""
 
 
 def analyze(
@@ -65,7 +73,7 @@ def analyze(
     if entry.error:
         raise entry.error
     budget, rng = budget_of(simulations, seconds), seeded(seed)
-    agent = load_player(entry.game, player, budget, rng, one_game=True, explain=True)
+    agent = load_player(entry.game, player, budget, rng, one_game=True)
     return next(_analyses(agent, [entry], rng))
 
 
@@ -85,9 +93,11 @@ def analyze_all(
     """`analyze` for many positions, in order. They are searched in batches, which is far faster."""
     rules = game_for(game, model_of(player), size=size, rule=rule)
     budget, rng = budget_of(simulations, seconds), seeded(seed)
-    agent_for = cache(lambda sized: load_player(sized, player, budget, rng, explain=True))
+    agent_for = cache(lambda sized: load_player(sized, player, budget, rng))
     for batch in in_batches(entries_of(rules, positions), 1 if seconds else BATCH, on_error):
         yield from _analyses(agent_for(batch[0].game), batch, rng)
+        if isinstance(player, Evaluator):
+            agent_for.cache_clear()  # The caller may have changed its weights meanwhile.
 
 
 def _analyses(player: Player, entries: Sequence[Entry], rng: Generator) -> Iterator[Analysis]:
@@ -95,20 +105,41 @@ def _analyses(player: Player, entries: Sequence[Entry], rng: Generator) -> Itera
     states = np.stack([entry.state for entry in entries if entry.state is not None])
     by_chance = awaits_chance(game, states)
     going = ~by_chance & ~is_over(game, states)
+    if isinstance(player, TreePlayer):
+        player.explain = True
     decided = player.decisions(game, states[going], rng) if going.any() else None
-    advice = []
+    advice, searched = [], []
+    if decided and decided.visits is not None and not isinstance(game, CandidateMoves):
+        searched = [*_root_moves(game, player, decided)]
     if decided and isinstance(game, Alternatives):
         advice = alternatives(game, player, states[going], decided)
     if decided and isinstance(game, Scorings) and (search := _determinized(player)):
         decided = replace(decided, values=_within_one(search.game, decided))
     for index, (entry, row) in enumerate(zip(entries, np.cumsum(going) - 1, strict=True)):
         opinion = _opinion(game, decided, int(row)) if decided and going[index] else {}
+        opinion |= searched[row] if searched and going[index] else {}
         details = notation_of(game).annotations(states[index])
         if isinstance(game, Alternatives) and going[index]:
             details = details | _advice(game, advice[row])
         if by_chance[index]:
             details = details | {"chances": Position(game, states[index]).chances}
         yield Analysis(**opinion, details=details, line_number=entry.line)
+
+
+def _root_moves(game: Game, player: Any, decided: Any) -> Iterator[dict[str, Any]]:
+    """The tree's own priors are softened, and leave out the moves that were pruned."""
+    legal, notation = game.legal(decided.states), notation_of(game)
+    priors = legal_policy(player.search.evaluate(decided.states)[0].astype(float), legal)
+    for row, state in enumerate(decided.states):
+        moves = np.lexsort((-priors[row], -decided.visits[row]))
+        moves = moves[legal[row, moves]]
+        names = [notation.line_names(state, [move])[0] for move in moves.tolist()]
+        q = zip(names, decided.q[row, moves].astype(float).round(4).tolist(), strict=True)
+        yield {
+            "visits": dict(zip(names, decided.visits[row, moves].tolist(), strict=True)),
+            "q": {name: value for name, value in q if not math.isnan(value)},
+            "prior": dict(zip(names, priors[row, moves].round(6).tolist(), strict=True)),
+        }
 
 
 def alternatives(

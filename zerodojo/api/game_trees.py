@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from zerodojo.api.match_games import is_saved_game
 from zerodojo.api.models import game_for
 from zerodojo.api.positions import GameName, Position, new_game, position_of
 from zerodojo.api.reading import OnError, Text, in_batches, read_entries
@@ -250,7 +251,7 @@ def read_trees(
     """
     entries = read_entries(game_for(game, size=size, rule=rule), source)
     for (entry,) in in_batches(entries, 1, on_error):
-        if isinstance(rules := entry.game, GameTrees):
+        if isinstance(rules := entry.game, GameTrees) and not is_saved_game(entry.text):
             start, _ = rules.enter_node(None, record := rules.read_tree(entry.text))
             assert start is not None
             tree = GameTree(Position(rules, start))

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.random import default_rng
 
 from zerodojo.actors.arena.deadline import Deadline
@@ -18,15 +20,18 @@ from zerodojo.actors.arena.match import (
     scheduled,
     warm_up,
 )
-from zerodojo.actors.arena.negotiators import ruled_games
+from zerodojo.actors.arena.negotiators import Negotiator, ruled_games
 from zerodojo.actors.arena.openings import (
+    START,
     Opening,
     distinct,
     random_openings,
     repeated,
+    start_of,
     with_dice,
     with_symmetries,
 )
+from zerodojo.actors.arena.sprt import Sprt, batch_after
 from zerodojo.actors.arena.strength import (
     Strength,
     needs_search,
@@ -34,10 +39,11 @@ from zerodojo.actors.arena.strength import (
     solve_rates,
     strength_of,
 )
+from zerodojo.actors.play.evaluator import Evaluator
 from zerodojo.actors.play.names import baselines_of, named_player, split_simulations
 from zerodojo.actors.play.players import Budget, Player, model_player
-from zerodojo.api import check_option, option
-from zerodojo.api.models import Model, Source, game_for, playable
+from zerodojo.api import check_option, match_games, option
+from zerodojo.api.models import Model, Source, game_for, playable, selection_in
 from zerodojo.api.players import (
     DEFAULT_SIMULATIONS,
     Side,
@@ -52,16 +58,21 @@ from zerodojo.api.players import (
 )
 from zerodojo.api.positions import GameName, position_of
 from zerodojo.api.reading import read_entries
-from zerodojo.api.saving import check_record_path, save_records
-from zerodojo.base.errors import InputError
+from zerodojo.api.saving import check_record_path, save_records, write_records
+from zerodojo.base.errors import InputError, shown
+from zerodojo.base.timing import Every
 from zerodojo.games.game import Game
 from zerodojo.games.play.chance import is_over
 from zerodojo.games.play.opening_rules import TITLES, Negotiation
+from zerodojo.games.powers import CandidateMoves, Chance, FewerPlayers, Scorings
+from zerodojo.games.powers.notation import Records, notation_of
+from zerodojo.games.reading.move_lists import overrides
 from zerodojo.interop import gtp
 from zerodojo.interop.process import EnginePlayer
 from zerodojo.run.tracking.terminal import say
 
 MOST_GAMES = _MOST_OPENINGS = 100_000
+_MOST_ELO, _REPORT_SECONDS = 1_000, 10.0
 Files = Sequence[str | os.PathLike[str]]
 Starts = Sequence[Opening] | str
 """The openings of some games, or the name of the rule by which the players agree on them."""
@@ -78,6 +89,7 @@ def match(
     threads: int | None = None,
     openings: Files = (),
     opening_rule: str | None = None,
+    sprt: Sequence[float] | str | None = None,
     save: str | os.PathLike[str] | None = None,
     size: int | None = None,
     rule: str | None = None,
@@ -90,19 +102,52 @@ def match(
 
     `openings` are files of positions to start from, and `save` is a file for the games. Under
     an `opening_rule`, such as `swap2`, the players agree on each opening and on their colours.
+    With `sprt`, two Elo differences, it stops once a sequential test has accepted one of them.
     """
     rules = game_for(game, model_of(a), model_of(b), size=size, rule=rule, players=players)
-    check_record_path(rules, record := Path(save) if save else None)
+    record = Path(save).expanduser() if save else None
+    check_record_path(rules, record, match_games.SUFFIXES)
+    is_own_format = (
+        isinstance(rules, Records) and record and record.suffix.lower() in rules.record_suffixes
+    )
+    has_no_names = isinstance(rules, CandidateMoves) and not overrides(
+        notation_of(rules), "enter_move"
+    )
+    if record and has_no_names and not is_own_format:
+        raise InputError(
+            f"to be saved, the candidates of {rules.name} need move_text and enter_move"
+        )
+    test = None if sprt is None else Sprt(*_elo_bounds(sprt), rules.players)
     sides = sides_of(rules, (a, b), budget_of(simulations, seconds, threads))
     starts = starts_for(rules, sides, games, seed, openings, opening_rule)
-    played, details = play_sides(rules, sides, games, seed, starts)
-    if record and isinstance(starts, str):
-        empty, names = Negotiation.start(rules, starts).state, (_name("A", a), _name("B", b))
-        lines = [(empty, [*one.opening.moves, *one.moves]) for one in played]
-        save_records(rules, record, lines, [_facts(one, names, starts) for one in played])
+    played, details = play_sides(rules, sides, games, seed, starts, test, named=True)
+    named, names = [*match_games.games_of(rules, played)], (_name("A", a), _name("B", b))
+    if record and is_own_format:
+        lines = [(one.start, one.moves) for one in played]
+        if isinstance(starts, str):
+            empty = Negotiation.start(rules, starts).state
+            lines = [(empty, [*one.opening.moves, *one.moves]) for one in played]
+        save_records(rules, record, lines, [_facts(rules, one, names, starts) for one in played])
     elif record:
-        save_records(rules, record, [(one.start, one.moves) for one in played])
-    return result_of(played, details, rules.players)
+        rule = rules.scoring if isinstance(rules, Scorings) else rule
+        players = rules.players if isinstance(rules, FewerPlayers) else players
+        given = {"size": size, "rule": rule, "players": players}
+        options = {key: value for key, value in given.items() if value is not None}
+        write_records(record, [*match_games.json_lines(rules, named, names, options)])
+    return result_of(played, details, rules.players, sprt=test and test.verdict, games=named)
+
+
+def _elo_bounds(given: Sequence[float] | str) -> tuple[float, float]:
+    try:
+        low, high = map(float, given.split(",") if isinstance(given, str) else given)
+    except (ValueError, TypeError):
+        low = high = 0
+    if not -_MOST_ELO <= low < high <= _MOST_ELO:
+        raise InputError(
+            f"{option('sprt')} takes two rising Elo differences within {_MOST_ELO:,} of 0,"
+            f" such as 0,20, not {shown(str(given))}"
+        )
+    return low, high
 
 
 def sides_of(game: Game, players: Iterable[Who], budget: Budget) -> list[Side]:
@@ -112,7 +157,13 @@ def sides_of(game: Game, players: Iterable[Who], budget: Budget) -> list[Side]:
 
 
 def play_sides(
-    game: Game, sides: Sequence[Side], games: int, seed: int, starts: Starts
+    game: Game,
+    sides: Sequence[Side],
+    games: int,
+    seed: int,
+    starts: Starts,
+    test: Sprt | None = None,
+    named: bool = False,
 ) -> tuple[list[PlayedGame], dict[str, Any]]:
     """The games and the details of a match in which each side has a budget of its own."""
     rngs, players = [default_rng([seed, side]) for side in (1, 2)], list[Player]()
@@ -126,12 +177,24 @@ def play_sides(
             players.append(engine or load_player(game, *side, rng, one_game=in_turn))
             if not engine:
                 warm_up(game, players[-1], rng)
-        if isinstance(starts, str):
-            start = Negotiation.start(game, starts)
-            played, details = _open_by_rule(start, sides, players, games, seed)
-        else:
-            played = scheduled(game, starts, games)
-        (contest := Match(game, players, rngs, in_turn)).play(played)
+        negotiators = [
+            load_negotiator(game, *sides[at], default_rng([seed, 3 + at]), players[at])
+            for at in range(2 * isinstance(starts, str))
+        ]
+        contest = Match(game, players, rngs, in_turn, named=named)
+        opened, played = partial(_opened, game, starts, negotiators), list[PlayedGame]()
+        report = Every(_REPORT_SECONDS)
+        while len(played) < games and not (test and test.verdict):
+            rounds = len(played) // game.players
+            count = game.players * (1 if in_turn else batch_after(rounds)) if test else games
+            played += (batch := contest.play(opened(rounds, min(count, games - len(played)))))
+            if test:
+                test.add([one.identity for one in batch], [one.score for one in batch])
+                details = {"llr": round(test.llr, 3), "pentanomial": test.counts.tolist()}
+                if report.due():
+                    say(f"After {len(played):,} games, the log-likelihood ratio is {test.llr:.2f}.")
+    if isinstance(starts, str):
+        details |= _ruled_details(starts, sides, negotiators, played)
     cpu = {"AB"[side]: round(one, 6) for side, one in enumerate(contest.cpu_seconds_per_move)}
     details = {"cpu_seconds_per_move": cpu} | points_in(game, played) | details
     if engines:
@@ -145,31 +208,39 @@ def play_sides(
     return played, details
 
 
-def _open_by_rule(
-    start: Negotiation, sides: Sequence[Side], players: Sequence[Player], games: int, seed: int
-) -> tuple[list[PlayedGame], dict[str, Any]]:
-    """The games as far as their openings, and what the result says of those."""
-    negotiators = [
-        load_negotiator(start.game, *sides[at], default_rng([seed, 3 + at]), players[at])
-        for at in range(2)
-    ]
-    played, stand_ins = ruled_games(start, negotiators, games), []
+def _opened(
+    game: Game, starts: Starts, negotiators: Sequence[Negotiator], rounds: int, games: int
+) -> list[PlayedGame]:
+    """The games that follow so many rounds, as far as their openings."""
+    if isinstance(starts, str):
+        return ruled_games(Negotiation.start(game, starts), negotiators, games)
+    return scheduled(game, starts[rounds : rounds + games], games)
+
+
+def _ruled_details(
+    rule: str, sides: Sequence[Side], negotiators: Sequence[Negotiator], played: list[PlayedGame]
+) -> dict[str, Any]:
+    stand_ins = []
     for letter, (who, _), one in zip("AB", sides, negotiators, strict=True):
-        if not (isinstance(who, Model) or who == "random" or getattr(one, "speaks_it", False)):
+        has_values = isinstance(who, Model | Evaluator)
+        if not (has_values or who == "random" or getattr(one, "speaks_it", False)):
             stand_ins.append(letter)
     black = ["AB"[one.seat] for one in played]
-    return played, {"opening_rule": start.rule, "black": black, "stand_ins": stand_ins}
+    return {"opening_rule": rule, "black": black, "stand_ins": stand_ins}
 
 
 def _name(letter: str, who: Who) -> str:
     return f"{letter}: {os.fspath(who)}" if isinstance(who, str | os.PathLike) else letter
 
 
-def _facts(played: PlayedGame, names: Sequence[str], rule: str) -> dict[str, str]:
-    """Under an opening rule, the order of the games does not show who had Black."""
-    win = f"{'BW'[played.seat ^ (played.lead < 0)]}+{'F' * bool(played.forfeit)}"
-    colours = {"black": names[played.seat], "white": names[1 - played.seat]}
-    return colours | {"result": win if played.lead else "0", "opening": TITLES[rule]}
+def _facts(game: Game, played: PlayedGame, names: Sequence[str], starts: Starts) -> dict[str, str]:
+    if game.players != 2:
+        return {}
+    colours: Sequence[str] = getattr(game, "colours", ("black", "white"))
+    win = f"{colours[played.seat ^ (played.lead < 0)][0].upper()}+{'F' * bool(played.forfeit)}"
+    facts = {colour: names[seat != played.seat] for seat, colour in enumerate(colours)}
+    facts["result"] = "0" if played.score == 0.5 else win
+    return facts | ({"opening": TITLES[starts]} if isinstance(starts, str) else {})
 
 
 def starts_for(
@@ -213,8 +284,13 @@ def read_openings(game: Game, paths: Iterable[Path], as_moves: bool = False) -> 
         if len(openings) == _MOST_OPENINGS:
             raise InputError(f"{place}: there are more than {_MOST_OPENINGS:,} openings")
         position = position_of(entry)
-        moves = position._start_and_moves()[1] if as_moves else ()
-        openings.append(Opening(entry.state, moves, returns=position._returns))
+        start, moves = position._start_and_moves()
+        opening = Opening(entry.state, returns=position._returns)
+        is_line = min(moves, default=0) >= 0 and not isinstance(game, Chance | CandidateMoves)
+        if is_line and np.array_equal(start, start_of(game, START)):
+            openings.append(opening._replace(moves=moves))
+        else:
+            openings.append(opening._replace(start=position._text or str(position)))
         if as_moves and not gtp.can_be_told(game, openings[-1]):
             raise InputError(f"{place}: a GTP engine needs an opening as moves from the start")
     return openings
@@ -246,8 +322,12 @@ def evaluate(
     def measure(source: Source, deadline: Deadline) -> Strength:
         stored, network = playable(rules, source)
         if rules.players == 1:
+            if selection_in(source):
+                raise InputError(
+                    "a selection rule is measured in matches, which a puzzle has none of"
+                )
             return solve_rates(rules, network, games, budget.simulations, seed, deadline)
-        player = model_player(rules, stored, network, budget)
+        player = model_player(rules, stored, network, budget, selection=selection_in(source))
         rivals = {
             name: named_player(rules, name, default_rng(seed)) for name in baselines_of(rules)
         }

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from numpy.random import Generator, default_rng
 
 from zerodojo.actors.arena.negotiators import Negotiator, RandomNegotiator, ValueNegotiator
+from zerodojo.actors.play.evaluator import Evaluator
 from zerodojo.actors.play.names import ROLLOUTS, is_named_player, named_player, split_simulations
+from zerodojo.actors.play.players import DEFAULT_SIMULATIONS as DEFAULT_SIMULATIONS
 from zerodojo.actors.play.players import Budget, Player, TreePlayer, model_player
 from zerodojo.actors.search.interface import MAX_SIMULATIONS, most_simulations
 from zerodojo.api import check_option
-from zerodojo.api.models import Model, Source, playable
+from zerodojo.api.models import Model, Source, evaluator_of, playable, selection_in
 from zerodojo.base.checks import check_range
 from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import names_code
@@ -21,7 +23,6 @@ from zerodojo.interop.gomocup.opponent import GomocupPlayer, Swap2Negotiator
 from zerodojo.interop.gtp import GtpPlayer
 from zerodojo.interop.process import EnginePlayer, split_command
 
-DEFAULT_SIMULATIONS = 200
 Who = Source | Player
 
 
@@ -52,7 +53,9 @@ def seeded(seed: int | None) -> Generator:
 def model_of(who: Who) -> Source:
     """What to look for a model under: `P` of `P@N`."""
     source = _split(who)[0]
-    return "untrained" if isinstance(source, Player) else source
+    return (
+        source if isinstance(source, Evaluator) or not isinstance(source, Player) else "untrained"
+    )
 
 
 def side_of(game: Game, who: Who, budget: Budget) -> Side:
@@ -65,7 +68,7 @@ def side_of(game: Game, who: Who, budget: Budget) -> Side:
             raise InputError(f"{name} has no number of simulations to set")
         check_range(f"the playouts of {who}", simulations, 1, MAX_SIMULATIONS)
     elif not isinstance(name, Player | Model) and not engine_of(who):
-        who = Model(playable(game, name)[0])
+        who = evaluator_of(name) or Model(playable(game, name)[0], selection_in(name))
         budget = budget if simulations is None else budget_of(simulations)
     return Side(who, budget)
 
@@ -73,12 +76,13 @@ def side_of(game: Game, who: Who, budget: Budget) -> Side:
 def load_player(game: Game, who: Who, budget: Budget, rng: Generator, **options: bool) -> Player:
     """The `options` are for a model, and are those of `network_player`."""
     who, budget = side_of(game, who, budget)
-    if isinstance(who, Model):
-        model, network = playable(game, who)
-        return model_player(game, model, network, budget, rng=rng, **options)
     if isinstance(who, os.PathLike) or engine_of(who):
         raise InputError("an outside engine plays only in a match or a tournament")
-    return named_player(game, who, rng)
+    player = who if isinstance(who, Model) else named_player(game, who, rng)
+    if not isinstance(player, Model | Evaluator):
+        return player
+    (model, network), selection = playable(game, player), selection_in(player)
+    return model_player(game, model, network, budget, rng=rng, selection=selection, **options)
 
 
 def load_negotiator(
@@ -92,7 +96,7 @@ def load_negotiator(
     who, budget = side_of(game, who, budget)
     if who == "random":
         return RandomNegotiator(rng)
-    if isinstance(who, Model):
+    if isinstance(who, Model | Evaluator):
         player = loaded or load_player(game, who, budget, rng)
     else:
         player = load_player(game, "shipped", Budget(DEFAULT_SIMULATIONS), rng)

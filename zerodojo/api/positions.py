@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from zerodojo.api import check_option, option
+from zerodojo.api.match_games import is_saved_game, read_saved_game
 from zerodojo.api.reading import Entry, OnError, Text, in_batches, read_entries
 from zerodojo.base.arguments import check_type
 from zerodojo.base.errors import InputError, shown
@@ -233,14 +234,17 @@ def read_positions(
 def position_of(entry: Entry) -> Position:
     """With the moves that led to it."""
     assert entry.state is not None
-    start, moves = notation_of(entry.game).position_history(entry.text, entry.state)
+    if is_saved_game(text := entry.text):
+        text, (start, moves) = read_saved_game(entry.game, text)[2:]
+    else:
+        start, moves = notation_of(entry.game).position_history(text, entry.state)
     position = Position(entry.game, start)
     for move in moves:
         if isinstance(move, str):
             position = position.play(move, allow_foul=True)
         else:
             position = position._numbered(int(move))
-    position._text = entry.text
+    position._text = text or None
     return position
 
 

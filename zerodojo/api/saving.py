@@ -6,10 +6,13 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
+import numpy as np
+
 from zerodojo.api import option
 from zerodojo.base.arguments import is_given
-from zerodojo.base.errors import InputError
+from zerodojo.base.errors import InputError, listed
 from zerodojo.games.game import Array, Game
+from zerodojo.games.play.chance import first_turns
 from zerodojo.games.powers.notation import Records
 from zerodojo.games.powers.trees import FACTS, GameTrees
 from zerodojo.run.files import write_atomically
@@ -59,15 +62,20 @@ def output_path(given: str | os.PathLike[str], *suffixes: str, purpose: str = ""
     return path
 
 
-def check_record_path(game: Game, path: Path | None) -> None:
-    """Before the games are played."""
+def check_record_path(game: Game, path: Path | None, others: Sequence[str] = ()) -> None:
+    """Before the games are played. `others` are suffixes that the caller can write by itself."""
     if path is None:
         return
-    if not isinstance(game, Records):
+    own, suffix = game.record_suffixes if isinstance(game, Records) else (), path.suffix.lower()
+    if not (own or others):
         raise InputError(f"{game.name} has no records")
-    if path.suffix.lower() not in game.record_suffixes:
-        raise InputError(f"{option('save')} takes a {' or '.join(game.record_suffixes)}")
+    if suffix not in (*own, *others):
+        raise InputError(f"{option('save')} takes a {listed([*own, *others], 'or')}")
     require_free(path)
+    if isinstance(game, Records) and suffix in own:
+        # The format may need a library that is missing.
+        states = first_turns(game, game.levels, 1, np.random.default_rng(0))
+        game.format_record(states[0], [int(game.legal(states).argmax())], suffix)
 
 
 def save_records(
@@ -88,9 +96,14 @@ def save_records(
             for key, text in facts[index].items():
                 root.set_text(FACTS[key], text)
             texts[index] = game.format_tree(root)
+    write_records(path, texts)
+
+
+def write_records(path: Path, texts: Sequence[str]) -> None:
+    """A file that has appeared since the check is not replaced."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(1))
     free = (name for name in numbered if not name.exists())
-    if suffix == _ONE_GAME_A_FILE and len(texts) > 1:
+    if path.suffix.lower() == _ONE_GAME_A_FILE and len(texts) > 1:
         for text in texts:
             write_atomically(next(free), text.encode())
     else:

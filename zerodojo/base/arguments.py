@@ -87,11 +87,15 @@ def check_type(key: str, value: object, annotation: Any) -> None:
     if not any(isinstance(value, _TAKES.get(kind, kind)) for kind in kinds):
         # A lone path stands for a list of one.
         if kinds != [Sequence] or not isinstance(value, os.PathLike):
-            wanted = listed((_WORDS.get(kind, f"a {kind.__name__}") for kind in kinds), "or")
+            wanted = listed(map(_word_for, kinds), "or")
             raise InputError(f"{key} must be {wanted}, not {_kind_of(value)}")
     elif Sequence in kinds and isinstance(value, list | tuple):
         for item in value:
             check_type(f"each of {key}", item, get_args(choices[kinds.index(Sequence)])[0])
+
+
+def _word_for(kind: type) -> str:
+    return _WORDS.get(kind, f"a{'n' * (kind.__name__[0] in 'AEIOU')} {kind.__name__}")
 
 
 def _kind_of(value: object) -> str:

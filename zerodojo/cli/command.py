@@ -26,7 +26,7 @@ app = Typer(
 GameName = Annotated[str, Argument(metavar="GAME", help="A name, FILE.py or openspiel:NAME.")]
 File = Annotated[str, Argument(help="A file of positions; - is standard input.")]
 PLAYER_HELP = (
-    "A model, shipped, random, rollouts, one of the game's own baselines, or FILE.py."
+    "A model, FILE.onnx, shipped, random, rollouts, one of the game's own baselines, or FILE.py."
     " P@N is P with N simulations."
 )
 # By name: the type, the default, and how Typer reads it. None leaves the default to the API.
@@ -44,7 +44,8 @@ _OPTIONS: dict[str, tuple[Any, Any, Any]] = {
     "openings": (list[str], None, Option(help="A file of positions.")),
     "opening_rule": (str, None, Option(help="Renju and Gomoku: swap2, taraguchi-10 or soosorv-8.")),
     "second": (bool, False, Option("--second", help="Let the opponent start.")),
-    "save": (Path, None, Option(help="Write the games, such as to a .sgf or a .psq.")),
+    "sprt": (str, None, Option(metavar="ELO0,ELO1", help="Stop once a test accepts one of them.")),
+    "save": (Path, None, Option(help="Write the games, such as to a .sgf, or a match's .jsonl.")),
     "out": (Path, None, Option(help="The .html page to write.")),
     "method": (str, "hybrid", Option(help="Or net, search, logic, exact, qubo or polynomial.")),
     "steps": (bool, False, Option("--steps", help="Give each move and its reason.")),

@@ -19,6 +19,7 @@ from zerodojo.cli.command import (
 )
 
 _RIVAL = f"{PLAYER_HELP} Or an engine: pbrain-* or engine:COMMAND for Gomocup, or gtp:COMMAND."
+_ANALYSIS = "best value line policy visits q prior"
 _MATCH = "games simulations seconds openings opening_rule size rule players seed json trust force"
 
 
@@ -27,7 +28,7 @@ def analyze(game: GameName, file: File, **options: Any) -> None:
     """Give the best move and the value of each position in a file; 200 simulations by default."""
     with showing_faults(file) as on_error:
         for found in zerodojo.analyze_all(game, Path(file), on_error=on_error, **options):
-            record = {key: getattr(found, key) for key in ("best", "value", "line", "policy")}
+            record = {key: getattr(found, key) for key in _ANALYSIS.split()}
             emit(record | found.details, *_analysis_lines(found))
 
 
@@ -63,7 +64,7 @@ def _alternatives(found: "zerodojo.Analysis") -> list[str]:
     return lines
 
 
-@command(f"threads save {_MATCH}", guarded=True)
+@command(f"threads sprt save {_MATCH}", guarded=True)
 def match(
     game: GameName,
     a: Annotated[str, Argument(help=_RIVAL)],
@@ -76,6 +77,7 @@ def match(
     result = zerodojo.match(game, player_named(a), player_named(b), **options)
     figures = vars(result).copy()
     figures |= figures.pop("details")
+    games = len(figures.pop("games"))
     for forfeit in figures.get("forfeits", ()):
         print("{side} forfeits game {game}: {reason}".format(**forfeit), file=sys.stderr)
     if sides := " and ".join(figures.get("stand_ins", ())):
@@ -86,7 +88,18 @@ def match(
         f" {result.losses} losses; score {describe_strength(figures)};"
         f" {result.distinct_games} distinct games; {cpu} ms of CPU a move"
     )
-    emit(figures, text)
+    emit(figures, text, *[_verdict(figures, options["sprt"], games)] if "sprt" in options else [])
+
+
+def _verdict(figures: dict[str, Any], bounds: str, games: int) -> str:
+    (low, high), counts = (f"{float(one):g}" for one in bounds.split(",")), figures["pentanomial"]
+    repeats = games // (len(counts) // 2) > sum(counts)
+    verdict = {
+        "H0": f"accepts H0: A is {low} Elo stronger, or less, rather than {high}",
+        "H1": f"accepts H1: A is {high} Elo stronger, or more, rather than {low}",
+        None: f"is undecided; {'games repeat, so add --openings' if repeats else 'raise --games'}",
+    }[figures["sprt"]]
+    return f"After {games:,} games (log-likelihood ratio {figures['llr']}) the test {verdict}."
 
 
 @command(f"out {_MATCH}", guarded=True)

@@ -55,7 +55,7 @@ def test_puct_written_as_an_own_rule_searches_like_the_built_in_one():
         ("scores[0] = edges[0].count", 4, "count"),
         ("scores[0] = 1", 3, "score leaves nan in scores for an edge with 0 visits"),
         pytest.param("edges[0].q = 1", 3, "changes its edges", marks=pytest.mark.slow),
-        pytest.param("scores[0] = self.c", 4, "cannot use c", marks=pytest.mark.slow),
+        pytest.param("scores[0] = self.c", 4, "rule has no attribute", marks=pytest.mark.slow),
         pytest.param("while node.visits: scores[0] = 1", 4, "not end", marks=pytest.mark.slow),
     ],
 )

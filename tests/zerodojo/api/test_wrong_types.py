@@ -43,11 +43,11 @@ def test_each_argument_is_checked(name):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: zerodojo.analyze("connect4", "4", player=3), "a Model or a Player, not int"),
+        (lambda: zerodojo.analyze("connect4", "4", player=3), "an Evaluator or a Player, not int"),
         (lambda: zerodojo.match("connect4", Mine, "random"), "the class Mine; call it"),
         (lambda: zerodojo.match("connect4", "random", "random", games=2.5), "a whole number"),
         (lambda: zerodojo.match("connect4", Mine(), Mine(), openings=[4]), "each of openings"),
-        (lambda: zerodojo.evaluate("connect4", model=Mine()), "or a Model, not Mine"),
+        (lambda: zerodojo.evaluate("connect4", model=Mine()), "or an Evaluator, not Mine"),
         (lambda: [*zerodojo.analyze_all("connect4", [44], player=Mine())], "line 1: a position"),
         (lambda: zerodojo.load("connect4").predict(44), "positions must be"),
         (lambda: zerodojo.load("connect4").predict([None]), "line 1: a position must be"),

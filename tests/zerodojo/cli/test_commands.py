@@ -92,7 +92,8 @@ def test_analyze_wins_and_blocks(cli, tmp_path, player):
     )
     assert (win["best"], block["best"]) == ("4", "4")
     assert win["value"] > 0.5
-    assert over == {"best": None, "value": None, "line": [], "policy": {}}
+    empty = {key: {} for key in ("policy", "visits", "q", "prior")}
+    assert over == {"best": None, "value": None, "line": [], **empty}
 
 
 def test_a_match_reports_the_first_players_side_and_repeats_with_its_seed(cli):

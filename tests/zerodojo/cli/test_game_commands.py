@@ -73,7 +73,7 @@ def test_a_match_plays_the_openings_and_their_symmetries_and_saves_them(cli, tmp
         ("match renju random random --size 21", "must be 9 to 20"),
         ("match renju random random --rule standard", "cannot be set"),
         ("match gomoku random random --rule caro", "freestyle or standard"),
-        ("match renju random random --save games.txt", ".sgf or .psq"),
+        ("match renju random random --save games.doc", ".sgf, .psq, .jsonl or .txt"),
         ("match renju random random --openings missing", "No such file"),
         ("match renju shipped random --seconds 0", "--seconds must be"),
         ("match rummikub shipped random --seconds 1", "use --simulations"),
