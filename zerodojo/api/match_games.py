@@ -12,8 +12,9 @@ from zerodojo.base.errors import InputError, one_line
 from zerodojo.games.game import Array, Game
 from zerodojo.games.play.chance import awaits_chance, is_over
 from zerodojo.games.powers import CandidateMoves, Symmetries
-from zerodojo.games.powers.notation import notation_of, parse_outcome
+from zerodojo.games.powers.notation import Record, notation_of, parse_outcome
 from zerodojo.games.powers.trees import RecordedMoves
+from zerodojo.games.reading.mapper import Mapper
 from zerodojo.games.registry import game_names, make_game
 
 FORMAT, SUFFIXES = 1, (".jsonl", ".txt")
@@ -64,6 +65,19 @@ def json_lines(
         record |= {key: value for key, value in rare.items() if value and value != START}
         record |= {"opening_moves": len(one.opening), "moves": [*one.opening, *one.moves]}
         yield f"{json.dumps(record)}\n"
+
+
+def passing_saved_games(mapper: Mapper) -> Mapper:
+    """It then gives a saved game whole, where it would pick out the moves and lose their start."""
+    read_tree = mapper.read_tree
+
+    def read(value: Any, line: int, is_named: bool = True) -> list[Record]:
+        if isinstance(value, dict) and {"zerodojo", "moves"} <= value.keys():
+            return [(getattr(value, "line", line), json.dumps(value))]
+        return read_tree(value, line, is_named)
+
+    vars(mapper)["read_tree"] = read
+    return mapper
 
 
 def is_saved_game(text: str) -> bool:

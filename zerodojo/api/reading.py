@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
+from zerodojo.api.match_games import is_saved_game, passing_saved_games, read_saved_game
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers.notation import Record, notation_of
@@ -35,7 +36,7 @@ class Entry:
 
 def read_entries(game: Game, source: Text) -> Iterator[Entry]:
     """Streams the positions. A long run of faults is one, and a file of only faults is refused."""
-    mapper, formats = mapper_of(game), ["plain text"]
+    mapper, formats = passing_saved_games(mapper_of(game)), ["plain text"]
     faults: list[Entry] = []
     has_position = False
     with naming_faults(source):
@@ -84,8 +85,10 @@ def _entry(game: Game, source: str, record: Record) -> Entry:
     line, text = record
     if isinstance(text, InputError):
         return Entry(source, line, game, error=text)
-    variant = notation_of(notation_of(game).variant_for(text))
+    variant = notation_of(game if is_saved_game(text) else notation_of(game).variant_for(text))
     try:
+        if is_saved_game(text):
+            return Entry(source, line, *read_saved_game(game, text)[:2], text=text)
         return Entry(source, line, variant, variant.parse(text), text=text)
     except InputError as error:
         return Entry(source, line, variant, error=error)
