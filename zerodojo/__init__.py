@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from zerodojo.games.powers import Solver as Solver
     from zerodojo.games.powers import Symmetries as Symmetries
     from zerodojo.games.powers import Transpositions as Transpositions
+    from zerodojo.games.powers.move_patterns import MovePatterns as MovePatterns
     from zerodojo.games.powers.notation import Notation as Notation
     from zerodojo.games.powers.notation import Records as Records
     from zerodojo.games.powers.patterns import CellPatterns as CellPatterns

@@ -57,7 +57,7 @@ class _SessionBackend(Backend):
     def __init__(self, game: Game, file: OnnxEvaluator) -> None:
         self._game, self._file, self._inputs = game, file, file.session.get_inputs()
         self._table = replace(file.description(game), net=NetSettings("sparse"))
-        self._takes_patterns = any(one.name == "patterns" for one in self._inputs)
+        self._takes_patterns = any(one.name.endswith("patterns") for one in self._inputs)
         self.observe = np.ascontiguousarray if self._takes_patterns else game.observe
         outputs = [one.name for one in file.session.get_outputs()]
         self._outputs = ["logits", "values"] if {"logits", "values"} <= {*outputs} else outputs

@@ -7,6 +7,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.base.onnx_graph import OnnxGraph
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes
+from zerodojo.games.powers.move_patterns import MovePatterns
 from zerodojo.games.powers.patterns import CellPatterns, Lookups, PatternGraph, Patterns
 from zerodojo.learner.nets.build import build_net
 from zerodojo.learner.nets.model import StoredModel
@@ -46,7 +47,7 @@ class _PatternFinder:
 
     def __init__(self, game: Game) -> None:
         self._name, self._session = game.name, None
-        if isinstance(game, PatternGraph):
+        if isinstance(game, PatternGraph) and not isinstance(game, MovePatterns):
             graph = OnnxGraph()
             found = game.write_patterns(graph.input("planes", np.float32, *game.observation_shape))
             graph.output("patterns", found.cast(np.float32))

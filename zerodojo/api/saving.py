@@ -24,7 +24,7 @@ _MARKS = {
     "comparison": _PAGE + rb"<title>Comparison</title>.*Apache ECharts",
     ".html": _PAGE + rb".*: tournament</h1><div class=.*Apache ECharts",
     "report": _PAGE + rb".*<summary>Config</summary>",
-    ".jsonl": rb'\A\{"format": \d+, "id": \d+, "level": \d+, "ended": \w+, "weights_version"',
+    ".jsonl": rb'\A\{"format": \d+, ("game": "[^"]*", )?"id": \d+, "level": \d+, "ended": \w+, "w',
     ".npz": rb"\APK.{28}format\.npy.*policies\.npy",
     ".onnx": rb'\n\x08zerodojo\x12.{1,4}\{"game": ',
     "model": rb'\A.{8}\{"__metadata__":\{"zerodojo":"\{\\"kind\\": \\"model',
