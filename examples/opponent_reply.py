@@ -24,9 +24,12 @@ class OpponentReply(zerodojo.AlphaZero):
         return {"reply": reply}
 
     def losses(self, outputs, batch) -> dict[str, Tensor]:
-        # Your own network can give a `reply`. The built-in ones have an auxiliary head, which is
-        # free where algo.auxiliary_weight is 0, as in Connect Four and Renju.
-        logits = outputs.extra.get("reply", outputs.auxiliary)[:, : self.game.actions]
+        # Your own network can give a `reply`. For Connect Four and Renju, the built-in ones have an
+        # auxiliary head that nothing else trains.
+        logits = outputs.extra.get("reply", outputs.auxiliary[:, : self.game.actions])
+        is_taken = "auxiliary" in batch and "reply" not in outputs.extra
+        if is_taken or logits.shape[1] != self.game.actions:
+            raise ValueError("this game needs a network whose forward gives reply [N, actions]")
         target = batch["targets"]["reply"]
         divergence = (target.xlogy(target) - target * logits.log_softmax(dim=1)).sum(dim=1)
         return super().losses(outputs, batch) | {"reply": self.weight * divergence}

@@ -16,6 +16,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.cli.main import app
 from zerodojo.games.registry import make_game
 from zerodojo.learner.nets.build import try_network
+from zerodojo.run import launch
 from zerodojo.run.callbacks import Callbacks
 from zerodojo.run.config.experiment import Experiment
 from zerodojo.run.config.loading import load_config
@@ -76,7 +77,9 @@ def check_command(name, *arguments):
 def check_run(overrides):
     config = load_config(overrides)
     Callbacks(config.run.callbacks)
-    if code := config.net_code():
+    if config.algo.source:
+        launch.plan(overrides)
+    elif code := config.net_code():
         try_network(config.game.make(), config.net, code)
 
 

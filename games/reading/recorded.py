@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zerodojo.base.errors import InputError
+from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
 from zerodojo.games.play.chance import awaits_chance
 from zerodojo.games.play.points import typical_points
-from zerodojo.games.powers import CandidateMoves, Chance, from_stored, to_stored
-from zerodojo.games.powers.notation import Record, notation_of, parse_outcome
+from zerodojo.games.powers import CandidateMoves, Chance, Symmetries, from_stored, to_stored
+from zerodojo.games.powers.notation import Notation, Record, notation_of, parse_outcome
 from zerodojo.games.powers.trees import GameTrees, RecordedMoves, RecordNode
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.loader import Text, naming_faults
@@ -25,6 +25,7 @@ from zerodojo.games.reading.move_lists import overrides
 from zerodojo.games.reading.texts import mapper_of, texts_in
 
 STEPS_AT_ONCE, _GAMES_AT_ONCE = 8_192, 1_024
+_NAMES_BY_STATE = "line_names", "move_record", "move_text"
 OnFault = Callable[[int, InputError], None]
 
 
@@ -62,7 +63,7 @@ class RecordReader:
     def __init__(self, game: Game) -> None:
         self._game, self._mapper = notation_of(game), mapper_of(game)
         self._has_results = game.players == 2 and not typical_points(game)
-        self._colours = getattr(game, "colours", ("black", "white") * isinstance(game, GameTrees))
+        self._colours = game.colours if isinstance(game, GameTrees) else ()
         self._is_batched = not isinstance(game, Chance | CandidateMoves)
         self._names, self._points = dict[str, int](), dict[str, int]()
         # A game need not have a name for a move that is never legal, nor a position called `-`.
@@ -71,7 +72,7 @@ class RecordReader:
             if isinstance(game, GameTrees) and not hasattr(self._mapper, "read_game"):
                 nodes = (game.move_node(self._start, move) for move in range(game.actions))
                 self._points = {x.text("B") + x.text("W"): move for move, x in enumerate(nodes)}
-            if not any(overrides(self._game, name) for name in ("line_names", "move_record")):
+            if not any(overrides(self._game, name) for name in _NAMES_BY_STATE):
                 names = {self._game.move_name(move).lower(): move for move in range(game.actions)}
                 self._names = names if len(names) == game.actions else {}
         self._is_plain = not any(overrides(self._game, x) for x in ("parse", "parse_move"))
@@ -136,12 +137,20 @@ class RecordReader:
         game = self._game
         if not _is_ours(facts := getattr(text, "facts", {})):
             return None
-        if facts.get("game", game.name) != game.name:
-            raise InputError(f"it is no game of {game.name}")
+        ours = {key: getattr(game, key, None) for key in ("size", "rule", "players")}
+        for key, own in (ours | {"game": game.name}).items():
+            if own and str(given := facts.get(key, own)).lower() != str(own):
+                raise InputError(f"its {key} is {shown(str(given))}, but the run's is {own}")
         if not isinstance(facts.get("moves"), list):
             raise InputError("it has no list of moves; save the episodes as .npz")
         if "zerodojo" in facts:
-            start = self._variant(text := str(facts.get("start", "-"))).parse(text)
+            is_named = re.fullmatch(r"-|deal-\S+", text := str(facts.get("start", "-")))
+            start = Notation.parse(game, text) if is_named else self._variant(text).parse(text)
+            if symmetry := facts.get("symmetry"):
+                count = len(game.move_symmetries) if isinstance(game, Symmetries) else 0
+                if not isinstance(game, Symmetries) or symmetry not in range(count):
+                    raise InputError(f"{game.name} has no symmetry {shown(str(symmetry))}")
+                start = game.transform(start[None], int(symmetry))[0]
         elif "state" in facts:
             start = from_stored(game, stored_rows(game, [facts["state"]]))[0]
         else:

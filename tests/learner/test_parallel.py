@@ -12,6 +12,7 @@ from torch import distributed
 from tests.support import ROOT, joined, play_episodes
 from tests.torch_support import JOB, own_job
 from zerodojo import make_game
+from zerodojo.base.plugins import Plugin
 from zerodojo.learner.checkpoint import Checkpoint, Counters
 from zerodojo.learner.parallel import ParallelTrainer, PeerLost
 from zerodojo.learner.trainer import Trainer
@@ -19,11 +20,13 @@ from zerodojo.learner.trainer import Trainer
 LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
 GAME = make_game("connect4")
 PARALLEL_JOB = replace(JOB, net=replace(JOB.net, width=16))
+HINDSIGHT = Plugin.find("algorithm", f"{ROOT / 'tests' / 'toy_algorithms.py'}:Hindsight")
 JOBS = {
     name: replace(job, learner=replace(JOB.learner, workers=2))
     for name, job in {
         "conv": PARALLEL_JOB,
         "own": own_job("Penalised"),
+        "own_algorithm": replace(own_job("Plain"), algo_code=HINDSIGHT),
         "on_device": replace(PARALLEL_JOB, builds_on_device=True),
     }.items()
 }

@@ -9,6 +9,7 @@ import pytest
 import zerodojo
 from tests.runs import SMALL_BUT_THE_NET
 from tests.support import ROOT, json_lines
+from zerodojo.charts.runs import curves_side_by_side
 from zerodojo.run import libraries, trust
 from zerodojo.run.config.loading import load_config
 
@@ -37,7 +38,8 @@ def test_the_example_trains_is_compared_and_resumes_from_its_copy_if_trusted(
     assert (algo["source"], algo["params"]) == ("algorithms/reply.py", {"weight": 0.5})
     groups = zerodojo.compare("own", "usual", games=0).groups
     assert [one["settings"]["algo.source"] for one in groups] == [algo["source"], None]
-    assert "Reply loss" in Path("compare.html").read_text() or len(logged("own", "loss/reply")) < 2
+    falling = {"loss/reply": [(1, 1.0), (2, 0.5)], "validation/value": [(1, 1.0), (2, 0.5)]}
+    assert [*curves_side_by_side({"own": [falling]})] == ["Reply loss", "Value loss, held out"]
 
     Path("reply.py").unlink()
     assert "algo.source cannot change" in refused("resume", "own", "algo=alphazero")

@@ -57,8 +57,9 @@ def random_games(count):
     [
         '{"moves": "1212121"}\n{"moves": "44", "result": "0-1"}\n{"moves": [4, 5], "result": "*"}',
         "moves;Result\r\n1212121;\r\n44;0-1\r\n45;?\r\n",
+        '[Event "a"]\n1. 1 2 2. 1 2 3. 1 2 4. 1 *\n[Result "0-1"]\n1. 4 4 0-1\n[Event "c"]\n4 5',
     ],
-    ids=["jsonl", "csv"],
+    ids=["jsonl", "csv", "pgn"],
 )
 def test_the_result_comes_from_the_rules_or_the_record_or_stays_unknown(text):
     assert read(text) == ([([0, 1, 0, 1, 0, 1, 0], 1), ([3, 3], -1), ([3, 4], None)], {})
@@ -90,6 +91,54 @@ def test_sgf_with_a_resignation_a_pass_a_foul_and_another_size():
     assert [(len(moves), result) for moves, result in found] == [(2, -1), (2, None), (8, -1)]
     assert found[0][0] == found[1][0]
     assert ("another size" in str(faults[4]), "moves twice" in str(faults[5])) == (True, True)
+
+
+@pytest.mark.slow
+def test_pgn_with_a_resignation_a_fen_and_a_faulty_game_trains_an_own_algorithm(cli):
+    games = (
+        '[Result "0-1"]\n\n1. e4 {best\nby test} e5 (1... c5) 2. Qh5 0-1\n',
+        '[Result "*"]\n\n1. f3 e5 2. g4 Qh4# *\n',
+        '[FEN "4k3/8/8/8/8/8/8/R3K3 b - - 0 1"]\n[Result "*"]\n\n1... Kd7 *\n',
+        '[Result "1-0"]\n\n1. e5 1-0\n',
+    )
+    found, faults = read(text := "\n".join(games), zerodojo.make_game("chess"))
+    assert [(len(moves), result) for moves, result in found] == [(3, -1), (4, -1), (1, None)]
+    assert [*faults] == [15]
+    Path("games.txt").write_text(text)
+    own = f"algo={ROOT / 'tests' / 'toy_algorithms.py'}:Hindsight", "run.log_seconds=60"
+    small = [one for one in ALONE if not one.startswith("net.")]
+    for length in (["train", *small, *own, "game=chess"], ["resume", "run"]):
+        status, _, err = cli(*length, "stop.steps=80")
+        assert status == 0, err
+    (_, first), (_, last) = zerodojo.Run("run").curves["loss/copy"]
+    assert last < 0.5 * first
+    assert zerodojo.analyze("chess", "e2e4", player="run", simulations=0).best == "e7e5"
+
+
+@pytest.mark.slow
+def test_gos_recorded_result_counts_over_the_stones_that_are_left():
+    games = (
+        "RE[W+3.5];B[ee];W[];B[]",
+        ";B[ee];W[tt];B[tt]",
+        "HA[2]AB[cc][gg]RE[B+R];W[ee]",
+        ";B[ee]",
+    )
+    text = "\n".join(f"(;GM[1]SZ[9]{game})" for game in games)
+    found, faults = read(text, zerodojo.make_game("go"))
+    signs = sorted(((moves, result and int(np.sign(result))) for moves, result in found), key=str)
+    assert signs == [([40, 81, 81], -1), ([40, 81, 81], 1), ([40], 1), ([40], None)]
+    assert not faults
+
+
+def test_a_saved_match_is_read_with_its_openings_and_its_symmetry(tmp_path):
+    result = zerodojo.match("connect4", "random", "random", games=6, save=tmp_path / "a.jsonl")
+    found, faults = read(tmp_path / "a.jsonl")
+    moves = [[int(name) - 1 for name in (*one.opening, *one.moves)] for one in result.games]
+    assert ([one for one, _ in found], faults) == (moves, {})
+    line = {"zerodojo": 1, "game": "connect4", "start": "12", "symmetry": 1, "moves": ["4"]}
+    (games,) = RecordReader(GAME).read(json.dumps(line), None)
+    assert np.array_equal(games.finals[0], GAME.parse("764"))
+    assert "its game is 'go'" in str(read(f"{json.dumps(line | {'game': 'go'})}\n44")[1][1])
 
 
 @pytest.mark.slow
