@@ -18,7 +18,7 @@ def pair_chances(score: float, draws: float, bias: float) -> Array:
     for mean in (score + bias, score - bias):
         drawn = min(draws, 2 * mean, 2 * (1 - mean))
         games.append(np.clip([1 - mean - drawn / 2, drawn, mean - drawn / 2], 0, 1))
-    return np.convolve(*games)
+    return np.convolve(games[0], games[1])
 
 
 def simulate(

@@ -68,7 +68,7 @@ def self_play(game: zerodojo.Game, net: Net, count: int, rng: np.random.Generato
     states = game.reset(game.levels, count, rng)
     playing = np.arange(count)
     results = np.zeros((count, game.players), np.float32)
-    history = []
+    history: list[tuple[NDArray[Any], ...]] = []
     while len(playing) and len(history) < game.max_steps:
         found = player.search(game, states, SIMULATIONS, rng)
         history.append((playing, states, found.policy))
@@ -105,7 +105,7 @@ def train(game: zerodojo.Game, net: Net, rounds: int, games: int, seed: int) -> 
             rows = rng.integers(len(window.outcomes), size=BATCH)
             loss = loss_of(net, Examples(*(column[rows] for column in window)))
             optimizer.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             optimizer.step()
         schedule.step()
         print(f"round {number}: {fresh:,} positions, loss {loss.item():.3f}", flush=True)

@@ -110,8 +110,8 @@ def own_rule(search: OwnRule) -> Plugin | SelectionRule | None:
 class _FunctionBackend(Backend):
     def __init__(self, game: Game, function: Any, made_at: traceback.FrameSummary) -> None:
         self.observe, self._game, self._function = game.observe, game, function
-        self._torch: Any = sys.modules.get("torch")
-        self._is_module = bool(self._torch) and isinstance(function, self._torch.nn.Module)
+        self._torch: Any = (torch := sys.modules.get("torch"))
+        self._is_module = torch is not None and isinstance(function, torch.nn.Module)
         self._turn: Any = _ONE_MODULE if self._is_module else threading.Lock()
         # The layers that come with torch have no line of the user's.
         own = inspect.unwrap(function.forward if self._is_module else function)
