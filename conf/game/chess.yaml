@@ -7,11 +7,11 @@ net:
   width: 128
   head_width: 32
 search:
-  simulations: 24
-  cheap_simulations: 12
-  considered: 6
-  children: 16
-  value_scale: 0.4
+  simulations: 20
+  cheap_simulations: 10
+  considered: 5
+  children: 8
+  value_scale: 0.7
 actors:
   games: 256
   opening_share: 0.95
@@ -19,7 +19,7 @@ actors:
   cut_off_after: 240
   forced_share: 0.1
 algo:
-  search_value_share: 0.15
+  search_value_share: 0.07
   cheap_policy_weight: 1.0
   value_weight: 3.0
   auxiliary_weight: 0.0
@@ -34,7 +34,7 @@ replay:
   alpha: 0.0
   max_mb: 1024
   samples_per_position: 3.0
-  min_window: 30000
+  min_window: 15000
   window_share: 0.3
 evaluation:
   final_games: 60

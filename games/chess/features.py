@@ -137,14 +137,12 @@ def _control(board: Board) -> Control:
     """The mover's."""
     own, filled, pawns = board[OWN], filled_of(board), pieces(board, PAWN) & board[OWN]
     by_pawns = by_light = by_rooks = by_queens = once = beside(pawns) << 8
-    twice, left = (beside(pawns & _FILES_ABEF) & beside(pawns & ~_FILES_ABEF)) << 8, own ^ pawns
-    while left:
-        square, left = lowest_bit(left), without_lowest(left)
-        kind = kind_at(board, square)
-        found = attacks(kind, square, filled)
-        twice, once = twice | once & found, once | found
-        by_light, by_rooks = by_light | found * (kind < ROOK), by_rooks | found * (kind < QUEEN)
-        by_queens |= found * (kind < KING)
+    twice = (beside(pawns & _FILES_ABEF) & beside(pawns & ~_FILES_ABEF)) << 8
+    for kind in range(KNIGHT, KING + 1):
+        by_light, by_rooks, by_queens, left = by_rooks, by_queens, once, pieces(board, kind) & own
+        while left:
+            found, left = attacks(kind, lowest_bit(left), filled), without_lowest(left)
+            twice, once = twice | once & found, once | found
     return (by_pawns, by_light, by_rooks, by_queens, once), twice
 
 
@@ -181,6 +179,24 @@ def _passed(board: Board) -> int:
     return pawns & board[OWN] & ~(stopped | beside(stopped))
 
 
+@tree_kernel
+def _offset(square: int, king: int) -> tuple[int, int]:
+    return (king >> 3) - (square >> 3) + 7, abs((king & 7) - (square & 7))
+
+
+@tree_kernel
+def _structure(board: Board, square: int, is_passed: int) -> tuple[int, int, int, int, int]:
+    """Whether a pawn is passed or opposed; blocked; not isolated; in a phalanx; and doubled."""
+    file, pawns, own = FILE_A << (square & 7), pieces(board, PAWN), board[OWN]
+    ahead, friends = pawns & file & -256 << square, pawns & own
+    way = 2 * is_passed + _any(ahead & ~own), _any(filled_of(board) & 256 << square)
+    return way + (
+        _any(friends & beside(file)),
+        _any(friends & beside(1 << square)),
+        _any(ahead & own),
+    )
+
+
 @inner_kernel
 def _list_side(board: Board, side: int, ours: Control, theirs: Control, rows: Array) -> int:
     """The patterns of the side whose view `board` is. Gives their number."""
@@ -189,43 +205,40 @@ def _list_side(board: Board, side: int, ours: Control, theirs: Control, rows: Ar
     king, enemy = king_of(board, own), king_of(board, other)
     mirror, are_apart, zone = 7 * (king & 4 == 0), (king ^ enemy) >> 2 & 1, KING_ATTACKS[enemy]
     pinned, prey = shields(board, king, other), _hanging(board, defended, attacked[4]) & other
-    count, left, checks = 0, own, 0
-    while left:
-        square, left = lowest_bit(left), without_lowest(left)
-        kind, at, rank, file = kind_at(board, square), 1 << square, square >> 3, square & 7
-        found, is_passed, column = attacks(kind, square, filled), _any(passed & at), FILE_A << file
-        danger = _level(attacked, at), _any(theirs[1] & at)
-        guard = _any(defended[0] & at) + _any(defended[4] & at), _any(ours[1] & at)
-        to_enemy = (enemy >> 3) - rank + 7, abs((enemy & 7) - file)
-        rows[count] = _row(_PLACE, (side, kind - 1, are_apart, square ^ mirror))
-        rows[count + 1] = _row(_SAFETY, (side, kind - 1) + danger + guard + (_any(pinned & at),))
-        rows[count + 2] = _row(_TO_ENEMY_KING, (side, kind - is_passed) + to_enemy)
-        if kind == PAWN:
-            to_king = (king >> 3) - rank + 7, abs((king & 7) - file)
-            rows[count + 3] = _row(_TO_OWN_KING, (side, is_passed) + to_king)
-            ahead, friends = column & -256 << square, pawns & own
-            way = 2 * is_passed + _any(ahead & pawns & other), _any(filled & at << 8)
-            chain = (
-                _any(friends & beside(column)),
-                _any(friends & beside(at)),
-                _any(friends & ahead),
-            )
-            stop = _any(attacked[4] & at << 8)
-            rows[count + 4] = _row(_STRUCTURE, (side, rank - 1) + way + chain + (stop,))
-            distance, has_pieces = max(7 - (enemy >> 3), to_enemy[1]), bit_count(other & ~pawns) > 1
-            rows[count + 5] = _row(_RACE, (side, rank - 1, distance, wide(has_pieces)))
-            count += 5 + is_passed
-        else:
-            safe = found & ~own & ~(attacked[4] if kind == KING else attacked[0])
-            reach = min(15, bit_count(safe)), min(3, bit_count(found & zone))
-            closure = max(2 * _any(column & pawns & own), _any(column & pawns))
-            rows[count + 3] = _row(_MOBILITY, (side, kind - KNIGHT) + reach + (closure,))
-            count += 4
-            unguarded = found & ~own & ~attacked[4] & attacks(kind, enemy, filled)
-            checks |= _any(unguarded) << kind - KNIGHT
-        hits = _kinds(board, found & other), _any(found & prey)
-        rows[count] = _row(_THREATS, (side, kind - 1) + hits)
-        count += _any(found & other)
+    count, checks = 0, 0
+    for kind in range(PAWN, KING + 1):
+        left, reached = pieces(board, kind) & own, 0
+        while left:
+            square, left = lowest_bit(left), without_lowest(left)
+            at, found = 1 << square, attacks(kind, square, filled)
+            danger = _level(attacked, at), _any(theirs[1] & at)
+            guard = _any(defended[0] & at) + _any(defended[4] & at), _any(ours[1] & at)
+            safety = (side, kind - 1) + danger + guard + (_any(pinned & at),)
+            to_enemy, is_passed = _offset(square, enemy), _any(passed & at)
+            rows[count] = _row(_PLACE, (side, kind - 1, are_apart, square ^ mirror))
+            rows[count + 1] = _row(_SAFETY, safety)
+            rows[count + 2] = _row(_TO_ENEMY_KING, (side, kind - is_passed) + to_enemy)
+            if kind == PAWN:
+                rank, far = square >> 3, max(7 - (enemy >> 3), to_enemy[1])
+                structure = _structure(board, square, is_passed) + (_any(attacked[4] & at << 8),)
+                has_pieces = _any(without_lowest(other & ~pawns))
+                rows[count + 3] = _row(_TO_OWN_KING, (side, is_passed) + _offset(square, king))
+                rows[count + 4] = _row(_STRUCTURE, (side, rank - 1) + structure)
+                rows[count + 5] = _row(_RACE, (side, rank - 1, far, has_pieces))
+                count += 5 + is_passed
+            else:
+                safe = found & ~own & ~(attacked[4] if kind == KING else attacked[0])
+                reach = min(15, bit_count(safe)), min(3, bit_count(found & zone))
+                on_file = pawns & FILE_A << (square & 7)
+                closure = _any(on_file & own) + _any(on_file)
+                rows[count + 3] = _row(_MOBILITY, (side, kind - KNIGHT) + reach + (closure,))
+                count, reached = count + 4, reached | found
+            hits = _kinds(board, found & other), _any(found & prey)
+            rows[count] = _row(_THREATS, (side, kind - 1) + hits)
+            count += _any(found & other)
+        if PAWN < kind < KING:
+            safe_checks = reached & attacks(kind, enemy, filled) & ~own & ~attacked[4]
+            checks |= _any(safe_checks) << kind - KNIGHT
 
     light = _count(board, PAWN, 3), _count(board, KNIGHT, 2), _count(board, BISHOP, 2)
     rows[count] = _row(
@@ -237,7 +250,7 @@ def _list_side(board: Board, side: int, ours: Control, theirs: Control, rows: Ar
     several = _any(without_lowest(loose))
     rows[count + 1] = _row(_HANGING, (side, _kinds(board, loose), several, biggest))
     flights, weak = zone & ~other & ~defended[4], zone & defended[4] & ~theirs[1]
-    pressure = checks & 15, min(3, bit_count(flights)), min(3, bit_count(weak))
+    pressure = checks, min(3, bit_count(flights)), min(3, bit_count(weak))
     rows[count + 2] = _row(_KING_ATTACK, (side,) + pressure + (_count(board, QUEEN, 1),))
     rights = board[RIGHTS]
     rows[count + 3] = _row(

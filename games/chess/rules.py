@@ -13,6 +13,7 @@ from zerodojo.base.jit import bit_count, inner_kernel, lowest_bit, tree_kernel, 
 from zerodojo.games.chess.bitboards import (
     DIRECTIONS,
     JUMPS,
+    RANK_1,
     below,
     beside,
     flipped,
@@ -23,6 +24,7 @@ from zerodojo.games.chess.board import (
     KING,
     KNIGHT,
     OWN,
+    PASSANT_RANK,
     PAWN,
     QUEEN,
     RIGHTS,
@@ -114,46 +116,63 @@ def start(state: Array) -> None:
 
 @inner_kernel
 def list_moves(state: Array, moves: Array, scratch: Array) -> int:
+    """Here and elsewhere, pieces come by their kinds, so that the CPU can predict its branches."""
     board = board_of(state)
-    limits, left, count = limits_of(board), board[OWN], 0
-    while left:
-        origin, left = lowest_bit(left), without_lowest(left)
-        found, promotion = targets(board, origin, limits), QUEEN * _promotes(board, origin)
-        while found:
-            to, found = lowest_bit(found), without_lowest(found)
-            moves[count], count = _number(state, origin, to, promotion), count + 1
-            for kind in range(KNIGHT, promotion):
-                moves[count], count = _number(state, origin, to, kind), count + 1
+    limits, count = limits_of(board), 0
+    for kind in range(PAWN, KING + 1):
+        left = pieces(board, kind) & board[OWN]
+        while left:
+            origin, left = lowest_bit(left), without_lowest(left)
+            found, promotion = targets(board, origin, limits), QUEEN * _promotes(board, origin)
+            while found:
+                to, found = lowest_bit(found), without_lowest(found)
+                moves[count], count = _number(state, origin, to, promotion), count + 1
+                for lesser in range(KNIGHT, promotion):
+                    moves[count], count = _number(state, origin, to, lesser), count + 1
     return count
 
 
 @inner_kernel
+def _mating_move(state: Array, origin: int, tries: int) -> int:
+    """Of one piece's moves to these squares."""
+    board = board_of(state)
+    while tries:
+        to, tries = lowest_bit(tries), without_lowest(tries)
+        # Where a rook or a bishop would mate, so does a queen.
+        for promotion in range(QUEEN * _promotes(board, origin), -1, KNIGHT - QUEEN):
+            after = moved(board, origin, to, promotion)
+            if is_in_check(after) and not has_move(after):
+                return _number(state, origin, to, promotion)
+    return NO_MOVE
+
+
+@inner_kernel
 def forced_move(state: Array, scratch: Array) -> int:
-    """A mate in one, or the only legal move."""
+    """A mate in one, or the only answer to a check. Only moves that may give check are tried."""
     board = board_of(state)
     own, filled, limits = board[OWN], filled_of(board), limits_of(board)
-    enemy, left, count, only = king_of(board, ~own), own, 0, NO_MOVE
-    discovering = shields(board, enemy, own)
-    while left:
-        origin, left = lowest_bit(left), without_lowest(left)
-        found, kind = targets(board, origin, limits), kind_at(board, origin)
-        promotes = _promotes(board, origin)
-        count += bit_count(found) << 2 * promotes
-        only = _number(state, origin, lowest_bit(found) & 63, 0) if found else only
-        # Only the moves that may give check are tried.
-        if discovering >> origin & 1 or promotes:
-            checks = found
-        elif kind == PAWN:
-            checks = found & (below(beside(1 << enemy)) | board[RIGHTS])
+    enemy, is_checked, count, only = king_of(board, ~own), limits[1] != -1, 0, NO_MOVE
+    wild = shields(board, enemy, own) | pieces(board, PAWN) & RANK_1 << 48
+    for kind in range(PAWN, KING + 1):
+        if kind == PAWN:
+            checks = below(beside(1 << enemy)) | board[RIGHTS] & PASSANT_RANK
+            near = below(checks | beside(checks) | below(checks))
+        elif kind == KING:
+            checks = near = -1 if board[RIGHTS] & RANK_1 else 0
+            checks &= 0x44
         else:
-            checks = found & (0x44 if kind == KING else attacks(kind, enemy, filled))
-        while checks:
-            to, checks = lowest_bit(checks), without_lowest(checks)
-            # Where a rook or a bishop would mate, so does a queen.
-            for promotion in range(QUEEN * promotes, -1, KNIGHT - QUEEN):
-                after = moved(board, origin, to, promotion)
-                if is_in_check(after) and not has_move(after):
-                    return _number(state, origin, to, promotion)
+            checks, near = attacks(kind, enemy, filled), -1
+        left = pieces(board, kind) & own & (-1 if is_checked else near | wild)
+        while left:
+            origin, left = lowest_bit(left), without_lowest(left)
+            found = targets(board, origin, limits)
+            if is_checked and found:
+                count += bit_count(found) + _promotes(board, origin)
+                only = _number(state, origin, lowest_bit(found), 0)
+            found &= checks | -(wild >> origin & 1)
+            mate = _mating_move(state, origin, found) if found else NO_MOVE
+            if mate != NO_MOVE:
+                return mate
     return only if count == 1 else NO_MOVE
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import zerodojo
 from zerodojo.games.chess import features, rules
-from zerodojo.games.chess.notation import START_FEN, fen_of
+from zerodojo.games.chess.notation import START_FEN, fen_of, is_in_check
 from zerodojo.games.game import NO_MOVE
 
 GAME = zerodojo.make_game("chess")
@@ -117,7 +117,7 @@ def states():
     return np.concatenate(seen)
 
 
-def test_a_move_is_forced_exactly_if_it_mates_or_is_the_only_one(states):
+def test_a_move_is_forced_exactly_if_it_mates_or_is_the_only_answer_to_a_check(states):
     special = [
         "8/5P1k/5K2/8/8/8/8/6R1 w - - 0 1",
         "6nb/5Ppk/7p/8/8/8/8/K7 w - - 0 1",
@@ -128,8 +128,9 @@ def test_a_move_is_forced_exactly_if_it_mates_or_is_the_only_one(states):
     (owners, moves, (_, rewards, _)), forced = children(states), GAME.forced(states)
     mates, is_forced = rewards.any(axis=1), moves == forced[owners]
     can_mate, counts = np.bincount(owners, mates) > 0, np.bincount(owners)
-    assert min(can_mate.sum(), (counts == 1).sum()) > 50
-    np.testing.assert_array_equal(forced != NO_MOVE, can_mate | (counts == 1))
+    is_only = (counts == 1) & [*map(is_in_check, states)]
+    assert min(can_mate.sum(), is_only.sum()) > 20
+    np.testing.assert_array_equal(forced != NO_MOVE, can_mate | is_only)
     np.testing.assert_array_equal(np.bincount(owners, is_forced & mates), can_mate)
     np.testing.assert_array_equal(np.bincount(owners, is_forced), forced != NO_MOVE)
 
