@@ -8,9 +8,10 @@ import numpy as np
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.chess import features, notation, rules
 from zerodojo.games.chess.notation import SIDES
-from zerodojo.games.chess.records import ChessRecords
+from zerodojo.games.chess.records import ChessRecords, san_of
 from zerodojo.games.game import Array
 from zerodojo.games.powers import Openings
+from zerodojo.games.powers.score_sheets import ScoreSheets
 from zerodojo.games.rules.game import Rules
 
 _ENDINGS = {
@@ -22,7 +23,7 @@ _ENDINGS = {
 }
 
 
-class Chess(Rules, ChessRecords, Openings):
+class Chess(Rules, ChessRecords, ScoreSheets, Openings):
     name = "chess"
     players = 2
     actions = len(rules.MOVES)
@@ -50,6 +51,9 @@ class Chess(Rules, ChessRecords, Openings):
 
     def move_name(self, move: int) -> str:
         return notation.move_name(move)
+
+    def written_move(self, state: Array, move: int) -> str:
+        return san_of(state, move) if find_spec("chess") else self.move_name(move)
 
     def parse_move(self, state: Array, name: str) -> int:
         """In UCI or in SAN."""
