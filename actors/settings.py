@@ -19,7 +19,7 @@ from zerodojo.base.plugins import Plugin
 from zerodojo.games.exact_cover.shaping import RewardSettings
 from zerodojo.games.game import Game
 from zerodojo.games.play.chance import first_turns
-from zerodojo.games.powers import FewerPlayers
+from zerodojo.games.powers import FewerPlayers, ImperfectInformation
 from zerodojo.learner.nets.settings import NetSettings
 
 _RESIDENT_BACKENDS: dict[str | None, str] = {"cpu": "torch", "cuda": "torch-cuda"}
@@ -41,10 +41,18 @@ class ActorSettings:
     random_steps: Annotated[int, Range(0)] = 0
     player_counts: list[int] = field(default_factory=list)
     reanalysis: Annotated[float, Range(0, 0.95)] = 0.0
+    earlier_share: Share = 0.0
+    taste: Annotated[float, Range(0, 100)] = 0.0
+
+    @property
+    def has_styles(self) -> bool:
+        return bool(self.earlier_share or self.taste)
 
     def check(self, game: Game) -> None:
         if self.player_counts and not isinstance(game, FewerPlayers):
             raise InputError(f"actors.player_counts is not for {game.name}")
+        if self.has_styles and not (isinstance(game, ImperfectInformation) and game.players > 1):
+            raise InputError(f"actors.earlier_share and actors.taste are not for {game.name}")
         for count in self.player_counts:
             check_range("each of actors.player_counts, by game.players,", count, 2, game.players)
         check_range("actors.lanes", self.lanes, 1, min(8, self.games or 8))

@@ -21,8 +21,10 @@ from zerodojo.games.powers import (
     from_stored,
     to_stored,
 )
+from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.learner import gradients
 from zerodojo.learner.algorithm import Algorithm
+from zerodojo.learner.nets.afterstates import AfterstateNet
 from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors
 from zerodojo.learner.settings import AlgoSettings
 from zerodojo.store.episodes import CHEAP, FORCED, FULL, RANDOM, Episodes
@@ -124,6 +126,7 @@ class AlphaZero(Algorithm):
                 ("policy_moves", "i2" if game.actions < 2**15 else "i4", (policy_width,)),
                 ("cheap", "?"),
                 ("lacks_value", "?"),
+                *[("move", "i4"), ("after_value", "f4")] * isinstance(game, Afterstates),
             ]
         )
 
@@ -164,6 +167,9 @@ class AlphaZero(Algorithm):
         )
         most = self._points * REACH or 1.0
         _put_mover_first(targets, movers[:, 0].astype(np.int64), most, positions["value"])
+        if isinstance(game, Afterstates):
+            after = np.take_along_axis(_targets_after_moves(episodes, targets), movers, axis=1)
+            positions["move"], positions["after_value"] = episodes.moves, after[:, 0]
 
         # Of random moves only the winner's are copied. With none listed, a step has no policy loss.
         is_copied = (episodes.kinds != RANDOM) | (positions["value"][:, 0] > 0)
@@ -179,7 +185,12 @@ class AlphaZero(Algorithm):
         batch = {"value": {"target": positions["value"].copy(), "weight": known}}
         views = states
         if isinstance(game, ImperfectInformation) and self._views_differ:
-            others, batch["value"] = _waiting_views(game, states, positions["value"])
+            is_after = isinstance(net, AfterstateNet)
+            others, batch["value"] = (
+                _afterstates(game, states, positions)
+                if is_after and isinstance(game, Afterstates)
+                else _waiting_views(game, states, positions["value"])
+            )
             batch["value"]["weight"] *= known
             views = np.concatenate([states, others])
         batch["inputs"] = net.inputs_for(views)
@@ -272,6 +283,21 @@ class AlphaZero(Algorithm):
 def _whole_rows(rows: Array) -> Array:
     """[N]: each row as one item, which NumPy copies at once and not a number at a time."""
     return rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize)))[:, 0]
+
+
+def _targets_after_moves(episodes: Episodes, targets: Array) -> Array:
+    """[T, players]: as `targets`, but with no share of the search that chose each move."""
+    after = episodes.rewards + episodes.discounts[:, None] * np.roll(targets, -1, axis=0)
+    lasts = episodes.lengths.cumsum() - 1
+    after[lasts] = np.where(episodes.ended[:, None], episodes.rewards[lasts], targets[lasts])
+    return after
+
+
+def _afterstates(game: Afterstates, states: Array, positions: Array) -> tuple[Array, Arrays]:
+    """Each state once its move is chosen, with the targets [N, 2] from before and after that."""
+    target = np.column_stack([positions["value"][:, 0], positions["after_value"]])
+    marked = game.afterstates(states, positions["move"])
+    return marked, {"target": target, "weight": np.ones_like(target)}
 
 
 def _waiting_views(

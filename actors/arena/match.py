@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from zerodojo.actors.arena.intervals import Outcome, Sample, elo_of
 from zerodojo.actors.arena.openings import Opening
-from zerodojo.actors.play.players import Player, TreePlayer
+from zerodojo.actors.play.players import Player, SearchPlayer, TreePlayer
 from zerodojo.actors.search.cache import hash_rows
 from zerodojo.games.game import Array, Game, Transition
 from zerodojo.games.play.chance import as_transition, first_turns, resolve_chance, step_and_throw
@@ -19,7 +19,7 @@ from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers.notation import Notation, notation_of
 
 _MOST_AT_ONCE = 4_096
-_WARM_UP_MOVES, _WARM_UP_SECONDS = 5, 0.02
+_WARM_UP_MOVES, _WARM_UP_SECONDS, _WARM_UP_SIMULATIONS = 5, 0.02, 800
 
 
 class MatchGame(NamedTuple):
@@ -129,6 +129,8 @@ def warm_up(game: Game, player: Player, rng: Generator) -> None:
     """A few moves, so that compiling is on no clock. The player's `rng` is left as it was."""
     if isinstance(player, TreePlayer) and player.seconds:
         player = replace(player, seconds=_WARM_UP_SECONDS)
+    elif isinstance(player, SearchPlayer) and getattr(player.search, "seconds", None):
+        player = replace(player, simulations=_WARM_UP_SIMULATIONS)
     seeded, states = rng.bit_generator.state, first_turns(game, game.levels, 1, rng)
     for _ in range(_WARM_UP_MOVES):
         decided = player.decisions(game, states, rng)

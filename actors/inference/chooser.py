@@ -50,7 +50,7 @@ def make_backend(name: str, game: Game, model: StoredModel, observations: Array)
         return ExportedBackend(game, model)
     from zerodojo.learner.nets.onnx import backend  # noqa: PLC0415
 
-    twin = backend.ConstraintOnnxBackend if model.net.kind == "constraint" else backend.OnnxBackend
+    twin = backend.TWIN_BACKENDS.get(model.net.kind, backend.OnnxBackend)
     return twin(game, model, observations if name == "onnx-int8" else None)
 
 

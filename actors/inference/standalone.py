@@ -16,6 +16,7 @@ from zerodojo.learner.nets.onnx.backend import open_session
 from zerodojo.learner.nets.onnx.graphs import TWINS
 from zerodojo.learner.nets.onnx.layers import Layers
 from zerodojo.learner.nets.onnx.table import move_input, pattern_input, table_twin
+from zerodojo.learner.nets.settings import observer
 
 _CHECKED_STATES, _TOLERANCE = 16, 0.005
 
@@ -55,6 +56,8 @@ def standalone_onnx(game: Game, model: StoredModel) -> bytes:
 
 
 def graph_inputs(game: Game, model: StoredModel, states: Array) -> dict[str, Array]:
+    if model.net.kind == "afterstates":
+        return {"features": observer(game, model.net)(states)}
     own = pattern_input(game, states) if model.net.kind == "sparse" else None
     moves = move_input(game, states) if model.net.kind == "sparse" else {}
     if own is None:

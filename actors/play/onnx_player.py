@@ -11,6 +11,7 @@ from zerodojo.actors.inference.standalone import graph_inputs
 from zerodojo.actors.play.evaluator import Evaluator, OwnRule, checked_outputs, own_rule
 from zerodojo.base.errors import InputError, one_line
 from zerodojo.games.game import Array, Game
+from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
@@ -59,6 +60,8 @@ class _SessionBackend(Backend):
         self._table = replace(file.description(game), net=NetSettings("sparse"))
         self._takes_patterns = any(one.name.endswith("patterns") for one in self._inputs)
         self.observe = np.ascontiguousarray if self._takes_patterns else game.observe
+        if isinstance(game, Afterstates) and self._inputs[0].name == "features":
+            self.observe = game.features
         outputs = [one.name for one in file.session.get_outputs()]
         self._outputs = ["logits", "values"] if {"logits", "values"} <= {*outputs} else outputs
 

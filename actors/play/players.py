@@ -13,6 +13,7 @@ from numpy.random import Generator
 from zerodojo.actors.inference.chooser import BackendChooser
 from zerodojo.actors.search.analysis import main_line
 from zerodojo.actors.search.cache import EvaluationCache
+from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.gumbel import Gumbel
 from zerodojo.actors.search.interface import Search, SearchResult, SearchSettings
 from zerodojo.actors.search.puct import Puct
@@ -221,7 +222,8 @@ def network_player(
     own = selection and selection_of(game, settings.with_code(selection))
     if isinstance(game, ImperfectInformation):
         settings.value_scale = _SAMPLED_POINTS_SCALE if points else _SAMPLED_VALUE_SCALE
-        return SearchPlayer(choose_search(game, cache, settings, rng), simulations)
+        rng = rng or np.random.default_rng(0)
+        return SearchPlayer(DeterminizedSearch(game, cache, settings, rng, seconds), simulations)
     is_puzzle = game.players == 1
     if is_puzzle:
         # PUCT stays with a wrong favourite; halving also tries to refute it.
@@ -261,8 +263,9 @@ def model_player(
     An `Evaluator`'s model has no weights. The `options` are those of `network_player`.
     """
     game, (simulations, seconds, threads) = model.rules.as_recorded(game), budget
-    if seconds is not None:
-        if isinstance(game, ImperfectInformation) or game.players == 1:
+    # Moves in sampled worlds differ by less than int8 would blur.
+    if seconds is not None and not isinstance(game, ImperfectInformation):
+        if game.players == 1:
             raise InputError(f"--seconds is not for {game.name}; use --simulations")
         if model.weights:
             states = calibration_states(game, network)

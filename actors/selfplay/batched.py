@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.interface import GREEDY, Search, SearchResult, SearchSettings
 from zerodojo.actors.search.search import TreeSearch
-from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, Played, new_steps, take_steps
+from zerodojo.actors.selfplay.steps import CUT_OFF_CHANCE, EARLIER, Played, new_steps, take_steps
+from zerodojo.actors.selfplay.styles import Styles
 from zerodojo.actors.settings import ActorSettings
 from zerodojo.base.device import Device
 from zerodojo.base.timing import WorkCounters
@@ -48,10 +50,15 @@ class BatchedGames:
         self._counters, self.at_random = counters, False
         if isinstance(search, TreeSearch):
             search.trees.reserve(count, settings.simulations + 1, self._states)
+        self._styles = None
+        if actors.has_styles and isinstance(search, DeterminizedSearch):
+            self._styles = Styles(search, actors, rng)
 
     def start(self, tracks: Array, states: Array, ages: Array, force_full: Array | bool) -> None:
         self._states[tracks], self._ages[tracks] = states, ages
         self._playing[tracks], self._force_full[tracks] = True, force_full
+        if self._styles:
+            self._styles.start(tracks[ages == 0], states[ages == 0])
 
     def positions(self, tracks: Array) -> Array:
         return self._states[tracks]
@@ -60,6 +67,7 @@ class BatchedGames:
         moves, games = 0, len(self._states)
         while True:
             self._play_forced_moves()
+            self._play_earlier_selves()
             if self._playing.any():
                 moves += self._play_chosen_moves(control)
             tracks = np.flatnonzero(~self._playing)
@@ -81,6 +89,17 @@ class BatchedGames:
                 self._play(tracks, moves, FORCED)
                 tracks = tracks[self._playing[tracks]]
 
+    def _play_earlier_selves(self) -> None:
+        """Their moves make no positions to train on, and so are not counted."""
+        tracks = np.flatnonzero(self._playing)
+        while (styles := self._styles) and not self.at_random:
+            if not len(tracks := tracks[styles.earlier_is_to_move(tracks, self._states[tracks])]):
+                break
+            found = styles.earlier_search(self._states[tracks])
+            self._states[tracks] = found.states
+            self._play(tracks, styles.moves(tracks, found), EARLIER)
+            tracks = tracks[self._playing[tracks]]
+
     def _play_chosen_moves(self, control: ControlState) -> int:
         """Gives their number."""
         tracks, rng = np.flatnonzero(self._playing & ~self._thinking), self._rng
@@ -95,6 +114,8 @@ class BatchedGames:
             steps.policy_weights[rows, :listed] = found.policy_weights
             self._states[tracks] = found.states
             moves, kinds = found.moves, np.where(self._full[tracks] | found.proven, FULL, CHEAP)
+            if self._styles:
+                moves = self._styles.moves(tracks, found)
             if self._settings.kind == GREEDY:
                 strays = rng.random(len(tracks)) < control.epsilon
                 moves[strays] = random_moves(self._game.legal(found.states[strays]), rng)

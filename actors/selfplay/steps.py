@@ -12,6 +12,8 @@ from zerodojo.store.episodes import CHEAP, FORCED, FULL, Episodes
 
 CUT_OFF_CHANCE = 0.05
 """At each move past `actors.cut_off_after`. Some games go on, so that late positions are seen."""
+EARLIER = 255
+"""The kind of an earlier self's step, which is not stored."""
 
 
 class Steps(NamedTuple):
@@ -60,7 +62,8 @@ def episodes_of(
 ) -> Episodes:
     """Of the forced steps, only those that are true in `is_kept` stay."""
     steps, lengths = played.steps, played.lengths
-    kept, firsts = is_kept | (steps.kinds != FORCED), lengths.cumsum() - lengths
+    kept = (is_kept | (steps.kinds != FORCED)) & (steps.kinds != EARLIER)
+    firsts = lengths.cumsum() - lengths
     # With no step at all, an episode could not be trained on or told from another.
     kept[firsts] |= ~np.logical_or.reduceat(kept, firsts)
     so_far = kept.cumsum()
@@ -78,7 +81,7 @@ def episodes_of(
         finals=to_stored(game, played.finals),
         states=to_stored(game, states),
         moves=moves,
-        kinds=kinds,
+        kinds=np.where(kinds == EARLIER, FORCED, kinds).astype(kinds.dtype),
         rewards=rewards,
         discounts=discounts,
         values=returns,

@@ -3,29 +3,41 @@ game:
   name: rummikub
   rule: points
 net:
-  kind: tiles
-  blocks: 3
-  width: 32
+  kind: afterstates
+  blocks: 2
+  width: 16
+  head_width: 96
 search:
   simulations: 32
-  cheap_simulations: 16
+  cheap_simulations: 4
+  full_share: 0.2
+  cheap_noise: 0.3
   value_scale: 0.1
+  threshold: 3.0
+  # Hardly a position comes twice.
+  cache_mb: 1.0
 inference:
   # Plays differ by a percent in value, which int8 would blur.
   backend: onnx
 actors:
-  games: 128
+  games: 384
   forced_share: 1.0
+  earlier_share: 0.2
+  taste: 4.0
 algo:
-  search_value_share: 0.3
+  search_value_share: 0.25
   policy_weight: 0.3
 learner:
-  learning_rate: 1.5e-3
+  batch_size: 256
+  learning_rate: 2.0e-3
+  average_steps: 200
+  publish_seconds: 1.5
 replay:
   # A loss here is mostly the luck of the draw, and says little of what is left to learn.
   alpha: 0.0
-  samples_per_position: 3.0
+  samples_per_position: 2.5
   min_window: 50000
+  window_share: 0.2
   max_mb: 256
 curriculum:
   baseline: max-tiles

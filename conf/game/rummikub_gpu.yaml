@@ -3,17 +3,16 @@ defaults:
   - rummikub
   - _self_
 net:
-  blocks: 8
-  width: 128
-  head_width: 128
-search:
-  simulations: 256
-  cheap_simulations: 128
+  blocks: 4
+  width: 64
+  head_width: 256
 inference:
   backend: torch-cuda
 actors:
   games: 512
   lanes: 2
+  # A GPU keeps only the newest weights.
+  earlier_share: 0.0
 learner:
   device: cuda
   batch_size: 1024

@@ -11,9 +11,11 @@ import numpy as np
 from zerodojo.base.errors import InputError
 from zerodojo.games import powers
 from zerodojo.games.game import NO_MOVE, Array, Game, Transition
+from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.games.powers.notation import Notation
 from zerodojo.games.registry import make_game
 from zerodojo.games.rummikub import optimiser, position, rules
+from zerodojo.games.rummikub.features import RIVALS, SHAPE, features, holdings, odds_of
 from zerodojo.games.rummikub.optimiser import workspace
 from zerodojo.games.rummikub.rules import DRAW, OFFERS, PLAYS, POOL, RACKS, SETS, SLOTS, TABLE, TURN
 from zerodojo.games.rummikub.tiles import (
@@ -35,15 +37,17 @@ _LEVELS = (7, 8, 16), (10, 11, 23), (VALUES, 14, 30)
 """The highest number, the tiles that are dealt, and the points of an initial meld."""
 _TYPICAL_POINTS = 128
 _SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
+_UNPACKED = (np.arange(256, dtype=np.uint8)[:, None] >> _SHIFTS & 3).view(np.uint32)[:, 0]
 MAX_TILES_SCORES = 1_000.0 + FACE_VALUES - 0.25 * (np.arange(KINDS) == JOKER)
 """A tile outweighs any points, and a point outweighs the two jokers."""
 _FEWEST_TILES_SCORES = -100.0 + FACE_VALUES - 300.0 * (np.arange(KINDS) == JOKER)
 _SHORT_RACK, _SHORT_POOL = 2, 4
+_LAST_ROUNDS = 3
+_EVEN_ODDS = np.empty((0, RIVALS, KINDS))
 
 
 class Rummikub(
-    powers.ImperfectInformation,
-    powers.CandidateMoves,
+    Afterstates,
     powers.Alternatives,
     powers.Scorings,
     powers.FewerPlayers,
@@ -63,6 +67,9 @@ class Rummikub(
     level_names = tuple(f"1-{top}" for top, *_ in _LEVELS)
     baseline_names = ("max-tiles", "patient")
     move_features = KINDS + 1
+    feature_shape = SHAPE
+    features = staticmethod(features)
+    auxiliary_planes = RIVALS + 1
 
     def __init__(self, players: int = 2, rule: str = "win") -> None:
         self.players, self.scoring, self._for_points = players, rule, rule == "points"
@@ -122,9 +129,24 @@ class Rummikub(
         return features
 
     def resample(self, states: Array, rng: np.random.Generator) -> Array:
-        states = states.copy()
-        rules.deal(states, self.racks(states).sum(axis=2, dtype=np.int64), _seed(rng))
+        return self.resample_by(states, _EVEN_ODDS, rng)
+
+    def resample_by(self, states: Array, logits: Array, rng: np.random.Generator) -> Array:
+        states, sizes = states.copy(), self.racks(states).sum(axis=2, dtype=np.int64)
+        rules.deal(states, sizes, odds_of(logits), _seed(rng))
         return states
+
+    def auxiliary(self, states: Array, finals: Array) -> Array:
+        return holdings(states)
+
+    def afterstates(self, states: Array, moves: Array) -> Array:
+        return self.seen_by(states, states[:, TURN] + rules.MOST_PLAYERS * (1 + moves))
+
+    def replies(self, states: Array) -> Array:
+        """A round, or several near the end."""
+        seated = self.seated(states)
+        is_late = states[:, rules.POOL_SIZE] < rules.LAST_TILES
+        return np.where(is_late, _LAST_ROUNDS, 1) * seated - 1
 
     def seen_by(self, states: Array, players: Array) -> Array:
         states = states.copy()
@@ -153,7 +175,8 @@ class Rummikub(
         return states, ((lays_all | ~has_opened) & (states[:, OFFERS] > 0)).astype(np.int64)
 
     def alternatives(self, states: Array) -> dict[str, tuple[Array, Array]]:
-        return {"most": self.baseline_moves("max-tiles", states, np.random.default_rng(0))}
+        offered, moves = self.baseline_moves("max-tiles", states, np.random.default_rng(0))
+        return {"most": (offered, moves), "draw": (offered, np.full_like(moves, DRAW))}
 
     def move_steps(self, state: Array, move: int) -> list[str]:
         if move == DRAW:
@@ -169,7 +192,7 @@ class Rummikub(
     def from_stored(self, rows: Array) -> Array:
         states = np.zeros((len(rows), rules.LENGTH), np.uint8)
         states[:, :TABLE] = rows[:, :TABLE]
-        states[:, TABLE:POOL] = (rows[:, TABLE:, None] >> _SHIFTS & 3).reshape(len(rows), -1)
+        states[:, TABLE:POOL] = _UNPACKED.take(rows[:, TABLE:]).view(np.uint8)
         return states
 
     def racks(self, states: Array) -> Array:
@@ -281,7 +304,7 @@ class Rummikub(
         return "\n".join(lines)
 
     def _deal(self, states: Array, sizes: Array, rng: np.random.Generator) -> Array:
-        rules.deal(states, sizes, _seed(rng))
+        rules.deal(states, sizes, _EVEN_ODDS, _seed(rng))
         rules.begin_turns(workspace(), states)
         return states
 

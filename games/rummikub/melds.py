@@ -54,6 +54,8 @@ TASK = np.dtype(
     ]
 )
 _MOST_CHOICES, _MEMORY, _EFFORT_WITHOUT_BOUNDS = 16, 2**18, 3_000
+_CACHED_MEMORY = 2**13
+"""Enough for a short search, which is faster if it stays in the CPU's cache."""
 Workspace = tuple[Array, ...]
 
 
@@ -191,7 +193,8 @@ def _explore(work: Workspace, first: int, plays: Array, losses: Array, effort: i
 
     False if it took `effort` steps and did not finish.
     """
-    task, frames, choices, memory = work[0], work[1], work[2], work[3]
+    task, frames, choices = work[0], work[1], work[2]
+    memory = work[3][: _CACHED_MEMORY if effort <= _EFFORT_WITHOUT_BOUNDS else _MEMORY]
     stamp, end = task[0].searches << _SEARCH_AT, 1 + STEPS_A_VALUE * task[0].top
     depth, frame, limit = first, frames[first], min(losses[-1], losses[0] + task[0].threshold + 1)
     frame.cursor, frame.loss, frame.bound, frame.play = 0, 0, NEVER, 0

@@ -7,7 +7,15 @@ a tile, or passes if there is none; move k plays the tiles of offer k.
 
 import numpy as np
 
-from zerodojo.base.jit import copy_row, inner_kernel, is_same, kernel, random_below, wide
+from zerodojo.base.jit import (
+    copy_row,
+    inner_kernel,
+    is_same,
+    kernel,
+    random_below,
+    random_uniform,
+    wide,
+)
 from zerodojo.games.game import Array, Transition
 from zerodojo.games.rummikub.melds import Workspace
 from zerodojo.games.rummikub.optimiser import can_lay_out, find_plays
@@ -25,6 +33,9 @@ LENGTH = SETS + COPIES * KINDS * 4 // 3 + 1
 """Each set is its tiles plus one, and then a zero."""
 _EFFORT = 100_000
 """For the plays after the best one: a few milliseconds, which only a huge rack uses up."""
+_LARGE_RACK, _TIES = 18, 1e-6
+LAST_TILES = 12
+"""With fewer in the pool, the end is near."""
 
 
 @inner_kernel
@@ -137,9 +148,18 @@ def _add_offer(state: Array, play: Array) -> None:
     copy_row(play, state[PLAYS + KINDS * (wide(state[OFFERS]) - 1) :])
 
 
+@inner_kernel
+def is_hoarding(state: Array) -> bool:
+    """With a large rack and far from the end, the most tiles are slow to find and seldom laid."""
+    return _total(state, rack_at(state[TURN])) > _LARGE_RACK and state[POOL_SIZE] >= LAST_TILES
+
+
 @kernel
 def offer(work: Workspace, states: Array, scores: Array, threshold: float, also: Array) -> None:
-    """Offer the best plays by `scores` [N, KINDS], and the very best by each row of `also`."""
+    """Offer the best plays by `scores` [N, KINDS], and the very best by each row of `also`.
+
+    A threshold that lets in only ties asks for speed, so a hoarder then goes without `also`.
+    """
     for n in range(len(states)):
         state, cap = states[n], SLOTS - 1 if threshold else 1
         table, rack = state[TABLE:RACKS], state[rack_at(state[TURN]) :][:KINDS]
@@ -148,7 +168,8 @@ def offer(work: Workspace, states: Array, scores: Array, threshold: float, also:
         for play in find_plays(work, table, rack, scores[n], top, meld, threshold, cap, _EFFORT):
             if state[OFFERS] < SLOTS - 1:
                 _add_offer(state, play)
-        for other in also[: len(also) if state[OFFERS] else 0]:
+        is_spared = not state[OFFERS] or (threshold < _TIES and is_hoarding(state))
+        for other in also[: 0 if is_spared else len(also)]:
             for play in find_plays(work, table, rack, other, top, meld, 0.0, 1, _EFFORT):
                 _add_offer(state, play)
 
@@ -160,11 +181,24 @@ def unseen(state: Array, player: int, tile: int) -> int:
     return COPIES * in_game - state[TABLE + tile] - state[rack_at(player) + tile]
 
 
+@inner_kernel
+def _bring_to_end(pool: Array, odds: Array, seed: Array) -> None:
+    """One of these tiles, drawn by the odds of its kind."""
+    total, place = 0.0, 0
+    for tile in pool:
+        total += odds[tile]
+    total *= random_uniform(seed)
+    while place < len(pool) - 1 and (total := total - odds[pool[place]]) > 0:
+        place += 1
+    pool[place], pool[-1] = pool[-1], pool[place]
+
+
 @kernel
-def deal(states: Array, sizes: Array, seed: Array) -> None:
+def deal(states: Array, sizes: Array, odds: Array, seed: Array) -> None:
     """Shuffle what the player to move cannot see into the pool, and racks of `sizes` [N, players].
 
     The tiles are listed by kind first, so that where they were has no part in the result.
+    Unless it is empty, `odds` [N, rivals, KINDS] weights them for each rival, in the order of play.
     """
     for n in range(len(states)):
         state, count = states[n], 0
@@ -178,10 +212,17 @@ def deal(states: Array, sizes: Array, seed: Array) -> None:
         for player in range(sizes.shape[1]):
             if player != state[TURN]:
                 state[rack_at(player) : rack_at(player + 1)] = 0
+                rival = (player - wide(state[TURN]) - 1) % wide(state[PLAYERS])
                 for _ in range(sizes[n, player]):
+                    if len(odds):
+                        _bring_to_end(pool[:count], odds[n, rival], seed)
                     count -= 1
                     state[rack_at(player) + pool[count]] += 1
                     pool[count] = 0
+        # Drawing by odds moves the tiles that it passes over, so their order is no longer random.
+        for last in range(count * (len(odds) > 0)):
+            place = random_below(seed, last + 1)
+            pool[last], pool[place] = pool[place], pool[last]
         state[POOL_SIZE] = count
 
 

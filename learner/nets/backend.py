@@ -26,6 +26,10 @@ class Backend(ABC):
         logits, values = self(observations)
         return moves.listed(logits, lists), values
 
+    def auxiliary(self, observations: Array) -> Array | None:
+        """The auxiliary logits [N, K], if it can give them."""
+        return None
+
     def as_kernel(self) -> tuple[Any, Any] | None:
         """If it has one, a kernel `(network, states, lists, logits, values, scratch)` that fills in
         what `listed` gives. Each call also gives a `network`, which one thread may use.

@@ -10,6 +10,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.base.plugins import Plugin
 from zerodojo.games.game import Game
 from zerodojo.games.versions import RulesRecord
+from zerodojo.learner.nets.afterstates import AfterstateNet
 from zerodojo.learner.nets.constraint import ConstraintResNet
 from zerodojo.learner.nets.conv import ConvResNet
 from zerodojo.learner.nets.looped.network import LoopedConstraintNet
@@ -29,6 +30,7 @@ def build_net(
 ) -> Network:
     """A network with random weights that depend on `seed` alone. `code` is that of a user's."""
     classes: dict[str, Any] = {
+        "afterstates": AfterstateNet,
         "constraint": LoopedConstraintNet if settings.loops else ConstraintResNet,
         "conv": ConvResNet,
         "mlp": Mlp,

@@ -16,7 +16,7 @@ from zerodojo.learner.nets.settings import NetSettings
 _TABLE_ENTRIES, _STRIDE = 2**19, 40_503
 
 
-class _DenseBlock(nn.Module):
+class DenseBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first, self.second = nn.Linear(width, width), nn.Linear(width, width)
@@ -34,7 +34,7 @@ class Mlp(Network):
         super().__init__()
         self.stem = nn.Linear(math.prod(game.observation_shape), settings.width)
         nn.init.kaiming_normal_(self.stem.weight)
-        self.blocks = nn.Sequential(*(_DenseBlock(settings.width) for _ in range(settings.blocks)))
+        self.blocks = nn.Sequential(*(DenseBlock(settings.width) for _ in range(settings.blocks)))
         self.policy = nn.Linear(settings.width, policy_size(game))
         self.value = nn.Linear(settings.width, game.players)
 

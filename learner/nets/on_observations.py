@@ -16,6 +16,8 @@ from zerodojo.learner.nets.onnx.backend import open_session
 
 
 def torch_module(game: Game, model: StoredModel) -> nn.Module:
+    if model.net.kind == "afterstates":
+        raise InputError("net=afterstates reads whole positions, and not observations")
     network = build_net(game, model.net, code=model.code)
     network.adopt_weights(model.weights)
     return (network if model.code else OnObservations(game, model, network)).eval()

@@ -12,12 +12,15 @@ from zerodojo.games.exact_cover.grids import JoinedSizes
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes, CandidateMoves
+from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.games.powers.patterns import CellPatterns, Patterns
 from zerodojo.learner.nets.sparse.layout import TableLayout
 
 MOST_TABLE_WEIGHTS = 30_000_000
 """A checkpoint holds the table twice, and must fit in one value of Redis."""
-_KINDS = "conv", "sparse", "constraint", "tiles", "mlp", "value_mlp", "table", "own"
+_KINDS = "conv", "sparse", "constraint", "tiles", "afterstates", "mlp", "value_mlp", "table", "own"
+CELLS_SCALE, VALUE_SCALE = 0.125, 0.05
+"""Of `net=afterstates`. Unscaled, one step of its optimizer would move the value by many points."""
 
 
 @dataclass
@@ -71,7 +74,10 @@ class NetSettings:
         kind, heads = self.kind, self.attention_heads
         if kind != "own" and (self.params or self.source):
             raise InputError(f"net.params and net.source are for net=FILE.py, not net={kind}")
-        if kind not in ("own", "mlp") and (kind == "tiles") != isinstance(game, CandidateMoves):
+        if kind == "afterstates" and not isinstance(game, Afterstates):
+            raise InputError(f"net.kind cannot be afterstates for {game.name}")
+        fits_any = kind in ("own", "mlp", "afterstates")
+        if not fits_any and (kind == "tiles") != isinstance(game, CandidateMoves):
             wanted = "cannot be" if kind == "tiles" else "must be"
             raise InputError(f"net.kind {wanted} tiles for {game.name}")
         if (self.is_baseline or kind == "constraint") and not isinstance(game, ExactCoverPuzzle):
@@ -105,6 +111,8 @@ def has_board(game: Game) -> bool:
 
 def observer(game: Game, settings: NetSettings) -> Callable[[Array], Array]:
     """States to what the network is given. A game picks its own patterns from whole states."""
+    if settings.kind == "afterstates" and isinstance(game, Afterstates):
+        return game.features
     sees_states = settings.kind == "sparse" and isinstance(game, Patterns | CellPatterns)
     return np.ascontiguousarray if sees_states else game.observe
 

@@ -149,7 +149,7 @@ def alternatives(
     moves = {BEST: (decided.states, decided.moves)} | game.alternatives(states)
     points = [[None] * len(states)] * len(moves)
     if (search := _determinized(player)) and typical_points(search.game):
-        points = np.array(search.expected(moves.values(), _DEALS), float).round(1).tolist()
+        points = np.array(search.expected(decided, moves.values(), _DEALS), float).round(1).tolist()
     columns = [
         map(Alternative, starts, numbers.tolist(), worths)
         for (starts, numbers), worths in zip(moves.values(), points, strict=True)

@@ -19,6 +19,7 @@ from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, Transition, level_
 from zerodojo.games.play.chance import draw_outcomes, is_over
 from zerodojo.games.play.points import are_solved, can_be_solved, typical_points
 from zerodojo.games.powers import Goal, Scorings
+from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.games.powers.notation import (
     Notation,
     Records,
@@ -99,6 +100,13 @@ class Position:
         if self.to_move == CHANCE and not self.over:
             raise InputError("chance is to move, so no player has an observation")
         return self._game.observe(self._state[None])[0].astype(np.float32)
+
+    @property
+    def features(self) -> Array:
+        """Float32 [rows, columns]: what `net=afterstates` is given instead."""
+        if not isinstance(self._game, Afterstates):
+            raise InputError(f"{self._game.name} has no features; use the observation")
+        return self._game.features(self._state[None])[0]
 
     @property
     def history(self) -> list["Position"]:

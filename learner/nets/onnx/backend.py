@@ -2,18 +2,21 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.exact_cover.puzzle import ExactCoverPuzzle
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import BoardSizes, policy_size
+from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.learner.nets.backend import Backend
 from zerodojo.learner.nets.model import StoredModel
-from zerodojo.learner.nets.onnx.graphs import TWINS, Heads, constraint_twin
+from zerodojo.learner.nets.onnx.graphs import TWINS, Heads, afterstate_twin, constraint_twin
 from zerodojo.learner.nets.onnx.layers import Layers
-from zerodojo.learner.nets.settings import crop_boards, extra_moves
+from zerodojo.learner.nets.settings import crop_boards, extra_moves, observer
 from zerodojo.learner.nets.wiring import FEATURES, LOG_FLOOR, Wiring
 
 # ONNX Runtime sends telemetry unless this is set before it loads.
@@ -21,7 +24,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-_CELLS_IN_CACHE, _PUZZLES_IN_CACHE = 4096, 16
+_CELLS_IN_CACHE, _PUZZLES_IN_CACHE, _AFTERSTATES_IN_CACHE = 4096, 16, 64
 """A batch runs fastest in parts that fit the CPU's cache."""
 
 
@@ -41,7 +44,7 @@ class OnnxBackend(Backend):
     """With `calibration` observations it runs in int8, with the ranges that they produce."""
 
     def __init__(self, game: Game, model: StoredModel, calibration: Array | None = None) -> None:
-        self.observe, self._game, self._net = game.observe, game, model.net
+        self.observe, self._game, self._net = observer(game, model.net), game, model.net
         self._is_cropped = model.net.kind == "conv" and isinstance(game, BoardSizes)
         self._samples: list[list[Array]] = []
         self._open(Layers(model.weights), is_measured=calibration is not None)
@@ -114,6 +117,39 @@ class ConstraintOnnxBackend(OnnxBackend):
         covers = {f"covers{slot}": column for slot, column in enumerate(graph.covers.T.copy())}
         odds, votes = self._run(features=graph.features, floors=floors, **covers)
         return graph.by_position(odds, votes[:, 0], self._game.actions)
+
+
+class AfterstateOnnxBackend(OnnxBackend):
+    """Its graph sees the game's features. Few searches ask for the auxiliary logits."""
+
+    _game: Afterstates
+
+    def __init__(self, game: Game, model: StoredModel, calibration: Array | None = None) -> None:
+        self._weights = model.weights
+        super().__init__(game, model, calibration)
+
+    def auxiliary(self, observations: Array) -> Array:
+        return self._auxiliary_session.run(None, {"planes": observations})[0]
+
+    @cached_property
+    def _auxiliary_session(self) -> onnxruntime.InferenceSession:
+        graph = Layers(self._weights)
+        graph.output("auxiliary", self._heads(graph)[2])
+        return open_session(graph.model)
+
+    def _heads(self, graph: Layers) -> tuple[Symbol, Symbol, Symbol]:
+        features = graph.input("planes", np.float32, *self._game.feature_shape)
+        return afterstate_twin(graph, self._game, self._net, features)
+
+    def _write(self, graph: Layers) -> Heads:
+        return self._heads(graph)[:2]
+
+    def _at_once(self, planes: Array) -> int:
+        return _AFTERSTATES_IN_CACHE
+
+
+TWIN_BACKENDS = {"afterstates": AfterstateOnnxBackend, "constraint": ConstraintOnnxBackend}
+"""For the networks that need more than `OnnxBackend`."""
 
 
 def _moves_within(game: Game, margin: int) -> Array:

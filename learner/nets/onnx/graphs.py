@@ -5,10 +5,18 @@ and tracing take 18, at every start of an actor, an engine or a solver. In fp32 
 fast as exported graphs, and in int8 the convolutions run three times as fast.
 """
 
+import math
+
 from zerodojo.base.onnx_graph import Symbol
 from zerodojo.games.game import Game
 from zerodojo.learner.nets.onnx.layers import Layers
-from zerodojo.learner.nets.settings import NetSettings, extra_moves, move_planes
+from zerodojo.learner.nets.settings import (
+    CELLS_SCALE,
+    VALUE_SCALE,
+    NetSettings,
+    extra_moves,
+    move_planes,
+)
 
 Heads = tuple[Symbol, Symbol]
 """The logits and the values."""
@@ -68,8 +76,30 @@ def _tiles(graph: Layers, game: Game, net: NetSettings, observations: Symbol) ->
     return scores, linear(whole, "value").tanh().op("Expand", [1, game.players])
 
 
-TWINS = {"conv": _conv, "mlp": _mlp, "tiles": _tiles}
-"""Those that start from the observations."""
+def afterstate_twin(
+    graph: Layers, game: Game, net: NetSettings, features: Symbol
+) -> tuple[Symbol, Symbol, Symbol]:
+    """The logits, the values and the auxiliary logits."""
+    linear, count = graph.linear, math.prod(game.observation_shape[1:])
+    cells = linear(features.op("Slice", [0], [count], [1]), "cells").relu()
+    numbers = features.op("Slice", [count], [2**30], [1]).flatten()
+    whole = linear((cells.sum(1) * CELLS_SCALE).op("Concat", numbers, axis=1), "stem").relu()
+    for block in range(net.blocks):
+        hidden = linear(graph.narrow(whole), f"blocks.{block}.first").relu()
+        whole = (whole + linear(hidden, f"blocks.{block}.second")).relu()
+    context = (linear(whole, "context") * CELLS_SCALE).op("Reshape", [0, -1, net.width])
+    planes = (context @ cells.op("Transpose", perm=[0, 2, 1])).flatten()
+    scores = planes.op("Slice", [0], [count], [1]).op("Concat", linear(whole, "further"), axis=1)
+    values = (linear(whole, "value") * VALUE_SCALE).tanh().op("Expand", [1, game.players])
+    return scores, values, planes.op("Slice", [count], [2**30], [1])
+
+
+def _afterstates(graph: Layers, game: Game, net: NetSettings, features: Symbol) -> Heads:
+    return afterstate_twin(graph, game, net, features)[:2]
+
+
+TWINS = {"afterstates": _afterstates, "conv": _conv, "mlp": _mlp, "tiles": _tiles}
+"""Those that start from the observations, or from a game's features."""
 
 
 def constraint_twin(

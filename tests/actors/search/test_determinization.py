@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+import zerodojo
 from tests.support import (
+    ROOT,
     as_network,
     joined,
     make_self_play,
@@ -25,7 +27,7 @@ from zerodojo.run.models import load_network
 from zerodojo.store.episodes import FORCED, RANDOM
 from zerodojo.store.store import ControlState
 
-GAME = make_game("rummikub")
+GAME, TRICKS = make_game("rummikub"), make_game(ROOT / "examples" / "tricks.py")
 
 
 def with_tiles_exchanged(states):
@@ -120,3 +122,16 @@ def test_the_first_phase_learns_outcomes_and_copies_only_the_winners_moves():
     assert set(positions["value"].ravel()) == {-1, 1}
     copied = np.where(positions["value"][:, 0] > 0, episodes.moves, -1)
     assert positions["policy_moves"][:, 0].tolist() == copied.tolist()
+
+
+def test_an_own_game_that_hides_things_plays_against_the_clock():
+    player = zerodojo.Evaluator(
+        lambda seen: (np.zeros((len(seen), TRICKS.actions)), np.zeros((len(seen), TRICKS.players)))
+    )
+    result = zerodojo.match(TRICKS, player, "random", games=2, seconds=0.001)
+    assert result.wins + result.draws + result.losses == 2
+    found = zerodojo.analyze(
+        TRICKS, zerodojo.new_game(TRICKS, seed=0), player=player, seconds=60, simulations=64
+    )
+    assert 64 <= sum(found.visits.values()) < 64 + len(found.visits)
+    assert found.q.keys() == found.visits.keys()

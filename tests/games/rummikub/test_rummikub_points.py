@@ -101,7 +101,7 @@ def test_what_was_stored_or_written_for_winning_keeps_its_meaning(tmp_path):
     assert np.array_equal(found[0].states, found[1].states)
     assert np.array_equal(found[0].values, found[1].values)
     advice = zerodojo.analyze("rummikub", CAN_LAY, rule="win")
-    assert advice.details["points"] == {"best": None, "most": None}
+    assert advice.details["points"] == {"best": None, "most": None, "draw": None}
 
 
 def test_a_model_for_winning_starts_a_run_for_points_on_its_scale():
@@ -126,6 +126,8 @@ def test_advice_has_both_choices_with_their_points_and_steps():
         True,
         {float},
     )
+    assert (found.details["draw"]["play"], found.details["steps"]["draw"]) == ([], ["Draw a tile."])
+    assert [*found.details["points"]] == ["best", "most", "draw"]
     out = zerodojo.analyze("rummikub", CAN_GO_OUT.replace("}", ', "opponents": [10]}'))
     assert (out.value, out.details["most"]) == (1, out.best)
     assert (

@@ -11,6 +11,7 @@ from torch import nn
 import zerodojo
 from tests.support import ROOT, json_lines, random_states
 from zerodojo import Evaluator, InputError, analyze
+from zerodojo.run.models import shipped_file
 
 GAME, PRIOR = zerodojo.make_game("connect4"), np.array([1, 1, 2, 8, 4, 2, 2]) / 20
 
@@ -96,7 +97,11 @@ def test_a_search_of_states_gives_a_policy_over_the_legal_moves():
     "name", ["connect4", "rummikub", "sudoku", pytest.param("renju", marks=pytest.mark.slow)]
 )
 def test_a_models_module_and_its_observations_give_its_own_answers(name):
-    model, position = zerodojo.load(name), zerodojo.new_game(name, seed=0)
+    # Rummikub's model for winning is the one that reads observations.
+    model, position = (
+        zerodojo.load(shipped_file(zerodojo.make_game(name))),
+        zerodojo.new_game(name, seed=0),
+    )
     position = position.play(analyze(name, position, simulations=0).best)
     expected, planes = model.predict(position), position.observation[None]
     policy, value = model.predict(planes)

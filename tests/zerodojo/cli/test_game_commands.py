@@ -76,7 +76,6 @@ def test_a_match_plays_the_openings_and_their_symmetries_and_saves_them(cli, tmp
         ("match renju random random --save games.doc", ".sgf, .psq, .jsonl or .txt"),
         ("match renju random random --openings missing", "No such file"),
         ("match renju shipped random --seconds 0", "--seconds must be"),
-        ("match rummikub shipped random --seconds 1", "use --simulations"),
         ("match rummikub random random --players 5", "must be 2 to 4"),
         ("match connect4 patterns random", "patterns"),
         ("train game=rummikub algo=dqn", "dqn"),

@@ -79,6 +79,14 @@ def test_a_real_position_is_entered_and_gets_its_best_play(visit):
     button(page, "Best play").click()
     page.get_by_role("radio", name="The most tiles").click()
     says(page, "Play red 6, as outlined.")
+    choose(page, "Agent", "Shipped model")
+    button(page, "Edit").click()
+    button(page, "Best play").click()
+    for name in ("The agent's play", "The most tiles", "Drawing"):
+        choice = page.get_by_role("radio", name=re.compile(rf"{name}: [+-]\d+ points on average"))
+        expect(choice).to_be_visible()
+    choice.click()
+    says(page, "Draw a tile.")
     fits_a_phone(page)
 
 

@@ -21,7 +21,7 @@ from zerodojo.run.config.schema import OWN_CODE, Config
 CONF = Path(conf.__file__).parent
 GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
 """In the order in which their presets are applied."""
-_WITH_HEADS = "conv", "sparse", "constraint", "looped", "tiles"
+_WITH_HEADS = "conv", "sparse", "constraint", "looped", "tiles", "afterstates"
 _WITH_BLOCKS = *_WITH_HEADS, "mlp"
 _NETWORKS_WITH = {
     "net.blocks": _WITH_BLOCKS,

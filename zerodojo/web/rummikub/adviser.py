@@ -14,7 +14,7 @@ from zerodojo.web.rummikub.layout import TileBoard, TileLayout, in_words
 
 SIMULATIONS = 200
 _EXAMPLE = '{"rack": ["r7", "j"], "table": [["k1", "k2", "k3"]], "opened": true}'
-_CHOICES = {"best": "The agent's play", "most": "The most tiles"}
+_CHOICES = {"best": "The agent's play", "most": "The most tiles", "draw": "Drawing"}
 _INVITATION = "Take the tiles of your rack and of the table out of the box."
 
 

@@ -187,6 +187,7 @@ class RummikubPage(Controller[Deal, Deal]):
         }
         play = f"play {in_words(tiles)}, as laid out" if tiles else "draw"
         other = f" You could lay {_tiles(len(most))}{worth['most']}." * (len(most) > len(tiles))
+        other += f" You could draw{worth['draw']}." * bool(tiles)
         layout = TileLayout.after(deal.facts["rack"], found.best).sorted(self._by_colour)
         return replace(deal, layout=layout, remark=f"The agent would {play}{worth['best']}.{other}")
 

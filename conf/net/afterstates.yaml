@@ -1,0 +1,4 @@
+kind: afterstates
+blocks: 2
+width: 16
+head_width: 96
