@@ -289,6 +289,8 @@ class Learner:
                 self._store.add_event("validation", **self.counters.info(), losses=losses)
             least = (time.monotonic() - started) / _VALIDATION_SHARE
             self._validation, self._validated_step = Every(max(_VALIDATION_SECONDS, least)), steps
+        if self._records and not self._records.is_active:
+            self._records.held_out = None  # Self-play has begun, and has all the time.
 
     def _follow(self) -> None:
         if self._records:
