@@ -6,6 +6,8 @@ zerodojo train -m game=connect4 algo=alphazero,examples/opponent_reply.py seed=0
 zerodojo compare runs/re
 """
 
+from typing import Any
+
 import numpy as np
 from torch import Tensor
 
@@ -23,7 +25,7 @@ class OpponentReply(zerodojo.AlphaZero):
         reply[:-1] = episode.policies[1:] * (players[1:] != players[:-1])[:, None]
         return {"reply": reply}
 
-    def losses(self, outputs, batch) -> dict[str, Tensor]:
+    def losses(self, outputs: Any, batch: dict[str, dict[str, Tensor]]) -> dict[str, Tensor]:
         # Your own network can give a `reply`. For Connect Four and Renju, the built-in ones have an
         # auxiliary head that nothing else trains.
         logits = outputs.extra.get("reply", outputs.auxiliary[:, : self.game.actions])

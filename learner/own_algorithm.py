@@ -174,7 +174,8 @@ def trial_episodes(game: Game) -> Episodes:
     """A random game, and one that was cut off after a step. Every other step has a search."""
     rng, parts = np.random.default_rng(0), []
     for most in (min(game.max_steps, _LONGEST_TRIAL), 1):
-        state, steps, done = first_turns(game, 1, 1, rng), [], np.zeros(1, bool)
+        state, done = first_turns(game, 1, 1, rng), np.zeros(1, bool)
+        steps: list[tuple[Array, Array, Array]] = []
         while len(steps) < most and not done[0]:
             before = offer_at_random(game, state, rng)
             move = random_moves(game.legal(before), rng)
