@@ -11,18 +11,21 @@ from zerodojo.games.go import board, features, tactics
 from zerodojo.games.go.board import BLACK, HEADER, KOMI, PASSES, TURN, WALL, WHITE
 from zerodojo.games.go.records import USUAL_KOMI, USUAL_SIZE, GoRecords
 from zerodojo.games.powers import Baselines, BoardSizes, Openings
+from zerodojo.games.powers.estimates import AuxiliaryValues
 from zerodojo.games.powers.stones import Point
 from zerodojo.games.powers.territory import Count
 from zerodojo.games.rules.game import Rules
 from zerodojo.games.rules.rows import for_each
 
 _MOST_KOMI, _SPARE_MOVES = 361, 200
+_SHARED_FATE = 5
+"""About so many points go to the same player together."""
 _SIGNS = np.array([0, 1, -1, 0])
 _DEAD_BELOW, _SURE_ABOVE = -0.2, 0.2
 """Of a chain's ownership for its own colour, and of a point's for the colour that counts it."""
 
 
-class Go(Rules, Baselines, Openings, GoRecords):
+class Go(Rules, AuxiliaryValues, Baselines, Openings, GoRecords):
     """`sides` are the widths of the boards of its levels. The last is the full one.
 
     With a `komi_spread`, half of the starts get another komi, with that standard deviation.
@@ -72,6 +75,18 @@ class Go(Rules, Baselines, Openings, GoRecords):
 
     def apply_symmetry(self, state: Array, symmetry: int, turned: Array, scratch: Array) -> None:
         board.turn_state(state, self.move_symmetries[symmetry], turned)
+
+    def value_facts(self, states: Array) -> dict[str, Array]:
+        komi, is_there = states[:, KOMI] * (states[:, TURN] - 0.5), self.stones(states) != WALL
+        facts = {"komi": komi, "side": states[:, board.SIDE], "board": is_there}
+        return {name: one.astype(np.float32) for name, one in facts.items()}
+
+    def value_from(self, predicted: Any, facts: dict[str, Any]) -> Any:
+        """About the mean reward, if the lead is uncertain by as much as the points are."""
+        lead = (predicted * facts["board"]).sum(1) + facts["komi"]
+        variance = _SHARED_FATE * ((1 - predicted**2) * facts["board"]).sum(1) + 0.1
+        win, margin = lead / (lead**2 + variance) ** 0.5, lead / (abs(lead) + 2 * facts["side"])
+        return board.SURE_REWARD * win + (1 - board.SURE_REWARD) * margin
 
     def playout(self, states: Array, rng: np.random.Generator) -> Array:
         returns, seed = np.zeros((len(states), 2), np.float32), rng.integers(2**63, size=1)
