@@ -23,7 +23,7 @@ from zerodojo.web.work import WorkQueue, caught_up, refusals_to, think
 
 State = TypeVar("State")
 Hint = TypeVar("Hint")
-Setting = TypeVar("Setting", bound=ui.select | ui.switch)
+Setting = TypeVar("Setting", bound=ui.select | ui.switch | ui.number)
 Edit = Callable[[State], State | None]
 """It gives the next state, or changes the state in place."""
 
@@ -57,7 +57,7 @@ class Controller(ABC, Generic[State, Hint]):
         """It stays on show until the next change or hint, as the hint does."""
         self.quick_searches, self._long_searches = WorkQueue(), WorkQueue()
         self._saved = _Saved()
-        self._settings: dict[ui.select | ui.switch, Callable[[], Any]] = {}
+        self._settings: dict[ui.select | ui.switch | ui.number, Callable[[], Any]] = {}
         self._jobs: list[asyncio.Task[None]] = []
 
     # What a page defines. Those that call the rules or a search are run in a thread.

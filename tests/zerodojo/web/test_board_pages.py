@@ -8,20 +8,15 @@ from tests.zerodojo.web.using import (
     button,
     choose,
     dialog_closes,
-    download,
     fits_a_phone,
     has_stones,
     paste,
+    save,
     says,
     spot,
 )
 
 FORK = "h8 h9 i8 g7 j9 k11 j10 e5"
-
-
-def save(page, kind):
-    button(page, "Save").click()
-    return download(page, page.get_by_role("menuitem", name=kind))
 
 
 def test_connect_four_is_played_to_its_end_with_hint_heat_map_and_undo(visit):

@@ -6,14 +6,17 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.zerodojo.web.test_board_pages import FORK, save
+from tests.zerodojo.web.test_board_pages import FORK
 from tests.zerodojo.web.using import (
     button,
     choose,
     dialog_closes,
     fits_a_phone,
     has_stones,
-    paste,
+    link_of,
+    load,
+    moves_in,
+    save,
     says,
     spot,
     upload,
@@ -27,25 +30,8 @@ RECORD = (
 )
 
 
-def load(page, text):
-    paste(page, "Load", text)
-    dialog_closes(page)
-
-
-def moves_in(page):
-    return page.locator(".move-list button")
-
-
 def is_at(page, move):
     expect(page.locator(".move-list [aria-current]")).to_have_text(move)
-
-
-def link_of(page):
-    button(page, "Link").click()
-    address = page.get_by_label("Address").input_value()
-    button(page, "Copy").click()
-    dialog_closes(page)
-    return address
 
 
 def test_a_record_is_stepped_through_and_extended_and_loses_nothing(visit):

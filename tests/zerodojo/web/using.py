@@ -48,5 +48,27 @@ def spot(page, move):
     return page.locator(f'[data-move="{move}"]').first
 
 
+def load(page, text):
+    paste(page, "Load", text)
+    dialog_closes(page)
+
+
+def save(page, kind):
+    button(page, "Save").click()
+    return download(page, page.get_by_role("menuitem", name=kind))
+
+
+def moves_in(page):
+    return page.locator(".move-list button")
+
+
+def link_of(page):
+    button(page, "Link").click()
+    address = page.get_by_label("Address").input_value()
+    button(page, "Copy").click()
+    dialog_closes(page)
+    return address
+
+
 def has_stones(page, count):
     expect(page.locator(".stone:not(.preview)")).to_have_count(count)

@@ -12,9 +12,11 @@ from nicegui import background_tasks, events, html, ui
 from zerodojo.api.game_trees import Node
 from zerodojo.api.pondering import Findings, MoveFault, Ponderer, review
 from zerodojo.api.positions import Position
+from zerodojo.api.scoring import played_on
+from zerodojo.api.studying import written_line, written_move
 from zerodojo.charts import lines
 from zerodojo.web import shell
-from zerodojo.web.boards.status import GLYPHS, chance_of, verdict_on
+from zerodojo.web.boards.status import GLYPHS, verdict_on
 from zerodojo.web.boards.study import Study
 from zerodojo.web.catalog import KINDS
 from zerodojo.web.controller import Controller
@@ -38,7 +40,7 @@ class ChanceChart:
     """The first player's chance to win, move by move."""
 
     def __init__(self, page: StudyController) -> None:
-        self._side = KINDS[page.game].sides[0]
+        self._side, self._chance_of = KINDS[page.game].sides[0], KINDS[page.game].chance_of
         self._title = f"{self._side}'s win chance"
         self._now = ui.label().classes("chance")
         with html.div().classes("chances") as frame:
@@ -52,7 +54,7 @@ class ChanceChart:
 
     def show(self, values: Sequence[float | None], shown: int, grades: Mapping[int, str]) -> None:
         """A value for each position, from -1 to 1 for the first player, and its move's grade."""
-        chances = {move: chance_of(one) for move, one in enumerate(values) if one is not None}
+        chances = {at: self._chance_of(one) for at, one in enumerate(values) if one is not None}
         dots = [
             {"coord": [move, chances[move]], "itemStyle": {"color": _GRADE_COLOURS[grade]}}
             for move, grade in grades.items()
@@ -85,6 +87,7 @@ class AnalysisPanel:
         self._subject: tuple[Position, str] | None = None
         self._task: asyncio.Task[None] | None = None
         self.findings: Findings | None = None
+        self._found: list[dict[str, Any]] = []
         self.peeked: list[str] = []
         """The start of a line that the pointer is on."""
         with shell.row().classes("apart"):
@@ -108,15 +111,12 @@ class AnalysisPanel:
             if subject:
                 search = self._search(subject[0], models)
                 self._task = background_tasks.create(search, context=self._page.client)
-        effort, found = "Starting…" if subject else "", []
+        effort = "Starting…" if subject else ""
         if (findings := self.findings) and position:
             effort = "Solved" if findings.is_final else f"{findings.simulations:,} simulations"
             self._lines.props["side"] = position.to_move
-            found = [
-                {"moves": line[:_LONGEST_LINE], "chance": chance_of(value), "proven": proven}
-                for line, value, proven in findings.candidates
-            ]
-        self._lines.props["lines"], self._lines.visible = found, bool(self._switch.value)
+        self._lines.props["lines"] = self._found if findings else []
+        self._lines.visible = bool(self._switch.value)
         self._effort.set_text(effort)
 
     async def _search(self, position: Position, models: PlayerSelect) -> None:
@@ -125,13 +125,29 @@ class AnalysisPanel:
             return
         self._searching.add(self)
         with refusals_to(self._give_up):
-            ponderer = await self._queue.think(lambda: Ponderer(position, models.adviser()))
+            ponderer = await self._queue.think(
+                lambda: Ponderer(played_on(position), models.adviser())
+            )
             while not (self.findings and self.findings.is_final):
                 seconds = _SECONDS if self.findings else _FIRST_SECONDS
-                self.findings = await self._queue.think(ponderer.ponder, _MOVES, seconds=seconds)
+                findings = await self._queue.think(ponderer.ponder, _MOVES, seconds=seconds)
+                self._found = await self._queue.think(self._describe, position, findings)
+                self.findings = findings
                 self._page.redraw()
                 await caught_up(self._page.client)
         self._searching.discard(self)
+
+    def _describe(self, position: Position, findings: Findings) -> list[dict[str, Any]]:
+        """A proven win is certain, whatever its margin."""
+        return [
+            {
+                "moves": line[:_LONGEST_LINE],
+                "names": written_line(position, line[:_LONGEST_LINE]),
+                "chance": KINDS[position.game].chance_of(round(value) if proven else value),
+                "proven": proven,
+            }
+            for line, value, proven in findings.candidates
+        ]
 
     def _give_up(self, message: str) -> None:
         complain(message)
@@ -190,7 +206,7 @@ class ReviewPanel:
         games = [end.history for end in ends.values()]
         with refusals_to(complain):
             for game in reversed(games):
-                verdicts = review(game, await think(self._models.adviser))
+                verdicts = review([*map(played_on, game)], await think(self._models.adviser))
                 while self._page.client.has_socket_connection and (
                     verdict := await think(next, verdicts, None)
                 ):
@@ -216,9 +232,10 @@ class ReviewPanel:
                 with (
                     html.button().on("click", go_there, args=[]).props(f"data-grade={fault.grade}")
                 ):
-                    ui.label(str(node.move_number)).classes("ply").props["data-side"] = "XO"[side]
-                    shell.text("b", f"{node.move}{GLYPHS[fault.grade]}")
-                    ui.label(verdict_on(fault, self._kind))
+                    number = ui.label(str(study.number_of(node))).classes("ply")
+                    number.props["data-side"] = "XO"[side]
+                    shell.text("b", written_move(node.position) + GLYPHS[fault.grade])
+                    ui.label(verdict_on(node, fault, self._kind))
         self._summary.set_text(" ".join(map(_tally, self._kind.sides, counts)) if is_whole else "")
 
 

@@ -1,5 +1,5 @@
 export default {
-  // Each line has `moves`, and `chance` and `proven` for the side that makes its first move.
+  // Each line has `moves` with their `names`, and `chance` and `proven` for the side that makes its first move.
   props: { lines: { type: Array, default: () => [] }, rows: Number, side: Number, subject: Number },
   emits: ["follow", "peek"],
   // While the pointer is on a line it stays as it is, so that a click gets the move that was aimed at.
@@ -28,9 +28,9 @@ export default {
       <li v-for="line in held ?? lines">
         <b class="odds" :data-side="'XO'[side]">{{ verdict(line) }}</b>
         <span class="line">
-          <button v-for="(move, at) in line.moves" type="button" :tabindex="at ? -1 : 0"
+          <button v-for="(name, at) in line.names" type="button" :tabindex="at ? -1 : 0"
                   @pointermove="$event.movementX && peek($event, line.moves.slice(0, at + 1))"
-                  @click="follow(line.moves.slice(0, at + 1))">{{ move }}</button>
+                  @click="follow(line.moves.slice(0, at + 1))">{{ name }}</button>
         </span>
       </li>
     </ol>`,

@@ -6,14 +6,17 @@ from typing import Any
 
 from nicegui import ui
 
+from zerodojo.web.catalog import BoardKind
+
 PASS = "pass"
 Cell = tuple[int, int]
 """The row from the top, and the column."""
 Mark = dict[str, Any]
-"""On a stone: `number`, `last`, `winning`, `fouled`, and `grade` with its `glyph`.
+"""On a stone: `number`, `last`, `winning`, `fouled`, `dead`, and `grade` with its `glyph`.
 
-On a point: `foul`, `heat`, `hint`, `better`, `branch`, `offer`, `barred`, `rank` with its `chance`,
-and `ahead` with its `side`. A record's `label` may be on either.
+On a point: `foul`, `heat`, `hint`, `better`, `branch`, `offer`, `barred`, `ko`, `rank` with its
+`chance`, and `ahead` with its `side`. A record's `label` may be on either, and so may the `owner`,
+from -1 for the second player to 1 for the first.
 """
 Marked = Sequence[tuple[str, Mark]]
 
@@ -21,12 +24,12 @@ Marked = Sequence[tuple[str, Mark]]
 class StoneBoardView(
     ui.element, component="stone_board.js", dependencies=["../static/gestures.js"]
 ):
-    """With `falls`, a move names a column. `sides` are the players' colours."""
+    """Where discs fall, a move names a column."""
 
-    def __init__(self, falls: bool, sides: Sequence[str]) -> None:
+    def __init__(self, kind: BoardKind) -> None:
         super().__init__()
-        self._falls = falls
-        self.props.update(falls=falls, sides=list(sides))
+        self._falls, self._letters = kind.falls, kind.letters
+        self.props.update(falls=kind.falls, sides=list(kind.sides), letters=kind.letters)
 
     def show(
         self,
@@ -46,8 +49,10 @@ class StoneBoardView(
         """
         marks: dict[Cell, Mark] = {}
         cells = self._cells(rows, played[::-1], -1)
-        lone = (self._cells(rows, [one], 1)[0] for one in points)
-        for cell, mark in (*cells, *lone, *self._cells(rows, ahead, 1)):
+        # A stone may have been captured since, and its point played again.
+        standing = [((y, x), mark) for (y, x), mark in cells[::-1] if rows[y][x] != "."]
+        lone = (found for one in points for found in self._cells(rows, [one], 1))
+        for cell, mark in (*standing, *lone, *self._cells(rows, ahead, 1)):
             marks.setdefault(cell, {}).update(mark)
         for cell in self._winning_line(rows, cells[0][0]) if won and cells else ():
             marks.setdefault(cell, {})["winning"] = True
@@ -57,7 +62,8 @@ class StoneBoardView(
     def _cells(self, rows: Sequence[str], moves: Marked, way: int) -> list[tuple[Cell, Mark]]:
         """`way` is 1 for moves that are made one after another, and -1 for moves taken back."""
         if not self._falls:
-            return [(point_of(rows, move), mark) for move, mark in moves if move != PASS]
+            placed = (one for one in moves if one[0] != PASS)
+            return [(point_of(rows, move, self._letters), mark) for move, mark in placed]
         gaps, cells = [column.count(".") for column in zip(*rows, strict=True)], []
         for move, mark in moves:
             column = int(move) - 1
@@ -83,14 +89,14 @@ class StoneBoardView(
         return min((line for line in lines if len(line) >= length), key=len, default=[])
 
 
-def point_of(rows: Sequence[str], name: str) -> Cell:
-    return len(rows) - int(name[1:]), ord(name[0]) - ord("a")
+def point_of(rows: Sequence[str], name: str, letters: str) -> Cell:
+    return len(rows) - int(name[1:]), letters.index(name[0])
 
 
-def named_points(rows: Sequence[str]) -> dict[str, str]:
+def named_points(rows: Sequence[str], letters: str) -> dict[str, str]:
     """What is on each point of a board of stones, by its name."""
     return {
-        f"{chr(ord('a') + column)}{len(rows) - row}": stone
+        f"{letters[column]}{len(rows) - row}": stone
         for row, line in enumerate(rows)
         for column, stone in enumerate(line)
     }

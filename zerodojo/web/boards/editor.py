@@ -6,6 +6,7 @@ from nicegui import ui
 
 from zerodojo.api.game_trees import GameTree
 from zerodojo.api.positions import new_game, set_up
+from zerodojo.api.scoring import with_komi
 from zerodojo.web import shell
 from zerodojo.web.boards.board import StoneBoardView, point_of
 from zerodojo.web.boards.study import Study
@@ -42,7 +43,7 @@ class PositionEditor:
 
     def open(self, study: Study) -> None:
         self._rule, self._turn.value = study.rule, study.node.position.to_move
-        self.panel.visible = True
+        self._komi, self.panel.visible = study.facts.get("komi"), True
         self._show(study.facts["board"])
 
     def place(self, move: str) -> None:
@@ -51,7 +52,7 @@ class PositionEditor:
             column = int(move) - 1
             row = sum(line[column] == _EMPTY for line in cells) - (mark != _EMPTY)
         else:
-            row, column = point_of(self._rows, move)
+            row, column = point_of(self._rows, move, KINDS[self._game].letters)
         if 0 <= row < len(cells):
             cells[row][column] = _EMPTY if cells[row][column] == mark else mark
         self._show(["".join(row) for row in cells])
@@ -70,7 +71,9 @@ class PositionEditor:
 
     def _study(self) -> Study:
         empty = new_game(self._game, size=None if self._falls else len(self._rows), rule=self._rule)
-        return Study(GameTree(set_up(empty, self._rows, self._turn.value)), self._rule)
+        start = set_up(empty, self._rows, self._turn.value)
+        start = start if self._komi is None else with_komi(start, self._komi)
+        return Study(GameTree(start), self._rule)
 
 
 def _toggle(options: dict[object, str], label: str) -> ui.toggle:

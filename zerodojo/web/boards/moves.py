@@ -16,7 +16,8 @@ from zerodojo.web.catalog import KINDS
 from zerodojo.web.work import sentence
 
 _LONGEST_COMMENT, _LONGEST_NAME, _LONGEST_REMARK = 100_000, 200, 80
-_PLAYERS = ("black", "white")
+_COMMAND = re.compile(r"\[%\w+ [^\[\]]*\]\s*")
+"""What programs put into a PGN's comments, such as the clock."""
 _DETAILS = ("name", "event", "round", "place", "date", "opening")
 _ENDINGS = {"r": " by resignation", "t": " on time", "f": " by forfeit"}
 _FaultOf = Callable[[Node], MoveFault | None]
@@ -28,7 +29,8 @@ class _MoveList(ui.element, component="move_list.js"):
 
 class MovesPanel:
     def __init__(self, page: StudyController, delete: shell.Action, better: shell.Action) -> None:
-        self._page, self._sides = page, KINDS[page.game].sides
+        self._page, self._kind = page, KINDS[page.game]
+        self._sides = dict(zip(self._kind.colours, self._kind.sides, strict=True))
         self._nodes: dict[int, Node] = {}
         with shell.row().classes("apart"):
             self._counter = shell.text("h2", "Moves")
@@ -53,7 +55,7 @@ class MovesPanel:
             with shell.row():
                 self._names = {
                     key: ui.input(f"{side}'s name").props(f"maxlength={_LONGEST_NAME}")
-                    for key, side in zip(_PLAYERS, self._sides, strict=True)
+                    for key, side in self._sides.items()
                 }
             with shell.row():
                 shell.button("Keep", "check", self._keep_notes, main=True)
@@ -79,19 +81,21 @@ class MovesPanel:
     def show(self, study: Study, fault_of: _FaultOf) -> None:
         node, facts = study.node, study.tree.facts
         self._nodes = {id(one): one for run in study.runs for one in run.nodes}
-        runs = [{"depth": run.depth, "moves": _listed(run, fault_of)} for run in study.runs]
+        runs = [
+            {"depth": run.depth, "moves": self._listed(study, run, fault_of)} for run in study.runs
+        ]
         if (runs, id(node)) != (self._list.props.get("runs"), self._list.props.get("current")):
             self._list.props.update(runs=runs, current=id(node))
-        self._counter.set_text(f"Move {node.move_number} of {study.line[-1].move_number}")
+        self._counter.set_text(f"Move {study.number_of(node)} of {study.number_of(study.line[-1])}")
         players = (
             " ".join(filter(None, [facts.get(key, "?"), facts.get(f"{key}_rank"), f"({side})"]))
-            for key, side in zip(_PLAYERS, self._sides, strict=True)
+            for key, side in self._sides.items()
         )
-        self._players.set_text(" against ".join(players) if facts.keys() & set(_PLAYERS) else "")
+        self._players.set_text(" against ".join(players) if facts.keys() & self._sides else "")
         details = [*map(facts.get, _DETAILS), self._result(facts.get("result", ""))]
         self._details.set_text(" · ".join(filter(None, details)))
         about = "" if study.at else facts.get("about")
-        self._comment.set_text("\n".join(filter(None, [about, node.comment])))
+        self._comment.set_text("\n".join(filter(None, [about, self._comment_on(node)])))
         unplayable = "A variation from here is saved, but cannot be played"
         self._faults.set_text(" ".join(sentence(f"{unplayable}: {one}") for one in node.faults))
         self._annotate.enabled, self._promote.enabled = not study.opening, any(node.path)
@@ -100,22 +104,30 @@ class MovesPanel:
 
     def _result(self, result: str) -> str:
         if won := re.fullmatch(r"([BW])\+(R|Resign|T|Time|F|Forfeit|1|)", result, re.IGNORECASE):
-            return f"{self._sides[won[1].upper() == 'W']} won{_ENDINGS.get(won[2][:1].lower(), '')}"
+            side = self._sides["white" if won[1] in "Ww" else "black"]
+            return f"{side} won{_ENDINGS.get(won[2][:1].lower(), '')}"
         return "A draw" if result.lower() in ("0", "draw") else result
 
+    def _comment_on(self, node: Node) -> str:
+        return _COMMAND.sub("", node.comment) if self._kind.has_pieces else node.comment
 
-def _listed(run: MoveRun, fault_of: _FaultOf) -> list[dict[str, Any]]:
-    moves = []
-    for node in run.nodes:
-        remark = node.comment[:_LONGEST_REMARK] + "…" * (len(node.comment) > _LONGEST_REMARK)
-        move: dict[str, Any] = {"id": id(node), "name": node.move or "·", "comment": remark}
-        if node.move:
-            move |= {"number": node.move_number, "side": 1 - node.position.to_move}
-        if fault := fault_of(node):
-            move |= {"name": node.move + GLYPHS[fault.grade], "grade": fault.grade}
-        moves.append(move)
-    moves[-1]["name"] += " …" * run.is_folded
-    return moves
+    def _listed(self, study: Study, run: MoveRun, fault_of: _FaultOf) -> list[dict[str, Any]]:
+        moves = list[dict[str, Any]]()
+        for node in run.nodes:
+            comment, name = self._comment_on(node), study.names[node] if node.move else "·"
+            remark = comment[:_LONGEST_REMARK] + "…" * (len(comment) > _LONGEST_REMARK)
+            move: dict[str, Any] = {"id": id(node), "name": name, "comment": remark}
+            if node.move:
+                move |= {"number": study.number_of(node), "side": 1 - node.position.to_move}
+            if self._kind.has_pieces:
+                # As in a book, Black's move has a number only after a break.
+                is_paired = move["side"] and moves and not moves[-1]["comment"]
+                move["number"] = "" if is_paired else f"{move['number']}{'.…'[move['side']]}"
+            if fault := fault_of(node):
+                move |= {"name": name + GLYPHS[fault.grade], "grade": fault.grade}
+            moves.append(move)
+        moves[-1]["name"] += " …" * run.is_folded
+        return moves
 
 
 def _plain(text: object) -> str:

@@ -1,4 +1,4 @@
-"""A board of stones or discs, to play on and to study a game on."""
+"""A board to play on and to study a game on. It has stones or discs, unless a subclass differs."""
 
 import random
 from functools import lru_cache, partial
@@ -14,7 +14,7 @@ from zerodojo.api.positions import Position
 from zerodojo.web import shell
 from zerodojo.web.boards import status
 from zerodojo.web.boards.analysis import AnalysisPanel, ChanceChart, ReviewPanel
-from zerodojo.web.boards.board import PASS, StoneBoardView
+from zerodojo.web.boards.board import PASS, Marked, StoneBoardView
 from zerodojo.web.boards.editor import PositionEditor
 from zerodojo.web.boards.moves import MovesPanel
 from zerodojo.web.boards.records import LINK_KEYS, RecordsPanel, position_in
@@ -44,15 +44,14 @@ class BoardPage(Controller[Study, list[str]]):
         super().__init__(library, game)
         self._kind = KINDS[game]
         self._set_aside: Study | None = None
+        self._is_editing = False
         self._opinions = WeakKeyDictionary[Position, tuple[int, zerodojo.Analysis]]()
         """What the opponent's model makes of each position, after so many simulations."""
         self._offered: list[str] = []
         # An agent searches once for all its offers, so each seat keeps its own.
         self._negotiators = [lru_cache(1)(partial(OpeningAgent, game)) for _ in self._kind.sides]
         with html.div().classes("table study"):
-            self._board = StoneBoardView(self._kind.falls, self._kind.sides)
-            self._board.on("move", self._move).on("undo", self._undo, args=[])
-            self._editor = PositionEditor(game, self._board, self._leave_editor)
+            self._build_board().on("move", self._move).on("undo", self._undo, args=[])
             with html.div().classes("side studying") as self._studying:
                 with shell.panel():
                     self._build_controls()
@@ -61,6 +60,20 @@ class BoardPage(Controller[Study, list[str]]):
                     self._moves = MovesPanel(self, self._delete, self._add_better)
             with html.div().classes("side arranging") as self._arranging:
                 self._build_arranging()
+
+    def _build_board(self) -> ui.element:
+        self._board = StoneBoardView(self._kind)
+        self._editor = PositionEditor(self.game, self._board, self._leave_editor)
+        return self._board
+
+    def _build_terms(self) -> None:
+        """The game's own settings for a new game."""
+
+    def _build_set_up(self) -> None:
+        shell.button("Set up", "edit", self._edit)
+
+    def _build_switches(self) -> None:
+        self._numbers = self.setting(ui.switch("Numbers", value=self._kind.is_numbered))
 
     def _build_controls(self) -> None:
         with shell.row().classes("apart"):
@@ -78,22 +91,23 @@ class BoardPage(Controller[Study, list[str]]):
             self._pass = shell.button("Pass", "redo", partial(self._act, PASS))
             self._go_on = shell.button("Play on", "play_arrow", partial(self.change, Study.go_on))
             self._pause = shell.button("Pause", "pause", partial(self.change, Study.pause))
+            self._resign_button = shell.icon_button("outlined_flag", "Resign", self._resign)
         self._pass.visible = self._go_on.visible = self._pause.visible = False
 
     def _build_arranging(self) -> None:
         with shell.panel("Game"):
-            self._setup = SettingsPanel(self)
+            self._setup = SettingsPanel(self, self._build_terms)
             self._setup.opponent.on_value_change(self._forget_opinions)
         with shell.panel():
             self._review = ReviewPanel(self, self._setup.opponent)
         with shell.panel("Record"), RecordsPanel(self, self._setup.rule, self._take).buttons:
-            shell.button("Set up", "edit", self._edit)
+            self._build_set_up()
             self._restore = shell.button("Restore", "history", lambda: self._take(self._set_aside))
             self._restore.props["title"] = "Bring back the game that was replaced or cut"
             self._restore.visible = False
         with shell.panel("Board"):
             with shell.row():
-                self._numbers = self.setting(ui.switch("Numbers", value=not self._kind.falls))
+                self._build_switches()
                 self._heat = self.setting(ui.switch("Heat map"))
             ui.label(self._kind.keys).classes("note")
 
@@ -141,7 +155,7 @@ class BoardPage(Controller[Study, list[str]]):
         shell.scroll_to_top()
 
     async def _move(self, event: events.GenericEventArguments) -> None:
-        if self._editor.panel.visible:
+        if self._is_editing:
             self._editor.place(str(event.args))
         else:
             await self._act(str(event.args))
@@ -152,8 +166,11 @@ class BoardPage(Controller[Study, list[str]]):
             if self.has_state and self._may_act():
                 await self.apply(lambda: self.state.act(action))
 
+    async def _resign(self) -> None:
+        await self.change(lambda study: study.resign() if self._may_resign() else None)
+
     async def _undo(self) -> None:
-        if not self._editor.panel.visible:
+        if not self._is_editing:
             await self.change(lambda study: study.undo(self._setup.persons))
 
     async def _delete(self) -> None:
@@ -173,21 +190,26 @@ class BoardPage(Controller[Study, list[str]]):
     async def _edit(self) -> None:
         async with self.turn():
             self._editor.open(self.state)
+            self._is_editing = True
             shell.scroll_to_top()
             await self.apply(lambda: None)
 
     async def _leave_editor(self, study: Study | None) -> None:
-        self._editor.panel.visible = False
+        self._editor.panel.visible = self._is_editing = False
         await self._take(study)
 
     def is_agents_turn(self) -> bool:
-        is_live = self.state.is_live and not self._editor.panel.visible
+        is_live = self.state.is_live and not self._is_editing
         return is_live and self.state.seat not in (None, *self._setup.persons)
 
     def _may_act(self) -> bool:
         """Where the game is only being looked at, the person moves for either side."""
         is_free = self.state.seat in self._setup.persons or not self.state.opening
         return self.state.seat is not None and is_free and not self.is_agents_turn()
+
+    def _may_resign(self) -> bool:
+        study = self.state
+        return study.seat in self._setup.persons and not (study.opening or study.node.children)
 
     def agents_strength(self) -> int:
         """A step of an opening takes a dozen searches, so they are kept short."""
@@ -248,7 +270,7 @@ class BoardPage(Controller[Study, list[str]]):
         )
 
     def draw(self) -> None:
-        study, is_editing = self.state, self._editor.panel.visible
+        study, is_editing = self.state, self._is_editing
         self._studying.visible = self._arranging.visible = not is_editing
         subject = None if is_editing or study.is_over else study.node.position
         self._analysis.show(subject, self._setup.opponent)
@@ -260,27 +282,31 @@ class BoardPage(Controller[Study, list[str]]):
             self._moves.show(study, self._review.fault_of)
             self._review.show(study)
 
-    def _draw_board(self, study: Study) -> None:
+    def _advice_marks(self, study: Study) -> Marked:
         position, fault = study.node.position, self._review.fault_of(study.node)
-        points, findings = [*status.point_marks(study)], self._analysis.findings
+        points, findings = [*status.point_marks(study, self._kind)], self._analysis.findings
         if self._heat.value and position in self._opinions:
             policy = self._opinions[position][1].policy
             points += [(move, {"heat": one}) for move, one in policy.items() if one >= _LEAST_HEAT]
         for rank, one in enumerate(findings.candidates if findings else (), 1):
-            points.append((one.move, {"rank": rank, "chance": status.chance_of(one.value)}))
+            points.append((one.move, {"rank": rank, "chance": self._kind.chance_of(one.value)}))
         if self.hint and (not study.opening or study.points):
             points.append((self.hint[0], {"hint": True}))
         if fault:
             points.append((fault.better.move, {"better": True}))
+        return points
+
+    def _draw_board(self, study: Study) -> None:
+        position, fault = study.node.position, self._review.fault_of(study.node)
         self._board.show(
             study.facts["board"],
             played=status.stone_marks(study, self._numbers.value, fault),
-            points=points,
+            points=self._advice_marks(study),
             ahead=[
                 (move, {"ahead": at + 1, "side": (position.to_move + at) % 2})
                 for at, move in enumerate(self._analysis.peeked)
             ],
-            won=position.winner is not None and not status.foul_in(study),
+            won=position.winner is not None and not (study.ending or status.foul_in(study)),
             turn=position.to_move if self._may_act() else None,
         )
 
@@ -293,10 +319,12 @@ class BoardPage(Controller[Study, list[str]]):
         is_agents = study.seat not in (None, *persons)
         self.hint_button.enabled = self._pass.enabled = may_act
         self._undo_button.visible = bool(persons)
-        self._undo_button.enabled = study.earlier_turn(persons) is not None
+        self._undo_button.enabled = study.is_resigned or study.earlier_turn(persons) is not None
+        self._resign_button.visible = bool(persons)
+        self._resign_button.enabled = self._may_resign()
         self._go_on.visible = is_agents and not study.is_live
         self._pause.visible = is_agents and study.is_live and not persons
-        can_pass = not self._kind.falls and not study.opening and bool(persons)
+        can_pass = self._kind.has_stones and not study.opening and bool(persons)
         self._pass.visible = can_pass and not self._go_on.visible
         self._restore.visible = self._set_aside is not None
         if (choices := study.opening.choices if study.opening and may_act else []) != self._offered:
@@ -314,6 +342,9 @@ class BoardPage(Controller[Study, list[str]]):
             if (known := self._opinions.get(position)) or position.over:
                 value = first_players_value(position, (known and known[1].value) or 0)
             values.append(self._review.values.get(position, value))
+            if score := study.score_at(node):
+                black, white = score.points
+                values[-1] = (black > white) - (black < white)
             if fault := self._review.fault_of(node):
                 grades[at] = fault.grade
         if findings := self._analysis.findings:

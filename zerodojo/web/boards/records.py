@@ -1,5 +1,6 @@
 """Loading a game, saving it, and links to a position with the moves that led to it."""
 
+import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import partial
 from urllib.parse import urlencode
@@ -7,7 +8,8 @@ from urllib.parse import urlencode
 from nicegui import events, ui
 
 from zerodojo.api.game_trees import read_studies, whole_record
-from zerodojo.api.positions import Position, new_game, set_up
+from zerodojo.api.positions import Position, new_game, read_positions, set_up
+from zerodojo.api.scoring import with_komi
 from zerodojo.base.errors import InputError
 from zerodojo.web import shell
 from zerodojo.web.boards.analysis import StudyController
@@ -17,7 +19,7 @@ from zerodojo.web.catalog import KINDS
 from zerodojo.web.inputs import LoadDialog, OnFault
 from zerodojo.web.work import think
 
-LINK_KEYS = {"v", "moves", "size", "rule", "black", "white", "turn"}
+LINK_KEYS = {"v", "moves", "size", "rule", "black", "white", "turn", "komi", "fen"}
 _LINK_FORMAT, _LONGEST_LINK = "1", 8_000
 _STONES = {"black": "X", "white": "O"}
 _SEPARATOR = "_"
@@ -85,19 +87,23 @@ class RecordsPanel:
 
 
 def _pairing(study: Study) -> str:
-    facts = study.tree.facts
-    return " and ".join(facts[key][:_LONGEST_NAME] for key in _STONES if key in facts)
+    facts, colours = study.tree.facts, KINDS[study.tree.game].colours
+    return " and ".join(facts[key][:_LONGEST_NAME] for key in colours if key in facts)
 
 
 def query_of(position: Position, rule: str | None) -> str:
     start, *rest = position.history
-    fields = {"v": _LINK_FORMAT, "rule": rule}
-    if not KINDS[position.game].falls:
-        rows = start.facts["board"]
+    fields, kind, facts = {"v": _LINK_FORMAT, "rule": rule}, KINDS[position.game], start.facts
+    if kind.has_pieces and facts != new_game(position.game).facts:
+        fields["fen"] = facts["fen"]
+    if "komi" in facts:
+        fields["komi"] = f"{facts['komi']:g}"
+    if kind.has_stones:
+        rows = facts["board"]
         fields |= {"size": str(len(rows)), "turn": "white" if start.to_move else None}
         for colour, mark in _STONES.items():
-            points = (name for name, stone in named_points(rows).items() if stone == mark)
-            fields[colour] = _SEPARATOR.join(points)
+            points = named_points(rows, kind.letters).items()
+            fields[colour] = _SEPARATOR.join(name for name, stone in points if stone == mark)
     fields["moves"] = _SEPARATOR.join(one.last_move for one in rest)
     return urlencode({key: value for key, value in fields.items() if value})
 
@@ -117,6 +123,12 @@ def position_in(game: str, query: Mapping[str, str]) -> Position:
     position = new_game(game, size=None if size is None else int(size), rule=rule)
     if query.keys() & {*_STONES, "turn"}:
         position = set_up(position, _rows_in(position, query), list(_STONES).index(turn))
+    if "fen" in query and KINDS[game].has_pieces:
+        position = next(read_positions(game, query["fen"].replace(_SEPARATOR, " ")))
+    if "komi" in query and "komi" in position.facts:
+        if not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", query["komi"]):
+            raise InputError("its komi is not a number")
+        position = with_komi(position, float(query["komi"]))
     for number, move in enumerate(_names(query, "moves"), 1):
         try:
             position = position.play(move, allow_foul=True)
@@ -126,9 +138,9 @@ def position_in(game: str, query: Mapping[str, str]) -> Position:
 
 
 def _rows_in(empty: Position, query: Mapping[str, str]) -> list[str]:
-    if KINDS[empty.game].falls:
+    if not (kind := KINDS[empty.game]).has_stones:
         raise InputError("this game's positions are given by their moves")
-    points = named_points(rows := empty.facts["board"])
+    points = named_points(rows := empty.facts["board"], kind.letters)
     for colour, mark in _STONES.items():
         for name in _names(query, colour):
             if points.get(name) != ".":

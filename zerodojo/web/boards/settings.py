@@ -1,5 +1,7 @@
 """Who plays, how strongly, and under which rules."""
 
+from collections.abc import Callable
+
 from nicegui import ui
 
 from zerodojo.api.opening_rules import opening_rules
@@ -16,7 +18,7 @@ _OPENINGS = {game: opening_rules(game) for game in KINDS}
 
 
 class SettingsPanel:
-    def __init__(self, page: StudyController) -> None:
+    def __init__(self, page: StudyController, build_terms: Callable[[], None]) -> None:
         self._page, self._kind = page, KINDS[page.game]
         sizes = {size: f"{size}x{size}" for size in self._kind.sizes}
         rules, openings = self._kind.rules or {}, _OPENINGS[page.game]
@@ -25,9 +27,10 @@ class SettingsPanel:
         self._first_row = shell.row()
         with shell.row():
             self.opponent, strength = self._agent("Opponent", "Strength")
-            self.size = ui.select(sizes, label="Size", value=15 if sizes else None)
+            self.size = ui.select(sizes, label="Size", value=self._kind.usual_size)
             self.rule = ui.select(rules, label="Wins", value=next(iter(rules), None))
             self.opening = ui.select({"": "None"} | openings, label="Opening rule", value="")
+            build_terms()
             shell.button("New game", "refresh", page.start, main=True)
         with self._first_row:
             self._agents = self._agent("First player", "Its strength"), (self.opponent, strength)

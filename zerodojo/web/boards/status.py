@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterator
 from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
 
+from zerodojo.api.game_trees import Node
 from zerodojo.api.pondering import MoveFault
+from zerodojo.api.studying import written_line, written_move
 from zerodojo.web.boards.board import PASS, Mark, Marked, named_points
 from zerodojo.web.boards.study import ORDINALS, Study
 from zerodojo.web.catalog import BoardKind
@@ -19,11 +21,6 @@ CHOICES = {
 _LONGEST_LINE, _LONGEST_LABEL, _MOST_DEEDS = 7, 3, 2
 
 
-def chance_of(value: float) -> int:
-    """In percent. A draw counts as half."""
-    return round(50 + 50 * value)
-
-
 def situation(
     study: Study, kind: BoardKind, persons: Collection[int], fault: MoveFault | None
 ) -> str:
@@ -33,28 +30,39 @@ def situation(
     is_after_opening = study.at == study.opening_length > 0
     played = "The opening is over. " if is_after_opening else _last_move(study, kind)
     if study.is_over:
-        if (winner := position.winner) is None:
-            return f"{played}A draw."
-        is_own = list(persons) == [winner ^ study.black]
-        return played + ("You win!" if is_own else f"{kind.sides[winner]} wins.")
+        return ("" if study.is_resigned else played) + _outcome(study, kind, persons)
     if fault and not study.is_live:
-        return played + verdict_on(fault, kind)
+        return played + verdict_on(study.node, fault, kind)
     side = kind.sides[position.to_move]
     if study.seat in persons:
         return f"{played}Your move, as {side}."
     return f"{played}{side} {'is thinking…' if study.is_live else 'is to move.'}"
 
 
-def verdict_on(fault: MoveFault, kind: BoardKind) -> str:
-    before, after = chance_of(fault.better.value), chance_of(fault.played_value)
-    better = kind.move_name(fault.better.move)
-    return f"{fault.grade.title()}: {before}% → {after}%. Better was {better}."
+def _outcome(study: Study, kind: BoardKind, persons: Collection[int]) -> str:
+    cause = f" by {ending}" if (ending := study.facts.get("ending")) else ""
+    if study.is_resigned:
+        cause = " by resignation"
+    elif study.score:
+        low, high = sorted(study.score.points)
+        cause = f" by {high - low:g}" * (high > low) + f", with {high:g} points to {low:g}"
+    if study.winner is None:
+        return f"A draw{cause}{' could be claimed' * bool(ending and study.node.children)}."
+    is_own = list(persons) == [study.winner ^ study.black]
+    return f"You win{cause}!" if is_own else f"{kind.sides[study.winner]} wins{cause}."
+
+
+def verdict_on(node: Node, fault: MoveFault, kind: BoardKind) -> str:
+    before, after = kind.chance_of(fault.better.value), kind.chance_of(fault.played_value)
+    better = written_move(node.position.history[-2].play(fault.better.move))
+    return f"{fault.grade.title()}: {before}% → {after}%. Better was {kind.move_name(better)}."
 
 
 def advice(study: Study, kind: BoardKind, line: list[str]) -> str:
     if study.opening:
         return f"Try this: {CHOICES.get(line[0], line[0])}."
-    expected = f" The search expects {' '.join(line[:_LONGEST_LINE])}." if line[1:] else ""
+    line = written_line(study.node.position, line[:_LONGEST_LINE])
+    expected = f" The search expects {' '.join(line)}." if line[1:] else ""
     return f"Try {kind.move_name(line[0])}.{expected}"
 
 
@@ -73,8 +81,8 @@ def _last_move(study: Study, kind: BoardKind) -> str:
     side = kind.sides[1 - study.node.position.to_move]
     if move == PASS:
         return f"{side} passed. "
-    foul = foul_in(study)
-    return f"{side} played {kind.move_name(move)}{f', a forbidden {foul}' if foul else ''}. "
+    foul, name = foul_in(study), kind.move_name(written_move(study.node.position))
+    return f"{side} played {name}{f', a forbidden {foul}' if foul else ''}. "
 
 
 def _in_opening(study: Study, persons: Collection[int]) -> str:
@@ -106,14 +114,14 @@ def stone_marks(study: Study, is_numbered: bool, fault: MoveFault | None) -> Mar
     return marks
 
 
-def point_marks(study: Study) -> Iterator[tuple[str, Mark]]:
+def point_marks(study: Study, kind: BoardKind) -> Iterator[tuple[str, Mark]]:
     """Forbidden points, variations, the record's labels, and what an opening offers and bars."""
     for move, foul in {} if study.is_over else study.facts.get("fouls", {}).items():
         yield move, {"foul": foul.replace("-", " ")}
     branches = [child.move for child in study.node.children if child.move]
     for move, letter in zip(branches, ascii_lowercase if branches[1:] else "", strict=False):
         yield move, {"branch": letter}
-    points = named_points(study.facts["board"])
+    points = named_points(study.facts["board"], kind.letters)
     for move, label in study.node.marks.items():
         if move in points:
             yield move, {"label": label[:_LONGEST_LABEL]}

@@ -1,28 +1,24 @@
-import { isUndo, spoken, stepped } from "gestures";
+import { cursor, spoken } from "gestures";
 
 export default {
+  mixins: [cursor],
   props: {
     rows: { type: Array, default: () => [] },
     // By a cell's index. board.py names the kinds.
     marks: { type: Object, default: () => ({}) },
     falls: Boolean,
+    letters: String,
     sides: Array,
     turn: Number,
     editing: Boolean,
   },
   emits: ["move", "undo"],
-  // While the cursor is out, the left and right arrows move it. Otherwise they step through the game.
-  data: () => ({ chosen: null, aimed: null, hasCursor: false }),
   computed: {
     columns() {
       return this.rows[0]?.length ?? (this.falls ? 7 : 15);
     },
-    stones() {
+    cells() {
       return this.rows.join("");
-    },
-    focusable() {
-      const middle = Math.floor(this.rows.length / 2) * this.columns + Math.floor(this.columns / 2);
-      return this.chosen !== null && this.chosen < this.stones.length ? this.chosen : middle;
     },
     hottest() {
       return Math.max(...Object.values(this.marks).map((mark) => mark.heat ?? 0));
@@ -41,7 +37,7 @@ export default {
       return { index, mark: this.marks[index] ?? {} };
     },
     columnName(column) {
-      return this.falls ? `${column + 1}` : String.fromCharCode(97 + column);
+      return this.falls ? `${column + 1}` : this.letters[column];
     },
     moveAt(index) {
       const row = this.rows.length - Math.floor(index / this.columns);
@@ -52,13 +48,16 @@ export default {
       const row = this.rows.length - Math.floor(index / this.columns);
       return spoken(
         this.falls ? `column ${this.moveAt(index)} row ${row}` : this.moveAt(index),
-        this.sides["XO".indexOf(this.stones[index])] ?? "empty",
+        this.sides["XO".indexOf(this.cells[index])] ?? "empty",
         mark.number && `move ${mark.number}`,
         mark.last && "last move",
         mark.winning && "winning line",
         mark.foul && `forbidden: ${mark.foul}`,
         mark.heat && `${Math.round(100 * mark.heat)}% of the search`,
         mark.hint && "hint",
+        mark.dead && "dead",
+        mark.ko && "ko",
+        mark.owner && `${Math.round(50 + 50 * Math.abs(mark.owner))}% ${this.sides[+(mark.owner < 0)]}'s`,
         mark.fouled && "foul",
         mark.grade,
         mark.better && "better move",
@@ -70,7 +69,7 @@ export default {
     isStar(index) {
       const [edge, last] = [this.columns < 13 ? 2 : 3, this.columns - 1];
       const [row, column] = [Math.floor(index / this.columns), index % this.columns];
-      const lines = [edge, last - edge];
+      const lines = [edge, last - edge, last > 15 && last / 2];
       return (lines.includes(row) && lines.includes(column)) || (row === column && 2 * row === last);
     },
     aim(event, index) {
@@ -79,29 +78,13 @@ export default {
     tap(event, index) {
       // A point is smaller than a finger, so the first tap only shows where the stone would go.
       const isTouch = event.pointerType === "touch";
-      const onlyAims = isTouch && !this.falls && !this.editing && this.aimed !== index;
+      const onlyAims = isTouch && !this.falls && this.turn != null && this.aimed !== index;
       this.aimed = onlyAims ? index : null;
       this.hasCursor = false;
-      if (!onlyAims) this.$emit("move", this.moveAt(index));
+      if (!onlyAims) this.choose(index);
     },
-    enter(event, index) {
-      this.chosen = index;
-      this.hasCursor = event.target.matches(":focus-visible");
-    },
-    press(event) {
-      const next = stepped(event.key, this.focusable, this.columns, this.stones.length);
-      if (isUndo(event)) this.$emit("undo");
-      else if (event.ctrlKey || event.metaKey || event.altKey) return;
-      else if (next !== undefined) {
-        const isSideways = ["ArrowLeft", "ArrowRight"].includes(event.key);
-        if (event.shiftKey || (isSideways && !this.hasCursor && !this.editing)) return;
-        this.$el.querySelector(`[data-cell="${next}"]`).focus();
-        [this.aimed, this.hasCursor] = [next, true];
-      } else if (event.key === "Escape") [this.aimed, this.hasCursor] = [null, false];
-      else if (["Enter", " "].includes(event.key)) this.$emit("move", this.moveAt(this.focusable));
-      else if (this.falls && /^[1-7]$/.test(event.key)) this.$emit("move", event.key);
-      else return;
-      event.preventDefault();
+    choose(index) {
+      this.$emit("move", this.moveAt(index));
     },
   },
   template: `
@@ -120,8 +103,9 @@ export default {
                  :data-cell="index" :data-move="moveAt(index)" :aria-label="label(index)"
                  :title="mark.foul" :tabindex="index === focusable ? 0 : -1"
                  @focus="enter($event, index)" @pointermove="aim($event, index)" @click="tap($event, index)">
-              <i v-if="stones[index] !== '.'" :key="stones[index]" class="stone" :data-side="stones[index]"
-                 :class="{ last: mark.last, winning: mark.winning, fouled: mark.fouled, numbered: mark.number }"
+              <i v-if="cells[index] !== '.'" :key="cells[index]" class="stone" :data-side="cells[index]"
+                 :class="{ last: mark.last, winning: mark.winning, fouled: mark.fouled, dead: mark.dead,
+                           numbered: mark.number }"
                  :style="{ '--row': y }"><span v-if="mark.number" class="number">{{ mark.number }}</span></i>
               <i v-else-if="mark.ahead" class="stone preview ahead" :data-side="'XO'[mark.side]">
                 <span class="number">{{ mark.ahead }}</span>
@@ -130,12 +114,15 @@ export default {
                 <span class="number">{{ mark.offer }}</span>
               </i>
               <i v-else-if="index === preview" class="stone preview" :data-side="'XO'[turn]" />
-              <b v-if="mark.label && stones[index] !== '.'" class="glyph">{{ mark.label }}</b>
+              <i v-if="mark.owner && cells[index] !== 'XO'[+(mark.owner < 0)]" class="owner"
+                 :data-side="'XO'[+(mark.owner < 0)]" :style="{ '--share': Math.abs(mark.owner) }" />
+              <b v-if="mark.label && cells[index] !== '.'" class="glyph">{{ mark.label }}</b>
               <b v-if="mark.fouled" class="glyph" data-grade="blunder">×</b>
               <b v-else-if="mark.glyph" class="glyph" :data-grade="mark.grade">{{ mark.glyph }}</b>
-              <template v-if="stones[index] === '.' && !mark.ahead && !mark.offer">
+              <template v-if="cells[index] === '.' && !mark.ahead && !mark.offer">
                 <b v-if="mark.rank" class="candidate" :class="{ best: mark.rank === 1 }">{{ mark.chance }}</b>
                 <b v-else-if="mark.foul" class="foul">×</b>
+                <b v-else-if="mark.ko" class="ko" />
                 <b v-else-if="mark.heat" class="heat" :style="{ '--heat': mark.heat / hottest }">
                   {{ Math.round(100 * mark.heat) }}
                 </b>

@@ -4,10 +4,13 @@ from collections.abc import Collection, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from zerodojo.api.game_trees import GameTree, Node, read_studies, whole_record
+from zerodojo.api.game_trees import GameTree, Node
 from zerodojo.api.opening_rules import RuledOpening, opening_rules, start_opening
 from zerodojo.api.positions import new_game
+from zerodojo.api.scoring import AreaScore
+from zerodojo.api.studying import copy_of, written_move
 from zerodojo.base.errors import InputError
+from zerodojo.web.catalog import KINDS
 
 ORDINALS = ("first", "second")
 _MOST_UNFOLDED = 600
@@ -21,6 +24,15 @@ class MoveRun(NamedTuple):
     is_folded: bool
 
 
+class Ending(NamedTuple):
+    """One that the rules alone do not give: a count without the dead stones, or a resignation."""
+
+    winner: int | None
+    result: str
+    """As in SGF."""
+    score: AreaScore | None = None
+
+
 class Study:
     """Seat 0 is the first player's, who has the first colour unless an opening rule swaps them."""
 
@@ -31,6 +43,9 @@ class Study:
         self._steps: list[RuledOpening] = []
         self._new: set[Node] = set()
         """The moves that were played here, which alone Undo may remove."""
+        self._endings: dict[Node, Ending] = {}
+        self._has_result = "result" in tree.facts
+        """If the record came with one, no ending here replaces it."""
 
     @classmethod
     def new(cls, game: str, size: int | None, rule: str | None, opening: str | None) -> "Study":
@@ -41,8 +56,9 @@ class Study:
         return study
 
     def copy(self) -> "Study":
-        tree = next(read_studies(self.tree.game, whole_record(self.tree).encode(), self.rule))
-        clone = Study(tree, self.rule)
+        clone = Study(tree := copy_of(self.tree), self.rule)
+        clone._endings = {tree.node_at(node.path): one for node, one in self._endings.items()}
+        clone._has_result = self._has_result
         clone.node, clone._steps = tree.node_at(self.node.path), self._steps
         clone._live = self._live and tree.node_at(self._live.path)
         clone._new = {tree.node_at(node.path) for node in self._new}
@@ -54,8 +70,37 @@ class Study:
         """From the start, through the node on show, to the end of its variation."""
         self.at = self.line.index(self.node)
         self.runs = outline(self.tree, self.line)
-        self.facts, self.is_over = self.node.position.facts, self.node.position.over
+        self.names = {node: written_move(node.position) for run in self.runs for node in run.nodes}
+        """The listed moves, as their players write them."""
+        self.facts, self._first = self.node.position.facts, self.tree.root.position.facts
+        self.is_over = self.node.position.over or bool(self.ending)
+        self.winner = self.ending.winner if self.ending else self.node.position.winner
         self.points = self.opening.points if self.opening else []
+        if not self._has_result:
+            ending = self._endings.get(self.tree.main_line[-1])
+            self.tree.set_fact("result", ending.result if ending else "")
+
+    def number_of(self, node: Node) -> int:
+        """Of its move. Where a position is a FEN, each pair of moves has one number."""
+        if not (fen := self._first.get("fen")):
+            return node.move_number
+        _, turn, *_, first = fen.split()
+        return int(first) + (node.move_number - (turn == "w")) // 2
+
+    def score_at(self, node: Node) -> AreaScore | None:
+        return self._endings[node].score if node in self._endings else None
+
+    @property
+    def score(self) -> AreaScore | None:
+        return self.score_at(self.node)
+
+    @property
+    def ending(self) -> Ending | None:
+        return self._endings.get(self.node)
+
+    @property
+    def is_resigned(self) -> bool:
+        return bool(self.ending and not self.score)
 
     @property
     def opening(self) -> RuledOpening | None:
@@ -76,7 +121,8 @@ class Study:
         """The one that acts here. None at the end, and back in an opening that is not over."""
         if self.opening:
             return None if self.node.children else self.opening.actor
-        return None if self.node.position.over else self.node.position.to_move ^ self.black
+        position = self.node.position
+        return None if position.over or self.ending else position.to_move ^ self.black
 
     @property
     def is_live(self) -> bool:
@@ -85,10 +131,9 @@ class Study:
 
     @property
     def has_content(self) -> bool:
-        root = self.tree.root
-        return bool(
-            root.children or root.comment or "".join(root.position.facts["board"]).strip(".")
-        )
+        root, usual = self.tree.root, new_game(self.tree.game)
+        boards = {"".join(one.facts["board"]).strip(".") for one in (root.position, usual)}
+        return bool(root.children or root.comment or len(boards) > 1)
 
     def act(self, action: str) -> None:
         """A move, or a step of the opening."""
@@ -105,6 +150,18 @@ class Study:
             self.node = self.node.play(move)
             if self.node not in known:
                 self._new.add(self.node)
+
+    def resign(self) -> None:
+        """For the side to move."""
+        winner = 1 - self.node.position.to_move
+        colour = KINDS[self.tree.game].colours[winner]
+        self._endings[self.node] = Ending(winner, f"{colour[0].upper()}+R")
+
+    def settle(self, score: AreaScore) -> None:
+        black, white = score.points
+        winner = None if black == white else int(white > black)
+        self._endings[self.node] = Ending(winner, score.result, score)
+        self.survey()
 
     def go_on(self) -> None:
         self._live = self.node
@@ -153,9 +210,11 @@ class Study:
         return max(turns, default=None)
 
     def undo(self, persons: Collection[int]) -> None:
-        if (at := self.earlier_turn(persons)) is None:
+        if self.is_resigned:
+            del self._endings[self.node]
+        elif (at := self.earlier_turn(persons)) is None:
             return
-        if self.opening:
+        elif self.opening:
             self._set_steps(self._steps[: at + 1])
         else:
             self.node, *undone = self.node.history[at:]
@@ -177,6 +236,7 @@ class Study:
     def _remove(self, node: Node) -> Node:
         parent = node.delete()
         self._new = {one for one in self._new if node not in one.history}
+        self._endings = {at: one for at, one in self._endings.items() if node not in at.history}
         if self._live and node in self._live.history:
             self._live = None
         return parent

@@ -58,5 +58,38 @@ export function stepped(key, index, columns, count) {
 
 export const isUndo = (event) => (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
 
+/** Keys for a study's board, which has `columns`, `cells` and `choose(index)`.
+ * While the cursor is out, the left and right arrows move it. Otherwise they step through the game. */
+export const cursor = {
+  data: () => ({ chosen: null, aimed: null, hasCursor: false }),
+  computed: {
+    focusable() {
+      const middle = Math.floor(this.rows.length / 2) * this.columns + Math.floor(this.columns / 2);
+      return this.chosen !== null && this.chosen < this.cells.length ? this.chosen : middle;
+    },
+  },
+  methods: {
+    enter(event, index) {
+      this.chosen = index;
+      this.hasCursor = event.target.matches(":focus-visible");
+    },
+    press(event) {
+      const next = stepped(event.key, this.focusable, this.columns, this.cells.length);
+      if (isUndo(event)) this.$emit("undo");
+      else if (event.ctrlKey || event.metaKey || event.altKey) return;
+      else if (next !== undefined) {
+        const isSideways = ["ArrowLeft", "ArrowRight"].includes(event.key);
+        if (event.shiftKey || (isSideways && !this.hasCursor && !this.editing)) return;
+        this.$el.querySelector(`[data-cell="${next}"]`).focus();
+        [this.aimed, this.hasCursor] = [next, true];
+      } else if (event.key === "Escape") [this.aimed, this.hasCursor] = [null, false];
+      else if (["Enter", " "].includes(event.key)) this.choose(this.focusable);
+      else if (this.falls && /^[1-7]$/.test(event.key)) this.$emit("move", event.key);
+      else return;
+      event.preventDefault();
+    },
+  },
+};
+
 /** A label from those of its parts that apply. */
 export const spoken = (...parts) => parts.filter(Boolean).join(", ");

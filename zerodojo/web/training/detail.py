@@ -20,7 +20,7 @@ from zerodojo.web.training.tools import Tools
 from zerodojo.web.work import explained, refusals_to, sentence, think
 
 _MOST_ACTORS = 64
-_STONES, _CELLS = re.compile(r"[.XO*]"), re.compile(r"[\w.]+")
+_STONES, _CELLS = re.compile(r"[.XO*+]"), re.compile(r"[\w.]+")
 
 
 class RunPage:
@@ -137,9 +137,9 @@ def _draw_sample(game: str, start: str, end: str) -> None:
     stones = [row for line in end.splitlines() if (row := "".join(_STONES.findall(line)))]
     givens, cells = (tuple(_CELLS.findall(drawing)) for drawing in (start, end))
     is_puzzle = game in GAMES and GAMES[game].is_puzzle
-    if game in KINDS and stones:
-        board = StoneBoardView(KINDS[game].falls, KINDS[game].sides).props("inert")
-        board.show([row.replace("*", ".") for row in stones if len(row) == len(stones[0])])
+    if game in KINDS and stones and not KINDS[game].has_pieces:
+        board = StoneBoardView(KINDS[game]).props("inert")
+        board.show([re.sub("[*+]", ".", row) for row in stones if len(row) == len(stones[0])])
     elif is_puzzle and len(givens) == len(cells) and len(cells) in (16, 36, 81, 256):
         PuzzleBoard().props("inert").show(
             PuzzleGrid(givens, cells), [{} for _ in cells], editable=False
