@@ -51,6 +51,9 @@ class ChanceChart:
             js_handler=_MOVE_AT_POINTER % self._chart.id,
         )
         self._chart.classes("low")
+        if KINDS[page.game].has_pieces:
+            # The axis counts plies, and the list of moves counts pairs.
+            self._chart.options["xAxis"]["axisLabel"] = {"show": False}
 
     def show(self, values: Sequence[float | None], shown: int, grades: Mapping[int, str]) -> None:
         """A value for each position, from -1 to 1 for the first player, and its move's grade."""
