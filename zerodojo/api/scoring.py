@@ -70,7 +70,7 @@ def score(position: Position, model: Source) -> AreaScore:
 def rescore(position: Position, dead: Collection[str], point: str) -> AreaScore:
     """The score once the chain on `point` has changed from dead to alive, or the other way."""
     game = _rules(position)
-    names = np.array([*map(game.move_name, range(game.pass_move))])
+    names = np.array([*map(position._notation.move_name, range(game.pass_move))])
     ownership: Array = _SIGNS[game.stones(position._state[None])[0]]
     ownership[np.isin(names, [*dead])] *= -1
     # A chain lives or dies by the sum over its stones, so this one outvotes the others.
@@ -80,7 +80,7 @@ def rescore(position: Position, dead: Collection[str], point: str) -> AreaScore:
 
 def _score_of(position: Position, count: Count) -> AreaScore:
     ownership = _SIGNS[count.owners] if position.over else count.ownership.round(2)
-    named = {_rules(position).move_name(at): one for at, one in enumerate(ownership.tolist())}
+    named = {position._notation.move_name(at): one for at, one in enumerate(ownership.tolist())}
     black = float((count.owners == 1).sum())
     return AreaScore(named, count.dead, (black, black - count.lead), count.result)
 

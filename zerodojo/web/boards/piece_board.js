@@ -1,6 +1,8 @@
 import { cursor, drag, spoken } from "gestures";
 
 const FILES = "abcdefgh";
+// With more arrows, the pieces could not be seen.
+const LEAST_HEAT = 0.04;
 const NAMES = { p: "pawn", n: "knight", b: "bishop", r: "rook", q: "queen", k: "king" };
 const FOOT = "M24 89v-7q0-6 7-6h38q7 0 7 6v7z";
 const ball = (x, y) => `M${x} ${y}a4.5 4.5 0 1 0 .1 0z`;
@@ -75,7 +77,7 @@ export default {
     arrows() {
       const place = (square) => [this.squares.indexOf(square) % 8, this.squares.indexOf(square) >> 3];
       return this.marks
-        .filter((mark) => mark.move.length > 2 && !mark.branch)
+        .filter((mark) => mark.move.length > 2 && !mark.branch && (mark.heat ?? 1) >= LEAST_HEAT)
         .map(({ move, rank, heat, hint, better }) => {
           const [[x, y], [toX, toY]] = [place(move.slice(0, 2)), place(move.slice(2, 4))];
           const length = Math.hypot(toX - x, toY - y);

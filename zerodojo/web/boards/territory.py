@@ -79,7 +79,8 @@ class TerritoryPage(BoardPage):
         marks = [*super()._advice_marks(study), *((one, {"ko": True}) for one in study.facts["ko"])]
         if score := study.score or self._forecast:
             marks += [(point, {"owner": share}) for point, share in score.ownership.items()]
-            marks += [(point, {"dead": True}) for point in score.dead]
+        if study.score:
+            marks += [(point, {"dead": True}) for point in study.score.dead]
         return marks
 
     def _draw_controls(self, study: Study) -> None:
