@@ -4,7 +4,7 @@ game:
 net:
   kind: sparse
   blocks: 1
-  width: 128
+  width: 96
   head_width: 32
 search:
   simulations: 20
@@ -19,7 +19,7 @@ actors:
   cut_off_after: 240
   forced_share: 0.1
 algo:
-  search_value_share: 0.07
+  search_value_share: 0.1
   cheap_policy_weight: 1.0
   value_weight: 3.0
   auxiliary_weight: 0.0
@@ -27,15 +27,18 @@ learner:
   batch_size: 512
   learning_rate: 3.0e-3
   table_rate_factor: 0.75
+  weight_decay: 0.2
   decay_share: 0.8
-  publish_seconds: 1.0
+  publish_seconds: 1.5
 replay:
   augment: false
   alpha: 0.0
   max_mb: 1024
-  samples_per_position: 3.0
+  # With more, the network learns the outcome of each game by heart.
+  samples_per_position: 2.5
   min_window: 15000
   window_share: 0.3
 evaluation:
+  games: 20
   final_games: 60
   opponents: [random, untrained, previous]
