@@ -38,7 +38,7 @@ def cli(monkeypatch, capsys, tmp_path):
 @pytest.fixture
 def patient_engine(monkeypatch):
     """Even on a cold cache, an engine in this process waits for its kernels and searches."""
-    monkeypatch.setattr("zerodojo.interop.gomocup.loader.COMPILING", SimpleNamespace(kernels=0))
+    monkeypatch.setattr("zerodojo.interop.loading.COMPILING", SimpleNamespace(kernels=0))
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ def test_code_outside_the_games_folder_names_no_game():
     found = [
         f"{name}:{line}"
         for name, tree in SOURCE.items()
-        if not name.startswith(("games/", "zerodojo/interop/gomocup/"))
+        if not name.startswith(("games/", "zerodojo/interop/gomocup/", "zerodojo/interop/uci/"))
         for line in mentions(tree, name in LOOKUP_TABLES)
     ]
     assert found == []

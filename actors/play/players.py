@@ -48,7 +48,7 @@ _SAMPLED_VALUE_SCALE = 2.0
 _SAMPLED_POINTS_SCALE = 0.1
 """Points count as a share of their range, which stretches their noise too."""
 _FORCED_SIMULATIONS = 32
-_EARLY_STOP = 0.6
+EARLY_STOP = 0.6
 """The second move seldom gets more than this share of the visits that are still to come."""
 _PLAY_RULE = Puct(1.1, growth=0.3, untried_penalty=0.2, sweep=4)
 _SWEEP_BESIDE_A_SOLVER = 32
@@ -169,7 +169,7 @@ class TreePlayer(SearchPlayer):
             budgets,
             reuse=self.reuse,
             deadline=deadline,
-            early_stop=0 if seconds is None else _EARLY_STOP,
+            early_stop=0 if seconds is None else EARLY_STOP,
             must_halt=self.must_answer,
         )
         if self.explain:

@@ -11,6 +11,8 @@ from zerodojo.actors.search.search import TreeSearch
 from zerodojo.games.game import NO_MOVE, Array
 from zerodojo.games.play.chance import awaits_chance
 
+MOST_VISITS = 2**30
+"""A node counts them in 32 bits."""
 _SLICE = 1_000
 """Simulations between two looks at the rivals."""
 _RIVALS_SHARE = 1 / 16
@@ -63,6 +65,7 @@ class Analyser:
     def __init__(self, search: TreeSearch) -> None:
         self._search = search.clone()
         self.trees, self.simulations, self._win = self._search.trees, 0, list[int]()
+        self._may_keep = False
 
     def start(self, state: Array, most_bytes: int, barred: Array | None = None) -> None:
         """`barred` is bool [A]: moves to leave out."""
@@ -73,7 +76,19 @@ class Analyser:
         # A root keeps all its children, and a wave must still fit beside them.
         least = _LEAST_NODES * (search.game.actions + search.options.width)
         self.trees.allocate(1, max(least, int(most_bytes / node_bytes)), states)
-        search.run(states, 0, barred=barred)
+        self.turn_to(state, barred)
+
+    def forget(self) -> None:
+        """The next position gets a new graph."""
+        self._may_keep = False
+
+    def turn_to(self, state: Array, barred: Array | None = None, keep: bool = False) -> None:
+        """As `start`, in the same memory. With `keep`, what it has found below the state stays."""
+        search, states, only = self._search, state[None], np.zeros(1, np.int64)
+        # A root with barred moves passes for one that has all of them.
+        keep, self._may_keep = keep and self._may_keep and barred is None, barred is None
+        fresh = self.trees.keep_subtrees(states, self.trees.states.shape[1] // 2) if keep else only
+        search.start(only, states, 0, None, 0.0, fresh, barred)
         self.simulations, self._win = 0, []
         if search.solver:
             line = search.solver.winning_lines(states, _ROOT_EFFORT)[0]

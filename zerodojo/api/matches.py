@@ -67,7 +67,7 @@ from zerodojo.games.play.opening_rules import TITLES, Negotiation
 from zerodojo.games.powers import CandidateMoves, Chance, FewerPlayers, Scorings
 from zerodojo.games.powers.notation import Records, notation_of
 from zerodojo.games.reading.move_lists import overrides
-from zerodojo.interop import gtp
+from zerodojo.interop.gtp.opponent import can_be_told
 from zerodojo.interop.process import EnginePlayer
 from zerodojo.run.tracking.terminal import say
 
@@ -237,7 +237,8 @@ def _facts(game: Game, played: PlayedGame, names: Sequence[str], starts: Starts)
     if game.players != 2:
         return {}
     colours: Sequence[str] = getattr(game, "colours", ("black", "white"))
-    win = f"{colours[played.seat ^ (played.lead < 0)][0].upper()}+{'F' * bool(played.forfeit)}"
+    how = "" if played.forfeit is None else "R" if played.forfeit.kind == "resign" else "F"
+    win = f"{colours[played.seat ^ (played.lead < 0)][0].upper()}+{how}"
     facts = {colour: names[seat != played.seat] for seat, colour in enumerate(colours)}
     facts["result"] = "0" if played.score == 0.5 else win
     return facts | ({"opening": TITLES[starts]} if isinstance(starts, str) else {})
@@ -261,7 +262,7 @@ def starts_for(
         openings = list(with_symmetries(game, read_openings(game, paths, as_moves)))
     else:
         openings = random_openings(game, count, rng, game.levels)
-    if as_moves and not (openings := [one for one in openings if gtp.can_be_told(game, one)]):
+    if as_moves and not (openings := [one for one in openings if can_be_told(game, one)]):
         raise InputError(f"GTP needs one starting position, and {game.name} has several")
     return with_dice(repeated(distinct(openings), count), rng) if files or as_moves else openings
 
@@ -291,7 +292,7 @@ def read_openings(game: Game, paths: Iterable[Path], as_moves: bool = False) -> 
             openings.append(opening._replace(moves=moves))
         else:
             openings.append(opening._replace(start=position._text or str(position)))
-        if as_moves and not gtp.can_be_told(game, openings[-1]):
+        if as_moves and not can_be_told(game, openings[-1]):
             raise InputError(f"{place}: a GTP engine needs an opening as moves from the start")
     return openings
 

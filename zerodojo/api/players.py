@@ -1,6 +1,7 @@
 """Where a name becomes a player: a model, a baseline, a user's own, or another program."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +21,9 @@ from zerodojo.base.plugins import names_code
 from zerodojo.base.timing import usable_cores
 from zerodojo.games.game import Game
 from zerodojo.interop.gomocup.opponent import GomocupPlayer, Swap2Negotiator
-from zerodojo.interop.gtp import GtpPlayer
+from zerodojo.interop.gtp.opponent import GtpPlayer
 from zerodojo.interop.process import EnginePlayer, split_command
+from zerodojo.interop.uci.opponent import UciPlayer
 
 Who = Source | Player
 
@@ -108,22 +110,26 @@ def load_negotiator(
 def start_engine(game: Game, who: Who, budget: Budget) -> EnginePlayer | None:
     match engine_of(who):
         case "gtp", command:
-            return GtpPlayer(game, command, budget.seconds)
+            return GtpPlayer(game, split_command(command), budget.seconds)
+        case "uci", command:
+            return UciPlayer(game, command, budget.seconds, budget.threads)
         case _, command:
-            return GomocupPlayer(game, command, budget.seconds, threads=budget.threads)
+            words = split_command(command)
+            return GomocupPlayer(game, words, budget.seconds, threads=budget.threads)
     return None
 
 
-def engine_of(who: Who) -> tuple[str, list[str]] | None:
-    """The protocol and the command of `engine:COMMAND`, `gtp:COMMAND` or a program `pbrain-*`."""
+def engine_of(who: Who) -> tuple[str, str] | None:
+    """The protocol and the command of `engine:`, `gtp:` or `uci:COMMAND`, or of `pbrain-*`."""
     if isinstance(who, Player | Model):
         return None
     protocol, colon, command = os.fspath(who).partition(":")
-    if colon and protocol in ("engine", "gtp"):
-        return protocol, split_command(command)
+    if colon and protocol in ("engine", "gtp", "uci"):
+        return protocol, command
     path = Path(who).expanduser()
     is_model = path.is_dir() or Path(split_simulations(str(path))[0]).suffix == ".safetensors"
-    return ("engine", [str(path)]) if path.name.startswith("pbrain-") and not is_model else None
+    command = shlex.quote(str(path))
+    return ("engine", command) if path.name.startswith("pbrain-") and not is_model else None
 
 
 def _split(who: Who) -> tuple[Who, int | None]:

@@ -18,7 +18,7 @@ from zerodojo.cli.command import (
     showing_faults,
 )
 
-_RIVAL = f"{PLAYER_HELP} Or an engine: pbrain-* or engine:COMMAND for Gomocup, or gtp:COMMAND."
+_RIVAL = f"{PLAYER_HELP} Or an engine: uci:COMMAND, gtp:COMMAND, pbrain-* or engine:COMMAND."
 _ANALYSIS = "best value line policy visits q prior"
 _MATCH = "games simulations seconds openings opening_rule size rule players seed json trust force"
 

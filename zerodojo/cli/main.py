@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -65,6 +66,13 @@ def main() -> None:
 
 
 def engine_main() -> None:
-    """`pbrain-zerodojo`: Gomocup managers go by that name, and give no arguments."""
+    """`pbrain-zerodojo`, as Gomocup managers go by that name, and give no arguments."""
     sys.argv.insert(1, "engine")
     main()
+
+
+def game_engine_main() -> None:
+    """`zerodojo-GAME`, for the GUIs that take a program with no arguments."""
+    # A link to it may have any name, such as that of a version.
+    sys.argv.insert(1, Path(sys.argv[0]).resolve().stem.removeprefix("zerodojo-"))
+    engine_main()

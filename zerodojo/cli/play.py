@@ -3,22 +3,31 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import zerodojo
-from zerodojo.base.errors import InputError
+from zerodojo.base.errors import InputError, shown
 from zerodojo.cli.command import GameName, command
+from zerodojo.interop import uci
 
 if TYPE_CHECKING:
+    from zerodojo.actors.play.players import Player
     from zerodojo.api.players import Who
     from zerodojo.api.playing import Table
+    from zerodojo.games.game import Game
     from zerodojo.interop.gomocup.yixin import YixinEngine
+    from zerodojo.interop.gtp.engine import GtpEngine
+    from zerodojo.interop.uci.engine import UciEngine
+    from zerodojo.interop.uci.limits import UciOptions
 
 _GAME = "level size rule opening_rule players"
+_SWITCH_SECONDS = 0.0005
+"""Of Python's threads, so that a bullet move need not queue behind the compiler."""
 
 
 @command(f"player model simulations seconds second {_GAME} save seed trust force")
@@ -97,21 +106,81 @@ def _take_turn(table: "Table") -> bool:
 
 @command("player model threads trust")
 def engine(
+    game: Annotated[str | None, Argument(metavar="[GAME]", help="Chess or Go.")] = None,
     seconds: Annotated[float, Option(min=0, max=3600, help="A move, until a limit is set.")] = 1.0,
     **options: Any,
 ) -> None:
-    """Play five in a row for a Gomocup manager or Yixin-Board, on standard input and output."""
-    from zerodojo.interop.process import read_lines
+    """Play for a GUI: chess by UCI, Go by GTP, and by default five in a row for Gomocup."""
+    from zerodojo.interop.serving import read_lines
+    from zerodojo.interop.uci.limits import UciOptions
 
-    lines = sys.stdin
-    if isinstance(lines, io.TextIOWrapper):
+    stream, who, threads = sys.stdin, options["player"], options.get("threads")
+    if isinstance(stream, io.TextIOWrapper):
         # Python aborts if it exits while a thread waits on its own standard input.
-        lines = open(lines.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
-    served = gomocup_engine(options["player"], seconds, options.get("threads"))
-    served.serve(read_lines(lines), partial(print, flush=True))
-    if served.loader.is_busy and lines is not sys.stdin:
+        stream = open(stream.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
+    lines: Iterator[str] = read_lines(stream)
+    served: UciEngine | GtpEngine | YixinEngine
+    if game == uci.GAME:
+        settings = UciOptions(who, threads)
+        # A GUI waits only briefly for this answer, and the libraries take seconds to load.
+        if (first := next(lines, "quit")) == "uci":
+            _write(settings.greeting)
+        else:
+            lines = chain([first], lines)
+        served = uci_engine(settings, seconds)
+        if stream is not sys.stdin:
+            sys.setswitchinterval(_SWITCH_SECONDS)
+    else:
+        served = _engine_for(game, who, seconds, threads)
+    served.serve(lines, _write)
+    if hasattr(served, "loader") and served.loader.is_busy and stream is not sys.stdin:
         # Python would wait for the compiler's thread. The kernels so far are on disk.
         os._exit(0)
+
+
+def _write(line: str) -> None:
+    print(line, flush=True)
+
+
+def _engine_for(
+    name: str | None, who: "Who", seconds: float, threads: int | None
+) -> "GtpEngine | YixinEngine":
+    from zerodojo.api.models import stored_model
+    from zerodojo.api.players import model_of
+    from zerodojo.games.powers.stones import StoneBoard
+    from zerodojo.games.powers.territory import Territory
+    from zerodojo.games.registry import game_names, make_game
+    from zerodojo.interop.gtp.engine import GtpEngine
+
+    game = make_game(name) if name in game_names() else None
+    if isinstance(game, Territory):
+        model = stored_model(game, model_of(who))
+        return GtpEngine(game, model, lambda sized: _timed_player(sized, who, threads), seconds)
+    if name is not None and not isinstance(game, StoneBoard):
+        raise InputError(f"there is an engine for chess, go, gomoku and renju, not {shown(name)}")
+    served = gomocup_engine(who, seconds, threads)
+    served.limits.rule = game.rule if isinstance(game, StoneBoard) else served.limits.rule
+    return served
+
+
+def uci_engine(options: "UciOptions", seconds: float) -> "UciEngine":
+    from zerodojo.api.models import stored_model
+    from zerodojo.api.players import model_of
+    from zerodojo.games.registry import make_game
+    from zerodojo.interop.uci.engine import UciEngine
+
+    game = make_game(uci.GAME)
+    stored_model(game, model_of(options.model))
+    return UciEngine(game, lambda who, threads: _timed_player(game, who, threads), options, seconds)
+
+
+def _timed_player(game: "Game", who: "Who", threads: int | None) -> "Player":
+    """The engine keeps the clock, but only a player that has one runs its fastest search."""
+    from numpy.random import default_rng
+
+    from zerodojo.api.players import budget_of, load_player
+
+    return load_player(game, who, budget_of(None, 1, threads), default_rng(0), one_game=True)
 
 
 def gomocup_engine(who: "Who", seconds: float, threads: int | None) -> "YixinEngine":

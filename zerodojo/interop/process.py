@@ -20,10 +20,12 @@ from zerodojo.actors.arena.match import Forfeit, PlayedGame
 from zerodojo.actors.play.players import Player
 from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
+from zerodojo.interop.serving import read_lines
 
-START_SECONDS = 180.0
+START_SECONDS, DEFAULT_SECONDS = 180.0, 1.0
+TOLERANCE_SECONDS = 1.0
+"""How far past its limit a move may be, as in Piskvork."""
 _END_SECONDS = 1.0
-_LONGEST_LINE = 10_000
 
 
 def split_command(text: str) -> list[str]:
@@ -32,16 +34,6 @@ def split_command(text: str) -> list[str]:
         return [text] if Path(text).is_file() else shlex.split(text) or [""]
     except (ValueError, OSError) as error:
         raise InputError(f"engine {shown(text)}: {error}") from None
-
-
-def read_lines(stream: IO[str]) -> Iterator[str]:
-    """Those that are not blank, each cut to a bounded length."""
-    while line := stream.readline(_LONGEST_LINE):
-        text = line.strip("\ufeff \t\r\n")
-        while line and not line.endswith("\n"):
-            line = stream.readline(_LONGEST_LINE)
-        if text:
-            yield text
 
 
 @contextmanager

@@ -1,16 +1,21 @@
-"""What an engine of ours needs under any protocol: its commands, its clock, and a long search."""
+"""What an engine of ours needs under any protocol: its commands and its clock."""
 
 import math
 import queue
+import re
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from typing import IO
 
-from zerodojo.actors.search.analysis import Analyser
+from zerodojo.base.errors import InputError, shown
 
+POLL_SECONDS = 0.01
 _MOST_WAITING = 20_000
+_LONGEST_LINE = 100_000
+"""UCI sends all the moves of a game in one line."""
 _TOGETHER_SECONDS = 0.1
 """A line that comes this soon after a question was sent with it, as by a script."""
 _LAST_SEARCH_SECONDS = 10.0
@@ -18,19 +23,35 @@ _LAST_SEARCH_SECONDS = 10.0
 _MOVES_AHEAD = 15
 """A move takes this share of the match's remaining time, so the time never runs out."""
 _MARGIN_SECONDS, _MARGIN_SHARE = 0.06, 0.06
-_SLICE_SECONDS, _FIRST_REPORT_SECONDS, _SLOWEST_REPORT_SECONDS = 0.05, 0.1, 5.0
+
+
+def read_lines(stream: IO[str]) -> Iterator[str]:
+    """Those that are not blank, each cut to a bounded length."""
+    while line := stream.readline(_LONGEST_LINE):
+        text = line.strip("\ufeff \t\r\n")
+        while line and not line.endswith("\n"):
+            line = stream.readline(_LONGEST_LINE)
+        if text:
+            yield text
 
 
 class CommandQueue:
     """Reads a manager's lines ahead, so that it can stop the engine in the middle of a search.
 
     `questions` are the words that start a search, `stops` end one, and `end` ends the session.
+    `urgent` words are answered during a search.
     """
 
     def __init__(
-        self, lines: Iterator[str], questions: Collection[str], stops: Collection[str], end: str
+        self,
+        lines: Iterator[str],
+        questions: Collection[str],
+        stops: Collection[str],
+        end: str,
+        urgent: Collection[str] = (),
     ) -> None:
-        self._stops, self._end, self._watched = stops, end, {*questions, *stops, end}
+        self._stops, self._end, self._watched = stops, end, {*questions, *stops, end, *urgent}
+        self._urgent, self._taken = urgent, 0
         self._waiting: queue.Queue[str] = queue.Queue(_MOST_WAITING)
         self._ahead = deque[str]()
         """The watched words of the waiting lines. A stop belongs to the question before it."""
@@ -39,12 +60,30 @@ class CommandQueue:
 
     def line(self) -> str:
         """EOFError once the manager has ended the session, or its lines have run out."""
-        word = split_word(line := self._waiting.get())[0]
+        while (word := split_word(line := self._waiting.get())[0]) in self._urgent and self._taken:
+            self._taken -= 1
         if word == self._end:
             raise EOFError
         if word in self._watched:
             self._ahead.popleft()
         return line
+
+    def take_urgent(self) -> str | None:
+        """An urgent word that has come since the question in hand. `line` will pass over it."""
+        if self._ahead and self._ahead[0] in self._urgent:
+            self._taken += 1
+            return self._ahead.popleft()
+        return None
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether any line is."""
+        return not self._waiting.empty()
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether a question, a stop or the end has come since the question in hand."""
+        return bool(self._ahead) and self._ahead[0] not in self._urgent
 
     def is_stopped(self, asked_at: float) -> bool:
         """Whether the manager has cut short the search that began then."""
@@ -78,22 +117,19 @@ def split_word(line: str) -> tuple[str, str]:
     return word.lower(), rest
 
 
-def seconds_for_move(most: float, left: float, increment: float) -> float:
+def number_in(text: str, what: str) -> float:
+    if not re.fullmatch(r"[-+]?([0-9]{1,18}\.?|[0-9]{0,18}\.[0-9]{1,30})", text):
+        raise InputError(f"syntax error: {what} must be a number, not {shown(text)}")
+    return float(text)
+
+
+def seconds_for_move(
+    most: float,
+    left: float,
+    increment: float,
+    moves: float = _MOVES_AHEAD,
+    margin: float = _MARGIN_SECONDS,
+) -> float:
     """Given the seconds that a move may take, that the match has left, and that a move adds."""
-    allowed = min(most, left / _MOVES_AHEAD + min(increment, left / 2))
-    return max(0.0, allowed * (1 - _MARGIN_SHARE) - _MARGIN_SECONDS)
-
-
-def analysing(
-    search: Analyser, rivals: int, nodes: int, depth: int, seconds_left: Callable[[], float]
-) -> Iterator[None]:
-    """Deepens a search until it is solved or at a limit, and yields whenever a report is due."""
-    started, report_at = time.monotonic(), _FIRST_REPORT_SECONDS
-    while not search.is_solved and (seconds := seconds_left()) > 0:
-        if search.simulations >= nodes or len(search.options(1)[0].line) >= depth:
-            return
-        deadline = time.monotonic() + min(seconds, _SLICE_SECONDS)
-        search.deepen(nodes - search.simulations, rivals, deadline)
-        if (spent := time.monotonic() - started) >= report_at:
-            report_at = spent + min(spent, _SLOWEST_REPORT_SECONDS)
-            yield
+    allowed = min(most, left / moves + min(increment, left / 2))
+    return max(0.0, allowed * (1 - _MARGIN_SHARE) - margin)

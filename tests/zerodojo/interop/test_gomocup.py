@@ -10,7 +10,7 @@ from tests.support import json_lines
 from zerodojo import make_game
 from zerodojo.cli.play import gomocup_engine
 from zerodojo.interop.gomocup.limits import Limits
-from zerodojo.interop.process import read_lines
+from zerodojo.interop.serving import read_lines
 from zerodojo.learner.nets.build import untrained_model
 from zerodojo.learner.nets.settings import NetSettings
 

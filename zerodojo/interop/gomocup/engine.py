@@ -17,16 +17,14 @@ from zerodojo.games.renju.notation import board_size
 from zerodojo.interop.gomocup.board import ManagerBoard
 from zerodojo.interop.gomocup.fallback import fallback_move
 from zerodojo.interop.gomocup.limits import Limits
-from zerodojo.interop.gomocup.loader import PlayerLoader, StillCompiling, five_in_a_row
+from zerodojo.interop.gomocup.loader import PlayerLoader, five_in_a_row
+from zerodojo.interop.loading import FALLBACK_SECONDS, NO_SEARCH, StillCompiling
 from zerodojo.interop.serving import CommandQueue, split_word
 
 FIRST_OF_TWO = 0.4
 """The share of the time for a search that another may follow."""
-_FALLBACK_SECONDS = 0.15
-"""Kept for a move without the kernels, which shares the interpreter with the compiler."""
 _FALLBACK_OPENING = Point(1, 1), Point(2, 2), Point(1, 3)
 """In a corner, where Black's extra stone is worth little."""
-_NO_SEARCH = "MESSAGE zerodojo is compiling for its first start, so this move had no search"
 _MOST_BLOCK_LINES = 1_000
 
 
@@ -177,7 +175,7 @@ class GomocupEngine:
         return player
 
     def _is_late(self) -> bool:
-        is_out_of_time = self.limits.is_timed and self.seconds_left() < _FALLBACK_SECONDS
+        is_out_of_time = self.limits.is_timed and self.seconds_left() < FALLBACK_SECONDS
         return is_out_of_time or self.commands.is_stopped(self._asked_at)
 
     def reply(self, board: ManagerBoard, ranked: int = 0) -> str:
@@ -186,7 +184,7 @@ class GomocupEngine:
             player = self.player()
         except StillCompiling:
             point = fallback_move(board, self.limits.rule, self.blocked)
-            self.say(_NO_SEARCH)
+            self.say(f"MESSAGE {NO_SEARCH}")
         else:
             point = self.game.point_of(self.choose(player, self.unfinished(board), ranked))
         return self._place(board, point)

@@ -1,10 +1,9 @@
-"""Makes the engine's player in another thread, so that the engine can answer while it compiles."""
+"""Makes the engine's player for a board, a rule and a limit on memory."""
 
 import gc
 import math
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextvars import copy_context
+from concurrent.futures import CancelledError, Future
 from functools import cache
 from typing import NamedTuple
 
@@ -14,21 +13,18 @@ from zerodojo.actors.play.players import Budget, Player, TreePlayer
 from zerodojo.actors.search import tree
 from zerodojo.actors.search.interface import most_simulations
 from zerodojo.base.errors import InputError
-from zerodojo.base.timing import COMPILING, usable_cores
+from zerodojo.base.timing import usable_cores
 from zerodojo.games.game import Game
 from zerodojo.games.registry import make_game
 from zerodojo.games.renju.game import FiveInARow
 from zerodojo.interop.gomocup.limits import Limits
+from zerodojo.interop.loading import BackgroundLoader
 
 _LEAST_SIMULATIONS, _NODE_BYTES = 2_000, 850
 _MEGABYTE = 2**20
 _SPARE_BYTES, _LEAST_TREE_BYTES = 24 * _MEGABYTE, 8 * _MEGABYTE
 """The evaluation cache, the solver and the network's buffers fill the spare memory in play."""
-_WARM_UP_SECONDS, _POLL_SECONDS = 0.05, 0.01
-
-
-class StillCompiling(InputError):
-    """The time is up, and the kernels are not ready."""
+_WARM_UP_SECONDS = 0.05
 
 
 class _Setting(NamedTuple):
@@ -38,37 +34,17 @@ class _Setting(NamedTuple):
     threads: int
 
 
-class PlayerLoader:
+class PlayerLoader(BackgroundLoader[_Setting, Player]):
     def __init__(self, make: Callable[[Game, Budget], Player], threads: int | None) -> None:
+        super().__init__(self._make)
         self._make_player, self.most_threads = make, threads or usable_cores()
-        self._setting: _Setting | None = None
-        self._player: Future[Player] = Future()
-        self._thread = ThreadPoolExecutor(1)
         self._warm: set[tuple[int, str]] = set()
-        self._own_bytes = self._kernels_before = 0
-
-    @property
-    def is_busy(self) -> bool:
-        return self._setting is not None and not self._player.done()
+        self._own_bytes = 0
 
     def begin(self, size: int, limits: Limits) -> Future[Player]:
         """Begins to make the player for the limits in force, unless it already has."""
         threads = min(limits["thread_num"] or self.most_threads, self.most_threads)
-        setting = _Setting((size, limits.rule), limits["max_memory"], threads)
-        if setting != self._setting:
-            if not self.is_busy:
-                self._kernels_before = COMPILING.kernels
-            self._player.cancel()
-            self._setting = setting
-            self._player = self._thread.submit(copy_context().run, self._make, setting)
-        return self._player
-
-    def wait(self, is_late: Callable[[], bool]) -> Player:
-        """It always waits for kernels that are on disk, but for the compiler only until late."""
-        while not wait([self._player], _POLL_SECONDS).done:
-            if COMPILING.kernels > self._kernels_before and is_late():
-                raise StillCompiling("the engine is still compiling, as this is its first start")
-        return self._player.result()
+        return self.request(_Setting((size, limits.rule), limits["max_memory"], threads))
 
     def check_memory(self, limit: int) -> None:
         if (missing := _LEAST_TREE_BYTES - free_bytes(limit, self._own_bytes)) > 0:

@@ -12,11 +12,14 @@ from zerodojo.games.play.opening_rules import SWAP2, TWO, Negotiation
 from zerodojo.games.powers.stones import Point, StoneBoard
 from zerodojo.interop.gomocup.board import ManagerBoard
 from zerodojo.interop.gomocup.limits import RULE_CODES
-from zerodojo.interop.process import START_SECONDS, EnginePlayer, forfeiting
+from zerodojo.interop.process import (
+    DEFAULT_SECONDS,
+    START_SECONDS,
+    TOLERANCE_SECONDS,
+    EnginePlayer,
+    forfeiting,
+)
 
-_DEFAULT_SECONDS = 1.0
-_TOLERANCE_SECONDS = 1.0
-"""How far past its limit a move may be, as in Piskvork."""
 _PAUSE_SECONDS = 0.005
 """Some engines drop a command that comes the instant after their move."""
 
@@ -36,7 +39,7 @@ class GomocupPlayer(EnginePlayer):
         if not isinstance(game, StoneBoard) or game.rule not in RULE_CODES:
             raise InputError(f"a Gomocup engine plays renju and gomoku, not {game.name}")
         self._game, self._board = game, ManagerBoard(game.size)
-        self._seconds = seconds or _DEFAULT_SECONDS
+        self._seconds = seconds or DEFAULT_SECONDS
         self._info = [f"thread_num {threads}", *info] if threads else info
         super().__init__(command)
 
@@ -100,7 +103,7 @@ class GomocupPlayer(EnginePlayer):
     def _exchange(self, *lines: str) -> str:
         """Its answer, within the time of a move."""
         self._send(*lines)
-        answer = self._receive(self._seconds + _TOLERANCE_SECONDS)
+        answer = self._receive(self._seconds + TOLERANCE_SECONDS)
         time.sleep(_PAUSE_SECONDS)
         return answer
 

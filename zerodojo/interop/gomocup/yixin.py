@@ -20,7 +20,8 @@ from zerodojo.games.play.opening_rules import COLOURS, MOST_DECLARED, SWAP2, TWO
 from zerodojo.games.powers.stones import Point
 from zerodojo.interop.gomocup.engine import FIRST_OF_TWO, GomocupEngine
 from zerodojo.interop.gomocup.loader import free_bytes
-from zerodojo.interop.serving import analysing, split_word
+from zerodojo.interop.serving import split_word
+from zerodojo.interop.thinking import analysing
 
 _SOOSORV = "soosorv-8"
 _VALUE_SCALE, _PROVEN = 1_000, 10_000

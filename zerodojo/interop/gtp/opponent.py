@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from numbers import Real
+from pathlib import Path
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers import Chance
 from zerodojo.games.powers.notation import notation_of
+from zerodojo.games.powers.territory import Territory
 from zerodojo.games.versions import RulesRecord
 from zerodojo.interop.process import START_SECONDS, EnginePlayer, forfeiting
 
 _COLOURS = ("black", "white")
 _VERTEX = re.compile(r"[a-hj-z](\d{1,2})", re.IGNORECASE)
-_PASS = "pass"
+_PASS, _CLEANUP = "pass", "kgs-genmove_cleanup"
+_GNU_GO = "--mode", "gtp", "--chinese-rules", "--positional-superko"
+"""GTP cannot tell it the rules, and by its own it would repeat positions."""
 
 
 class GtpPlayer(EnginePlayer):
@@ -32,10 +36,17 @@ class GtpPlayer(EnginePlayer):
         self._game, self._seconds, self._size = notation_of(game), seconds, _board_size(game)
         self._start = _start_of(game)
         self._komi = _komi_of(game)
+        self._has_dead_stones = isinstance(game, Territory)
+        if self._has_dead_stones and Path(command[0]).stem == "gnugo":
+            command = [command[0], *_GNU_GO, *command[1:]]
         super().__init__(command)
 
     def _greet(self) -> None:
         self._demand(f"boardsize {self._size}")
+        self._can_clean_up = False
+        if self._has_dead_stones:
+            self._request("kgs-rules chinese")
+            self._can_clean_up = self._request(f"known_command {_CLEANUP}").endswith("true")
         if self._seconds is not None:
             # An optional command, in whole seconds. So the clock is advice, and costs no game.
             self._request(f"time_settings 0 {math.ceil(self._seconds)} 1")
@@ -46,6 +57,7 @@ class GtpPlayer(EnginePlayer):
         # An engine's own default is seldom 0. One for a game that has no komi may refuse the word.
         (self._demand if self._komi else self._request)(f"komi {self._komi:g}")
         self._board, self._moves_known, self._due = self._start, 0, 0
+        self._question = "genmove"
 
     def _ask(self, state: Array) -> int:
         for move in [*self._played.opening.moves, *self._played.moves][self._moves_known :]:
@@ -54,7 +66,12 @@ class GtpPlayer(EnginePlayer):
         colour = self._take_turn()
         if self._seconds is not None:
             self._request(f"time_left {colour} {math.ceil(self._seconds)} 1")
-        answer = self._demand(f"genmove {colour}")
+        answer = self._demand(f"{self._question} {colour}")
+        if answer.lower() == _PASS and self._can_clean_up and self._question != _CLEANUP:
+            # It may expect dead stones to be removed, but the rules count each one as alive.
+            self._clear_board()
+            self._question = _CLEANUP
+            return self._ask(state)
         if answer.lower() == "resign":
             raise Forfeit("resign", "it resigns")
         with forfeiting("foul"):

@@ -1,0 +1,3 @@
+"""The Universal Chess Interface: our engine, and other engines as players."""
+
+GAME = "chess"
