@@ -19,8 +19,8 @@ from zerodojo.interop.serving import read_lines
 
 # Black has five columns and White four. Both live whatever is played, and each holds a dead stone.
 ENDING = [
-    "..X.XOO..",
     "O.X.XOO.X",
+    "..X.XOO..",
     "XXXXXOOOO",
     "..X.XOO..",
     "..X.XOO..",
@@ -125,7 +125,7 @@ def test_a_handicap_is_placed_and_white_moves_next(talk):
 
 def test_dead_stones_are_counted_as_captured(talk):
     typed = "final_status_list dead\nfinal_score\nkomi 9\nfinal_score\nkomi 12.5\nfinal_score"
-    assert talk(SET_UP + typed)[-6:] == ["= A8 J8", "= B+1.5", "=", "= 0", "=", "= W+3.5"]
+    assert talk(SET_UP + typed)[-6:] == ["= A9 J9", "= B+1.5", "=", "= 0", "=", "= W+3.5"]
 
 
 @pytest.mark.parametrize(("passer", "mover"), ["wb", "bw"])
@@ -135,11 +135,11 @@ def test_a_pass_in_a_settled_game_is_answered_by_a_pass_with_dead_stones_left(ta
 
 def test_a_cleanup_captures_the_dead_stones(talk):
     typed = "play w pass\nkgs-genmove_cleanup b\n" * 4 + "final_status_list dead"
-    assert talk(SET_UP + typed)[-2:] == ["= pass", "= J8"]
+    assert talk(SET_UP + typed)[-2:] == ["= pass", "= J9"]
 
 
 def test_a_hopeless_game_is_resigned(talk):
-    cleaned = "".join(f"play {move}\n" for move in ("b a9", "b b8", "w j9", "w h8"))
+    cleaned = "".join(f"play {move}\n" for move in ("b a8", "b b9", "w j8", "w h9"))
     assert talk(f"{SET_UP}{cleaned}komi -40\ngenmove w")[-1] == "= resign"
     assert talk(f"{SET_UP}{cleaned}komi 7.5\ngenmove w")[-1] == "= pass"
 
@@ -158,7 +158,7 @@ def test_a_record_is_loaded_up_to_a_move(talk, tmp_path, encoding):
 
 def test_an_analysis_ends_with_the_next_command(talk):
     analysis, name = talk("3 lz-analyze W interval 10\nname")
-    move = r"info move (\w+) visits \d+ winrate \d+ order \d pv \1( \w+)*?"
+    move = r"info move (\w+) visits \d+ winrate \d+ order \d pv \2( \w+)*?"
     assert re.fullmatch(rf"=3(\s{move})+", analysis)
     assert name == "= zerodojo"
 
@@ -211,7 +211,7 @@ def test_gnu_go_captures_dead_stones_before_it_passes(gnugo):
             is_ours = game.to_move(state[None])[0]
             played.moves += [game.pass_move] if is_ours else [*player.choose(game, [state], None)]
             state = game.step(state[None], np.array(played.moves[-1:]))[0][0]
-    assert game.position_facts(state)["board"][1][0] != "O"
+    assert game.position_facts(state)["board"][0][0] != "O"
 
 
 @pytest.mark.slow

@@ -31,8 +31,8 @@ _DISCARDED = re.compile(r"#.*|[\x00-\x08\x0a-\x1f\x7f]")
 _MEGABYTES, _LEAST_MOVES_AHEAD, _HANDICAP_NODES, _ANALYSED_MOVES = 256, 15, 200, 10
 _SURE_VALUE, _HOPELESS_VALUE = 0.75, -0.8
 """That of a sure win by the least margin, and of a sure loss by several points."""
-_CLEANUP_COST = 0.1
-"""A move that is this much worse than a pass is no mere capture of dead stones."""
+_CLEANUP_COST = 1.0
+"""A move that is this much worse than a pass throws the game away, as in a seki."""
 
 
 class GtpEngine:

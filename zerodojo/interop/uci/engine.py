@@ -147,14 +147,32 @@ class UciEngine:
         if self._is_new_game:
             thinker.forget()
         self._allowed, self._is_new_game = limits.seconds, False
-        started, count = time.monotonic(), self._options["MultiPV"]
         if limits.seconds == math.inf or limits.patience > limits.seconds:
             # Any wait for the compiler has not come out of the move's own time.
-            self._asked_at = started
-        barred, saves_time = ~allowed if limits.moves else None, limits.has_clock
-        for _ in thinker.think(state, self._seconds_left, limits.nodes, count, barred, saves_time):
-            self._report(thinker, count, started)
-        return self._report(thinker, count, started).line
+            self._asked_at = time.monotonic()
+        return self._search(thinker, state, limits, ~allowed if limits.moves else None)
+
+    def _search(
+        self, thinker: Thinker, state: Array, limits: GoCommand, barred: Array | None
+    ) -> list[int]:
+        def think() -> list[Option]:
+            given = limits.nodes, count, barred, limits.has_clock
+            for _ in thinker.think(state, self._seconds_left, *given):
+                self._report(thinker, thinker.options(count), started)
+            return thinker.options(count)
+
+        started, count = time.monotonic(), self._options["MultiPV"]
+        options = latest = think()
+        # The first mate that is proven need not be the shortest.
+        while _mate_in(latest[0]) > limits.mate and self._seconds_left():
+            barred = ~self._game.legal(state[None])[0] if barred is None else barred
+            barred[latest[0].line[0]] = True
+            if barred.all():
+                break
+            if 0 < _mate_in((latest := think())[0]) < _mate_in(options[0]):
+                options = latest
+        self._report(thinker, options, started)
+        return options[0].line
 
     def _unsearched_move(self, state: Array, allowed: Array) -> int:
         forced = forced_moves(self._game, state[None])[0]
@@ -177,10 +195,8 @@ class UciEngine:
         spent = time.monotonic() - self._asked_at
         return math.inf if self._held_by else max(0, self._allowed - spent)
 
-    def _report(self, thinker: Thinker, count: int, started: float) -> Option:
-        """Gives the best move."""
-        (best, *rivals), nodes = thinker.options(count), thinker.simulations
-        seconds = time.monotonic() - started
+    def _report(self, thinker: Thinker, options: list[Option], started: float) -> None:
+        (best, *rivals), nodes, seconds = options, thinker.simulations, time.monotonic() - started
         for rank, one in enumerate([best, *sorted(rivals, key=lambda one: -one.value)], 1):
             self._write(
                 f"info depth {depth_of(nodes)} seldepth {len(one.line)} multipv {rank}"
@@ -188,11 +204,15 @@ class UciEngine:
                 f" hashfull {1000 * thinker.fullness:.0f} time {1000 * seconds:.0f}"
                 f" pv {' '.join(map(move_name, one.line))}"
             )
-        return best
+
+
+def _mate_in(option: Option) -> int:
+    """Moves: negative if it is mated, and 0 if neither side is known to be."""
+    return int(np.sign(option.value)) * option.proven * ((len(option.line) + 1) // 2)
 
 
 def _score(option: Option) -> str:
     """A lead of 400 centipawns stands for odds of ten to one, as with Elo."""
-    if option.proven and option.value:
-        return f"mate {int(math.copysign((len(option.line) + 1) // 2, option.value))}"
+    if moves := _mate_in(option):
+        return f"mate {moves}"
     return f"cp {round(800 * math.atanh(_SUREST * option.value) / math.log(10))}"

@@ -66,7 +66,8 @@ class GoCommand:
         given = {key: number_in(to, key) for key, to in pairwise([*words, ""]) if key in _NUMBERS}
         after = text.partition("searchmoves")[2].split()
         self.moves = [*takewhile(lambda word: word not in _KEYWORDS, after)]
-        depth = min(given.get("depth", _DEEPEST), _MATE_DEPTH + 2 * given.get("mate", _DEEPEST))
+        self.mate = given.get("mate", math.inf)
+        depth = min(given.get("depth", _DEEPEST), _MATE_DEPTH + 2 * self.mate)
         self.nodes = min(given.get("nodes", math.inf), 2 ** min(depth, _DEEPEST))
         most, side = given.get("movetime", math.inf) / 1000, "wb"[turn]
         self.seconds = self.patience = max(most - overhead, most / 2)
