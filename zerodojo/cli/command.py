@@ -129,11 +129,13 @@ def _naming_the_interrupted_line() -> Iterator[None]:
 
 
 def player_named(player: str | None, model: str | None = None) -> str | Path:
-    from zerodojo.games.registry import game_names
-
     if model is not None and player not in (None, "shipped", model):
         raise InputError("--player and --model name different players; give one")
     name = next((one for one in (model, player) if one is not None), "shipped")
+    if name == "shipped" or not name.isidentifier():
+        return name  # The registry is slow to load, and a GUI wants an engine's answer at once.
+    from zerodojo.games.registry import game_names
+
     # To a script a game's name means its shipped model; here it is a run of that name.
     return Path(name) if name in game_names() else name
 

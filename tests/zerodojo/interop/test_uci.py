@@ -142,9 +142,9 @@ def test_the_graph_is_kept_within_its_memory_until_a_new_game(talk, loader):
     def visits():
         return loader.wait(bool).trees.forest.nodes["visits"][0, 0]
 
-    small = "setoption name hash value 16\n"
+    small = "setoption name hash value 32\n"
     _, move, _, reply = talk(f"{small}go nodes 40000")[-1].split()
-    assert (visits() > 30_000, loader.wait(bool).trees.bytes < 20 * 2**20) == (True, True)
+    assert (visits() > 30_000, loader.wait(bool).trees.bytes < 32 * 2**20) == (True, True)
     talk(f"position startpos moves {move} {reply}\ngo nodes 1")
     assert visits() > 10
     talk("ucinewgame\ngo nodes 1")
