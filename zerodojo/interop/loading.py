@@ -9,7 +9,8 @@ from zerodojo.base.errors import InputError
 from zerodojo.base.timing import COMPILING
 from zerodojo.interop.serving import POLL_SECONDS
 
-Setting, Made = TypeVar("Setting"), TypeVar("Made")
+Setting = TypeVar("Setting")
+Made = TypeVar("Made")
 FALLBACK_SECONDS = 0.15
 """Kept for a move without the kernels, which shares the interpreter with the compiler."""
 NO_SEARCH = "zerodojo is compiling for its first start, so this move had no search"

@@ -234,7 +234,7 @@ class GtpEngine:
 
     def _start_clock(self, colour: int) -> None:
         self._asked_at, board = time.monotonic(), self._board
-        moves = max(_LEAST_MOVES_AHEAD, np.count_nonzero(board.stones == 0) // 2)
+        moves = max(_LEAST_MOVES_AHEAD, int((board.stones == 0).sum()) // 2)
         self._allowed = self._clock.seconds(colour, moves)
         if self._allowed == math.inf:
             self._thinker(board.game)
@@ -298,7 +298,8 @@ class GtpEngine:
         return self._scorer(self._board.game).count(self._board.state(self._board.turn))
 
     def _stones_of(self, colour: int) -> list[str]:
-        return [*map(self._names.move_name, np.flatnonzero(self._board.stones == 1 + colour))]
+        moves = np.flatnonzero(self._board.stones == 1 + colour).tolist()
+        return [*map(self._names.move_name, moves)]
 
     def _vertex(self, move: int) -> str:
         name = self._names.move_name(move)
