@@ -1,6 +1,7 @@
 """AlphaZero's targets and losses: episodes become positions, and positions become a loss."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,6 +23,7 @@ from zerodojo.games.powers import (
     to_stored,
 )
 from zerodojo.games.powers.afterstates import Afterstates
+from zerodojo.games.powers.estimates import AuxiliaryValues
 from zerodojo.learner import gradients
 from zerodojo.learner.algorithm import Algorithm
 from zerodojo.learner.nets.afterstates import AfterstateNet
@@ -219,6 +221,8 @@ class AlphaZero(Algorithm):
             batch["auxiliary"] = _labels(labels := game.auxiliary(states, finals))
             if net.trains_on_hunches:
                 batch["inputs"]["labels"] = labels
+        if isinstance(game, AuxiliaryValues) and settings.auxiliary_value_share * learns_auxiliary:
+            batch["value_facts"] = game.value_facts(states)
         return batch
 
     def arranged(self, outputs: Outputs, batch: dict[str, Tensors]) -> Outputs:
@@ -240,7 +244,11 @@ class AlphaZero(Algorithm):
         settings, values = self._settings, outputs.values
         if self._views_differ:
             values = torch.column_stack([values[:, 0], outputs.extra["waiting_value"]])
-        errors = _value_errors(values, batch["value"]["target"], self._points).square()
+        targets = batch["value"]["target"]
+        if "value_facts" in batch:
+            predicted = (outputs.auxiliary.detach() / 2).tanh()
+            targets = self._with_estimates(targets.clone(), predicted, batch)
+        errors = _value_errors(values, targets, self._points).square()
         value = (errors * batch["value"]["weight"]).mean(dim=1)
         auxiliary = torch.zeros_like(value)
         if "auxiliary" in batch:
@@ -269,6 +277,8 @@ class AlphaZero(Algorithm):
         gradients.policy_gradient(logits, shares, losses[0], d[0], **batch["policy"])
         scales = float(self._points), float(settings.value_weight)
         targets, known = batch["value"]["target"], batch["value"]["weight"][:, 0]
+        if "value_facts" in batch:
+            targets = self._with_estimates(targets.copy(), np.tanh(auxiliary / 2), batch)
         gradients.value_gradient(values, shares * known, losses[1], d[1], targets, *scales)
         losses[1] *= known
         if "auxiliary" in batch:
@@ -278,6 +288,16 @@ class AlphaZero(Algorithm):
                 tries, shares, losses[2], d_tries, scale, **batch["auxiliary"]
             )
         return losses, d
+
+    def _with_estimates(self, targets: Any, predicted: Any, batch: dict[str, Any]) -> Any:
+        """Mixes into `targets` the values that follow from the auxiliary outputs."""
+        assert isinstance(self.game, AuxiliaryValues)
+        share = self._settings.auxiliary_value_share
+        estimates = share * self.game.value_from(predicted, batch["value_facts"])
+        targets *= 1 - share
+        targets[:, 0] += estimates
+        targets[:, 1] -= estimates
+        return targets
 
 
 def _whole_rows(rows: Array) -> Array:

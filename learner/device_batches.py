@@ -81,6 +81,8 @@ class DeviceBatches:
     def __init__(self, algo: Algorithm, job: LearnerJob, device: Device, has_labels: bool) -> None:
         """Raises HostNeeded. It builds one batch, so that any fault of compiling shows now."""
         game = algo.game
+        if job.algo.auxiliary_value_share:
+            raise HostNeeded("algo.auxiliary_value_share needs the host")
         if job.algo.kind != "alphazero":
             raise HostNeeded("only AlphaZero's are built on the device")
         if not isinstance(game, Rules) or not game.compiles(*_METHODS):
