@@ -9,35 +9,38 @@ net:
   width: 32
   head_width: 64
 search:
-  simulations: 32
-  cheap_simulations: 10
-  considered: 8
+  simulations: 16
+  cheap_simulations: 6
+  considered: 6
   children: 16
   narrow: true
-  value_scale: 0.2
+  value_scale: 0.6
 actors:
-  games: 128
+  games: 96
   opening_share: 0.5
   opening_moves: 4
 algo:
   search_value_share: 0.2
+  auxiliary_value_share: 0.8
   cheap_policy_weight: 1.0
-  value_weight: 1.5
+  value_weight: 5.0
   auxiliary_weight: 3.0
 learner:
   batch_size: 128
-  learning_rate: 3.0e-3
+  learning_rate: 5.0e-3
+  table_rate_factor: 0.4
   decay_share: 0.8
 replay:
   augment: false
   alpha: 0.0
   max_mb: 1024
-  samples_per_position: 3.0
-  min_window: 10000
-  window_share: 0.25
+  # All of a game's positions have the same labels, which are soon learnt by heart.
+  samples_per_position: 2.0
+  min_window: 80000
+  window_share: 0.4
 curriculum:
   baseline: captures
-  threshold: 0.85
+  threshold: 0.8
   window: 40
 evaluation:
   every_seconds: 30

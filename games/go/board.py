@@ -1,6 +1,6 @@
 """The rules for one position. The size is in the state, so these kernels serve every board.
 
-A state is int16: a header, the points within a wall two wide, and then every move since the stones
+A state is int16: a header, the points within a wall, and then every move since the stones
 were set up. A point has its colour in two bits. Above those is BANNED for a move that would repeat
 a position, or the point's owner once the game is over. `work` is planes of ROOM numbers.
 """
@@ -18,7 +18,7 @@ SIZE, SIDE, TURN, KOMI, PASSES, MOVES, LAST, EARLIER, HEADER = range(9)
 history's entries: a move plus 1, or 0 for a pass. An entry also has the sides where it captured."""
 EMPTY, BLACK, WHITE, WALL, BANNED = range(5)
 MOVE_BITS, MOVE_MASK = 9, 511
-ROOM, FAR = 488, 399
+ROOM, FAR = 424, 399
 _STRIDE, _END, STAMP = range(3)
 BOARD, TRIAL, PAST, MARKS, STONES, LIBERTIES, DISTANCE = range(ROOM, 8 * ROOM, ROOM)
 """DISTANCE is two planes, for Black and for White."""
@@ -34,7 +34,13 @@ def board_kernel(function: Function) -> Function:
 
 @tree_kernel
 def point_of(move: int, size: int) -> int:
-    return move + 2 * (move // size + size + 3)
+    """The wall to the right of a row also serves as that to the left of the next."""
+    return move + move // size + size + 2
+
+
+@tree_kernel
+def extent_of(size: int) -> int:
+    return (size + 2) * (size + 1) + 1
 
 
 @tree_kernel
@@ -58,8 +64,8 @@ def sides_with(work: Array, plane: int, point: int, value: int) -> int:
 
 @board_kernel
 def load(state: Array, work: Array) -> None:
-    end = (state[SIZE] + 4) * (state[SIZE] + 2) + 2
-    work[_STRIDE], work[_END], work[STAMP] = state[SIZE] + 2, end, 0
+    end = extent_of(wide(state[SIZE]))
+    work[_STRIDE], work[_END], work[STAMP] = state[SIZE] + 1, end, 0
     for point in range(end):
         work[BOARD + point], work[MARKS + point] = state[HEADER + point] & WALL, 0
 
@@ -299,7 +305,7 @@ def turn_state(state: Array, images: Array, turned: Array) -> None:
     for move in range(size * size):
         turned[HEADER + point_of(images[move], size)] = state[HEADER + point_of(move, size)]
     for step in range(-2, state[MOVES]):
-        at = HEADER + step + (step >= 0) * ((size + 4) * (size + 2) + 2)
+        at = HEADER + step + (step >= 0) * extent_of(size)
         move = (state[at] & MOVE_MASK) - 1
         turned[at] = images[move] + 1 if move >= 0 else 0
         for side in range(4):
@@ -321,7 +327,7 @@ def store(state: Array, stored: Array) -> None:
 @board_kernel
 def restore(stored: Array, state: Array, work: Array) -> None:
     size = wide(stored[SIZE])
-    for index in range(HEADER + (size + 4) * (size + 2) + 2):
+    for index in range(HEADER + extent_of(size)):
         state[index] = stored[index] if index < HEADER else WALL
     for move in range(size * size):
         state[HEADER + point_of(move, size)] = stored[HEADER + (move >> 2)] >> 4 * (move & 3) & 15

@@ -1,7 +1,7 @@
 """What the networks see: patterns at every point for the table network, and planes for the others.
 
-All of it follows from the rules, and none of it says who is ahead. A pattern is the same in its
-mirror image, so the table network needs no training on symmetries.
+All of it follows from the rules. A pattern is the same in its mirror image, so the table network
+needs no training on symmetries. None is wider than 3x3, as rare rows would learn games by heart.
 """
 
 from itertools import product
@@ -45,11 +45,11 @@ def _shapes(offsets: Array, values: int) -> Array:
     """Numbers what these points can hold, where the last value is the wall. Mirrors are alike."""
     places, listed = np.arange(len(offsets)), offsets.tolist()
     digits = np.indices([values] * len(offsets), np.uint8).reshape(len(offsets), -1)[::-1].T
-    boxes = product((-1, 0), (-1, 0), range(3), range(3))
+    boxes = product((-1, 0), (-1, 0), (0, 1), (0, 1))
     walls = [((offsets < box[:2]) | (offsets > box[2:])).any(axis=1) @ 2**places for box in boxes]
     is_possible = np.isin((digits == values - 1) @ 2**places, walls)
     images = ((offsets[:, ::way] * signs).tolist() for way, *signs in product((1, -1), repeat=3))
-    orders = [[*map(listed.index, image)] for image in images if sorted(image) == sorted(listed)]
+    orders = [[*map(listed.index, image)] for image in images]
     least = np.min([digits[is_possible][:, order] @ values**places for order in orders], axis=0)
     numbers = np.zeros(len(digits), np.int16)
     numbers[is_possible] = np.unique(least, return_inverse=True)[1]
@@ -58,16 +58,12 @@ def _shapes(offsets: Array, values: int) -> Array:
 
 _RING = np.array([one for one in product((-1, 0, 1), repeat=2) if any(one)])
 _CROSS = _RING[abs(_RING).sum(axis=1) == 1]
-_QUADRANT = np.array([*product(range(3), repeat=2)][1:])
-_RINGS, _CROSSES, _QUADRANTS = _shapes(_RING, 4), _shapes(_CROSS, 8), _shapes(_QUADRANT, 4)
+_RINGS, _CROSSES = _shapes(_RING, 4), _shapes(_CROSS, 8)
 _WEIGHTS, _ROOMS = _classes(2, 3, 5, 9), _classes(1, 2, 3, 4, 6, 9, 14)
 _ENCLOSED, _DISTANCES = _classes(1, 2, 4, 7), _classes(1, 2, 3, 4, 5, FAR)
 _LEADS = _classes(1, 2, 4, 6, 8, 12, 16, 22, 30, 40, 52, 70, 100)
-_KINDS = (
-    *(3 * (int(table.max()) + 1) for table in (_RINGS, _CROSSES, _QUADRANTS)),
-    *(640, 1080, 245, 300, 768, 1152, 24, 54),
-)
-LINE_KINDS, PATTERNS = 138, 18
+_KINDS = 3 * (_RINGS.max() + 1), 3 * (_CROSSES.max() + 1), 640, 1080, 245, 300, 96, 1152, 24, 54
+LINE_KINDS, PATTERNS = 138, 14
 _FIRST = LINE_KINDS + np.cumsum([0, *_KINDS])
 """The first row of each kind of pattern after the lines, in the order of `list_sites`."""
 ROWS = int(_FIRST[-1])
@@ -141,10 +137,10 @@ def _survey(state: Array, work: Array) -> tuple[int, int]:
 
 
 @tree_kernel
-def _code(work: Array, at: int, offsets: Array, down: int, across: int) -> int:
+def _code(work: Array, at: int, offsets: Array, stride: int) -> int:
     code = 0
     for index in range(len(offsets)):
-        value = work[at + offsets[index, 0] * down + offsets[index, 1] * across]
+        value = work[at + offsets[index, 0] * stride + offsets[index, 1]]
         code |= value << index * (2 if len(offsets) > 4 else 3)
     return code
 
@@ -165,7 +161,7 @@ def _offset(down: int, across: int) -> int:
 def list_sites(state: Array, rows: Array, cells: Array, work: Array) -> int:
     stones, lead = _survey(state, work)
     size, side, turn = wide(state[board.SIZE]), wide(state[board.SIDE]), wide(state[board.TURN])
-    margin, stride, phase = (size - side) // 2, size + 2, min(5 * stones // (side * side), 3)
+    margin, stride, phase = (size - side) // 2, size + 1, min(5 * stones // (side * side), 3)
     # With no such move, it is far from every point.
     last_row, last_column = divmod((state[board.LAST] or 9_999) - 1, size)
     earlier_row, earlier_column = divmod((state[board.EARLIER] or 9_999) - 1, size)
@@ -174,17 +170,13 @@ def list_sites(state: Array, rows: Array, cells: Array, work: Array) -> int:
     ahead = 13 + _LEADS[min(abs(lead), FAR)] * (1 if lead > 0 else -1)
     for site in range(side * side):
         row, column = margin + site // side, margin + site % side
-        point, own, cells[site] = (row + 2) * stride + column + 2, rows[site], row * size + column
+        point, own, cells[site] = (row + 1) * stride + column + 1, rows[site], row * size + column
         seen, flags = wide(work[_SEEN + point]), wide(work[_FLAGS + point])
         for line in range(2):
             own[line] = 36 * seen + _pair(work, _RICH + point, stride if line else 1)
             own[2 + line] = 108 + 10 * seen + _pair(work, _SEEN + point, stride + 1 - 2 * line)
-        own[4] = _FIRST[0] + 3 * _RINGS[_code(work, _SEEN + point, _RING, stride, 1)] + seen
-        own[5] = _FIRST[1] + 3 * _CROSSES[_code(work, _RICH + point, _CROSS, stride, 1)] + seen
-        for corner in range(4):
-            down, across = stride * (1 - (corner & 2)), 1 - 2 * (corner & 1)
-            shape = _QUADRANTS[_code(work, _SEEN + point, _QUADRANT, down, across)]
-            own[6 + corner] = _FIRST[2] + 3 * shape + seen
+        own[4] = _FIRST[0] + 3 * _RINGS[_code(work, _SEEN + point, _RING, stride)] + seen
+        own[5] = _FIRST[1] + 3 * _CROSSES[_code(work, _RICH + point, _CROSS, stride)] + seen
         if seen:
             chain = 5 * (6 * seen + min(work[BREATH + point], 6) - 7)
             chain += _WEIGHTS[work[tactics.WEIGHT + point]]
@@ -192,22 +184,19 @@ def list_sites(state: Array, rows: Array, cells: Array, work: Array) -> int:
         else:
             status = 16 * (5 * work[_AFTER + point] + work[_AFTER + ROOM + point])
             status += 4 * work[_CAPTURES + point] + work[_CAPTURES + ROOM + point]
-        own[10] = _FIRST[3] + status
-        own[11] = (
-            _FIRST[4] + 9 * work[_ZONE + point] + 3 * min(work[tactics.EYES + point], 2) + seen
-        )
+        own[6] = _FIRST[2] + status
+        own[7] = _FIRST[3] + 9 * work[_ZONE + point] + 3 * min(work[tactics.EYES + point], 2) + seen
         down = min(row - margin, margin + side - 1 - row, 4)
         across = min(column - margin, margin + side - 1 - column, 4)
         near = 7 * _DISTANCES[work[DISTANCE + turn * ROOM + point]]
         near += _DISTANCES[work[DISTANCE + (1 - turn) * ROOM + point]]
-        own[12] = _FIRST[5] + 5 * near + min(down, across)
-        own[13] = _FIRST[6] + 12 * (5 * min(down, across) + max(down, across)) + 3 * phase + seen
-        recent = 16 * _offset(row - last_row, column - last_column)
-        own[14] = (
-            _FIRST[7] + 3 * (recent + _offset(row - earlier_row, column - earlier_column)) + seen
-        )
-        own[15] = _FIRST[8] + 9 * flags + 3 * _seen(wide(work[SETTLED + point]), turn) + seen
-        own[16], own[17] = _FIRST[9] + komi, _FIRST[10] + 2 * ahead + (state[board.PASSES] > 0)
+        own[8] = _FIRST[4] + 5 * near + min(down, across)
+        own[9] = _FIRST[5] + 12 * (5 * min(down, across) + max(down, across)) + 3 * phase + seen
+        recent = 2 * _offset(row - last_row, column - last_column)
+        recent += max(abs(row - earlier_row), abs(column - earlier_column)) < 3
+        own[10] = _FIRST[6] + 3 * recent + seen
+        own[11] = _FIRST[7] + 9 * flags + 3 * _seen(wide(work[SETTLED + point]), turn) + seen
+        own[12], own[13] = _FIRST[8] + komi, _FIRST[9] + 2 * ahead + (state[board.PASSES] > 0)
     return side * side
 
 

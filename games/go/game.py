@@ -51,7 +51,7 @@ class Go(Rules, AuxiliaryValues, Baselines, Openings, GoRecords):
         self.pass_move, self.actions = size**2, size**2 + 1
         self.max_steps, self._history = (
             2 * size**2 + _SPARE_MOVES,
-            HEADER + (size + 4) * (size + 2) + 2,
+            HEADER + (size + 2) * (size + 1) + 1,
         )
         self.state_size, self.stored_size = (
             self._history + self.max_steps,
@@ -60,7 +60,7 @@ class Go(Rules, AuxiliaryValues, Baselines, Openings, GoRecords):
         self.observation_shape = features.PLANES, size, size
         self.level_names = tuple(f"{side}x{side}" for side in sides)
         grid = np.arange(size**2).reshape(size, size)
-        self._points = (grid + 2 * (grid // size + size + 3)).ravel()
+        self._points = (grid + grid // size + size + 2).ravel()
         turned = [np.rot90(plane, turns) for plane in (grid, grid.T) for turns in range(4)]
         self.move_symmetries = np.c_[np.reshape(turned, (8, -1)).argsort(axis=1), [size**2] * 8]
         lines = np.minimum(np.arange(size), np.arange(size)[::-1])

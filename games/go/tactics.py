@@ -28,7 +28,7 @@ CHAIN, BREATH, WEIGHT, SETTLED, EYES, _REGION, _SAFE, _VITAL, FIRST_LIBERTIES = 
 """Of each stone's chain: its first point, liberties and size. SETTLED is the colour that keeps a
 point even if it always passes. FIRST_LIBERTIES is four planes, by the chains' first points."""
 _PAIRS = FIRST_LIBERTIES + 4 * ROOM
-WORK = _PAIRS + 3 * ROOM
+WORK = _PAIRS + 4 * ROOM
 
 
 @board_kernel

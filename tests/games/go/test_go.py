@@ -225,7 +225,7 @@ def test_patterns_are_in_range_and_the_same_in_a_mirror():
     rows = GO.cell_patterns(states).rows.reshape(len(states), 81, -1)
     assert rows.min() >= 0 and rows[..., :4].max() < GO.line_kinds
     kinds = np.searchsorted(features._FIRST, rows[..., 4:], "right")
-    assert (kinds == [1, 2, 3, 3, 3, 3, *range(4, 12)]).all()
+    assert (kinds == np.arange(1, 11)).all()
     for symmetry, images in enumerate(GO.move_symmetries[:, :-1]):
         turned = GO.cell_patterns(GO.transform(states, symmetry)).rows.reshape(rows.shape)
         # A ladder's hunter breaks a tie between two ataris by their order.
