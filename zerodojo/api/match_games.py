@@ -74,10 +74,19 @@ def passing_saved_games(mapper: Mapper) -> Mapper:
     def read(value: Any, line: int, is_named: bool = True) -> list[Record]:
         if isinstance(value, dict) and {"zerodojo", "moves"} <= value.keys():
             return [(getattr(value, "line", line), json.dumps(value))]
+        is_episode = isinstance(value, dict) and {"format", "steps", "start"} <= value.keys()
+        if is_episode and not _starts_at_first_move(mapper.game, value["start"]):
+            fault = "the episode's opening moves are not stored; read it with Run.episodes"
+            return [(getattr(value, "line", line), InputError(fault))]
         return read_tree(value, line, is_named)
 
     vars(mapper)["read_tree"] = read
     return mapper
+
+
+def _starts_at_first_move(game: Game, drawing: object) -> bool:
+    start = game.reset(game.levels, 1, np.random.default_rng(0))[0]
+    return drawing == notation_of(game).draw(start)
 
 
 def is_saved_game(text: str) -> bool:

@@ -110,3 +110,13 @@ def test_too_few_openings_decide_nothing(cli, tmp_path):
 @pytest.mark.parametrize("bounds", ["5", "5,0", "a,b", "0,nan", "0,1e9", "0,1,2"])
 def test_wrong_bounds_are_refused(refused, bounds):
     assert "--sprt takes" in refused("match", "connect4", "random", "random", "--sprt", bounds)
+
+
+def test_an_episode_is_not_played_from_the_empty_board_if_it_began_elsewhere():
+    episode = {"format": 1, "moves": ["4", "5"], "steps": []}
+    game = zerodojo.make_game("connect4")
+    starts = [game.draw(game.parse(text)) for text in ("-", "11")]
+    text, faults = "\n".join(json.dumps(episode | {"start": start}) for start in starts), []
+    found = zerodojo.read_positions("connect4", text, on_error=faults.append)
+    assert [*map(str, found)] == ["45"]
+    assert "line 2: the episode's opening moves are not stored" in str(*faults)
