@@ -3,7 +3,7 @@
 python -m benchmarks.uci_clock --games 100 --clock 1 --increment 0.01
 
 python-chess keeps the clock, so all the overhead counts. Every other game has no increment. The
-opponent is Stockfish at its weakest, which answers at once and makes for long games.
+opponent is Stockfish at a low depth, which answers at once and makes for long games.
 """
 
 import argparse
@@ -30,7 +30,7 @@ def play_game(
             left -= time.monotonic() - asked
             least, left = min(least, left), left + increment
         else:
-            move = theirs.play(board, Limit(depth=1)).move
+            move = theirs.play(board, Limit(depth=4)).move
         assert move
         board.push(move)
     return least, board.fullmove_number
@@ -45,7 +45,7 @@ def main() -> None:
     options = parser.parse_args()
     command = [sys.executable, "-m", "zerodojo", "engine", "chess", "--model", options.model]
     with SimpleEngine.popen_uci(command) as ours, SimpleEngine.popen_uci("stockfish") as theirs:
-        theirs.configure({"Skill Level": 0})
+        theirs.configure({"Skill Level": 10})
         ours.play(chess.Board(), Limit(nodes=1))
         games = [
             play_game(ours, theirs, number % 4 < 2, options.clock, options.increment * (number % 2))

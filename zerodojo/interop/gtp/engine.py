@@ -144,6 +144,7 @@ class GtpEngine:
             with suppress(InputError):
                 self._thinker(self._board.game)
                 self._count()
+                self._names.parse_move(self._board.state(0), "pass")
 
     def do_time_settings(self, main: str, period: str, stones: str) -> None:
         self.do_kgs_time_settings("canadian", main, period, stones)
