@@ -14,7 +14,7 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
 
 _SLICE_SECONDS, _FIRST_REPORT_SECONDS, _SLOWEST_REPORT_SECONDS = 0.05, 0.1, 5.0
-_LEAST_SECONDS = 0.001
+_LEAST_SECONDS = 0.0005
 """However little time there is, as reading and answering a command takes as long."""
 _PRUNING_SECONDS, _NEARLY_FULL = 1e-6, 0.8
 """Pruning a graph takes up to this for each node, and cannot be interrupted."""

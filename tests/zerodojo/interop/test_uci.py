@@ -134,6 +134,8 @@ def test_repetitions_are_known_from_the_moves_and_an_unclaimed_draw_goes_on(talk
     assert re.search(r"score cp 0 nodes 1 .* pv f6g8$", third_time)
     second_time = talk("position startpos moves g1f3 g8f6 f3g1\ngo nodes 99 searchmoves f6g8")[-2]
     assert re.search(r"nodes 99 .* pv f6g8 \w", second_time)
+    by_steps = "\n".join(twice[:end] for end in range(len(twice) - 25, len(twice), 10))
+    assert "score cp 0 nodes 1 " in talk(f"{by_steps}\ngo searchmoves f6g8 nodes 99")[0]
     longest = f"position startpos moves {f'{SHUFFLE} ' * 600}e2e4\ngo nodes 9"
     assert re.match("bestmove [a-h][78]", talk(longest)[-1])
 
@@ -218,7 +220,7 @@ def test_a_move_leaves_time_on_its_own_clock(left, increment, moves, turn):
     text = f"{own}time {left} {own}inc {increment} {other}time 9999999 movestogo {moves}"
     limits = GoCommand(text, turn, 20, 1)
     assert limits.seconds <= limits.patience <= max(0, 0.8 * left / 1000 - 0.02)
-    assert limits.seconds >= left / 30_000 - 0.02
+    assert limits.seconds >= left / 30_000 - 0.04
 
 
 def test_the_program_for_a_gui_needs_no_arguments_under_any_name(tmp_path, monkeypatch):

@@ -82,8 +82,13 @@ class UciEngine:
 
     def do_position(self, text: str) -> None:
         """One that is refused leaves no position, as a move in the last one would mislead."""
+        earlier, state = f"{self._position} ", self._state
         self._position, self._state = text, None
-        self._state = self._read_position()
+        if state is not None and "moves" in earlier and text.startswith(earlier):
+            # Reading a long game again would take longer than a fast move does.
+            self._state = resumed(play_words(state, text.removeprefix(earlier).split())[0])
+        else:
+            self._state = self._read_position()
 
     def do_go(self, text: str) -> None:
         """Whatever goes wrong, the GUI gets its `bestmove`, and not before it may."""

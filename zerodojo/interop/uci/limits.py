@@ -20,6 +20,8 @@ _SPINS = {
 _NUMBERS = "wtime", "btime", "winc", "binc", "movestogo", "movetime", "nodes", "depth", "mate"
 _KEYWORDS = *_NUMBERS, "ponder", "infinite"
 _MOVES_AHEAD, _DEEPEST = 25, 30
+_RESERVED_OVERHEADS = 25
+"""For an ending of hundreds of moves, of which even the quickest takes some time."""
 _MATE_DEPTH = 16
 """A search for a mate gives up at this depth, and two more for each move."""
 _SPARED_SECONDS = 20.0
@@ -76,7 +78,8 @@ class GoCommand:
         if self.has_clock:
             left, increment = (max(0, given.get(side + key, 0)) / 1000 for key in ("time", "inc"))
             moves = min((max(0, given.get("movestogo", 0)) or _MOVES_AHEAD) + 2, _MOVES_AHEAD)
-            share = seconds_for_move(math.inf, left, increment, moves, overhead)
+            usable = max(0, left - _RESERVED_OVERHEADS * overhead)
+            share = seconds_for_move(math.inf, usable, increment, moves, overhead)
             self.seconds = min(self.seconds, share)
             self.patience = min(self.patience, max(share, (left - _SPARED_SECONDS) / 2))
         elif not {"movetime", "nodes", "depth", "mate", "infinite"}.intersection(words):
