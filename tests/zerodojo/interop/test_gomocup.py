@@ -107,6 +107,11 @@ def test_the_rule_decides_whether_black_may_win_with_six(talk, rule, plays_six):
     assert talk(QUICK + setting + position)[-1] == ("4,7" if plays_six else "4,0")
 
 
+def test_the_engine_for_gomoku_starts_with_its_rule(cli):
+    position = board("1,7 2,7 3,7 5,7 6,7", "0,0 1,0 2,0 3,0 14,14")
+    assert cli("engine", "gomoku", typed=QUICK + position).out == "OK\n4,7\n"
+
+
 def test_white_may_win_with_six_in_renju(talk):
     assert talk(QUICK + board("1,7 2,7 3,7 5,7 6,7", "0,0 1,0 2,0 3,0 14,14 9,9"))[-1] == "4,7"
 
