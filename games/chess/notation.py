@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -164,6 +164,7 @@ def _follow(start: Array, moves: Sequence[int]) -> tuple[Array, int, int]:
     return state, *rules.follow(state, np.array(moves, np.int64), rewards)
 
 
+@lru_cache(8_192)
 def _tidied(word: str) -> str:
     """As people type moves: `0-0`, `nf3`, `E2E4`, with figurines or with a mark of praise."""
     word = plain(word).translate(_SPELLINGS).removesuffix("e.p.").rstrip("!?+#")
@@ -179,6 +180,7 @@ def _parts(word: str) -> tuple[int, int, int] | None:
     return _LETTERS.index((found[3] or ".").lower()), origin, to
 
 
+@lru_cache(8_192)
 def _numbered(word: str) -> int | None:
     parts = _parts(word)
     return None if parts is None else int(NUMBERS[parts])

@@ -61,7 +61,7 @@ class PlayedRecord(NamedTuple):
 @lru_cache(maxsize=1)
 def play_record(text: str) -> PlayedRecord:
     """A record is asked in turn for its position and its history. Do not edit the result."""
-    start = _start_of(root := _tree_of(text))
+    start = _start_of(root := _tree_of(text, keeps_comments=False))
     words = [node.properties[pgn.MOVE][0] for node in [*root.main_line()][1:]]
     end, moves, length = play_words(start, words)
     return PlayedRecord(start, moves, end, length, _result_in(root))
@@ -74,7 +74,7 @@ def require_standard(variant: str) -> None:
         )
 
 
-def _tree_of(text: str) -> RecordNode:
+def _tree_of(text: str, keeps_comments: bool = True) -> RecordNode:
     text, tags = text.strip(), {}
     if head := HEAD.match(text):
         rest = text[head.end() :]
@@ -89,6 +89,7 @@ def _tree_of(text: str) -> RecordNode:
     require_standard(tags.get("Variant", ""))
     # Where both players forfeit, the result looks like castling.
     movetext = game.movetext.removesuffix("0-0") if tags.get("Result") == "0-0" else game.movetext
+    movetext = movetext if keeps_comments else pgn.COMMENTS.sub(" ", movetext)
     root, result = game._replace(movetext=movetext).tree()
     if (stated := tags.get("Result", "*").replace("\xbd", "1/2")) in _RESULTS:
         if result in _RESULTS and result != stated:

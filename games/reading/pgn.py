@@ -15,6 +15,7 @@ MOVE, _NOTES, _PREFACE, _COMMENT = "move", "notes", "preface", "C"
 _WIDTH = 80
 _TAG = r'\[\s*([A-Za-z]\w*)\s+"((?:[^"\\\n]|\\.|"(?!\s*\])){0,2000}+)"\s*\]'
 _TAG_OR_COMMENT = re.compile(rf"{_TAG}|\{{[^}}]*\}}?|;.*")
+COMMENTS = re.compile(r"\{[^}]*\}|;.*")
 _ENDS_GAME = re.compile(r"(?<!\S)(?:(?!0-0)\d+-\d+|1/2-1/2|\*)\s*\Z")
 """Not `0-0`, which is also castling."""
 _RESULT = re.compile(r"(?<!\S)(?:\d+-\d+|1/2-1/2|\*)\s*\Z")
