@@ -66,7 +66,7 @@ def fen_of(state: Array) -> str:
 
 def read_fen(text: str) -> tuple[Array, str]:
     """The state, and the text that follows the FEN, unless that is only remarks."""
-    if not (fields := _FIELDS.match(text)):
+    if not (fields := _FIELDS.match(text.replace("\u2013", "-"))):
         raise InputError(
             "a FEN needs the board, the side to move, the castling rights and the en passant square"
         )
@@ -104,7 +104,7 @@ def _read_board(text: str) -> str:
             raise InputError(f"rank {number} of the FEN has {len(rank)} squares, not 8")
     if "p" in (ranks[0] + ranks[7]).lower():
         raise InputError("the FEN has a pawn on the first or the last rank")
-    for side, (king, pawn) in zip(SIDES, ("KP", "kp"), strict=True):
+    for side, king, pawn in zip(SIDES, "Kk", "Pp", strict=True):
         if text.count(king) != 1:
             raise InputError(f"in the FEN, {side} has {text.count(king)} kings")
         if text.count(pawn) > 8 or len(re.findall("[A-Z]" if king == "K" else "[a-z]", text)) > 16:

@@ -81,7 +81,8 @@ class PgnGame(NamedTuple):
                 result = text.replace("\xbd", "1/2").replace("\u2013", "-")
             elif text == "(" and before:
                 forks.append((before, node))
-                before, node = None, before
+                node = before
+                before = None
             elif text == ")" and forks:
                 before, node = forks.pop()
             elif kind == "mark":

@@ -199,7 +199,7 @@ def _check(trunk: Trunk, found: Lookups) -> None:
         own, count = found.rows[n], np.int32(0)
         for k in range(len(own)):
             count = np.int32(count + np.int32(own[k] != -1))
-        for k in range(max(count, min(1, len(own)))):
+        for k in range(max(int(count), min(1, len(own)))):
             highest = max(highest, np.uint32(own[k]))
     if highest >= len(trunk.table):
         raise ValueError("a pattern is not between 0 and pattern_rows - 1")

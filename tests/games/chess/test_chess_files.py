@@ -69,6 +69,7 @@ def fens(source, **options):
     "text",
     [
         OPEN,
+        OPEN.replace("-", "\u2013"),
         f'"{OPEN}",0.3',
         f"17. {OPEN} ;D1 29",
         f"position fen {START_FEN} moves e2e4 e7e5 g1f3",
