@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from zerodojo.api.runs import Run as Run
     from zerodojo.api.runs import sweep as sweep
     from zerodojo.api.runs import train as train
+    from zerodojo.api.scoring import score as score
     from zerodojo.api.solvers import Solution as Solution
     from zerodojo.api.solvers import Step as Step
     from zerodojo.api.tournaments import tournament as tournament

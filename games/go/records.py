@@ -19,13 +19,13 @@ from zerodojo.games.go import board, features
 from zerodojo.games.go.board import HEADER, MOVES, PASSES, TURN
 from zerodojo.games.powers.notation import without_comment
 from zerodojo.games.powers.stones import Point
-from zerodojo.games.powers.territory import Territory
+from zerodojo.games.powers.territory import HANDICAP_KOMI, Territory
 from zerodojo.games.powers.trees import RecordNode
 from zerodojo.games.reading import sgf, sgf_records
 from zerodojo.games.reading.sgf_records import SgfRecords, first_text, move_in
 from zerodojo.games.registry import make_game
 
-USUAL_SIZE, USUAL_KOMI, HANDICAP_KOMI = 9, 7.5, 0.5
+USUAL_SIZE, USUAL_KOMI = 9, 7.5
 _SIZES, _COLUMNS, _PASS = range(5, 20), "abcdefghjklmnopqrstuvwxyz", "pass"
 _RULES = "Tromp-Taylor, with no suicide"
 _parsed = lru_cache(maxsize=1)(sgf.parse)
@@ -83,6 +83,8 @@ class GoRecords(SgfRecords, Territory):
 
     def format_record(self, start: Array, moves: Sequence[int], suffix: str) -> str:
         """If the start was reached from the empty board, its moves are written too."""
+        if (side := int(start[board.SIDE])) < self.size:
+            return self._on_its_own_board(side, start, moves)
         entries = start[self._history :][: start[MOVES]] & board.MOVE_MASK
         earlier = np.where(entries, entries - 1, self.pass_move).tolist()
         with suppress(InputError):
@@ -93,6 +95,20 @@ class GoRecords(SgfRecords, Territory):
         if (final := self._after(start, moves))[PASSES] > 1:
             root.set_text("RE", self.count(final).result)
         return self.format_tree(root)
+
+    def _on_its_own_board(self, side: int, start: Array, moves: Sequence[int]) -> str:
+        """The record of a game at a lower level."""
+        small, is_there = make_game(self.name, side), self.stones(start[None])[0] != board.WALL
+        assert isinstance(small, GoRecords)
+        numbers = np.append(is_there, True).cumsum() - 1
+        black, white = (
+            [small.point_of(numbers[self.move_of(at)]) for at in self.points_of(start, colour)]
+            for colour in range(2)
+        )
+        state = small.with_komi(
+            small.set_up(black, white, self.turn_of(start)), self.komi_of(start)
+        )
+        return small.format_record(state, numbers[list(moves)].tolist(), ".sgf")
 
     def read_tree(self, text: str) -> RecordNode:
         return sgf.parse(text.strip()) if _is_sgf(text) else self._tree_of(*self._read_list(text))

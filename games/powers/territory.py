@@ -6,6 +6,8 @@ from typing import NamedTuple
 from zerodojo.games.game import Array
 from zerodojo.games.powers.stones import Point, StoneBoard
 
+HANDICAP_KOMI = 0.5
+
 
 class Count(NamedTuple):
     """The score once the dead stones are removed. Arrays are [points], in the order of moves."""

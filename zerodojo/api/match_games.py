@@ -94,7 +94,7 @@ def is_saved_game(text: str) -> bool:
 
 
 def read_saved_game(game: Game, line: str) -> SavedGame:
-    """A built-in game takes its size, rule and players from the line."""
+    """A built-in game takes its size, rule, players and komi from the line."""
     try:
         record = json.loads(line)
         moves, start, symmetry = record["moves"], record.get("start", START), record.get("symmetry")
@@ -106,10 +106,11 @@ def read_saved_game(game: Game, line: str) -> SavedGame:
         raise InputError("the saved game is damaged, or needs a newer zerodojo")
     if name != game.name:
         raise InputError(f"the game is of {one_line(name, 40)}, not {game.name}")
-    options = {key: record[key] for key in ("size", "rule", "players") if key in record}
+    options = {key: record[key] for key in ("size", "rule", "players", "komi") if key in record}
     if options and name in game_names():
-        if not all(isinstance(one, int | str) for one in options.values()):
-            raise InputError("size, rule and players are numbers or names")
+        kinds = {"komi": int | float}
+        if not all(isinstance(one, kinds.get(key, int | str)) for key, one in options.items()):
+            raise InputError("size, rule and players are numbers or names, and komi is a number")
         game = make_game(name, **options)
     if seats != game.players:
         raise InputError(f"the game is for {seats} players, not {game.players}")

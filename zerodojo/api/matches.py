@@ -66,6 +66,7 @@ from zerodojo.games.play.chance import is_over
 from zerodojo.games.play.opening_rules import TITLES, Negotiation
 from zerodojo.games.powers import CandidateMoves, Chance, FewerPlayers, Scorings
 from zerodojo.games.powers.notation import Records, notation_of
+from zerodojo.games.powers.territory import Territory
 from zerodojo.games.reading.move_lists import overrides
 from zerodojo.interop.gtp.opponent import can_be_told
 from zerodojo.interop.process import EnginePlayer
@@ -94,6 +95,7 @@ def match(
     size: int | None = None,
     rule: str | None = None,
     players: int | None = None,
+    komi: float | None = None,
     seed: int = 0,
     trust: bool = False,
     force: bool = False,
@@ -104,7 +106,7 @@ def match(
     an `opening_rule`, such as `swap2`, the players agree on each opening and on their colours.
     With `sprt`, two Elo differences, it stops once a sequential test has accepted one of them.
     """
-    rules = game_for(game, model_of(a), model_of(b), size=size, rule=rule, players=players)
+    rules = game_for(game, *map(model_of, (a, b)), size=size, rule=rule, players=players, komi=komi)
     record = Path(save).expanduser() if save else None
     check_record_path(rules, record, match_games.SUFFIXES)
     is_own_format = (
@@ -131,7 +133,8 @@ def match(
     elif record:
         rule = rules.scoring if isinstance(rules, Scorings) else rule
         players = rules.players if isinstance(rules, FewerPlayers) else players
-        given = {"size": size, "rule": rule, "players": players}
+        komi = rules.komi if isinstance(rules, Territory) else None
+        given = {"size": size, "rule": rule, "players": players, "komi": komi}
         options = {key: value for key, value in given.items() if value is not None}
         write_records(record, [*match_games.json_lines(rules, named, names, options)])
     return result_of(played, details, rules.players, sprt=test and test.verdict, games=named)

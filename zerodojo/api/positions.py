@@ -203,6 +203,7 @@ def new_game(
     size: int | None = None,
     rule: str | None = None,
     players: int | None = None,
+    komi: float | None = None,
     seed: int | None = None,
 ) -> Position:
     """A start: an empty board, a deal, or a new puzzle that has one solution.
@@ -210,7 +211,7 @@ def new_game(
     With no `level`, a puzzle is the easiest, and a game is the full game.
     """
     check_option("seed", seed, 0)
-    rules = named_game(game, size=size, rule=rule, players=players)
+    rules = named_game(game, size=size, rule=rule, players=players, komi=komi)
     number = level_to_play(rules, level)
     seed = secrets.randbits(48) if seed is None else seed
     start = Position(rules, dealt(rules, number, seed)[0])

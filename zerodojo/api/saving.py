@@ -94,7 +94,9 @@ def save_records(
     if facts and isinstance(game, GameTrees) and suffix == game.tree_suffix:
         for index, root in enumerate(map(game.read_tree, texts)):
             for key, text in facts[index].items():
-                root.set_text(FACTS[key], text)
+                # Where only the winner is told, the record may know by how much.
+                if not (text.endswith("+") and root.text(FACTS[key]).startswith(text)):
+                    root.set_text(FACTS[key], text)
             texts[index] = game.format_tree(root)
     write_records(path, texts)
 

@@ -9,6 +9,7 @@ import numpy as np
 from zerodojo.actors.inference.ownership import Scorer
 from zerodojo.api.models import Source, stored_model
 from zerodojo.api.positions import Position
+from zerodojo.base.errors import InputError
 from zerodojo.games.game import Array
 from zerodojo.games.powers.territory import Count, Territory
 
@@ -63,7 +64,8 @@ def should_pass(position: Position, model: Source) -> bool:
     return _scorer(position, model).should_pass(position._state, _follows_pass(position))
 
 
-def score(position: Position, model: Source) -> AreaScore:
+def score(position: Position, model: Source = "shipped") -> AreaScore:
+    """Counts a position of Go, once the stones that the model takes for dead are removed."""
     return _score_of(position, _scorer(position, model).count(position._state))
 
 
@@ -94,5 +96,6 @@ def _scorer(position: Position, model: Source) -> Scorer:
 
 
 def _rules(position: Position) -> Territory:
-    assert isinstance(position._game, Territory)
+    if not isinstance(position._game, Territory):
+        raise InputError(f"{position.game} is not counted by area")
     return position._game

@@ -64,7 +64,7 @@ def _alternatives(found: "zerodojo.Analysis") -> list[str]:
     return lines
 
 
-@command(f"threads sprt save {_MATCH}", guarded=True)
+@command(f"threads sprt save komi {_MATCH}", guarded=True)
 def match(
     game: GameName,
     a: Annotated[str, Argument(help=_RIVAL)],

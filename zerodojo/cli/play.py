@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from zerodojo.interop.uci.engine import UciEngine
     from zerodojo.interop.uci.limits import UciOptions
 
-_GAME = "level size rule opening_rule players"
+_GAME = "level size rule opening_rule players komi handicap"
 _SWITCH_SECONDS = 0.0005
 """Of Python's threads, so that a bullet move need not queue behind the compiler."""
 

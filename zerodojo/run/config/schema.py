@@ -18,6 +18,7 @@ from zerodojo.games.exact_cover.shaping import RewardSettings
 from zerodojo.games.game import Game
 from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import ImperfectInformation
+from zerodojo.games.powers.estimates import AuxiliaryValues
 from zerodojo.games.registry import OPENSPIEL, make_game, split_params, takes_params
 from zerodojo.games.versions import RulesRecord
 from zerodojo.learner.nets.settings import NetSettings
@@ -235,6 +236,8 @@ class Config:
             raise InputError(f"algo=dqn is for games that hide nothing, unlike {game.name}")
         if self.algo.kind == "dqn" and typical_points(game):
             raise InputError(f"algo=dqn is for returns from -1 to 1, and {game.name} pays points")
+        if self.algo.auxiliary_value_share and not isinstance(game, AuxiliaryValues):
+            raise InputError(f"algo.auxiliary_value_share is not for {game.name}")
         if self.net.kind == "own" and self.net_code() is None:
             raise InputError("name a network of your own as net=FILE.py")
         if self.inference.backend not in (backends := ["auto", *self.net.backends]):
