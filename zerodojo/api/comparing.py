@@ -177,7 +177,8 @@ def _text(value: Any) -> str:
 
 
 def _is_same_game(one: GameSettings, other: GameSettings) -> bool:
-    first, second = (replace(each, source=None, start_size=None) for each in (one, other))
+    of_training = dict[str, Any](source=None, start_size=None, komi_spread=None)
+    first, second = (replace(each, **of_training) for each in (one, other))
     return first == second and agree(one.behaviour, other.behaviour)
 
 
