@@ -9,7 +9,7 @@ from zerodojo.games.reading.sgf import GAME_START, MAX_SIZE, split_games
 
 
 class GoMapper(MoveListMapper):
-    keys = (*MoveListMapper.keys, "sgf", "record")
+    keys = ("moves", "position", "history", "sequence", "sgf", "record", "game", "games")
     example = "e5 c3 pass, or as SGF"
     parsers = Mapper.parsers | {"SGF": split_games}
 

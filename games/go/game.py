@@ -127,7 +127,7 @@ class Go(Rules, AuxiliaryValues, Baselines, Openings, GoRecords):
                 state[HEADER + self._points[move]] = colour
         if black and white:
             breath = self._analysed(state)[tactics.BREATH + self._points]
-            for move in np.flatnonzero((self.stones(state[None])[0] > 0) & (breath == 0)):
+            for move in np.flatnonzero((self.stones(state[None])[0] > 0) & (breath == 0)).tolist():
                 raise InputError(f"the stone at {self.move_name(move)} has no liberty")
         return state
 
@@ -176,7 +176,7 @@ class Go(Rules, AuxiliaryValues, Baselines, Openings, GoRecords):
         lead = int(_SIGNS[owners].sum()) - self.komi_of(state)
         unsure = int(((ownership * _SIGNS[owners] < _SURE_ABOVE) & (stones != WALL)).sum())
         is_settled = not unsure or unsure < min(abs(lead), self.size)
-        dead = [*map(self.move_name, np.flatnonzero(is_dead))]
+        dead = [*map(self.move_name, np.flatnonzero(is_dead).tolist())]
         return Count(ownership, owners, dead, lead, is_settled)
 
     def position_winner(self, state: Array) -> int | None:
@@ -187,7 +187,7 @@ class Go(Rules, AuxiliaryValues, Baselines, Openings, GoRecords):
 
     def position_facts(self, state: Array) -> dict[str, Any]:
         rows = self.stones(state[None]).reshape(self.size, -1)[::-1]
-        banned = np.flatnonzero(state[HEADER + self._points] == board.BANNED)
+        banned = np.flatnonzero(state[HEADER + self._points] == board.BANNED).tolist()
         ko = [] if state[PASSES] > 1 else [*map(self.move_name, banned)]
         drawn = ["".join(".XO "[stone] for stone in row) for row in rows]
         return {"board": drawn, "ko": ko} | self.annotations(state)
@@ -246,4 +246,4 @@ def go(
     """With `start_size`, each level is two lines wider than the one before."""
     # Only a board in the very middle has the same symmetries as the whole.
     sides = range(size, min(start_size or size, size) - 1, -2)[::-1]
-    return (_GoOnSeveralBoards if sides[1:] else Go)(sides, komi, komi_spread)
+    return (_GoOnSeveralBoards if sides[1:] else Go)(sides, komi, komi_spread)  # type: ignore[abstract]

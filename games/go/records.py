@@ -27,7 +27,8 @@ from zerodojo.games.registry import make_game
 
 USUAL_SIZE, USUAL_KOMI = 9, 7.5
 _SIZES, _COLUMNS, _PASS = range(5, 20), "abcdefghjklmnopqrstuvwxyz", "pass"
-_RULES = "Tromp-Taylor, with no suicide"
+_RULES = "Chinese"
+"""The usual name that comes nearest."""
 _parsed = lru_cache(maxsize=1)(sgf.parse)
 """A record is asked in turn for its size, its position and its history."""
 
@@ -154,8 +155,9 @@ class GoRecords(SgfRecords, Territory):
         if not _is_sgf(text):
             start, moves = self._read_list(text)
             return start, moves, self._after(start, moves, 1)
-        start, moves, first = self.enter_node(None, root := _parsed(text.strip()))[0], [], 1
-        assert start is not None
+        new = self.enter_node(None, root := _parsed(text.strip()))[0]
+        assert new is not None
+        start, moves, first = new, [], 1
         rules, turn, ending = root.text("RU").strip(), self.turn_of(start), [self.pass_move] * 2
         for node in islice(root.main_line(), 1, None):
             with _numbered(first + len(moves)):
