@@ -223,6 +223,9 @@ class AlphaZero(Algorithm):
                 batch["inputs"]["labels"] = labels
         if isinstance(game, AuxiliaryValues) and settings.auxiliary_value_share * learns_auxiliary:
             batch["value_facts"] = game.value_facts(states)
+            # Resigned games have no labels, so a network that learns from those predicts nothing.
+            has_labels = np.bincount(batch["auxiliary"]["rows"], minlength=len(states)) > 0
+            batch["value"]["estimated"] = has_labels * np.float32(settings.auxiliary_value_share)
         return batch
 
     def arranged(self, outputs: Outputs, batch: dict[str, Tensors]) -> Outputs:
@@ -292,9 +295,9 @@ class AlphaZero(Algorithm):
     def _with_estimates(self, targets: Any, predicted: Any, batch: dict[str, Any]) -> Any:
         """Mixes into `targets` the values that follow from the auxiliary outputs."""
         assert isinstance(self.game, AuxiliaryValues)
-        share = self._settings.auxiliary_value_share
+        share = batch["value"]["estimated"]
         estimates = share * self.game.value_from(predicted, batch["value_facts"])
-        targets *= 1 - share
+        targets *= 1 - share[:, None]
         targets[:, 0] += estimates
         targets[:, 1] -= estimates
         return targets

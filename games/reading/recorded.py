@@ -18,6 +18,7 @@ from zerodojo.games.play.chance import awaits_chance
 from zerodojo.games.play.points import typical_points
 from zerodojo.games.powers import CandidateMoves, Chance, Symmetries, from_stored, to_stored
 from zerodojo.games.powers.notation import Notation, Record, notation_of, parse_outcome
+from zerodojo.games.powers.territory import Territory
 from zerodojo.games.powers.trees import GameTrees, RecordedMoves, RecordNode
 from zerodojo.games.reading import keys
 from zerodojo.games.reading.loader import Text, naming_faults
@@ -242,7 +243,17 @@ class RecordReader:
             if self._has_results and result and (first := self._reward_in(result)) is not None:
                 paid = games.rewards[end - games.lengths[game] : end]
                 paid[-1] += np.array([first, -first]) - paid.sum(axis=0)
+                if games.ended[game] and self._has_dead_stones(games.finals[game], result, first):
+                    # A game that is not over teaches no ownership.
+                    games.finals[game] = games.states[end - 1]
                 games.ended[game] = True
+
+    def _has_dead_stones(self, final: Array, result: str, reward: int) -> bool:
+        """Whether the record counts the last position otherwise than the rules do."""
+        if not isinstance(self._game, Territory):
+            return False
+        lead, margin = self._game.count(final).lead, re.search(r"\+(\d+\.?\d*)?", str(result))
+        return np.sign(lead) != reward or bool(margin and float(margin[1] or 0) != abs(lead))
 
     def _reward_in(self, result: str) -> int | None:
         """The first player's reward, if the text says what it is."""

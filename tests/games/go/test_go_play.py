@@ -79,16 +79,19 @@ def test_a_lower_levels_game_is_saved_on_its_own_board():
 
 def test_the_value_target_follows_ownership_in_torch_and_in_the_kernels():
     algo = AlphaZero(GO, AlgoSettings(auxiliary_value_share=0.5), 4)
-    positions = np.zeros(2, algo.dtype)
-    positions["state"] = positions["final"] = GO.to_stored(np.stack([*map(GO.parse, ("-", "e5"))]))
+    positions = np.zeros(3, algo.dtype)
+    positions["state"] = GO.to_stored(np.stack([*map(GO.parse, ("-", "e5", "-"))]))
+    # The third game was resigned, so it has no labels and keeps its own target.
+    finals = "e5 pass pass", "e5 pass pass", "e5"
+    positions["final"] = GO.to_stored(np.stack([*map(GO.parse, finals)]))
     positions["policy_moves"] = -1
     batch = algo.prepare(build_net(GO, NetSettings("sparse", 1, 16, 16)), positions)
-    batch["sample"] = {"weight": np.ones(2, np.float32)}
+    batch["sample"] = {"weight": np.ones(3, np.float32)}
     # The player to move surely has 44 points of 81, which wins only with komi.
-    owned = np.where(np.arange(81) < 44, 30, -30).astype(np.float32)[None].repeat(2, axis=0)
-    outputs = [np.zeros((2, 82), np.float32), np.zeros((2, 2), np.float32), owned]
+    owned = np.where(np.arange(81) < 44, 30, -30).astype(np.float32)[None].repeat(3, axis=0)
+    outputs = [np.zeros((3, 82), np.float32), np.zeros((3, 2), np.float32), owned]
     losses, (_, d_values, _) = algo.gradients(outputs, deepcopy(batch))
-    expected = 0.5 * np.array([-0.75 * 0.5 / 0.35**0.5 - 0.25 / 37, 0.75 + 0.25 * 14.5 / 32.5])
+    expected = 0.5 * np.array([-0.75 * 0.5 / 0.35**0.5 - 0.25 / 37, 0.75 + 0.25 * 14.5 / 32.5, 0])
     assert np.allclose(-d_values, np.c_[expected, -expected], atol=1e-3)
     tensors = {name: to_tensors(one, torch.device("cpu")) for name, one in batch.items()}
     in_torch = algo.losses(Outputs(*map(torch.tensor, outputs), None, {}), tensors)

@@ -255,3 +255,11 @@ def test_a_file_with_no_game_is_refused_before_the_run(refused, content, options
         Path(name).write_bytes(content)
     assert message in refused("train", *ALONE, *options)
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize(("result", "labels"), [("B+73.5", 81), ("B+60.50", 0), ("W+R", 0)])
+def test_a_go_record_teaches_ownership_only_if_it_is_counted_as_the_rules_do(result, labels):
+    go, text = zerodojo.make_game("go"), f"(;GM[1]SZ[9]KM[7.5]RE[{result}];B[ee];W[];B[])"
+    (games,) = RecordReader(go).read(text, pytest.fail)
+    assert games.ended.all()
+    assert np.isfinite(go.auxiliary(games.states[:1], games.finals)).sum() == labels
