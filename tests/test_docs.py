@@ -32,6 +32,8 @@ NOT_KEYS = {
     "game.auxiliary_planes",
     "game.py",
     "game.params",
+    "algo.params",
+    "search.params",
     "game.move_features",
     "run.log",
     "run.save_episodes",

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.util import find_spec
 from itertools import accumulate
 from typing import Annotated, Any, Literal
@@ -53,16 +54,23 @@ NonNegative = Annotated[float, Range(0)]
 
 def check_declared(settings: Any, *section: str) -> None:
     """Refuse a dataclass, or one within it, that has a field outside its type or its bounds."""
-    from pydantic import TypeAdapter, ValidationError  # noqa: PLC0415
+    from pydantic import ValidationError  # noqa: PLC0415
 
     try:
-        TypeAdapter(type(settings)).validate_python(asdict(settings))
+        _adapter(type(settings)).validate_python(asdict(settings))
     except ValidationError as error:
         fault = error.errors()[0]
         key, value = ".".join([*section, *map(str, fault["loc"])]), fault["input"]
         demand = fault["msg"].replace("Input should", "must")
         given = shown(value) if isinstance(value, str) else value
         raise InputError(f"{key} {demand}, not {given}") from None
+
+
+@cache
+def _adapter(kind: type) -> Any:
+    from pydantic import TypeAdapter  # noqa: PLC0415
+
+    return TypeAdapter(kind)
 
 
 def _worded(schema: Any, demand: str) -> Any:

@@ -28,7 +28,7 @@ class Mine(zerodojo.Player):
 def test_each_argument_is_checked(name):
     parameters = inspect.signature(function := getattr(zerodojo, name)).parameters
     needed = {
-        key: "x"
+        key: zerodojo.new_game("connect4") if one.annotation is zerodojo.Position else "x"
         for key, one in parameters.items()
         if one.default is one.empty and one.kind == one.POSITIONAL_OR_KEYWORD
     }

@@ -89,8 +89,10 @@ def test_another_network_keeps_the_batches_of_a_gpu_preset():
     ],
 )
 def test_every_preset_loads(preset):
-    config = load_config(["game=sudoku", "algo=dqn", preset, "replay.url=redis://127.0.0.1:1"])
-    assert config.game.name == "sudoku"
+    is_for_tiles = preset in ("net=afterstates", "net=tiles")
+    game, algo = ("rummikub", "alphazero") if is_for_tiles else ("sudoku", "dqn")
+    config = load_config([f"game={game}", f"algo={algo}", preset, "replay.url=redis://127.0.0.1:1"])
+    assert config.game.name == game
 
 
 def test_an_override_beats_a_preset_and_a_preset_beats_the_games_file():
