@@ -56,8 +56,9 @@ def check_declared(settings: Any, *section: str) -> None:
     """Refuse a dataclass, or one within it, that has a field outside its type or its bounds."""
     from pydantic import ValidationError  # noqa: PLC0415
 
+    kind: Any = type(settings)
     try:
-        _adapter(type(settings)).validate_python(asdict(settings))
+        _adapter(kind).validate_python(asdict(settings))
     except ValidationError as error:
         fault = error.errors()[0]
         key, value = ".".join([*section, *map(str, fault["loc"])]), fault["input"]
