@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.base.jit import inner_kernel, stack_space, view_kernel
+from zerodojo.base.jit import inner_kernel, lowest_bit, stack_space, tree_kernel, view_kernel, wide
 from zerodojo.games.game import Array
 from zerodojo.games.renju import lines
 
@@ -65,17 +65,17 @@ def is_allowed(point: int, colour: int) -> bool:
     return not point & (STONES if colour == WHITE else STONES | FORBIDDEN)
 
 
-@inner_kernel
+@tree_kernel
 def table_for(rule: int, colour: int) -> int:
     if rule == RENJU and colour == BLACK:
         return lines.WITH_FOULS
     return lines.EXACTLY_FIVE if rule == STANDARD else lines.FIVE_OR_MORE
 
 
-@inner_kernel
+@tree_kernel
 def line_through(size: int, point: int, direction: int) -> tuple[int, int, int]:
     """The stride of the line, and how many points it has before and after this one."""
-    row = point // size
+    row = wide(np.uint32(point) // np.uint32(size))
     left = point - row * size
     right, above = size - 1 - left, size - 1 - row
     if direction == 0:
@@ -87,7 +87,7 @@ def line_through(size: int, point: int, direction: int) -> tuple[int, int, int]:
     return size - 1, min(row, right), min(above, left)
 
 
-@inner_kernel
+@tree_kernel
 def gather(points: Array, point: int, stride: int, before: int, after: int) -> tuple[int, int]:
     """Each colour's mask of a stretch that starts at bit REACH, with walls all around."""
     black = white = -1 ^ (((1 << (before + after + 1)) - 1) << lines.REACH)
@@ -188,45 +188,46 @@ _FOURS, _OPEN_FOURS, _FIVES, _THREES, _OVERLINES = (15 << 4 * field for field in
 _TALLY = np.zeros(16, np.int64)
 _TALLY[[lines.FOUR, lines.TWO_FOURS, lines.OPEN_FOUR]] = 0x1, 0x2, 0x11
 _TALLY[[lines.FIVE, lines.OPEN_THREE, lines.OVERLINE]] = 0x100, 0x1000, 0x10000
+_TALLIES = np.add.outer(_TALLY << 32, _TALLY).ravel()
+"""By both colours' shapes, with White's tally in the high half."""
 
 
-@inner_kernel
+# These have no branches, which a processor could not predict.
+@tree_kernel
 def _grade_of(tally: int) -> int:
-    if tally & _FIVES:
-        return MAKES_FIVE
-    if tally & _OPEN_FOURS or tally & _FOURS > 1:
-        return WINS_SOON
-    return MAKES_FOUR if tally & _FOURS else QUIET
+    wins_soon = tally & _OPEN_FOURS | tally & _FOURS & ~1
+    return max(MAKES_FIVE * (tally & _FIVES > 0), WINS_SOON * (wins_soon > 0), tally & 1)
 
 
-@inner_kernel
+@tree_kernel
 def _regrade(points: Array, shapes: Array, point: int, rule: int) -> None:
-    black, white = 0, 0
+    both = 0
     for direction in range(4):
-        black += _TALLY[shapes[4 * point + direction] & 15]
-        white += _TALLY[shapes[4 * point + direction] >> 4]
-    looks_foul = black & _FOURS > 1 or black & _THREES > 0x1000 or black & _OVERLINES > 0
-    suspect = rule == RENJU and looks_foul and not black & _FIVES
-    points[point] = _grade_of(black) << 2 | _grade_of(white) << 4 | SUSPECT * suspect
+        both += _TALLIES[shapes[4 * point + direction]]
+    fouls = both & (_FOURS & ~1 | _THREES & ~0x1000 | _OVERLINES)
+    suspect = (rule == RENJU) & (fouls > 0) & (both & _FIVES == 0)
+    points[point] = _grade_of(both) << 2 | _grade_of(both >> 32) << 4 | SUSPECT * suspect
 
 
-@inner_kernel
+@tree_kernel
 def _refresh_line(state: Array, point: int, direction: int, reach: int) -> None:
     points, shapes, rule = points_of(state), shapes_of(state), rule_of(state)
     stride, before, after = line_through(size_of(state), point, direction)
     black, white = gather(points, point, stride, before, after)
-    if black == white:
-        return
-    for index in range(max(0, before - reach), before + min(after, reach) + 1):
-        # Walls are in both masks. With no stone within reach, a point has no shape.
-        is_empty = not (black | white) >> (index + lines.REACH) & 1
-        if is_empty and (black ^ white) >> index & lines.WINDOW:
-            at = point + (index - before) * stride
-            both = lines.shape_of(table_for(rule, BLACK), black >> index, white >> index)
-            both |= lines.shape_of(table_for(rule, WHITE), white >> index, black >> index) << 4
-            if shapes[4 * at + direction] != both:
-                shapes[4 * at + direction] = both
-                _regrade(points, shapes, at, rule)
+    # Walls are in both masks. With no stone within reach, a point has no shape.
+    near = black ^ white
+    for shift in (1, 2, 4, 3):
+        near |= near >> shift
+    near &= (2 << before + reach) - (1 << max(0, before - reach))
+    left = near & ~(black | white) >> lines.REACH
+    while left:
+        index, left = lowest_bit(left), left & (left - 1)
+        at, ours, theirs = point + (index - before) * stride, black >> index, white >> index
+        both = lines.shape_of(table_for(rule, BLACK), ours, theirs)
+        shapes[4 * at + direction] = (
+            both | lines.shape_of(table_for(rule, WHITE), theirs, ours) << 4
+        )
+        _regrade(points, shapes, at, rule)
 
 
 @inner_kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zerodojo.base.jit import inner_kernel, kernel
+from zerodojo.base.jit import inner_kernel, kernel, tree_kernel
 from zerodojo.games.game import Array
 
 NOTHING, TWO, OPEN_TWO, THREE, OPEN_THREE, FOUR, OPEN_FOUR, FIVE, TWO_FOURS, OVERLINE = range(10)
@@ -62,7 +62,7 @@ def _tabulate() -> Array:
 SHAPES = _tabulate()
 
 
-@inner_kernel
+@tree_kernel
 def shape_of(table: int, own: int, blocked: int) -> int:
     """The masks have the point at bit REACH. A bit in both is a wall."""
     return SHAPES[table, _TERNARY[own & ~blocked & WINDOW] + 2 * _TERNARY[blocked & WINDOW]]

@@ -100,16 +100,27 @@ MOST_FOURS = 100
 LONGEST_LINE = 2 * MOST_FOURS + 1
 _KEYS = np.random.default_rng(0).integers(2**63, size=(2, 400))
 _WON, _FAILED, _TOO_DEEP, _ON = range(4)
+_CHAINS = 0
+"""In place of a depth: any number of fours, each in line with the one before."""
 
 
 @inner_kernel
-def _next_four(state: Array, start: int) -> int:
+def _are_in_line(size: int, one: int, other: int) -> bool:
+    """Whether a five could hold both."""
+    rows, columns = abs(one // size - other // size), abs(one % size - other % size)
+    return max(rows, columns) < lines.REACH and (rows == columns or not rows * columns)
+
+
+@inner_kernel
+def _next_four(state: Array, start: int, last: int) -> int:
+    """Unless it has to block, it is in line with the `last` one, if that is given."""
     points, turn = points_of(state), turn_of(state)
     if not state[board.BEST_GRADE + turn]:
         return NO_MOVE
     block = find_grade(state, 1 - turn, MAKES_FIVE)
     for at in range(max(start, block), len(points) if block == NO_MOVE else block + 1):
-        if grade(points[at], turn) >= board.MAKES_FOUR and is_allowed(points[at], turn):
+        is_four = grade(points[at], turn) >= board.MAKES_FOUR and is_allowed(points[at], turn)
+        if is_four and (at == block or last == NO_MOVE or _are_in_line(size_of(state), last, at)):
             return at
     return NO_MOVE
 
@@ -145,7 +156,8 @@ def _search(stack: Array, line: Array, keys: Array, seen: Array, most: int, effo
     """
     depth, start, outcome = 0, 0, _FAILED
     while effort[0] > 0:
-        four = _next_four(stack[depth], start)
+        last = line[2 * depth - 2] if depth and most == _CHAINS else NO_MOVE
+        four = _next_four(stack[depth], start, last)
         if four == NO_MOVE:
             if not depth:
                 return outcome
@@ -181,13 +193,19 @@ def vcf_workspace(state_size: int, effort: int) -> tuple[Array, ...]:
 
 @inner_kernel
 def winning_line(state: Array, found: Array, work: tuple[Array, ...]) -> None:
-    """A short victory by continuous fours (VCF), up to the move that cannot be answered."""
+    """A short victory by continuous fours (VCF), up to the move that cannot be answered.
+
+    With little effort it tries only chains. They hold most wins, and there are far fewer of them.
+    """
     stack, keys, seen, line, left = work
     found[0] = _winning_at_once(state)
     if found[0] != NO_MOVE or not state[board.BEST_GRADE + turn_of(state)]:
         return
     copy_row(state, stack[0])
     seen[:], left[0], most, outcome = 0, len(seen) // 2, 1, _TOO_DEEP
+    if left[0] < MOST_FOURS:
+        keys[0] = 0
+        outcome = _search(stack, line, keys, seen, _CHAINS, left)
     while outcome == _TOO_DEEP and most < 2 * MOST_FOURS:
         keys[0] = _KEYS[0, most] * _KEYS[1, most] & (2**63 - 1)
         outcome = _search(stack, line, keys, seen, min(most, MOST_FOURS), left)
