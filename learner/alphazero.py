@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
 
-from zerodojo.base.jit import inner_kernel, kernel, wide
+from zerodojo.base.jit import inner_kernel, wide
 from zerodojo.games.game import NO_MOVE, Array, Game, MoveLists
 from zerodojo.games.play.chance import first_turns
 from zerodojo.games.play.moves import forced_moves, legal_lists
-from zerodojo.games.play.points import REACH, STEEPNESS, typical_points
+from zerodojo.games.play.points import REACH, typical_points
 from zerodojo.games.powers import (
     AuxiliaryTargets,
     CandidateMoves,
@@ -26,77 +24,19 @@ from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.games.powers.estimates import AuxiliaryValues
 from zerodojo.learner import gradients
 from zerodojo.learner.algorithm import Algorithm
+from zerodojo.learner.losses import auxiliary_loss, listed_labels, policy_loss, value_errors
 from zerodojo.learner.nets.afterstates import AfterstateNet
 from zerodojo.learner.nets.network import Arrays, Network, Outputs, Tensors
 from zerodojo.learner.settings import AlgoSettings
+from zerodojo.learner.targets import (
+    greediness,
+    put_mover_first,
+    spread_policies,
+    targets_after_moves,
+    value_targets,
+)
 from zerodojo.store.episodes import CHEAP, FORCED, FULL, RANDOM, Episodes
 from zerodojo.store.trajectories import Episode
-
-
-@kernel
-def value_targets(
-    lengths: Array,
-    ended: Array,
-    searched: Array,
-    rewards: Array,
-    discounts: Array,
-    values: Array,
-    share: float,
-) -> Array:
-    """[T, players]: `share` of a step's search value, and the rest from its reward and next target.
-
-    The outcome alone would blame a position for every later exploratory move. `searched` is
-    [T, players]: whether the step's value for that player can be used.
-    """
-    targets = np.empty_like(rewards)
-    end = 0
-    for episode, length in enumerate(lengths):
-        end += length
-        for player in range(rewards.shape[1]):
-            target, known = 0.0, ended[episode]
-            for step in range(end - 1, end - length - 1, -1):
-                target = rewards[step, player] + discounts[step] * target
-                if searched[step, player]:
-                    # The future of an episode that was cut off is known only to the search.
-                    weight = share if known else 1.0
-                    target, known = weight * values[step, player] + (1 - weight) * target, True
-                targets[step, player] = target
-    return targets
-
-
-@kernel
-def _put_mover_first(targets: Array, movers: Array, most: float, values: Array) -> None:
-    players = targets.shape[1]
-    for step in range(len(targets)):
-        for offset in range(players):
-            player = movers[step] + offset
-            target = targets[step, player - players * (player >= players)]
-            values[step, offset] = min(max(target, -most), most)
-
-
-@kernel
-def _spread_policies(
-    lengths: Array,
-    moves: Array,
-    weights: Array,
-    is_copied: Array,
-    to_moves: Array,
-    to_weights: Array,
-) -> None:
-    """From lists, one after another, to rows [T, width] that are padded with NO_MOVE."""
-    if lengths.sum() > min(len(moves), len(weights)):
-        raise ValueError("a batch of episodes lacks a part of its policies")
-    first = 0
-    for step in range(len(lengths)):
-        kept = min(lengths[step], to_moves.shape[1]) * is_copied[step]
-        for slot in range(kept):
-            to_moves[step, slot], to_weights[step, slot] = (
-                moves[first + slot],
-                weights[first + slot],
-            )
-        for slot in range(kept, to_moves.shape[1]):
-            to_moves[step, slot] = NO_MOVE
-        first += lengths[step]
 
 
 class AlphaZero(Algorithm):
@@ -158,6 +98,11 @@ class AlphaZero(Algorithm):
         # An opponent's search cannot see a player's hand, and would teach that it does not matter.
         informed = movers == players if self._views_differ else True
         searched = ((episodes.kinds == CHEAP) | (episodes.kinds == FULL)).repeat(len(players))
+        listed = episodes.policy_lengths, episodes.policy_moves, episodes.policy_weights
+        shares = np.full(len(positions), float(self._settings.search_value_share))
+        if self._settings.cut_traces:
+            # What follows an exploratory move says little about the position before it.
+            shares = 1 - (1 - shares) * greediness(episodes.moves, *listed)
         targets = value_targets(
             episodes.lengths,
             episodes.ended,
@@ -165,18 +110,17 @@ class AlphaZero(Algorithm):
             episodes.rewards,
             episodes.discounts,
             episodes.values,
-            float(self._settings.search_value_share),
+            shares,
         )
         most = self._points * REACH or 1.0
-        _put_mover_first(targets, movers[:, 0].astype(np.int64), most, positions["value"])
+        put_mover_first(targets, movers[:, 0].astype(np.int64), most, positions["value"])
         if isinstance(game, Afterstates):
-            after = np.take_along_axis(_targets_after_moves(episodes, targets), movers, axis=1)
+            after = np.take_along_axis(targets_after_moves(episodes, targets), movers, axis=1)
             positions["move"], positions["after_value"] = episodes.moves, after[:, 0]
 
         # Of random moves only the winner's are copied. With none listed, a step has no policy loss.
         is_copied = (episodes.kinds != RANDOM) | (positions["value"][:, 0] > 0)
-        listed = episodes.policy_lengths, episodes.policy_moves, episodes.policy_weights
-        _spread_policies(*listed, is_copied, positions["policy_moves"], positions["policy_weights"])
+        spread_policies(*listed, is_copied, positions["policy_moves"], positions["policy_weights"])
         return positions
 
     def prepare(self, net: Network, positions: Array) -> dict[str, Arrays]:
@@ -215,10 +159,10 @@ class AlphaZero(Algorithm):
         learns_auxiliary = settings.auxiliary_weight and net.predicts_auxiliary
         if isinstance(game, StoredShortcuts) and learns_auxiliary:
             rows = (positions[name].copy() for name in self.state_fields)
-            batch["auxiliary"] = _labels(game.auxiliary_from_stored(*rows))
+            batch["auxiliary"] = listed_labels(game.auxiliary_from_stored(*rows))
         elif isinstance(game, AuxiliaryTargets) and learns_auxiliary:
             finals = from_stored(game, positions["final"].copy())
-            batch["auxiliary"] = _labels(labels := game.auxiliary(states, finals))
+            batch["auxiliary"] = listed_labels(labels := game.auxiliary(states, finals))
             if net.trains_on_hunches:
                 batch["inputs"]["labels"] = labels
         if isinstance(game, AuxiliaryValues) and settings.auxiliary_value_share * learns_auxiliary:
@@ -251,15 +195,15 @@ class AlphaZero(Algorithm):
         if "value_facts" in batch:
             predicted = (outputs.auxiliary.detach() / 2).tanh()
             targets = self._with_estimates(targets.clone(), predicted, batch)
-        errors = _value_errors(values, targets, self._points).square()
+        errors = value_errors(values, targets, self._points).square()
         value = (errors * batch["value"]["weight"]).mean(dim=1)
         auxiliary = torch.zeros_like(value)
         if "auxiliary" in batch:
             tries = outputs.auxiliary.split(self._auxiliary_size, dim=1)
-            each = [_auxiliary_loss(one, **batch["auxiliary"]) for one in tries]
+            each = [auxiliary_loss(one, **batch["auxiliary"]) for one in tries]
             auxiliary = torch.stack(each).mean(dim=0)
         return {
-            "policy": _policy_loss(outputs.logits, **batch["policy"]),
+            "policy": policy_loss(outputs.logits, **batch["policy"]),
             "value": value * settings.value_weight,
             "auxiliary": auxiliary * settings.auxiliary_weight,
         } | ({} if outputs.own_loss is None else {"network": outputs.own_loss})
@@ -308,14 +252,6 @@ def _whole_rows(rows: Array) -> Array:
     return rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize)))[:, 0]
 
 
-def _targets_after_moves(episodes: Episodes, targets: Array) -> Array:
-    """[T, players]: as `targets`, but with no share of the search that chose each move."""
-    after = episodes.rewards + episodes.discounts[:, None] * np.roll(targets, -1, axis=0)
-    lasts = episodes.lengths.cumsum() - 1
-    after[lasts] = np.where(episodes.ended[:, None], episodes.rewards[lasts], targets[lasts])
-    return after
-
-
 def _afterstates(game: Afterstates, states: Array, positions: Array) -> tuple[Array, Arrays]:
     """Each state once its move is chosen, with the targets [N, 2] from before and after that."""
     target = np.column_stack([positions["value"][:, 0], positions["after_value"]])
@@ -337,17 +273,6 @@ def _waiting_views(
     weight = np.column_stack([np.ones(len(rows)), forced_moves(game, states) == NO_MOVE])
     target = np.column_stack([targets[:, 0], targets[rows, offsets]])
     return views, {"target": target, "weight": weight.astype(np.float32)}
-
-
-def _value_errors(values: Tensor, targets: Tensor, typical: float) -> Tensor:
-    """For points, as a share of the prediction, through which no gradient flows.
-
-    The mean is then still the best prediction. On the network's own scale a safe game would win.
-    """
-    if not typical:
-        return values - targets
-    predicted = (STEEPNESS * values).sinh()
-    return (predicted - targets / typical) / (1 + predicted.detach().square()).sqrt()
 
 
 def _with_empty_rows(lists: MoveLists, count: int) -> MoveLists:
@@ -372,52 +297,3 @@ def _to_slots(lists: MoveLists, moves: Array, slots: Array) -> None:
                 if slot >= lists.counts[row] or lists.moves[row, slot] != move:
                     raise ValueError("a policy target has an illegal move; try check-game")
                 moves[row, index] = slot
-
-
-def _policy_loss(
-    logits: Tensor, legal: Tensor, moves: Tensor, weights: Tensor, weight: Tensor
-) -> Tensor:
-    """The KL divergence over the listed moves and, as one more outcome, all other legal moves.
-
-    Unlike the cross-entropy it is zero where the network is right, so it makes a fair priority.
-    """
-    # Empty slots strike out a spare column.
-    struck = moves.where(moves >= 0, legal.shape[1])
-    unlisted = functional.pad(legal, (0, 1)).scatter(1, struck, False)[:, :-1]
-    rest = (1 - weights.sum(dim=1)).clamp(min=0) * unlisted.any(dim=1)
-    log_policy = logits.masked_fill(~legal, -1e9).log_softmax(dim=1)
-    others = log_policy.masked_fill(~unlisted, -1e9).logsumexp(dim=1, keepdim=True)
-    predicted = torch.cat([log_policy.gather(1, moves.clamp(min=0)), others], dim=1)
-    target = torch.column_stack([weights, rest])
-    return (target.xlogy(target) - target * predicted).sum(dim=1) * weight
-
-
-def _labels(labels: Array) -> Arrays:
-    places, rows, known, weight = _known_labels(np.ascontiguousarray(labels, np.float32))
-    return {"places": places, "rows": rows, "labels": known, "weight": weight}
-
-
-@kernel
-def _known_labels(labels: Array) -> tuple[Array, Array, Array, Array]:
-    """Of each that is not NaN: its flat index, its row, itself, and its share of its row."""
-    places, rows = np.empty(labels.size + 1, np.int64), np.empty(labels.size + 1, np.int64)
-    known, shares = np.empty(labels.size + 1, np.float32), np.empty(labels.size, np.float32)
-    count = 0
-    for row in range(len(labels)):
-        first = count
-        for column in range(labels.shape[1]):
-            places[count], rows[count] = row * labels.shape[1] + column, row
-            known[count] = labels[row, column]
-            count += not np.isnan(labels[row, column])
-        shares[first:count] = 1 / max(1, count - first)
-    return places[:count], rows[:count], known[:count], shares[:count]
-
-
-def _auxiliary_loss(
-    logits: Tensor, places: Tensor, rows: Tensor, labels: Tensor, weight: Tensor
-) -> Tensor:
-    """The mean cross-entropy over each position's labels."""
-    errors = functional.binary_cross_entropy_with_logits(
-        logits.flatten().index_select(0, places), labels, weight=weight, reduction="none"
-    )
-    return errors.new_zeros(len(logits)).index_add(0, rows, errors)

@@ -19,6 +19,7 @@ _STEADY_STEPS = 10_000
 class AlgoSettings:
     kind: Annotated[str, OneOf("alphazero", "dqn")] = "alphazero"
     search_value_share: Share = 0.6
+    cut_traces: bool = False
     auxiliary_value_share: Share = 0.0
     policy_weight: NonNegative = 1.0
     cheap_policy_weight: NonNegative = 0.5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zerodojo.base.jit import inner_kernel, kernel, random_below, wide
+from zerodojo.base.jit import inner_kernel, kernel, random_below, tree_kernel, wide
 from zerodojo.games.game import Array
 from zerodojo.games.rummikub import rules
 from zerodojo.games.rummikub.melds import Workspace
@@ -18,7 +18,7 @@ _LEFT is what the largest play on offer would leave on it."""
 _MARGIN, _DEALS, _LAST_DRAWS = 2, 6, 13
 
 
-@inner_kernel
+@tree_kernel
 def _count(state: Array, move: int, counts: Array) -> None:
     """The offers have no part in it where they may lack the play with the most tiles."""
     has_most = move >= 0 and not rules.is_hoarding(state)
@@ -39,7 +39,7 @@ def _count(state: Array, move: int, counts: Array) -> None:
         counts[_REST, colour, at] = 2 - held + laid
 
 
-@inner_kernel
+@tree_kernel
 def _partners(counts: Array, part: int, colour: int, at: int) -> tuple[int, int]:
     """The runs of three that a tile could complete, and the other colours of its number."""
     runs, colours = 0, 0
@@ -50,7 +50,7 @@ def _partners(counts: Array, part: int, colour: int, at: int) -> tuple[int, int]
     return runs, colours
 
 
-@inner_kernel
+@tree_kernel
 def _paint_tiles(state: Array, counts: Array, rows: Array) -> tuple[int, int, int]:
     """Gives how many tiles of the rack have no partners, how many unseen ones fit the table, and
     how many unseen ones have all their partners on this rack.
@@ -75,7 +75,7 @@ def _paint_tiles(state: Array, counts: Array, rows: Array) -> tuple[int, int, in
     return strays, fitting, blocked
 
 
-@inner_kernel
+@tree_kernel
 def _paint_numbers(state: Array, move: int, counts: Array, numbers: Array) -> None:
     size, points, left, left_points, table = 0, 0, 0, 0, 0
     for tile in range(KINDS):

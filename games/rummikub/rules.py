@@ -31,8 +31,8 @@ POOL = PLAYS + (SLOTS - 1) * KINDS
 SETS = POOL + COPIES * KINDS
 LENGTH = SETS + COPIES * KINDS * 4 // 3 + 1
 """Each set is its tiles plus one, and then a zero."""
-_EFFORT = 100_000
-"""For the plays after the best one: a few milliseconds, which only a huge rack uses up."""
+_EFFORT = 3_000
+"""For the plays after the best one. Thirty times as much finds under 1% more of them."""
 _LARGE_RACK, _TIES = 18, 1e-6
 LAST_TILES = 12
 """With fewer in the pool, the end is near."""
@@ -158,10 +158,10 @@ def is_hoarding(state: Array) -> bool:
 def offer(work: Workspace, states: Array, scores: Array, threshold: float, also: Array) -> None:
     """Offer the best plays by `scores` [N, KINDS], and the very best by each row of `also`.
 
-    A threshold that lets in only ties asks for speed, so a hoarder then goes without `also`.
+    A threshold that lets in only ties asks for speed: one play, and for a hoarder no `also`.
     """
     for n in range(len(states)):
-        state, cap = states[n], SLOTS - 1 if threshold else 1
+        state, cap = states[n], SLOTS - 1 if threshold >= _TIES else 1
         table, rack = state[TABLE:RACKS], state[rack_at(state[TURN]) :][:KINDS]
         top, meld, state[OFFERS] = wide(state[TOP]), _meld_needed(state), state[CAN_FINISH]
         state[PLAYS + KINDS * wide(state[OFFERS]) : POOL] = 0

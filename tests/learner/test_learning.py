@@ -9,7 +9,7 @@ from tests.support import joined, play_episodes, random_states
 from tests.torch_support import JOB, cuda, losses_of, take_step
 from tests.toy_games import DoubleNim
 from zerodojo import make_game
-from zerodojo.learner.alphazero import AlphaZero, value_targets
+from zerodojo.learner.alphazero import AlphaZero
 from zerodojo.learner.checkpoint import Checkpoint
 from zerodojo.learner.loop import Learner
 from zerodojo.learner.nets import constraint
@@ -22,7 +22,9 @@ from zerodojo.learner.optimizer import Optimizer
 from zerodojo.learner.replay.sampler import PrioritizedSampler
 from zerodojo.learner.settings import AlgoSettings, Duration, LearnerSettings
 from zerodojo.learner.stepper import Stepper
+from zerodojo.learner.targets import value_targets
 from zerodojo.learner.trainer import Diverged, Trainer
+from zerodojo.store.episodes import FORCED
 from zerodojo.store.store import ControlState
 
 CONNECT4, SUDOKU = make_game("connect4"), make_game("sudoku")
@@ -36,9 +38,31 @@ def test_value_targets_blend_searches_skip_forced_moves_and_bootstrap_a_cut():
         np.float32([[0], [0], [1], [0.1], [0]]),
         np.ones(5, np.float32),
         np.float32([[0], [9], [0.5], [0.2], [-0.4]]),
-        0.6,
+        np.full(5, 0.6),
     )
     np.testing.assert_allclose(targets[:, 0], [0.28, 0.7, 0.7, 0.0, -0.4], atol=1e-6)
+
+
+@pytest.mark.parametrize("weight", [0.0, 0.2, 0.8])
+def test_a_cut_trace_counts_the_outcome_as_far_as_the_search_liked_the_move(weight):
+    episodes = joined(play_episodes(CONNECT4, forced_share=1.0))
+    step, count = np.flatnonzero(episodes.kinds != FORCED)[0], len(episodes.moves)
+    weights = np.tile(np.float32([0.8, 0.2]), (count, 1))
+    weights[step] = weight, 1 - weight
+    episodes = replace(
+        episodes,
+        values=0 * episodes.values + np.float32([0.5, -0.5]),
+        policy_lengths=np.full(count, 2, np.int32),
+        policy_moves=np.column_stack([episodes.moves, (episodes.moves + 1) % 7]).ravel(),
+        policy_weights=weights.ravel(),
+    )
+    whole, cut = (
+        AlphaZero(CONNECT4, AlgoSettings("alphazero", 0.0, cuts)).to_positions(episodes)["value"]
+        for cuts in (False, True)
+    )
+    searched, kept = 0.5 - CONNECT4.to_move(episodes.states)[step], min(1, weight / (1 - weight))
+    assert cut[step, 0] == pytest.approx(kept * whole[step, 0] + (1 - kept) * searched, abs=1e-6)
+    assert np.array_equal(cut[step + 1 :], whole[step + 1 :])
 
 
 def test_the_value_target_is_for_whoever_moves_even_twice_in_a_row():

@@ -202,16 +202,26 @@ def test_earlier_weights_play_the_other_seats_and_their_moves_are_not_trained_on
     assert np.abs(episodes.rewards[episodes.lengths.cumsum() - 1]).sum() > 0
 
 
-def test_a_taste_lasts_a_game():
+def test_a_taste_lasts_some_turns_and_then_changes():
     state = TWO.parse('{"rack": "k4 r9", "table": ["k1 k2 k3"], "opened": true}')
     search, tracks = search_of(TWO, Indifferent(2)), np.arange(40)
     styles = Styles(search, ActorSettings(games=40, taste=4.0), np.random.default_rng(0))
     found = search.run(states := np.tile(state, (40, 1)), 32)
     styles.start(tracks, states)
-    first, again = (styles.moves(tracks, found) for _ in range(2))
+    turns = np.array([styles.moves(tracks, found) for _ in range(100)])
+    assert (set(found.moves), set(turns[0])) == ({rules.DRAW}, {rules.DRAW, 1})
+    assert 0 < (turns[1:] != turns[:-1]).mean() < 0.05
+    assert 0.25 < (turns == rules.DRAW).all(axis=0).mean() < 0.75
+
+
+def test_some_tastes_are_for_laying_many_tiles_and_some_for_few():
+    state = TWO.parse('{"rack": "k4 k5 k6 k7 k8 k9 r9", "table": ["k1 k2 k3"], "opened": true}')
+    search, tracks = search_of(TWO, Indifferent(2)), np.arange(400)
+    styles = Styles(search, ActorSettings(games=400, taste=4.0), np.random.default_rng(0))
+    found = search.run(states := np.tile(state, (400, 1)), 32)
     styles.start(tracks, states)
-    assert (set(found.moves), set(first)) == ({rules.DRAW}, {rules.DRAW, 1})
-    assert first.tolist() == again.tolist() != styles.moves(tracks, found).tolist()
+    sizes = TWO.offered(found.states)[tracks, styles.moves(tracks, found), :KINDS].sum(axis=1)
+    assert min((sizes == 1).sum(), (sizes == 6).sum()) > 20
 
 
 def test_styles_are_refused_for_a_game_that_hides_nothing():

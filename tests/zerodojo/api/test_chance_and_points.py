@@ -18,7 +18,7 @@ from zerodojo.actors.arena.match import Match, scheduled
 from zerodojo.actors.arena.openings import random_openings
 from zerodojo.actors.play.names import named_player
 from zerodojo.games.play.points import in_points, typical_points
-from zerodojo.learner.alphazero import _value_errors
+from zerodojo.learner.losses import value_errors
 from zerodojo.store.store import ControlState
 
 PIG_FILE, TILES_FILE = ROOT / "examples" / "pig.py", ROOT / "examples" / "game2048.py"
@@ -182,7 +182,7 @@ def test_a_long_game_is_sent_in_parts_that_join_up(monkeypatch):
 def test_the_loss_for_points_is_least_at_their_mean():
     value, targets = torch.zeros(1, requires_grad=True), torch.tensor([0.0, 0, 0, 0, 1000])
     for _ in range(2000):
-        (gradient,) = torch.autograd.grad(_value_errors(value, targets, 50).square().mean(), value)
+        (gradient,) = torch.autograd.grad(value_errors(value, targets, 50).square().mean(), value)
         value.data -= 1e-3 * gradient
     game = DiceTree(1, 0, stakes=50)
     assert in_points(game, value.detach().numpy()) == pytest.approx([200], rel=0.01)
