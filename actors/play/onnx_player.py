@@ -9,7 +9,7 @@ import onnx
 
 from zerodojo.actors.inference.standalone import graph_inputs
 from zerodojo.actors.play.evaluator import Evaluator, OwnRule, checked_outputs, own_rule
-from zerodojo.base.errors import InputError, one_line
+from zerodojo.base.errors import InputError, one_line, prefixed
 from zerodojo.games.game import Array, Game
 from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.games.versions import RulesRecord
@@ -44,10 +44,8 @@ class OnnxEvaluator(Evaluator):
     def description(self, game: Game) -> StoredModel:
         if not self.recorded:
             return super().description(game)
-        try:
+        with prefixed(self.path):
             self.recorded.require_for(game)
-        except InputError as error:
-            raise InputError(f"{self.path}: {error}") from None
         return self.recorded
 
     def backend(self, game: Game) -> Backend:

@@ -4,8 +4,8 @@ A position is a list of moves from the empty board, or a game in SGF.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.base.errors import InputError, shown
+from zerodojo.base.errors import InputError, prefixed, shown
 from zerodojo.games.game import Array, Game
 from zerodojo.games.go import board, features
 from zerodojo.games.go.board import HEADER, MOVES, PASSES, TURN
@@ -160,7 +160,7 @@ class GoRecords(SgfRecords, Territory):
         start, moves, first = new, [], 1
         rules, turn, ending = root.text("RU").strip(), self.turn_of(start), [self.pass_move] * 2
         for node in islice(root.main_line(), 1, None):
-            with _numbered(first + len(moves)):
+            with prefixed(f"move {first + len(moves)}"):
                 found = move_in(node, self.size)
                 move = self.move_of(found[1]) if found and found[1] else self.pass_move
             if found and moves[-2:] == ending:
@@ -171,7 +171,7 @@ class GoRecords(SgfRecords, Territory):
                 moves, first = moves[:-dropped], first + dropped
             if sgf_records.sets_up(node) or (found and found[0] != (turn + len(moves)) % 2):
                 state, first = self._after(start, moves, first, rules), first + len(moves)
-                with _numbered(first):
+                with prefixed(f"move {first}"):
                     new = self.enter_node(state, node)[0]
                 start, moves = state if new is None else new, []
                 turn = self.turn_of(start)
@@ -181,7 +181,7 @@ class GoRecords(SgfRecords, Territory):
     def _read_list(self, text: str) -> tuple[Array, list[int]]:
         moves = list[int]()
         for name in re.findall(r"[^\s,;]+", re.sub(r"\b\d+[.)]", " ", without_comment(text))):
-            with _numbered(len(moves) + 1):
+            with prefixed(f"move {len(moves) + 1}"):
                 moves += [self._move_named(name)] if name != "-" or moves else []
         return self.set_up([], [], 0), moves
 
@@ -221,14 +221,6 @@ class GoRecords(SgfRecords, Territory):
     @staticmethod
     def _work() -> Array:
         return np.empty(features.WORK, np.int16)
-
-
-@contextmanager
-def _numbered(number: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"move {number}: {error}") from None
 
 
 def _is_sgf(text: str) -> bool:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from zerodojo.base.errors import InputError, shown
+from zerodojo.base.errors import InputError, prefixed, shown
 from zerodojo.games.powers.stones import Point
 from zerodojo.games.reading.sgf_records import GameRecord as GameRecord
 from zerodojo.games.reading.sgf_records import colour_to_move as colour_to_move
@@ -34,10 +34,8 @@ def read_point(name: str) -> Point:
 def points_of(names: Iterable[str] | str) -> tuple[Point | None, ...]:
     points: list[Point | None] = []
     for name in names.replace(",", " ").split() if isinstance(names, str) else names:
-        try:
+        with prefixed(f"move {len(points) + 1}"):
             points.append(None if name.lower() == PASS_NAME else read_point(name))
-        except InputError as error:
-            raise InputError(f"move {len(points) + 1}: {error}") from None
     return tuple(points)
 
 

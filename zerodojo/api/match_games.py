@@ -8,7 +8,7 @@ import numpy as np
 
 from zerodojo.actors.arena.match import MatchGame, PlayedGame
 from zerodojo.actors.arena.openings import START, Opening, is_named_start, start_of
-from zerodojo.base.errors import InputError, one_line
+from zerodojo.base.errors import InputError, one_line, prefixed
 from zerodojo.games.game import Array, Game
 from zerodojo.games.play.chance import awaits_chance, is_over
 from zerodojo.games.powers import CandidateMoves, Symmetries
@@ -124,10 +124,8 @@ def read_saved_game(game: Game, line: str) -> SavedGame:
     elif not is_named_start(start):
         first, before = notation_of(game).position_history(start, state)
     for number, move in enumerate(moves, 1):
-        try:
+        with prefixed(f"move {number}"):
             state = _after(game, state, move)
-        except InputError as error:
-            raise InputError(f"move {number}: {error}") from None
     text = "" if symmetry else " ".join([start, *moves]).removeprefix(f"{START} ")
     return SavedGame(game, state, text, (first, [*before, *moves]))
 

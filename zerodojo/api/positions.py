@@ -18,7 +18,7 @@ from zerodojo.base.errors import InputError, shown
 from zerodojo.games.game import CHANCE, NO_MOVE, Array, Game, Transition, level_number
 from zerodojo.games.play.chance import draw_outcomes, is_over
 from zerodojo.games.play.points import are_solved, can_be_solved, typical_points
-from zerodojo.games.powers import Goal, Scorings
+from zerodojo.games.powers import CandidateMoves, Goal, Scorings
 from zerodojo.games.powers.afterstates import Afterstates
 from zerodojo.games.powers.notation import (
     Notation,
@@ -74,6 +74,16 @@ class Position:
         if self.over or self.to_move != CHANCE:
             return {}
         return {name: share for name, (_, share) in outcomes_in(self._game, self._state).items()}
+
+    @property
+    def legal_moves(self) -> list[str]:
+        """Their names, as `play` takes them. Where chance is to move, they are its outcomes."""
+        if self.over or self.to_move == CHANCE:
+            return [*self.chances]
+        if isinstance(self._game, CandidateMoves):
+            raise InputError(f"{self.game} has too many moves to list")
+        moves = np.flatnonzero(self._game.legal(self._state[None])[0]).tolist()
+        return [self._notation.move_text(self._state, move) for move in moves]
 
     @property
     def winner(self) -> int | None:

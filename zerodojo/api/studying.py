@@ -1,4 +1,4 @@
-"""What a board on a screen needs of positions: legal moves, moves as players write them, copies."""
+"""What a board on a screen needs of positions: moves as players write them, and copies."""
 
 import copy
 from collections.abc import Iterable
@@ -11,11 +11,6 @@ from zerodojo.base.errors import InputError
 from zerodojo.games.powers.score_sheets import ScoreSheets
 
 _written = WeakKeyDictionary[Position, str]()
-
-
-def legal_moves(position: Position) -> list[str]:
-    moves = position._game.legal(position._state[None])[0].nonzero()[0]
-    return [*map(position._notation.move_name, moves.tolist())]
 
 
 def positions_along(position: Position, moves: Iterable[str]) -> list[Position]:

@@ -4,7 +4,8 @@ import os
 import re
 import shlex
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -26,6 +27,15 @@ class RunFailed(RuntimeError):
 
 class NotForGpu(RunFailed):
     """A GPU cannot play this game itself, though it can still run the network."""
+
+
+@contextmanager
+def prefixed(place: object) -> Iterator[None]:
+    """An InputError from within also names this place, such as a file or a move."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def shown(text: str, limit: int = 40) -> str:

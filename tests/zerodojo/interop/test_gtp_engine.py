@@ -45,11 +45,17 @@ def engine():
     return _engine_for("go", "untrained@300", 600, 1)
 
 
+@pytest.fixture(scope="module")
+def trained():
+    """For decisions that follow the value, which an untrained network leaves to chance."""
+    return _engine_for("go", "shipped@300", 600, 1)
+
+
 @pytest.fixture
 def talk(engine):
     """Gives the answers, on an empty 9x9 board with no clock."""
 
-    def run(typed):
+    def run(typed, engine=engine):
         said, start = [], "kgs-time_settings none\nboardsize 9\nkomi 7.5\n"
         engine.serve(read_lines(io.StringIO(start + typed)), said.append)
         *answers, rest = "".join(f"{line}\n" for line in said).split("\n\n")
@@ -129,8 +135,8 @@ def test_dead_stones_are_counted_as_captured(talk):
 
 
 @pytest.mark.parametrize(("passer", "mover"), ["wb", "bw"])
-def test_a_pass_in_a_settled_game_is_answered_by_a_pass_with_dead_stones_left(talk, passer, mover):
-    assert talk(f"{SET_UP}play {passer} pass\ngenmove {mover}")[-1] == "= pass"
+def test_a_pass_in_a_settled_game_is_answered_by_a_pass(talk, trained, passer, mover):
+    assert talk(f"{SET_UP}play {passer} pass\ngenmove {mover}", trained)[-1] == "= pass"
 
 
 def test_a_cleanup_captures_the_dead_stones(talk):
@@ -138,10 +144,10 @@ def test_a_cleanup_captures_the_dead_stones(talk):
     assert talk(SET_UP + typed)[-2:] == ["= pass", "= J9"]
 
 
-def test_a_hopeless_game_is_resigned(talk):
+def test_a_hopeless_game_is_resigned(talk, trained):
     cleaned = "".join(f"play {move}\n" for move in ("b a8", "b b9", "w j8", "w h9"))
-    assert talk(f"{SET_UP}{cleaned}komi -40\ngenmove w")[-1] == "= resign"
-    assert talk(f"{SET_UP}{cleaned}komi 7.5\ngenmove w")[-1] == "= pass"
+    assert talk(f"{SET_UP}{cleaned}komi -40\ngenmove w", trained)[-1] == "= resign"
+    assert talk(f"{SET_UP}{cleaned}komi 7.5\ngenmove w", trained)[-1] == "= pass"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -5,7 +5,7 @@ import math
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import zerodojo
 from zerodojo.actors.inference.ownership import Scorer
 from zerodojo.actors.play.players import Player
 from zerodojo.actors.search.analysis import Option
-from zerodojo.base.errors import InputError, shown
+from zerodojo.base.errors import InputError, prefixed, shown
 from zerodojo.games.powers.notation import Notation, notation_of
 from zerodojo.games.powers.stones import Point
 from zerodojo.games.powers.territory import Count, Territory
@@ -129,7 +129,7 @@ class GtpEngine:
     def do_loadsgf(self, file: str, *move: str) -> None:
         *words, last = (file, *move) if move and move[-1].isdecimal() else (file, *move, "")
         before = number_in(last, "the move") if last else math.inf
-        with _failing("cannot load file"):
+        with prefixed("cannot load file"):
             self._start(self._board.from_sgf(Path(" ".join(words)).absolute(), before))
 
     def _start(self, board: ControllerBoard) -> None:
@@ -158,7 +158,7 @@ class GtpEngine:
 
     def do_fixed_handicap(self, stones: str) -> str:
         count = self._handicap_count(number_in(stones, "the handicap"))
-        with _failing("invalid number of stones"):
+        with prefixed("invalid number of stones"):
             return self._set_handicap(self._board.game.handicap_points(count))
 
     def do_place_free_handicap(self, stones: str) -> str:
@@ -177,7 +177,7 @@ class GtpEngine:
     def do_set_free_handicap(self, *vertices: str) -> None:
         game = self._board.game
         self._handicap_count(len(vertices))
-        with _failing("bad vertex list"):
+        with prefixed("bad vertex list"):
             moves = [self._names.parse_move(self._board.state(0), name) for name in vertices]
             if game.pass_move in moves:
                 raise InputError("a pass is no stone")
@@ -197,7 +197,7 @@ class GtpEngine:
 
     def do_play(self, colour: str, vertex: str) -> None:
         player = _colour(colour)
-        with _failing("illegal move"):
+        with prefixed("illegal move"):
             self._board.play(player, vertex)
 
     def do_undo(self) -> None:
@@ -311,12 +311,3 @@ def _colour(text: str) -> int:
     if text.lower() not in _COLOURS:
         raise InputError(f"syntax error: {shown(text)} is not black or white")
     return _COLOURS[text.lower()]
-
-
-@contextmanager
-def _failing(message: str) -> Iterator[None]:
-    """Controllers look for the protocol's own words, and people want the cause."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{message}: {error}") from None

@@ -24,7 +24,7 @@ _PLAIN_TEXT_KEYS = (
 _MAY_NAME_A_FILE = (*OWN_CODE, *(f"{one}.source" for one in OWN_CODE), "curriculum.baseline")
 _PARAMS = tuple(f"{section}.params." for section in ("game", *OWN_CODE))
 _LISTS_OF_PATHS = ("run.callbacks", "evaluation.opponents")
-_WITHOUT_A_FILE = ("net=tiles", "search=best_first")
+_WITHOUT_A_FILE = ("net=afterstates", "net=tiles", "search=best_first")
 """They suit few games, so a sweep over a group's files must not meet them."""
 
 

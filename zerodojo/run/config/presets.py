@@ -21,6 +21,12 @@ from zerodojo.run.config.schema import OWN_CODE, Config
 CONF = Path(conf.__file__).parent
 GROUPS = ("game", "net", "search", "mode", "algo", "reward", "curriculum", "replay", "cluster")
 """In the order in which their presets are applied."""
+_UNLISTED_NETWORKS = {
+    "own": "own/network",
+    "afterstates": "candidates/afterstates",
+    "tiles": "candidates/tiles",
+}
+"""They suit few games, so their files are where `net=glob(*)` does not find them."""
 _WITH_HEADS = "conv", "sparse", "constraint", "looped", "tiles", "afterstates"
 _WITH_BLOCKS = *_WITH_HEADS, "mlp"
 _NETWORKS_WITH = {
@@ -95,8 +101,8 @@ def choose_network(config: DictConfig, name: str) -> None:
     config.net = NetSettings(name)
     is_for_gpu = config.learner.device == "cuda"
     sizes = config.actors.games, config.learner.batch_size
-    if name == "own" or name in preset_names("net"):
-        config.merge_with(preset("net", "own/network" if name == "own" else name))
+    if name in _UNLISTED_NETWORKS or name in preset_names("net"):
+        config.merge_with(preset("net", _UNLISTED_NETWORKS.get(name, name)))
     if is_for_gpu:
         # The batches in a network's file are sized for a CPU.
         config.actors.games, config.learner.batch_size = sizes

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nicegui import ui
 
-from zerodojo.api.studying import legal_moves, positions_along
+from zerodojo.api.studying import positions_along
 from zerodojo.web.boards.board import Marked
 from zerodojo.web.boards.page import BoardPage
 from zerodojo.web.boards.study import Study
@@ -46,7 +46,7 @@ class PiecesPage(BoardPage):
 
     def prepare(self, state: Study) -> None:
         super().prepare(state)
-        self._legal = legal_moves(state.node.position)
+        self._legal = state.node.position.legal_moves
 
     def _draw_board(self, study: Study) -> None:
         """While the pointer is on a line of the analysis, the board shows where that leads."""

@@ -10,7 +10,7 @@ from nicegui import events, ui
 from zerodojo.api.game_trees import read_studies, whole_record
 from zerodojo.api.positions import Position, new_game, read_positions, set_up
 from zerodojo.api.scoring import with_komi
-from zerodojo.base.errors import InputError
+from zerodojo.base.errors import InputError, prefixed
 from zerodojo.web import shell
 from zerodojo.web.boards.analysis import StudyController
 from zerodojo.web.boards.board import named_points
@@ -130,10 +130,8 @@ def position_in(game: str, query: Mapping[str, str]) -> Position:
             raise InputError("its komi is not a number")
         position = with_komi(position, float(query["komi"]))
     for number, move in enumerate(_names(query, "moves"), 1):
-        try:
+        with prefixed(f"move {number}"):
             position = position.play(move, allow_foul=True)
-        except InputError as error:
-            raise InputError(f"move {number}: {error}") from None
     return position
 
 

@@ -89,10 +89,17 @@ def test_another_network_keeps_the_batches_of_a_gpu_preset():
     ],
 )
 def test_every_preset_loads(preset):
-    is_for_tiles = preset in ("net=afterstates", "net=tiles")
-    game, algo = ("rummikub", "alphazero") if is_for_tiles else ("sudoku", "dqn")
-    config = load_config([f"game={game}", f"algo={algo}", preset, "replay.url=redis://127.0.0.1:1"])
-    assert config.game.name == game
+    config = load_config(["game=sudoku", "algo=dqn", preset, "replay.url=redis://127.0.0.1:1"])
+    assert config.game.name == "sudoku"
+
+
+def test_rummikubs_networks_have_presets_that_a_glob_leaves_out():
+    tiles = load_config(["game=rummikub", "net=tiles"])
+    assert (tiles.net.kind, tiles.search.cheap_simulations) == ("tiles", 16)
+    assert changes("game=rummikub", "game=rummikub net=afterstates") == set()
+    runs = swept_runs(["game=sudoku", "net=glob(*)"])
+    assert runs
+    assert not {"net=tiles", "net=afterstates"} & {one for run in runs for one in run}
 
 
 def test_an_override_beats_a_preset_and_a_preset_beats_the_games_file():

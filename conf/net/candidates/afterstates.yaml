@@ -1,3 +1,4 @@
+# @package net
 kind: afterstates
 blocks: 2
 width: 16
