@@ -70,7 +70,9 @@ def used_outputs(game: Game, states: Array) -> Array:
 
 def disagreement(one: tuple[Array, Array], other: tuple[Array, Array], legal: Array) -> float:
     """How far apart two back ends' outputs are. NaN if either has any."""
-    shifted = np.abs(_policy(one[0], legal) - _policy(other[0], legal)).sum(axis=1).mean() / 2
+    shifted = (
+        np.abs(legal_policy(one[0], legal) - legal_policy(other[0], legal)).sum(axis=1).mean() / 2
+    )
     return float(np.maximum(shifted, np.abs(one[1] - other[1]).mean()))
 
 
@@ -182,7 +184,7 @@ def _best_time(backend: Backend, observations: Array) -> float:
     return min(timeit.repeat(lambda: backend(observations), repeat=5, number=1))
 
 
-def _policy(logits: Array, legal: Array) -> Array:
+def legal_policy(logits: Array, legal: Array | bool) -> Array:
     logits = np.where(legal, logits, -np.inf)
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)

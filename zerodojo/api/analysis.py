@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from zerodojo.actors.inference.chooser import legal_policy
 from zerodojo.actors.play.evaluator import Evaluator
 from zerodojo.actors.play.players import Player, SearchPlayer, TreePlayer
 from zerodojo.actors.search.determinization import DeterminizedSearch
 from zerodojo.actors.search.interface import SearchResult
-from zerodojo.api.models import game_for, legal_policy
+from zerodojo.api.models import game_for
 from zerodojo.api.players import Who, budget_of, load_player, model_of, seeded
 from zerodojo.api.positions import GameName, Position, Positions, entries_of, one_entry
 from zerodojo.api.reading import BATCH, Entry, OnError, in_batches

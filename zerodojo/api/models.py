@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from zerodojo.actors.inference.chooser import legal_policy
 from zerodojo.actors.play.evaluator import Evaluator, OwnRule, checked_outputs, own_rule
 from zerodojo.api import composing
 from zerodojo.api.positions import GameName, Position, Positions, entries_of, named_game
@@ -168,12 +169,6 @@ class Model:
 
 Source = str | os.PathLike[str] | Model | Evaluator
 """A name, a path, a Run or a Model; and for playing, an Evaluator or an ONNX file."""
-
-
-def legal_policy(logits: Array, legal: Array | bool) -> Array:
-    logits = np.where(legal, logits, -np.inf)
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def load(
