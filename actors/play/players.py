@@ -51,6 +51,9 @@ _FORCED_SIMULATIONS = 32
 EARLY_STOP = 0.6
 """The second move seldom gets more than this share of the visits that are still to come."""
 _PLAY_RULE = Puct(1.1, growth=0.3, untried_penalty=0.2, sweep=4)
+_GREED = 8.0
+_FEW_MOVES, _BROAD_GROWTH, _BROAD_TEMPERATURE = 10, 0.8, 2.5
+"""With so few moves, a long search can afford to doubt the network more."""
 _SWEEP_BESIDE_A_SOLVER = 32
 """The solver finds the quick wins, so unlikely moves of the root can wait longer for their try."""
 _PLAY_TEMPERATURE = 1.8
@@ -237,6 +240,7 @@ def network_player(
     one_game |= seconds is not None
     width = min(_LEAVES_A_CORE, 1 + simulations // (32 * threads)) if one_game else 1
     effort = _LEAF_EFFORT * (solver and isinstance(game, Solver) and settings.follow_forced)
+    is_graph = not (is_puzzle or isinstance(game, Chance))
     rule: SelectionPolicy
     if own:
         rule = own
@@ -245,8 +249,11 @@ def network_player(
     else:
         settings.temperature = _PLAY_TEMPERATURE
         sweep = _SWEEP_BESIDE_A_SOLVER if isinstance(game, Solver) else _PLAY_RULE.sweep
-        rule = _PLAY_RULE._replace(sweep=sweep, typical_points=points)
-    is_graph = not (is_puzzle or isinstance(game, Chance))
+        # With dice or points, the Q of a move with few visits is mostly noise.
+        greed = _GREED * (is_graph and not points)
+        rule = _PLAY_RULE._replace(sweep=sweep, typical_points=points, greed=greed)
+        if greed and game.actions <= _FEW_MOVES:
+            rule, settings.temperature = rule._replace(growth=_BROAD_GROWTH), _BROAD_TEMPERATURE
     is_compiled = seconds is not None or threads > 1
     options = SearchOptions(rule, width, is_graph, effort, threads, is_compiled)
     search = choose_search(game, cache, settings, rng, options)

@@ -131,10 +131,11 @@ class Analyser:
         return line
 
     def _ranked(self) -> list[int]:
-        """Slots of the root: the move that would be played, then by visits, and losses last."""
+        """Slots of the root: the move that would be played, then the next best, and losses last."""
         nodes, own = self.trees.forest.nodes[0], self.trees.edges_of(0, 0)
         plies = np.where(own["lost"], nodes["plies"][own["child"]], 0)
-        order = np.lexsort((-own["visits"], -plies, own["lost"]))
+        weights = own["visits"] * np.exp(self._search.greed * own["q"].astype(float))
+        order = np.lexsort((-weights, -plies, own["lost"]))
         slots = order[own["visits"][order] > 0].tolist()
         if nodes["proven"][0]:
             slots.sort(key=int(tree.best_proven_slot(nodes, nodes[0], own)).__ne__)

@@ -84,7 +84,7 @@ def policy_target(rule: Any, node: Any, own: Array, weights: Array) -> float:
             weights[slot] = 0
         total += weights[slot]
     # All of the rule's weight may have been on moves that are proven lost.
-    return 0.0 if total else puct.policy_target(rule, node, own, weights)
+    return 0.0 if total else puct.weigh_visits(node, own, weights, 0.0)
 
 
 @inlined_kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from zerodojo.actors.search.expansion import uniform_of
 from zerodojo.actors.search.tree import NO_NODE, Forest, range_of, return_through, room_of
-from zerodojo.base.jit import inlined_kernel, scrambled
+from zerodojo.base.jit import inlined_kernel, kernel, scrambled
 from zerodojo.games.game import Array
 
 AVOIDS_WAITING_LEAVES = True
@@ -19,7 +19,8 @@ class Puct(NamedTuple):
 
     An untried move counts as `untried_penalty` worse than its node. With `sweep`, the root tries
     one more of its moves for each so many visits, however unlikely. With `typical_points`, Q counts
-    as a share of its range in the node.
+    as a share of its range in the node. With `greed`, the root's moves are ranked by their visits
+    times exp(greed * Q), as the visits lag behind what the search has last found.
     """
 
     c_puct: float
@@ -29,6 +30,7 @@ class Puct(NamedTuple):
     untried_penalty: float = 0.2
     sweep: int = 0
     typical_points: float = 0.0
+    greed: float = 0.0
 
 
 @inlined_kernel
@@ -67,11 +69,27 @@ def select(rule: Puct, node: Any, own: Array, scores: Array) -> int:
 
 @inlined_kernel
 def policy_target(rule: Puct, node: Any, own: Array, weights: Array) -> float:
+    return weigh_visits(node, own, weights, rule.greed)
+
+
+@inlined_kernel
+def weigh_visits(node: Any, own: Array, weights: Array, greed: float) -> float:
     for slot in range(node.children):
         edge = own[slot]
+        weight = edge.visits * math.exp(greed * (edge.q + 1)) if greed else edge.visits
         # The prior breaks ties, and decides alone when nothing was visited.
-        weights[slot] = 0 if edge.lost else edge.visits + 1e-3 * edge.prior
+        weights[slot] = 0 if edge.lost else weight + 1e-3 * edge.prior
     return 0.0
+
+
+@kernel
+def lead(root: Any, edges: Array, greed: float) -> float:
+    """How many more visits the root's best move has than it needs. Infinite with no other left."""
+    own, weights = edges[root.first :], np.zeros(root.children + 1)
+    weigh_visits(root, own, weights, greed)
+    best = weights.argmax()
+    highest, weights[best] = weights[best], 0
+    return own[best].visits * (1 - weights.max() / highest) if weights.any() else np.inf
 
 
 @inlined_kernel

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from zerodojo.actors.search import graph, tree, waves
+from zerodojo.actors.search import graph, puct, tree, waves
 from zerodojo.actors.search.best_first import BestFirstSearch
 from zerodojo.actors.search.cache import EvaluationCache, hash_rows
 from zerodojo.actors.search.compiled import CompiledWaves, WavePlan, can_compile
@@ -117,6 +117,15 @@ class TreeSearch:
         """The simulations that the last run did not need, or had no time for."""
         return int(self.trees.forest.roots["budget"].sum())
 
+    @property
+    def greed(self) -> float:
+        return self.selection.greed if isinstance(self.selection, puct.Puct) else 0.0
+
+    @property
+    def lead(self) -> float:
+        """That of the first tree's best move, in visits."""
+        return puct.lead(self.trees.forest.nodes[0, 0], self.trees.forest.edges[0], self.greed)
+
     def are_open(self) -> Array:
         """Bool [T]: the trees that have more to do."""
         forest = self.trees.forest
@@ -151,13 +160,13 @@ class TreeSearch:
         started = time.monotonic()
 
         def must_stop() -> bool:
-            nodes, edges, roots = memory.forest[:3]
+            roots = memory.forest.roots
             if (now := time.monotonic()) >= deadline or must_halt():
                 return True
             if not early_stop or (spent := most - roots["budget"][0]) < _LEAST_SIMULATIONS:
                 return False
             to_come = spent * (deadline - now) / (now - started + 1e-9)
-            return bool(tree.lead(nodes[0, 0], edges[0]) > early_stop * to_come)
+            return self.lead > early_stop * to_come
 
         self.simulate(must_stop)
         found = self.results(trees)

@@ -270,14 +270,3 @@ def renumber(nodes: Array, edges: Array, renamed: Array) -> int:
     if best_proven_slot(nodes, nodes[0], edges) != NO_NODE:
         try_to_prove(nodes, nodes[0], edges)
     return count
-
-
-@kernel
-def lead(root: Any, edges: Array) -> float:
-    """How many more visits the root's best move has than the next. Infinite with no other left."""
-    first = second = -np.inf
-    for edge in edges[root.first : root.first + root.children]:
-        if not edge.lost:
-            visits = float(edge.visits)
-            first, second = max(first, visits), max(second, min(first, visits))
-    return first - second

@@ -16,7 +16,8 @@ actors:
   opening_share: 0.9
   opening_moves: 16
 algo:
-  search_value_share: 0.2
+  search_value_share: 0.1
+  cut_traces: true
   cheap_policy_weight: 1.0
   auxiliary_weight: 0.0
 learner:

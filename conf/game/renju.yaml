@@ -1,7 +1,6 @@
 # @package _global_
 game:
   name: renju
-  start_size: 9
 net:
   kind: sparse
   blocks: 2

@@ -62,7 +62,7 @@ class Thinker(Analyser):
             state = game.step(state[None], np.array(self.options(1)[0].line[:1]))[0][0]
         nodes = self.trees.forest.nodes[0]
         tree.best_proven_slot(nodes, nodes[0], self.trees.edges_of(0, 0))
-        self._lead()
+        _ = self._search.lead
         self.forget()
         # A collection of all that the libraries hold would take longer than a fast move may.
         gc.freeze()
@@ -85,7 +85,8 @@ class Thinker(Analyser):
 
         def seconds() -> float:
             left, spent = seconds_left(), time.monotonic() - started
-            is_decided = saves_time and self._lead() > EARLY_STOP * self.simulations * left / spent
+            to_come = self.simulations * left / spent
+            is_decided = saves_time and self._search.lead > EARLY_STOP * to_come
             must_prune = self.fullness > _NEARLY_FULL and left < self._size * _PRUNING_SECONDS
             return 0 if left < math.inf and (is_decided or must_prune) else left
 
@@ -100,6 +101,3 @@ class Thinker(Analyser):
     @property
     def _size(self) -> int:
         return int(self.trees.forest.roots["size"][0])
-
-    def _lead(self) -> float:
-        return tree.lead(self.trees.forest.nodes[0, 0], self.trees.forest.edges[0])

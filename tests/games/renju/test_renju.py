@@ -180,10 +180,17 @@ def test_every_move_that_is_pruned_loses_by_force(game):
     assert (rewards[np.arange(len(rows)), game.to_move(states[rows])] == -1).all()
 
 
+def test_a_leafs_effort_finds_nearly_all_the_wins_of_a_far_larger_one():
+    states = crowded(RENJU, 1_200, 2)
+    few, all_ = ((RENJU.winning_lines(states, one)[:, 2] != NO_MOVE).sum() for one in (30, 2_000))
+    assert few > 0.9 * all_ > 10
+
+
+@pytest.mark.parametrize("effort", [30, 2_000])
 @pytest.mark.parametrize("game", [RENJU, FREESTYLE])
-def test_the_solvers_lines_leave_no_choice_and_win(game):
+def test_the_solvers_lines_leave_no_choice_and_win(game, effort):
     states = crowded(game, 1_200, 2)
-    lines = game.winning_lines(states, 2_000)
+    lines = game.winning_lines(states, effort)
     assert (lines[:, 4] != NO_MOVE).sum() > 5
     for state, line in zip(states[:, None], lines, strict=True):
         attacker, done = game.to_move(state)[0], [line[0] == NO_MOVE]

@@ -80,7 +80,7 @@ class PlayerLoader(BackgroundLoader[_Setting, Player]):
             # Only a longer search, or an analysis, would come to these.
             forest = player.search.trees.forest
             nodes, edges = forest.nodes[0], forest.edges[0]
-            tree.lead(nodes[0], edges)
+            _ = player.search.lead
             tree.best_proven_slot(nodes, nodes[0], edges[nodes[0]["first"] :])
         self._warm.add(setting.board)
 
