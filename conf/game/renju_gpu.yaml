@@ -2,6 +2,8 @@
 defaults:
   - renju_conv
   - _self_
+game:
+  start_size: null
 net:
   blocks: 19
   width: 64

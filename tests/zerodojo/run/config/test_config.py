@@ -97,7 +97,7 @@ def test_rummikubs_networks_have_presets_that_a_glob_leaves_out():
     tiles = load_config(["game=rummikub", "net=tiles"])
     assert (tiles.net.kind, tiles.search.cheap_simulations) == ("tiles", 16)
     assert changes("game=rummikub", "game=rummikub net=afterstates") == set()
-    runs = swept_runs(["game=sudoku", "net=glob(*)"])
+    runs = swept_runs(["game=sudoku", "algo=dqn", "net=glob(*)"])
     assert runs
     assert not {"net=tiles", "net=afterstates"} & {one for run in runs for one in run}
 
