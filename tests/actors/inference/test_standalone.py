@@ -72,7 +72,8 @@ def noisy(game, settings):
     ],
 )
 def test_the_shipped_models(name):
-    check(game := make_game(name), load_model(game, "shipped"))
+    input_name = "features" if name == "rummikub" else "observations"
+    check(game := make_game(name), load_model(game, "shipped"), input_name)
 
 
 @pytest.mark.parametrize(("name", "planes"), [("connect4", None), ("renju", 4)])
