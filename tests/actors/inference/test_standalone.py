@@ -72,8 +72,11 @@ def noisy(game, settings):
     ],
 )
 def test_the_shipped_models(name):
-    input_name = "features" if name == "rummikub" else "observations"
-    check(game := make_game(name), load_model(game, "shipped"), input_name)
+    check(game := make_game(name), load_model(game, "shipped"))
+
+
+def test_the_shipped_model_for_rummikubs_points():
+    check(game := make_game("rummikub", rule="points"), load_model(game, "shipped"), "features")
 
 
 @pytest.mark.parametrize(("name", "planes"), [("connect4", None), ("renju", 4)])
