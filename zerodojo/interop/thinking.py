@@ -85,8 +85,8 @@ class Thinker(Analyser):
 
         def seconds() -> float:
             left, spent = seconds_left(), time.monotonic() - started
-            to_come = self.simulations * left / spent
-            is_decided = saves_time and self._search.lead > EARLY_STOP * to_come
+            search = self._search
+            is_decided = saves_time and search.lead > EARLY_STOP * self.simulations * left / spent
             must_prune = self.fullness > _NEARLY_FULL and left < self._size * _PRUNING_SECONDS
             return 0 if left < math.inf and (is_decided or must_prune) else left
 
